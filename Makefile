@@ -1,0 +1,55 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+# The editable install is a tree of links, so it is made again when a file is added or removed.
+SOURCES := $(sort $(shell find cli ledger migrations observers projections report schemas server \
+	-type f -not -name '*.pyc'))
+LAYOUT := $(firstword $(shell echo $(SOURCES) | cksum))
+
+.PHONY: install demo test lint schemas kill-test bench clean
+
+install: $(VENV)/.linked-$(LAYOUT)
+
+demo: install
+	@$(BIN)/evidence-ledger demo
+
+test: lint
+	$(BIN)/pytest -q -n auto $(PYTEST_FLAGS)
+
+lint: $(VENV)/.dev install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+schemas: install
+	$(BIN)/python -m evidence_ledger.schemas.json_schema schemas/json
+
+kill-test: $(VENV)/.dev install
+	KILL_ROUNDS=500 $(BIN)/pytest -q -s tests/faults/test_kills.py
+
+bench: $(VENV)/.bench install
+	$(BIN)/python benchmarks/run.py $(BENCH_FLAGS)
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(VENV)/.created:
+	$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) 'pip>=25.1'
+	@touch $@
+
+$(VENV)/.linked-$(LAYOUT): pyproject.toml $(VENV)/.created
+	$(PIP) --editable '.[report]'
+	@rm -f $(VENV)/.linked-* && touch $@
+
+$(VENV)/.dev: pyproject.toml $(VENV)/.created
+	$(PIP) --editable '.[all]' --group dev
+	@rm -f $(VENV)/.linked-* && touch $@ $(VENV)/.linked-$(LAYOUT)
+
+$(VENV)/.bench: $(VENV)/.dev
+	$(PIP) --group bench
+	@touch $@

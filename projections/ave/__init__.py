@@ -1,0 +1,1 @@
+"""AVE-core: which verifier portfolio to recommend in shadow mode."""

@@ -1,0 +1,1 @@
+"""Descriptive figures over many plans and their outcomes."""

@@ -1,0 +1,117 @@
+"""May this event be added to its run's loop?"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...schemas.errors import Reason
+from .. import claims
+from ..records import Recorded, View
+from . import completion, evidence
+from .evolve import declared, part_of
+from .records import LOOPS, Loop
+
+if TYPE_CHECKING:
+    from ...schemas.loop_events import EvaluatorFindings, GeneratorOutput, Independence, RouteSelected
+
+DISCLOSURE = "not a complete adversarial loop"
+_DONE = ("complete", "completed", "done")
+_DISCLOSE = "If one agent has to play both, disclose that the roles are simulated."
+
+
+def decide(view: View, event: Recorded[Any]) -> list[Reason]:
+    loop = view.get(LOOPS, event.run)
+    if loop is None:
+        if event.type == "goal.created":
+            return _disclosure(event.data.independence)
+        return [Reason("loop.out_of_order", f"the run {event.run!r} has no goal. Start its loop first.")]
+    if loop.status == "complete":
+        return [Reason("loop.closed", "the loop is complete, and takes no more events. Start a new run.")]
+    match event.type:
+        case "generator.output":
+            return _output(view, loop, event)
+        case "evaluator.findings":
+            return _findings(view, loop, event)
+        case "route.selected":
+            return _route(view, loop, event)
+        case "goal.created":
+            return [Reason("loop.out_of_order", "the run has a goal already. Start a new run for a new one.")]
+    return []  # what the ledger observed is recorded whenever it happens
+
+
+def _output(view: View, loop: Loop, event: Recorded[GeneratorOutput]) -> list[Reason]:
+    reasons = [] if loop.awaiting == "generator" else [completion.out_of_order(loop, "another output")]
+    reasons += _recorder(view, loop, event)
+    if extra := event.data.__pydantic_extra__:
+        status = extra.get("status")
+        if extra.get("route") or (isinstance(status, str) and status.strip().lower() in _DONE):
+            message = "the generator's output declares a route or completion. Only the orchestrator may."
+            reasons.append(Reason("loop.role_overstepped", message))
+    return reasons + claims.not_before(event, "the goal or route", loop.answered_at)
+
+
+def _findings(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> list[Reason]:
+    reasons = [completion.out_of_order(loop, "an evaluation")] if loop.awaiting == "generator" else []
+    if not loop.simulated and event.actor_id and part_of(view, event.run, event.actor_id).generated:
+        message = f"{event.actor_id!r} generated output in this run, and cannot evaluate it."
+        reasons.append(Reason("loop.self_evaluation", f"{message} Use a separate evaluator. {_DISCLOSE}"))
+    reasons += _recorder(view, loop, event)
+    if (event.data.__pydantic_extra__ or {}).get("artifacts"):
+        message = "the evaluator lists artifacts. It reports findings, and the generator changes files."
+        reasons.append(Reason("loop.role_overstepped", message))
+    return reasons + claims.not_before(event, "the output", loop.round.output_at if loop.round else None)
+
+
+def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> list[Reason]:
+    choice = event.data
+    reasons = _disclosure(choice.independence)
+    loop = declared(loop, choice.independence)
+    reasons += _recorder(view, loop, event)
+    if choice.route == "complete":
+        reasons += completion.obstacles(loop) + _acceptance(choice)
+        if event.actor_id and part_of(view, event.run, event.actor_id).generated:
+            message = f"{event.actor_id!r} generated the output, and cannot declare it complete."
+            reasons.append(Reason("loop.role_overstepped", message))
+    elif choice.route == "continue" and loop.awaiting != "route":
+        reasons.append(completion.out_of_order(loop, "continue"))
+    return reasons + claims.not_before(event, "the output or evaluation", loop.answered_at)
+
+
+def _acceptance(choice: RouteSelected) -> list[Reason]:
+    reasons = []
+    if evidence.acceptance_is_blank(choice.acceptance):
+        message = "acceptance is empty. Say which criteria of the goal are met."
+        reasons.append(Reason("loop.incomplete_evidence", message))
+    verdicts = map(evidence.acceptance_verdict, choice.acceptance)
+    if unmet := [str(number) for number, verdict in enumerate(verdicts, 1) if verdict == "failed"]:
+        message = f"acceptance entry {', '.join(unmet[:10])} is not met. Continue, or end as blocked."
+        reasons.append(Reason("loop.acceptance_unmet", message))
+    return reasons
+
+
+def _recorder(view: View, loop: Loop, event: Recorded[Any]) -> list[Reason]:
+    if loop.simulated:
+        return []
+    part = part_of(view, event.run, event.recorder)
+    is_actor = event.actor_id and evidence.same_name(event.actor_id) == evidence.same_name(event.recorder)
+    if not (part.generated or part.evaluated or (is_actor and event.type != "route.selected")):
+        return []
+    message = f"the recorder {event.recorder!r} is this run's generator or evaluator."
+    return [Reason("loop.recorder_is_author", f"{message} Let the orchestrator record. {_DISCLOSE}")]
+
+
+def _disclosure(independence: Independence | None) -> list[Reason]:
+    if independence is None:
+        return []
+    if independence.roles_simulated:
+        if (
+            DISCLOSURE in evidence.same_name(independence.statement)
+            and not independence.complete_adversarial_loop
+        ):
+            return []
+        message = f'the roles were simulated, so the statement must say "{DISCLOSURE}"'
+        return [Reason("loop.simulation_undisclosed", f"{message}, and complete_adversarial_loop be false.")]
+    if independence.complete_adversarial_loop and independence.subagent_tools_available is False:
+        message = "complete_adversarial_loop cannot be true without subagent tools. Set it to false."
+        return [Reason("loop.not_adversarial", message)]
+    return []

@@ -1,0 +1,1 @@
+"""Frozen plans, their outcomes, and the rules against hindsight."""

@@ -1,0 +1,97 @@
+"""What the rules work with: an event as recorded, and small immutable records read and written by key."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, Protocol, TypeVar
+
+import msgspec
+import orjson
+
+D = TypeVar("D", covariant=True)
+
+
+class Recorded(msgspec.Struct, Generic[D], frozen=True, gc=False):
+    """An event with everything that the ledger settled about it. `data` is its type's model."""
+
+    seq: int
+    rules: int
+    id: str
+    type: str
+    run: str
+    """Empty for an event about the whole ledger."""
+    actor_id: str | None
+    actor_model: str | None
+    actor_families: tuple[str, ...]
+    recorder: str
+    occurred_at: str | None
+    recorded_at: str
+    data: D
+    resolved: Mapping[str, Any]
+    sent_json: str
+    """`data` as the client sent it, with sorted keys and without `_resolved`."""
+
+    def sent(self) -> Any:
+        """`data` before defaults and coercions, as digests need it: here `1` is not `1.0`."""
+        return orjson.loads(self.sent_json)
+
+
+class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """The base of all projection state. Change one with `msgspec.structs.replace`.
+
+    Use tuples, not sets: stored records are compared byte for byte with replayed ones.
+    """
+
+
+R = TypeVar("R", bound=Record)
+Cell = str | int | float | bool | None
+
+
+class Table(Generic[R]):
+    """Where one kind of record is kept: a key, columns for analysts, and the record itself as `state`.
+
+    `columns` gives each column's type, and `cells` their values for a record, in the same order. Tables
+    that only the rules read have no columns, and a name that starts with an underscore.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        key: str,
+        record: type[R],
+        columns: Mapping[str, type[str | int | float | bool]] | None = None,
+        cells: Callable[[R], tuple[Cell, ...]] = lambda _: (),
+        indexes: tuple[str, ...] = (),
+    ) -> None:
+        self.name = name
+        self.key = key
+        self.record = record
+        self.columns = dict(columns or {})
+        self.cells = cells
+        self.indexes = indexes
+
+
+class View(Protocol):
+    """The state that the events so far have made."""
+
+    def get(self, table: Table[R], key: str) -> R | None: ...
+
+
+Write = tuple[Table[Any], str, Record]
+"""Put this record under this key. Nothing is ever deleted."""
+
+
+def compound_key(*parts: str) -> str:
+    """One key from several names. Names hold no control characters, so keys cannot collide."""
+    return "\x1f".join(parts)
+
+
+class MemoryView:
+    """State in a dictionary, for judging a document without a ledger."""
+
+    def __init__(self) -> None:
+        self._records: dict[tuple[str, str], Any] = {}
+
+    def get(self, table: Table[R], key: str) -> R | None:
+        return self._records.get((table.name, key))
+
+    def put(self, table: Table[Any], key: str, record: Record) -> None:
+        self._records[table.name, key] = record

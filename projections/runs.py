@@ -1,0 +1,50 @@
+"""What the ledger knows of any run, whichever protocols it uses."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..schemas.event_types import REFUSED
+from .records import Record, Recorded, Table, View, Write
+
+
+class Run(Record, frozen=True):
+    """A refusal creates no run: one with no `events` has only been tried. The key "" is the ledger's own."""
+
+    events: int = 0
+    refusals: int = 0
+    first_seq: int = 0
+    last_seq: int = 0
+    started_at: str | None = None
+    updated_at: str | None = None
+    last_type: str = ""
+    standing_refusal: int = 0
+    """The position of the latest refusal, while no accepted event has followed it."""
+
+
+RUNS = Table(
+    "_runs",
+    "run",
+    Run,
+    {"events": int, "refusals": int, "first_seq": int, "last_seq": int, "started_at": str, "updated_at": str},
+    lambda run: (run.events, run.refusals, run.first_seq, run.last_seq, run.started_at, run.updated_at),
+    indexes=("last_seq",),
+)
+_UNSEEN = Run()
+
+
+def evolve(view: View, event: Recorded[Any]) -> tuple[Write]:
+    run = view.get(RUNS, event.run) or _UNSEEN
+    if event.type == REFUSED:
+        run = replace(run, refusals=run.refusals + 1, standing_refusal=event.seq)
+    else:
+        run = Run(
+            events=run.events + 1,
+            refusals=run.refusals,
+            first_seq=run.first_seq or event.seq,
+            last_seq=event.seq,
+            started_at=run.started_at or event.recorded_at,
+            updated_at=event.recorded_at,
+            last_type=event.type,
+        )
+    return ((RUNS, event.run, run),)

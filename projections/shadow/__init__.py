@@ -1,0 +1,1 @@
+"""Sealed tests and the Shadow Score."""

@@ -1,0 +1,2 @@
+def evolve(view, event):
+    return ()

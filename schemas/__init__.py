@@ -1,0 +1,1 @@
+"""Models of events and outside documents, and their readers."""

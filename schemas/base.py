@@ -1,0 +1,123 @@
+"""What every model shares: strict types, words in any letter case, and errors that name the field."""
+
+import re
+from functools import cache
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
+from pydantic_core import ErrorDetails
+
+from . import strict_json, times
+from .errors import Malformed
+
+MAX_NAME = 256
+_MAX_PROBLEMS = 50
+_NO_CONTROLS = r"^[^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\xa0][^\x00-\x1f\x7f-\x9f]*$"
+
+
+class Closed(BaseModel):
+    """A model in which an unknown key is a mistake."""
+
+    # Building on first use keeps the models of other events out of a command's start-up time.
+    model_config = ConfigDict(strict=True, defer_build=True, extra="forbid")
+
+
+class Open(BaseModel):
+    """A model that keeps unknown keys as they were given."""
+
+    model_config = ConfigDict(strict=True, defer_build=True, extra="allow")
+
+
+def _fold(word: Any) -> Any:
+    return word.strip().lower() if isinstance(word, str) else word
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+AnyCase = BeforeValidator(_fold)
+"""For enumerated words: `Annotated[Literal["continue", "complete"], AnyCase]`."""
+
+Name = Annotated[str, StringConstraints(max_length=MAX_NAME, pattern=_NO_CONTROLS)]
+"""An id or a name, fit for the hashed header and for a table's key."""
+
+Text = Annotated[str, AfterValidator(_not_blank)]
+
+Instant = Annotated[str, AfterValidator(times.canonical), Field(json_schema_extra={"format": "date-time"})]
+"""A time with a zone, read into the ledger's own spelling."""
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def validate(model: type[M], value: object, at: str = "") -> M:
+    """Reads a parsed JSON value as `model`. Problems name their field, under the prefix `at`."""
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        raise _malformed(error, at) from None
+
+
+def validate_json(model: type[M], content: bytes | str, at: str = "") -> M:
+    """As `validate`, for JSON that `strict_json.encode` wrote."""
+    try:
+        parsed: M = _validator(model).validate_json(content)
+    except ValidationError as error:
+        raise _malformed(error, at) from None
+    return parsed
+
+
+def check_name(name: str, what: str) -> None:
+    """The check of `Name`, for one that is not part of a document."""
+    if len(name) > MAX_NAME or not re.fullmatch(_NO_CONTROLS, name) or not name.isprintable():
+        raise Malformed(f"{what}: must be 1 to {MAX_NAME} printable characters")
+
+
+@cache
+def _validator(model: type[BaseModel]) -> Any:
+    model.model_rebuild()
+    return model.__pydantic_validator__
+
+
+def _malformed(error: ValidationError, at: str) -> Malformed:
+    found = error.errors(include_url=False)
+    problems = list(dict.fromkeys(_describe(problem, at) for problem in found[:_MAX_PROBLEMS]))
+    if len(found) > _MAX_PROBLEMS:
+        problems.append(f"and {len(found) - _MAX_PROBLEMS} more problems")
+    return Malformed(*problems)
+
+
+def _describe(problem: ErrorDetails, at: str) -> str:
+    # A union's members are tagged `<like this>`, which is no part of the user's document.
+    path = [step for step in problem["loc"] if not str(step).startswith("<")]
+    return f"{strict_json.spell_path([at, *path] if at else path) or 'the document'}: {_advice(problem)}"
+
+
+def _advice(problem: ErrorDetails) -> str:
+    given = problem["input"]
+    match problem["type"]:
+        case "missing":
+            return "is required; add it"
+        case "extra_forbidden":
+            return "is not a known field; correct its name or remove it"
+        case "value_error":
+            return str(problem["ctx"]["error"])
+        case "string_pattern_mismatch" if problem["ctx"]["pattern"] == _NO_CONTROLS:
+            return "must not be blank or hold control characters"
+        case "string_unicode":
+            return "holds half a surrogate pair, or bytes that are not UTF-8; save it as UTF-8"
+        case "model_type" | "dict_type":
+            advice = "should be an object"
+        case _:
+            advice = problem["msg"].removeprefix("Input ").removeprefix("String ")
+    return f"{advice}, not {given!r:.60}" if isinstance(given, str | int | float | None) else advice

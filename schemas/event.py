@@ -1,0 +1,46 @@
+"""The envelope that a client sends, and the model of each event type's `data`."""
+
+from functools import cache
+from importlib import import_module
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Discriminator, Field, Tag
+
+from .base import Closed, Instant, Name
+from .event_types import EVENT_TYPES
+
+
+class Actor(Closed):
+    """Who produced an event's content."""
+
+    id: Name | None = None
+    model: Name | None = None
+    family: Name | None = Field(None, description="Added to the families that `model` is known to have.")
+
+
+def text_or_object(value: object) -> str:
+    """Picks the member of a union of a bare string and a model, so that errors speak of one form only."""
+    return "<text>" if isinstance(value, str) else "<object>"
+
+
+class Event(Closed):
+    """One thing that happened in a run."""
+
+    type: str
+    run: Name | None = Field(None, description="The piece of work. Events about the whole ledger have none.")
+    id: Name | None = Field(None, description="Unique in the ledger. Send it again to retry safely.")
+    occurred_at: Instant | None = Field(None, description="When the caller says that it happened.")
+    actor: (
+        Annotated[
+            Annotated[Name, Tag("<text>")] | Annotated[Actor, Tag("<object>")], Discriminator(text_or_object)
+        ]
+        | None
+    ) = None
+    data: Any = Field(description="An object, or the model of this type of event.")
+
+
+@cache
+def data_model(event_type: str) -> type[BaseModel]:
+    module, name = EVENT_TYPES[event_type].split(":")
+    model: type[BaseModel] = getattr(import_module(f".{module}", __package__), name)
+    return model

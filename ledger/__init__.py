@@ -1,0 +1,1 @@
+"""The Ledger class, its one write path, its stores and its audit."""

@@ -1,0 +1,1 @@
+"""The methods of Ledger, a module for each topic."""

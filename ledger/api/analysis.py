@@ -1,0 +1,7 @@
+"""Figures across the protocols."""
+
+from .base import Base
+
+
+class Analysis(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Reading plans, outcomes and cohorts."""
+
+from .base import Base
+
+
+class Plans(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Reading sealed tests' scores and reports."""
+
+from .base import Base
+
+
+class Shadow(Base):
+    pass

@@ -1,0 +1,144 @@
+"""The one write path: judge a draft, chain it, and apply it to the projections, in one transaction."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..projections import engine
+from ..projections.records import Recorded
+from ..projections.runs import RUNS
+from ..schemas.errors import Reason, Refused, Tampered
+from ..schemas.event_types import REFUSED
+from . import entry as format1
+from .clock import Clock, new_id
+from .draft import Draft, as_sent, own_draft, same_content
+from .entry import Entry, Head, Receipt
+from .state import State
+from .stores.base import Transaction
+
+_SHARES_BATCH = {"outcome.observed", "verification.reported"}
+
+
+class Appender:
+    """Nothing that it adds is durable, or may be acknowledged, before its transaction commits."""
+
+    def __init__(self, transaction: Transaction, head: Head, state: State, clock: Clock) -> None:
+        self.transaction = transaction
+        self.head = head
+        self.state = state
+        self._clock = clock
+        self._unwritten: list[Entry] = []
+        self._by_id: dict[str, Entry] = {}
+
+    def look_ahead(self, drafts: Sequence[Draft]) -> None:
+        """Finds which of these drafts' ids are taken, in one query. Call it before adding them."""
+        self.flush()
+        ids = [draft.id for draft in drafts if draft.id is not None]
+        self._by_id = {entry.id: entry for entry in self.transaction.find(ids)} if ids else {}
+
+    def add(self, draft: Draft, batch_after: int | None = None) -> Receipt:
+        """Adds the draft, returns the receipt of the event that it repeats, or raises Refused.
+
+        `batch_after` is the position after which the draft's batch began.
+        """
+        if draft.type in _SHARES_BATCH and batch_after is not None and batch_after < self.head.seq:
+            # Whoever sends an outcome in one batch with its plan knew both at once.
+            draft = replace(draft, resolved={**draft.resolved, "batch_after": batch_after})
+        event = self._recorded(draft)
+        if (home := engine.home(self.state, event)) != draft.run:
+            draft, event = replace(draft, run=home), replace(event, run=home)
+        if earlier := self._repeated(draft, event):
+            return format1.receipt(earlier)
+        if reasons := engine.decide(self.state, event):
+            raise Refused(reasons)
+        return self._chain(draft, event)
+
+    def refuse(self, draft: Draft, refusal: Refused) -> None:
+        """Records a refusal, unless it is the run's latest entry already."""
+        run = engine.home(self.state, self._recorded(draft))
+        data = {"attempt": as_sent(draft), "reasons": refusal.reasons}
+        record = own_draft(REFUSED, run, data, draft.recorder)
+        known = self.state.get(RUNS, run)
+        if not (
+            known and known.standing_refusal and same_content(record, self._entry(known.standing_refusal))
+        ):
+            self._chain(record, self._recorded(record))
+
+    def flush(self) -> None:
+        if self._unwritten:
+            self.transaction.insert(self._unwritten)
+            self._unwritten = []
+            self.state.flush(self.transaction)
+
+    def _repeated(self, draft: Draft, event: Recorded[Any]) -> Entry | None:
+        if draft.id is not None and (taken := self._by_id.get(draft.id)):
+            if draft.id_is_automatic or self._same(draft, taken):
+                return taken
+            message = (
+                f"the id {draft.id!r} belongs to entry {taken.seq}, which has other content. Use a new id."
+            )
+            raise Refused([Reason("id.conflict", message)])
+        if draft.id is None or draft.id_is_automatic:
+            run = self.state.get(RUNS, draft.run)
+            if run and run.last_type == draft.type and self._same(draft, last := self._entry(run.last_seq)):
+                return last
+        seq = engine.repeats(self.state, event)
+        return None if seq is None else self._entry(seq)
+
+    def _same(self, draft: Draft, entry: Entry) -> bool:
+        return same_content(draft, entry)
+
+    def _entry(self, seq: int) -> Entry:
+        if self._unwritten and 0 <= (index := seq - self._unwritten[0].seq) < len(self._unwritten):
+            return self._unwritten[index]
+        if stored := self.transaction.entry(seq):
+            return stored
+        raise Tampered(f"entry {seq} is missing from the log. Run `replay`.")
+
+    def _recorded(self, draft: Draft) -> Recorded[Any]:
+        micros, recorded_at = self._clock.tick(self.transaction.now())
+        return Recorded(
+            self.head.seq + 1,
+            engine.RULES,
+            draft.id or new_id(micros),
+            draft.type,
+            draft.run,
+            draft.actor_id,
+            draft.actor_model,
+            draft.actor_families,
+            draft.recorder,
+            draft.occurred_at,
+            recorded_at,
+            draft.data,
+            draft.resolved,
+            draft.sent.decode(),
+        )
+
+    def _chain(self, draft: Draft, event: Recorded[Any]) -> Receipt:
+        salt = os.urandom(16)
+        data = format1.join_data(draft.sent, draft.resolved)
+        columns = (
+            format1.FORMAT,
+            event.rules,
+            event.seq,
+            event.id,
+            event.type,
+            event.run or None,
+            event.actor_id,
+            event.actor_model,
+            ",".join(event.actor_families) or None,
+            event.recorder,
+            event.occurred_at,
+            event.recorded_at,
+            format1.data_hash(salt, data),
+            self.head.hash,
+        )
+        digest = format1.leaf_hash(format1.header(columns))
+        entry = Entry._make((*columns, digest, salt.hex(), data.decode()))
+        engine.evolve(self.state, event)
+        self._unwritten.append(entry)
+        self._by_id[event.id] = entry
+        self.head = Head(event.seq, digest, event.recorded_at)
+        return Receipt(event.seq, event.id, digest, event.recorded_at)

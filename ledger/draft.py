@@ -1,0 +1,124 @@
+"""An event on its way in: checked for form, with everything impure about it settled."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import msgspec
+import orjson
+
+from ..schemas import strict_json
+from ..schemas.base import validate, validate_json
+from ..schemas.errors import Malformed
+from ..schemas.event import Event, data_model
+from ..schemas.event_types import ABOUT_LEDGER, EVENT_TYPES, WRITTEN_BY_LEDGER
+from ..schemas.families import families_of
+from .entry import RESOLVED, Entry, split_data
+
+
+class Draft(msgspec.Struct, frozen=True, gc=False):
+    type: str
+    run: str
+    """Empty for an event about the whole ledger."""
+    recorder: str
+    data: Any
+    """The model of `sent`."""
+    sent: bytes
+    resolved: dict[str, Any] = {}
+    id: str | None = None
+    occurred_at: str | None = None
+    actor_id: str | None = None
+    actor_model: str | None = None
+    actor_family: str | None = None
+    actor_families: tuple[str, ...] = ()
+    id_is_automatic: bool = False
+    """A client library added the id for its own retries. The event still repeats as one without an id."""
+
+
+def prepare(event: object, recorder: str) -> Draft:
+    """Reads what a client sent, or raises Malformed."""
+    envelope = event if isinstance(event, Event) else validate(Event, event)
+    _check_type_and_run(envelope)
+    # The rules judge the model of the very bytes that will be stored, as a replay will.
+    sent = strict_json.encode(envelope.data, at="data")
+    data = validate_json(data_model(envelope.type), sent, "data")
+    if RESOLVED in (data.__pydantic_extra__ or ()):
+        raise Malformed(f"data.{RESOLVED}: only the ledger writes this key; remove it")
+    settle = _settler(envelope.type)
+    resolved = settle(data) if settle else {}
+    actor = envelope.actor
+    if actor is None or isinstance(actor, str):
+        actor_id, model, family = actor, None, None
+    else:
+        actor_id, model, family = actor.id, actor.model, actor.family
+    if family is not None:
+        resolved = {**resolved, "actor_family": family}  # the header mixes it with the table's families
+    return Draft(
+        type=envelope.type,
+        run=envelope.run or "",
+        recorder=recorder,
+        data=data,
+        sent=sent,
+        resolved=resolved,
+        id=envelope.id,
+        occurred_at=envelope.occurred_at,
+        actor_id=actor_id,
+        actor_model=model,
+        actor_family=family,
+        actor_families=families_of(model, family) if model or family else (),
+    )
+
+
+def own_draft(event_type: str, run: str, data: object, recorder: str) -> Draft:
+    """An event that the ledger writes itself. It may wrap a client's, so the clients' limits do not apply."""
+    sent = orjson.dumps(data, option=orjson.OPT_SORT_KEYS)
+    return Draft(event_type, run, recorder, validate_json(data_model(event_type), sent, "data"), sent)
+
+
+def as_sent(draft: Draft) -> dict[str, Any]:
+    """The draft as an event that a client could send again."""
+    actor = {"id": draft.actor_id, "model": draft.actor_model, "family": draft.actor_family}
+    event = {
+        "type": draft.type,
+        "run": draft.run,
+        "id": None if draft.id_is_automatic else draft.id,
+        "occurred_at": draft.occurred_at,
+        "actor": {key: value for key, value in actor.items() if value},
+    }
+    return {key: value for key, value in event.items() if value} | {"data": orjson.loads(draft.sent)}
+
+
+def same_content(draft: Draft, entry: Entry) -> bool:
+    """Whether `entry` is this event as it was sent. Who recorded it, and its id, are not content."""
+    sent, resolved = split_data(entry.data)
+    return same_envelope(draft, entry, resolved.get("actor_family")) and same_json(draft.sent, sent)
+
+
+def same_envelope(draft: Draft, entry: Entry, actor_family: str | None) -> bool:
+    ours = (draft.type, draft.run or None, draft.occurred_at, draft.actor_id, draft.actor_model)
+    theirs = (entry.type, entry.run, entry.occurred_at, entry.actor_id, entry.actor_model)
+    return ours == theirs and draft.actor_family == actor_family
+
+
+def same_json(sent: bytes, stored: str) -> bool:
+    # An earlier release may have spelled a float differently, so unequal text is written again first.
+    return sent == stored.encode() or sent == orjson.dumps(orjson.loads(stored), option=orjson.OPT_SORT_KEYS)
+
+
+def _check_type_and_run(envelope: Event) -> None:
+    if envelope.type not in EVENT_TYPES:
+        known = ", ".join(name for name in EVENT_TYPES if name not in WRITTEN_BY_LEDGER)
+        raise Malformed(f"type: {envelope.type[:80]!r} is not a type of event; use one of {known}")
+    if envelope.type in WRITTEN_BY_LEDGER:
+        raise Malformed(f"type: only the ledger writes {envelope.type} events")
+    if envelope.type in ABOUT_LEDGER:
+        if envelope.run is not None:
+            raise Malformed(f"run: {envelope.type} is about the whole ledger; leave the run out")
+    elif envelope.run is None:
+        raise Malformed("run: is required; name the piece of work that this event belongs to")
+
+
+@cache
+def _settler(event_type: str) -> Callable[[Any], dict[str, Any]] | None:
+    """A model whose data has something impure in it, such as model ids, says what to store with it."""
+    return getattr(data_model(event_type), "settle", None)

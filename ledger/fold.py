@@ -1,0 +1,66 @@
+"""Makes projections from stored entries: for a rebuild, an audit, or the ledger as it once was."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import Any
+
+from ..projections import engine
+from ..projections.records import Recorded, View
+from ..schemas.base import validate_json
+from ..schemas.errors import Malformed, Tampered
+from ..schemas.event import data_model
+from .entry import Entry, split_data
+from .state import State
+from .stores.base import Transaction
+
+_BATCH = 2000
+
+
+def recorded(entry: Entry) -> Recorded[Any]:
+    """A stored entry as the rules see it."""
+    try:
+        sent, resolved = split_data(entry.data)
+        data = validate_json(data_model(entry.type), sent, "data")
+    except (Malformed, KeyError, ValueError, TypeError, AttributeError) as error:
+        raise Tampered(f"entry {entry.seq} is not an event that the ledger admits: {error}") from None
+    return Recorded(
+        entry.seq,
+        entry.rules,
+        entry.id,
+        entry.type,
+        entry.run or "",
+        entry.actor_id,
+        entry.actor_model,
+        tuple(entry.actor_families.split(",")) if entry.actor_families else (),
+        entry.recorder,
+        entry.occurred_at,
+        entry.recorded_at,
+        data,
+        resolved,
+        sent,
+    )
+
+
+def fold(
+    entries: Iterable[Entry],
+    target: Transaction,
+    inspect: Callable[[View, Recorded[Any]], None] | None = None,
+) -> None:
+    """Applies `entries` to the projections in `target`. `inspect` sees each with the state before it."""
+    state = State(target)
+    events = map(recorded, entries)
+    more = True
+    while more:
+        more = False
+        for event in islice(events, _BATCH):
+            if inspect:
+                inspect(state, event)
+            engine.evolve(state, event)
+            more = True
+        state.flush(target)
+
+
+def rebuild(transaction: Transaction) -> None:
+    """Replaces the stored projections. Readers see the old ones until the transaction commits."""
+    transaction.reset_projections()
+    fold(transaction.entries(), transaction)

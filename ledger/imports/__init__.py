@@ -1,0 +1,1 @@
+"""Turns files in outside formats into events."""

@@ -1,0 +1,60 @@
+"""The backend that runs the rules in this process, on a store."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Concatenate
+
+from ..schemas.errors import Refused, Unavailable
+from .backend import Backend, P, T
+from .entry import Entry, Receipt
+from .reading import Reading
+from .stores.base import Store
+
+if TYPE_CHECKING:
+    from .draft import Draft
+    from .writer import Writer
+
+
+class LocalBackend(Backend):
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.location = store.location
+
+    @cached_property
+    def writer(self) -> "Writer":
+        from .writer import Writer  # it brings in pydantic, which `gate` and `status` do without
+
+        return Writer(self.store)
+
+    def append_all(self, drafts: Iterable["Draft"]) -> Iterator[Receipt]:
+        return self.writer.append_all(drafts)
+
+    def append_each(self, drafts: Sequence["Draft"]) -> list[Receipt | Refused]:
+        return self.writer.append_each(drafts)
+
+    def ask(self, read: Callable[Concatenate[Reading, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with self.reading() as reading:
+            return read(reading, *args, **kwargs)
+
+    def entries(self, *, run: str | None = None, after: int | None = None) -> Iterator[Entry]:
+        with self.store.read() as snapshot:
+            yield from snapshot.entries(run=run, after=after)
+
+    def local(self, what: str) -> "LocalBackend":
+        return self
+
+    def close(self) -> None:
+        self.store.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[Reading]:
+        with self.store.read() as snapshot, ExitStack() as resources:
+            if snapshot.projections_current:
+                yield Reading(snapshot, resources)
+                return
+        # Old projections are rebuilt once. Without write access, each reading replays the log instead.
+        with suppress(Unavailable), self.writer.appending():
+            pass
+        with self.store.read() as snapshot, ExitStack() as resources:
+            yield Reading(snapshot, resources)

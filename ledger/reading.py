@@ -1,0 +1,88 @@
+"""One consistent look at a ledger, now or as it once was. Every read is a function of this."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from ..projections.records import Cell, R, Table
+from ..schemas import times
+from ..schemas.errors import NotFound, Tampered, UsageError
+from .entry import Entry
+from .state import State, decode
+from .stores.base import Row, Snapshot
+from .stores.sqlite_session import scratch
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # no key has these, and a database would choke on them
+
+AsOf = int | str | None
+"""A position, a time with a zone, or now."""
+
+
+class Reading:
+    """A View of the projections, with the entries that made them. `size` is the last position."""
+
+    def __init__(self, log: Snapshot, resources: ExitStack, size: int | None = None) -> None:
+        self.log = log
+        self.size = log.head().seq if size is None else size
+        self._resources = resources
+        self._is_past = size is not None
+        self._state: State | None = None
+
+    def as_of(self, point: AsOf) -> "Reading":
+        if point is None or (size := self._position(point)) == self.size:
+            return self
+        return Reading(self.log, self._resources, size)
+
+    def get(self, table: Table[R], key: str) -> R | None:
+        return None if _UNSTORABLE.search(key) else self._projections().get(table, key)
+
+    def rows(
+        self, table: Table[Any], columns: Sequence[str], where: Mapping[str, Cell] | None = None
+    ) -> Iterator[Row]:
+        """Columns of the rows that equal `where`, ordered by key. Flags come as 0 or 1."""
+        return self._projections().source.rows(table, columns, where)
+
+    def records(self, table: Table[R], where: Mapping[str, Cell] | None = None) -> Iterator[tuple[str, R]]:
+        for key, state in self.rows(table, (table.key, "state"), where):
+            yield str(key), decode(table, str(key), str(state))
+
+    def greatest(self, table: Table[Any], column: str) -> str | None:
+        return self._projections().source.greatest(table, column)
+
+    def entries(self, *, run: str | None = None, after: int | None = None) -> Iterator[Entry]:
+        return self.log.entries(run=run, after=after, until=self.size)
+
+    def entry(self, seq: int) -> Entry:
+        if not 1 <= seq <= self.size:
+            raise NotFound(f"there is no entry {seq}: the ledger has {self.size}")
+        if entry := self.log.entry(seq):
+            return entry
+        raise Tampered(f"entry {seq} is missing from the log. Run `verify`.")
+
+    def _projections(self) -> State:
+        if self._state is None:
+            self._state = State(
+                self._replayed() if self._is_past or not self.log.projections_current else self.log
+            )
+        return self._state
+
+    def _replayed(self) -> Snapshot:
+        from .fold import fold  # it brings in the models, which a read of the present does without
+
+        tables = self._resources.enter_context(scratch())
+        fold(self.entries(), tables)
+        return tables
+
+    def _position(self, point: int | str) -> int:
+        if isinstance(point, str) and not (point.isascii() and point.isdigit() and len(point) < 20):
+            try:
+                moment = times.canonical(point)
+            except ValueError as error:
+                raise UsageError(f"as-of takes a position or a time: {error}") from None
+            # `recorded_at` rises strictly, so the log is sorted by it.
+            return bisect_right(range(1, self.size + 1), moment, key=lambda seq: self.entry(seq).recorded_at)
+        if not 0 <= int(point) <= self.size:
+            raise UsageError(f"as-of {point} is not a position in this ledger, which has {self.size} entries")
+        return int(point)

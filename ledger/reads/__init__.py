@@ -1,0 +1,1 @@
+"""The questions that a ledger answers, as functions of one consistent reading."""

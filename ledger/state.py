@@ -1,0 +1,64 @@
+"""The projections' records on top of a store: decoded once, and written back in batches."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from ..projections.records import R, Record, Table
+from ..schemas.errors import Tampered
+from .stores.base import Row, Snapshot, Transaction
+
+_MAX_CACHED = 20_000
+_encode = msgspec.json.Encoder().encode
+
+
+class State:
+    def __init__(self, source: Snapshot) -> None:
+        self.source = source
+        self._records: defaultdict[Table[Any], dict[str, Any]] = defaultdict(dict)
+        self._changed: defaultdict[Table[Any], dict[str, Record]] = defaultdict(dict)
+
+    def get(self, table: Table[R], key: str) -> R | None:
+        records: dict[str, R | None] = self._records[table]
+        if key in records:
+            return records[key]
+        stored = self.source.state(table, key)
+        record = records[key] = None if stored is None else decode(table, key, stored)
+        return record
+
+    def put(self, table: Table[Any], key: str, record: Record) -> None:
+        self._records[table][key] = self._changed[table][key] = record
+
+    def flush(self, target: Transaction) -> None:
+        """Writes what changed. A record that changed many times is written once."""
+        for table, records in self._changed.items():
+            target.put(table, [_row(table, key, record) for key, record in records.items()])
+        self._changed.clear()
+        if sum(map(len, self._records.values())) > _MAX_CACHED:
+            self._records.clear()
+
+
+def decode(table: Table[R], key: str, stored: str) -> R:
+    try:
+        record: R = _decoder(table.record)(stored)
+    except (msgspec.DecodeError, TypeError):
+        raise Tampered(
+            f"the row {key!r} of the table {table.name} cannot be read. `replay --rebuild` mends it."
+        ) from None
+    return record
+
+
+@cache
+def _decoder(record: type[Record]) -> Callable[[str], Any]:
+    return msgspec.json.Decoder(record).decode
+
+
+def _row(table: Table[Any], key: str, record: Record) -> Row:
+    state = _encode(record).decode()
+    cells = table.cells(record)
+    if "\\u0000" in state:  # PostgreSQL's text cannot hold NUL. `state` keeps it, escaped.
+        cells = tuple(cell.replace("\0", "\ufffd") if isinstance(cell, str) else cell for cell in cells)
+    return (key, *cells, state)

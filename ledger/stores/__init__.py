@@ -1,0 +1,1 @@
+"""Storage: one small interface, on SQLite or PostgreSQL."""

@@ -1,0 +1,113 @@
+"""The storage interface. A store keeps rows and serialises writers; it knows no rule and no hash."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+from ...projections.records import Cell, Table
+from ..entry import Entry, Head
+
+Row = tuple[Cell, ...]
+"""A projection's row: its key, its columns, and last its `state`."""
+
+
+@dataclass(frozen=True, slots=True)
+class QueryResult:
+    """The answer to a query. `rows` is read from the database as it is iterated, once."""
+
+    columns: tuple[str, ...]
+    rows: Iterator[tuple[Any, ...]]
+
+
+class Snapshot(ABC):
+    """The ledger at one moment: later appends do not show."""
+
+    projections_current: bool
+    """False when the projection tables are missing or of an older version, and must not be read."""
+
+    @abstractmethod
+    def head(self) -> Head: ...
+
+    @abstractmethod
+    def entries(
+        self, *, after: int | None = None, until: int | None = None, run: str | None = None
+    ) -> Iterator[Entry]:
+        """Entries in order, in constant memory. `run=""` gives those about the whole ledger."""
+
+    @abstractmethod
+    def hashes(self, after: int, until: int) -> Iterator[str]:
+        """The `hash` of those entries, without the cost of their data."""
+
+    @abstractmethod
+    def entry(self, seq: int) -> Entry | None: ...
+
+    @abstractmethod
+    def find(self, ids: Sequence[str]) -> list[Entry]:
+        """The entries that have any of these ids."""
+
+    @abstractmethod
+    def state(self, table: Table[Any], key: str) -> str | None: ...
+
+    @abstractmethod
+    def rows(
+        self, table: Table[Any], columns: Sequence[str], where: Mapping[str, Cell] | None = None
+    ) -> Iterator[Row]:
+        """Some columns of the rows that equal `where`, in the byte order of their keys. Flags are 0 or 1."""
+
+    @abstractmethod
+    def greatest(self, table: Table[Any], column: str) -> str | None:
+        """The key of the row with the greatest value in an indexed column."""
+
+
+class Transaction(Snapshot):
+    """The only writer. All of its changes become durable together when its block ends, or none does."""
+
+    @abstractmethod
+    def now(self) -> int:
+        """The store's clock, in microseconds since 1970."""
+
+    @abstractmethod
+    def insert(self, entries: Iterable[Entry]) -> None: ...
+
+    @abstractmethod
+    def put(self, table: Table[Any], rows: Iterable[Row]) -> None:
+        """Adds rows, or replaces those with the same keys."""
+
+    @abstractmethod
+    def clear(self, table: Table[Any]) -> None: ...
+
+    @abstractmethod
+    def reset_projections(self) -> None:
+        """Replaces the projection tables by empty ones of the current version."""
+
+    @abstractmethod
+    def overwrite_data(self, seq: int, salt: str, data: str) -> None:
+        """The one way past the append-only guard, for redaction."""
+
+
+class Store(ABC):
+    """Safe to share between threads. Failures are raised as this package's errors."""
+
+    location: str
+    """For messages: it holds no password."""
+
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Snapshot]:
+        """Raises NotFound where there is no ledger. It needs no write access."""
+
+    @abstractmethod
+    def write(self) -> AbstractContextManager[Transaction]:
+        """Waits for its turn, and creates or migrates the ledger if need be."""
+
+    @abstractmethod
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:
+        """Runs one statement that cannot change anything."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Removes overwritten bytes from the store's files."""
+
+    @abstractmethod
+    def close(self) -> None: ...

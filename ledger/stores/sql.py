@@ -1,0 +1,110 @@
+"""The SQL that every store shares. Names in it come from the code; values are always parameters."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from ...projections import engine
+from ...projections.records import Cell, Table
+from ..entry import Entry, Head
+from .base import Row, Transaction
+
+COLUMNS = ", ".join(Entry._fields)
+_INSERT = f"INSERT INTO events ({COLUMNS}) VALUES ({', '.join('?' * len(Entry._fields))})"
+
+RUNS_VIEW = """CREATE VIEW runs AS
+SELECT r.run, r.events, r.refusals, r.first_seq, r.last_seq, r.started_at, r.updated_at,
+       l.objective, l.status AS loop_status, l.rounds, s.shadow_score, s.advisory,
+       (SELECT count(*) FROM plan_outcomes p WHERE p.run = r.run) AS plans
+FROM _runs r LEFT JOIN loops l ON l.run = r.run LEFT JOIN shadow_scores s ON s.run = r.run
+WHERE r.events > 0 AND r.run <> ''"""
+
+
+class SqlSession(Transaction):
+    """A snapshot or a transaction, in terms of three ways to run SQL with `?` for each parameter."""
+
+    @abstractmethod
+    def _one(self, sql: str, parameters: Sequence[Any] = ()) -> tuple[Any, ...] | None: ...
+
+    @abstractmethod
+    def _stream(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[tuple[Any, ...]]: ...
+
+    @abstractmethod
+    def _each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    def head(self) -> Head:
+        return Head(*self._one("SELECT seq, hash, recorded_at FROM events ORDER BY seq DESC LIMIT 1") or ())
+
+    def entries(
+        self, *, after: int | None = None, until: int | None = None, run: str | None = None
+    ) -> Iterator[Entry]:
+        tests = {"seq > ?": after, "seq <= ?": until, "run = ?": run or None}
+        given = {test: value for test, value in tests.items() if value is not None}
+        where = _where([*given, *(["run IS NULL"] if run == "" else [])])
+        rows = self._stream(f"SELECT {COLUMNS} FROM events{where} ORDER BY seq", [*given.values()])
+        return map(Entry._make, rows)
+
+    def hashes(self, after: int, until: int) -> Iterator[str]:
+        sql = "SELECT hash FROM events WHERE seq > ? AND seq <= ? ORDER BY seq"
+        return (row[0] for row in self._stream(sql, (after, until)))
+
+    def entry(self, seq: int) -> Entry | None:
+        row = self._one(f"SELECT {COLUMNS} FROM events WHERE seq = ?", (seq,))
+        return Entry._make(row) if row else None
+
+    def find(self, ids: Sequence[str]) -> list[Entry]:
+        sql = f"SELECT {COLUMNS} FROM events WHERE id IN ({', '.join('?' * len(ids))})"
+        return list(map(Entry._make, self._stream(sql, ids))) if ids else []
+
+    def state(self, table: Table[Any], key: str) -> str | None:
+        row = self._one(f"SELECT state FROM {table.name} WHERE {table.key} = ?", (key,))
+        return row[0] if row else None
+
+    def rows(
+        self, table: Table[Any], columns: Sequence[str], where: Mapping[str, Cell] | None = None
+    ) -> Iterator[Row]:
+        tests = _where([f"{column} = ?" for column in where or ()])
+        values = [int(value) if isinstance(value, bool) else value for value in (where or {}).values()]
+        sql = f"SELECT {', '.join(columns)} FROM {table.name}{tests} ORDER BY {table.key}"
+        return self._stream(sql, values)
+
+    def greatest(self, table: Table[Any], column: str) -> str | None:
+        row = self._one(
+            f"SELECT {table.key} FROM {table.name} WHERE {table.key} <> '' ORDER BY {column} DESC LIMIT 1"
+        )
+        return row[0] if row else None
+
+    def insert(self, entries: Iterable[Entry]) -> None:
+        self._each(_INSERT, entries)
+
+    def put(self, table: Table[Any], rows: Iterable[Row]) -> None:
+        self._each(_upsert(table), rows)
+
+    def clear(self, table: Table[Any]) -> None:
+        self._each(f"DELETE FROM {table.name}", [()])
+
+
+def projection_ddl(types: Mapping[type, str], key_type: str) -> Iterator[str]:
+    """The statements that replace the projection tables, given a database's name for each type."""
+    yield "DROP VIEW IF EXISTS runs"
+    for table in engine.tables():
+        columns = "".join(f"{name} {types[kind]}, " for name, kind in table.columns.items())
+        yield f"DROP TABLE IF EXISTS {table.name}"
+        yield f"CREATE TABLE {table.name} ({table.key} {key_type} PRIMARY KEY, {columns}state TEXT NOT NULL)"
+        for column in table.indexes:
+            yield f"CREATE INDEX {table.name}_{column} ON {table.name} ({column})"
+    yield RUNS_VIEW
+
+
+def _where(tests: Sequence[str]) -> str:
+    return f" WHERE {' AND '.join(tests)}" if tests else ""
+
+
+@cache
+def _upsert(table: Table[Any]) -> str:
+    names = [*table.columns, "state"]
+    return (
+        f"INSERT INTO {table.name} ({table.key}, {', '.join(names)}) VALUES (?{', ?' * len(names)}) "
+        f"ON CONFLICT ({table.key}) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in names)}"
+    )

@@ -1,0 +1,89 @@
+"""Reads and writes on one SQLite connection, inside a transaction that its owner began."""
+
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+from ...projections import engine
+from ...schemas.errors import LedgerError, Tampered, Unavailable, UsageError
+from .base import Transaction
+from .sql import SqlSession, projection_ddl
+
+STEPS = 2
+"""How many migrations this release has."""
+
+# `user_version` holds both versions, so that opening a ledger reads no table.
+VERSION_BASE = 10_000
+_TYPES = {str: "TEXT", int: "INTEGER", bool: "INTEGER", float: "REAL"}
+
+
+class SqliteSession(SqlSession):
+    def __init__(self, connection: sqlite3.Connection, projection_version: int) -> None:
+        self._db = connection
+        self.projections_current = projection_version == engine.VERSION
+
+    def _one(self, sql: str, parameters: Sequence[Any] = ()) -> tuple[Any, ...] | None:
+        row: tuple[Any, ...] | None = self._db.execute(sql, parameters).fetchone()
+        return row
+
+    def _stream(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[tuple[Any, ...]]:
+        return self._db.execute(sql, parameters)
+
+    def _each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._db.executemany(sql, rows)
+
+    def now(self) -> int:
+        return time.time_ns() // 1000
+
+    def reset_projections(self) -> None:
+        for statement in projection_ddl(_TYPES, "TEXT"):
+            self._db.execute(statement)
+        self._db.execute(f"PRAGMA user_version = {STEPS * VERSION_BASE + engine.VERSION}")
+        self.projections_current = True
+
+    def overwrite_data(self, seq: int, salt: str, data: str) -> None:
+        # The guard is absent only inside this transaction, which no other connection can see.
+        guards = self._db.execute("SELECT sql FROM sqlite_schema WHERE name = 'events_no_update'").fetchall()
+        self._db.execute("DROP TRIGGER IF EXISTS events_no_update")
+        self._db.execute("UPDATE events SET salt = ?, data = ? WHERE seq = ?", (salt, data, seq))
+        for (guard,) in guards:
+            self._db.execute(guard)
+
+
+@contextmanager
+def scratch() -> Iterator[Transaction]:
+    """Empty projection tables that vanish afterwards. SQLite spills them to a temporary file as they grow."""
+    try:
+        with closing(sqlite3.connect("", isolation_level=None)) as connection:
+            connection.execute("PRAGMA journal_mode = OFF")
+            connection.execute("PRAGMA cache_size = -32000")
+            connection.execute("BEGIN")
+            session = SqliteSession(connection, 0)
+            session.reset_projections()
+            yield session
+    except sqlite3.OperationalError as error:
+        if error_name(error).startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
+            raise Unavailable(f"cannot use the temporary folder for a replay: {error}") from error
+        raise
+
+
+def error_name(error: sqlite3.Error) -> str:
+    return getattr(error, "sqlite_errorname", None) or ""
+
+
+def translated(error: sqlite3.Error, location: str) -> LedgerError:
+    """SQLite's failure as one of ours, which decides the exit code."""
+    name = error_name(error)
+    if name == "SQLITE_NOTADB":
+        return UsageError(f"{location} is not a ledger: it is not a SQLite file. It was left untouched.")
+    if name.startswith("SQLITE_CORRUPT"):
+        return Tampered(f"{location} is damaged or cut short ({error}). Restore it from a backup or export.")
+    if str(error).startswith(("no such table", "no such column", "Could not decode")):
+        return Tampered(f"{location} was changed outside the ledger ({error!s:.120}). Run `replay`.")
+    if name.startswith("SQLITE_FULL"):
+        return Unavailable(f"cannot write to {location}: the disk is full. Nothing was recorded.")
+    if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
+        return Unavailable(f"cannot use {location} ({error}). Check that it and its folder can be written.")
+    return Unavailable(f"cannot use {location} now: {error}")

@@ -1,0 +1,84 @@
+"""`append`: events as JSON in, receipts as JSON out."""
+
+import shutil
+import sys
+import tempfile
+from contextlib import ExitStack
+from io import BufferedIOBase
+from itertools import islice
+from typing import cast
+
+import click
+
+from ..ledger.draft import Draft
+from ..ledger.entry import Receipt
+from ..ledger.ledger import Ledger
+from ..schemas import files, strict_json
+from ..schemas.errors import LedgerError, Malformed, Refused, within
+from . import exits, output
+from .options import open_ledger
+
+_IN_MEMORY = 1024 * 1024
+
+
+@click.command()
+@click.argument("file")
+@click.option("--each", is_flag=True, help="Judge, commit and answer each line as it arrives.")
+@click.option("--json", "as_json", is_flag=True, help="Print errors as JSON too. Receipts always are.")
+def append(file: str, each: bool, as_json: bool) -> None:
+    """Append events from a file, all or nothing.
+
+    FILE holds one event, a JSON array or JSON Lines; - is standard input. Each event gets a receipt, one
+    line of JSON, once it is durable.
+
+    With --each, every line gets an answer, a receipt or {"reasons": [...]}, and a bad line does not stop
+    the others, so the command can serve as a long-lived pipe. It exits with the worst result.
+    """
+    ledger = open_ledger()
+    with files.opened(file) as stream, within(files.label(file)):
+        if each:
+            sys.exit(_append_each(ledger, stream))
+        try:
+            _append_all(ledger, stream)
+        except Refused as refusal:
+            if not as_json:
+                output.write(output.json_line({"reasons": refusal.reasons}))
+            raise
+
+
+def _append_all(ledger: Ledger, stream: BufferedIOBase) -> None:
+    with ExitStack() as stack:
+        if not stream.seekable():  # a slow pipe must not keep the other writers waiting
+            spool = stack.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY))
+            shutil.copyfileobj(stream, spool)
+            spool.seek(0)
+            stream = cast(BufferedIOBase, spool)
+        receipts = ledger._backend.append_all(ledger._drafts(files.json_values(stream)))
+    printed = False
+    while lines := b"".join(map(output.json_line, islice(receipts, 1000))):
+        output.write(lines)
+        printed = True
+    if not printed:
+        raise Malformed("holds no events")
+
+
+def _append_each(ledger: Ledger, stream: BufferedIOBase) -> int:
+    worst = 0
+    for lines in files.arriving_lines(stream):
+        read = [_draft(ledger, number, line) for number, line in lines]
+        judged = iter(ledger._backend.append_each([draft for draft in read if isinstance(draft, Draft)]))
+        answers: list[Receipt | LedgerError] = [next(judged) if isinstance(r, Draft) else r for r in read]
+        worst = max([worst, *(exits.exit_code(a) for a in answers if isinstance(a, LedgerError))])
+        shown = (a if isinstance(a, Receipt) else {"reasons": a.reasons} for a in answers)
+        output.write(b"".join(map(output.json_line, shown)))
+    return worst
+
+
+def _draft(ledger: Ledger, number: int, line: str) -> Draft | Malformed:
+    try:
+        values = list(strict_json.decode_each(line, number))
+        if len(values) != 1:
+            return Malformed(f"line {number}: holds {len(values)} values; put one event on each line")
+        return next(ledger._drafts(values, "line {}"))
+    except Malformed as error:
+        return error

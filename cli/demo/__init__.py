@@ -1,0 +1,1 @@
+"""The demo, built from synthetic files through the public API."""

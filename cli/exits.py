@@ -1,0 +1,73 @@
+"""The one place where an error becomes a message and an exit code."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from ..schemas.errors import LedgerError, Reason, Refused, Tampered, Unavailable, UsageError
+from . import output, terminal
+
+DOES_NOT_HOLD, BAD_INPUT, TAMPERED, UNAVAILABLE = 1, 2, 3, 4
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+_CODES = {Refused: DOES_NOT_HOLD, Tampered: TAMPERED, Unavailable: UNAVAILABLE}
+
+
+def exit_code(error: LedgerError) -> int:
+    return next((code for kind, code in _CODES.items() if isinstance(error, kind)), BAD_INPUT)
+
+
+def explain(error: LedgerError) -> None:
+    """In words, on standard error."""
+    if isinstance(error, Refused):
+        terminal.say("refused:", "bad", err=True)
+        terminal.reasons(error.reasons, tone="", err=True)
+    else:
+        for reason in error.reasons:
+            terminal.say(f"error: {reason.message}", err=True)
+
+
+def run(command: click.Command) -> NoReturn:
+    """Runs a script's command line to its end. With `--json`, errors are JSON too."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    arguments = sys.argv[1:]
+    wants_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
+    try:
+        code = command.main(standalone_mode=False)
+        sys.stdout.flush()
+    except LedgerError as error:
+        code = _failed(error, wants_json)
+    except click.ClickException as error:
+        if wants_json:
+            _print_reasons(UsageError(error.format_message()).reasons)
+        error.show()
+        code = error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        code = _INTERRUPTED
+    except BrokenPipeError:
+        _drop_output()
+        code = _PIPE_CLOSED
+    except OSError as error:  # such as a full disk under the file that the output goes to
+        _drop_output()
+        code = _failed(Unavailable(f"{error.filename or 'the output'}: {error.strerror or error}"), False)
+    sys.exit(code if isinstance(code, int) else 0)
+
+
+def _failed(error: LedgerError, wants_json: bool) -> int:
+    if wants_json:
+        _print_reasons(error.reasons)
+    else:
+        explain(error)
+    return exit_code(error)
+
+
+def _print_reasons(reasons: Sequence[Reason]) -> None:
+    output.write(output.json_line({"reasons": reasons}))
+
+
+def _drop_output() -> None:
+    """Python flushes once more as it exits, which would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,32 @@
+"""A loop's status in words."""
+
+from ..projections.loops.status import CheckStatus, LoopStatus
+from . import terminal
+
+_TONES: dict[str, terminal.Tone] = {"complete": "good", "blocked": "bad", "active": "warn"}
+
+
+def show_loop(loop: LoopStatus) -> None:
+    awaiting = f", awaiting the {loop.awaiting}" if loop.status == "active" else ""
+    terminal.say(f"Loop: {loop.status}{awaiting}", _TONES[loop.status])
+    findings = loop.findings
+    terminal.fields(
+        [
+            ("objective", loop.objective),
+            ("rounds", loop.rounds),
+            *([("refused completions", loop.refused_completions)] if loop.refused_completions else []),
+            *(("blocking", finding) for finding in findings.blocking),
+            *(("important", finding) for finding in findings.important),
+            *(("missing evidence", finding) for finding in findings.missing_evidence),
+            *(("residual risk", finding) for finding in findings.residual_risk),
+            *(("check", f"{check.name}: {check.result} ({_source(check)})") for check in loop.checks),
+        ]
+    )
+    terminal.reasons((reason for reason in loop.reasons if reason.code != "loop.out_of_order"), tone="")
+    terminal.reasons(loop.warnings, "warning", "warn")
+
+
+def _source(check: CheckStatus) -> str:
+    if check.source != "observed":
+        return f"claimed by the {check.source}"
+    return "observed, stale" if check.stale else "observed"

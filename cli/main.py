@@ -1,0 +1,91 @@
+"""The `evidence-ledger` command. Each subcommand is imported when it is used, to keep start-up short."""
+
+from importlib import import_module
+
+import click
+
+from . import exits
+from .options import ledger_options
+
+_SECTIONS = {
+    "Try it": {"demo": "demo.command:demo"},
+    "Record": {
+        "loop": "loop:loop",
+        "shadow": "shadow.group:shadow",
+        "plan": "plans.plan:plan",
+        "outcome": "plans.outcome:outcome",
+        "append": "append:append",
+        "import": "importing:import_",
+    },
+    "Judge and analyse": {
+        "gate": "gate:gate",
+        "status": "status:status",
+        "runs": "listings:runs",
+        "log": "listings:log",
+        "cohort": "plans.cohort:cohort",
+        "stats": "stats:stats",
+        "report": "report:report",
+        "query": "listings:query",
+        "schema": "schema:schema",
+    },
+    "Audit": {
+        "verify": "audit.verify:verify",
+        "replay": "audit.verify:replay",
+        "export": "audit.transfer:export",
+        "restore": "audit.transfer:restore",
+        "keygen": "audit.checkpoints:keygen",
+        "checkpoint": "audit.checkpoints:checkpoint",
+        "prove": "audit.proofs:prove",
+        "verify-proof": "audit.proofs:verify_proof",
+        "anchor": "audit.anchor:anchor",
+        "redact": "audit.redact:redact",
+    },
+    "Connect": {
+        "hook": "hook:hook",
+        "mcp": "mcp:mcp",
+        "serve": "serve:serve",
+        "token": "token:token",
+        "completion": "completion:completion",
+    },
+}
+_COMMANDS = {name: place for section in _SECTIONS.values() for name, place in section.items()}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _COMMANDS and cmd_name not in self.commands:
+            module, name = _COMMANDS[cmd_name].split(":")
+            self.add_command(getattr(import_module(f".{module}", __package__), name), cmd_name)
+            _accept_ledger_options(self.commands[cmd_name])
+        return self.commands.get(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(name, c.get_short_help_str(64)) for name, c in commands if c])
+
+
+def _accept_ledger_options(command: click.Command) -> None:
+    command.params += ledger_options(hidden=True)
+    for subcommand in command.commands.values() if isinstance(command, click.Group) else ():
+        _accept_ledger_options(subcommand)
+
+
+@click.group(
+    "evidence-ledger",
+    cls=_LazyGroup,
+    params=[*ledger_options(hidden=False)],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Exit codes: 0 done or proven, 1 refused or unproven, 2 bad input, 3 tampered, 4 unavailable.",
+)
+@click.version_option(package_name="evidence-ledger")
+def cli() -> None:
+    """An append-only, tamper-evident log of AI agent runs, and the verdicts that follow from it."""
+
+
+def main() -> None:
+    exits.run(cli)

@@ -1,0 +1,75 @@
+"""The options that commands share, and the ledger that they lead to."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from ..ledger.ledger import Ledger
+
+F = TypeVar("F", bound=Callable[..., Any])
+DEFAULT_LEDGER = "evidence.db"
+
+run_option = click.option(
+    "--run", envvar="EVIDENCE_LEDGER_RUN", metavar="RUN", help="The run. Default: $EVIDENCE_LEDGER_RUN."
+)
+id_option = click.option("--id", "event_id", metavar="ID", help="The event's id, which makes a retry safe.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, refusals included.")
+as_of_option = click.option("--as-of", metavar="SEQ|TIME", help="Answer as the ledger would have then.")
+
+
+def listing_options(command: F) -> F:
+    """`--json` and `--csv`, as the argument `form`: `json`, `csv` or `table`."""
+    command = click.option("--csv", "form", flag_value="csv", help="Print CSV.")(command)
+    return click.option("--json", "form", flag_value="json", help="Print JSON.")(command)
+
+
+def actor_options(command: F) -> F:
+    """`--actor`, `--model` and `--family`, for `recording.actor`."""
+    command = click.option("--family", help="The model's family, if its id does not tell.")(command)
+    command = click.option("--model", help="The id of the model that it ran on.")(command)
+    return click.option("--actor", metavar="ID", help="The agent that produced this.")(command)
+
+
+def ledger_options(*, hidden: bool) -> list[click.Option]:
+    """`--ledger` and `--recorder`, which may stand before or after a command's name."""
+    helps = {
+        "--ledger": ("PATH|URL", "Default: $EVIDENCE_LEDGER, or the nearest evidence.db at or above here."),
+        "--recorder": ("NAME", "Who appends. Default: main."),
+    }
+    return [
+        click.Option([name], metavar=metavar, help=text, hidden=hidden, expose_value=False, callback=_keep)
+        for name, (metavar, text) in helps.items()
+    ]
+
+
+def ledger_location(start: Path | None = None) -> str:
+    named = click.get_current_context().meta.get("ledger") or os.environ.get("EVIDENCE_LEDGER")
+    if named:
+        return str(named)
+    here = start or Path.cwd()
+    nearest = (folder / DEFAULT_LEDGER for folder in (here, *here.parents))
+    return str(next((path for path in nearest if path.is_file()), here / DEFAULT_LEDGER))
+
+
+def ledger_file() -> Path | None:
+    """The ledger's path, unless it is a URL."""
+    return None if "://" in (location := ledger_location()) else Path(location)
+
+
+def open_ledger(location: str | None = None) -> "Ledger":
+    """The ledger that the user means. It is closed when the command ends."""
+    from ..ledger.api.base import DEFAULT_RECORDER
+    from ..ledger.ledger import Ledger
+
+    context = click.get_current_context()
+    recorder = context.meta.get("recorder", DEFAULT_RECORDER)
+    return context.with_resource(Ledger.open(location or ledger_location(), recorder=recorder))
+
+
+def _keep(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None and option.name:
+        context.meta[option.name] = value

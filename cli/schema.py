@@ -1,0 +1,16 @@
+"""`schema`: the JSON Schemas of events."""
+
+import click
+
+from ..schemas.event_types import EVENT_TYPES
+from . import output
+
+
+@click.command()
+@click.argument("event_type", metavar="[TYPE]", required=False)
+@click.option("--json", is_flag=True, expose_value=False, hidden=True)
+def schema(event_type: str | None) -> None:
+    """Print the JSON Schema of a type of event, or of each."""
+    from ..schemas.json_schema import event_schema
+
+    output.print_json(event_schema(event_type) if event_type else {t: event_schema(t) for t in EVENT_TYPES})

@@ -1,0 +1,33 @@
+"""`status`: one run's verdicts."""
+
+import click
+
+from . import output, terminal
+from .loop_view import show_loop
+from .options import as_of_option, json_option, open_ledger, run_option
+from .plans.view import show_plans
+from .shadow.view import show_shadow
+
+
+@click.command()
+@run_option
+@as_of_option
+@json_option
+def status(run: str | None, as_of: str | None, as_json: bool) -> None:
+    """Show a run's verdicts.
+
+    Without --run, it is the run that changed last.
+    """
+    found = open_ledger().status(run, as_of=as_of)
+    if as_json:
+        output.print_json(found)
+        return
+    terminal.say(f"Run {found.run}", "title")
+    if found.loop:
+        show_loop(found.loop)
+    if found.shadow:
+        show_shadow(found.shadow)
+    if found.plans:
+        show_plans(found.plans)
+    if found.refusals:
+        terminal.say(f"Refusals: {found.refusals}. `log` shows each.")

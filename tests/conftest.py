@@ -1,0 +1,24 @@
+import os
+
+import pytest
+
+from evidence_ledger import Ledger
+from support.shell import Shell
+
+
+@pytest.fixture(autouse=True)
+def _no_ambient_ledger(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("EVIDENCE_LEDGER")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    """The same ledger that the `shell` fixture's commands find."""
+    with Ledger.open(tmp_path / "evidence.db") as opened:
+        yield opened
+
+
+@pytest.fixture
+def shell(tmp_path):
+    return Shell(tmp_path)

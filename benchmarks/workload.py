@@ -10,7 +10,7 @@ GENERATOR = {"id": "generator-1", "model": "claude-opus-5"}
 EVALUATOR = {"id": "evaluator-1", "model": "gpt-5"}
 _SUMMARY = (
     "Reworked the session refresh so that an expired token is renewed once, under a lock, and added a "
-    "regression test for two requests that race. The retry helper now backs off and gives up after three tries."
+    "regression test for two requests that race. The retry helper backs off and stops after three tries."
 )
 _FINDING = "The refresh still runs twice when both requests arrive inside the lock's timeout; see test_race."
 _RISK = "Clock skew between the two hosts is untested, and the back-off constants come from one trace."

@@ -1,0 +1,62 @@
+"""Appends, a rebuild and `verify` on SQLite, each beside its yardstick."""
+
+import sqlite3
+from contextlib import closing
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+
+import peer
+import workload
+from measure import interleaved, seconds, show_rates
+
+from evidence_ledger import Ledger
+from evidence_ledger.ledger.fold import rebuild
+
+_BATCH = 10_000
+_TURN = 100
+
+
+def single_appends(folder: Path, events: int) -> None:
+    with Ledger.open(folder / "single.db") as ledger:
+        sides = [ledger.append, peer.on_sqlite(str(folder / "single-peer.db")).append]
+        totals = [0.0, 0.0]
+        stream = workload.events(events + _TURN)
+        for turn in range(events // _TURN + 1):
+            batch = list(islice(stream, _TURN))
+            for side, append in enumerate(sides):
+                taken = seconds(list, map(append, batch))
+                totals[side] += taken if turn else 0  # the first turn creates the files
+    show_rates("One durable append", events, *totals)
+
+
+def bulk(folder: Path, events: int) -> Path:
+    """Fills a ledger and the peer, then reads both back. Returns the ledger's path."""
+    path = folder / "large.db"
+    theirs = peer.on_sqlite(str(folder / "large-peer.db"))
+    with Ledger.open(path) as ledger:
+        totals = [0.0, 0.0]
+        stream = workload.events(events)
+        while batch := list(islice(stream, _BATCH)):
+            totals[0] += seconds(ledger.append_many, batch)
+            totals[1] += seconds(theirs.append_many, batch)
+        show_rates("Bulk append", events, *totals)
+
+        times = interleaved(
+            3, lambda: _rebuild(ledger), lambda: theirs.rebuild(str(folder / "loops-peer.db"))
+        )
+        show_rates("Projection rebuild", events, *times)
+        show_rates("verify", events, *interleaved(3, ledger.verify, lambda: _bare_scan(path)), "bare scan")
+    return path
+
+
+def _rebuild(ledger: Ledger) -> None:
+    """What an upgrade does. `replay --rebuild` also verifies and judges each event, as the peer cannot."""
+    with ledger._backend.local("a rebuild").store.write() as transaction:
+        rebuild(transaction)
+
+
+def _bare_scan(path: Path) -> None:
+    with closing(sqlite3.connect(path)) as db:
+        for row in db.execute("SELECT * FROM events ORDER BY seq"):
+            sha256(row[-1].encode()).hexdigest()

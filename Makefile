@@ -8,7 +8,7 @@ SOURCES := $(sort $(shell find cli ledger migrations observers projections repor
 	-type f -not -name '*.pyc'))
 LAYOUT := $(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install demo test lint schemas kill-test bench clean
+.PHONY: install demo test lint wheel-test schemas kill-test bench clean
 
 install: $(VENV)/.linked-$(LAYOUT)
 
@@ -23,6 +23,12 @@ lint: $(VENV)/.dev install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The wheel is built from the sdist, so a file that either leaves out is missed here.
+wheel-test: $(VENV)/.dev
+	rm -rf dist
+	$(BIN)/python -m build --quiet
+	PYTHON=$(PYTHON) .ci/try-install "file://$$(echo "$$PWD"/dist/*.whl)"
 
 schemas: install
 	$(BIN)/python -m evidence_ledger.schemas.json_schema schemas/json

@@ -19,6 +19,8 @@ from .state import State
 from .stores.base import Transaction
 
 _SHARES_BATCH = {"outcome.observed", "verification.reported"}
+_MAX_UNWRITTEN_BYTES = 1024 * 1024
+_HEADER_BYTES = 500  # roughly
 
 
 class Appender:
@@ -30,13 +32,16 @@ class Appender:
         self.state = state
         self._clock = clock
         self._unwritten: list[Entry] = []
-        self._by_id: dict[str, Entry] = {}
+        self._unwritten_bytes = 0
+        self._unwritten_by_id: dict[str, Entry] = {}
+        self._stored_by_id: dict[str, Entry] = {}
 
     def look_ahead(self, drafts: Sequence[Draft]) -> None:
         """Finds which of these drafts' ids are taken, in one query. Call it before adding them."""
-        self.flush()
+        if self._unwritten_bytes > _MAX_UNWRITTEN_BYTES:
+            self.flush()
         ids = [draft.id for draft in drafts if draft.id is not None]
-        self._by_id = {entry.id: entry for entry in self.transaction.find(ids)} if ids else {}
+        self._stored_by_id = {entry.id: entry for entry in self.transaction.find(ids)} if ids else {}
 
     def add(self, draft: Draft, batch_after: int | None = None) -> Receipt:
         """Adds the draft, returns the receipt of the event that it repeats, or raises Refused.
@@ -69,12 +74,12 @@ class Appender:
     def flush(self) -> None:
         if self._unwritten:
             self.transaction.insert(self._unwritten)
-            self._unwritten = []
+            self._unwritten, self._unwritten_bytes, self._unwritten_by_id = [], 0, {}
             self.state.flush(self.transaction)
 
     def _repeated(self, draft: Draft, event: Recorded[Any]) -> Entry | None:
-        if draft.id is not None and (taken := self._by_id.get(draft.id)):
-            if draft.id_is_automatic or self._same(draft, taken):
+        if draft.id and (taken := self._stored_by_id.get(draft.id) or self._unwritten_by_id.get(draft.id)):
+            if self._same(draft, taken):
                 return taken
             message = (
                 f"the id {draft.id!r} belongs to entry {taken.seq}, which has other content. Use a new id."
@@ -139,6 +144,7 @@ class Appender:
         entry = Entry._make((*columns, digest, salt.hex(), data.decode()))
         engine.evolve(self.state, event)
         self._unwritten.append(entry)
-        self._by_id[event.id] = entry
+        self._unwritten_bytes += len(data) + _HEADER_BYTES
+        self._unwritten_by_id[event.id] = entry
         self.head = Head(event.seq, digest, event.recorded_at)
         return Receipt(event.seq, event.id, digest, event.recorded_at)

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import IO
 
 import msgspec
@@ -17,7 +17,11 @@ from .fold import rebuild
 from .state import State
 from .stores.base import Store
 
-_CHUNK = 1000
+_COMMIT = 1000
+# Drafts that are kept for long outlive the garbage collector's young generations, which then costs a quarter
+# of a bulk append. So they are read a few at a time.
+_CHUNK = 40
+_RECEIPTS_IN_MEMORY = 20_000
 _CHUNK_BYTES = 8 * 1024 * 1024
 
 
@@ -35,9 +39,10 @@ class Writer:
         self._warm: dict[str, tuple[State, Clock]] = {}
 
     @contextmanager
-    def appending(self) -> Iterator[Appender]:
+    def appending(self, expected: Sequence[Draft] = ()) -> Iterator[Appender]:
         """One transaction. What the block adds is durable once the block has ended without an error."""
-        with self._store.write() as transaction:
+        ids, runs = [draft.id for draft in expected if draft.id], [draft.run for draft in expected]
+        with self._store.write_for(ids, runs) as transaction:
             head = transaction.head()
             warm = self._warm.pop(head.hash, None)
             if not transaction.projections_current:
@@ -57,9 +62,9 @@ class Writer:
     def append_each(self, drafts: Sequence[Draft]) -> list[Receipt | Refused]:
         """Judges each draft on its own. They share a commit, which is what takes the time."""
         answers: list[Receipt | Refused] = []
-        for start in range(0, len(drafts), _CHUNK):
-            chunk = drafts[start : start + _CHUNK]
-            with self.appending() as appender:
+        for start in range(0, len(drafts), _COMMIT):
+            chunk = drafts[start : start + _COMMIT]
+            with self.appending(chunk) as appender:
                 appender.look_ahead(chunk)
                 for draft in chunk:
                     try:
@@ -77,7 +82,7 @@ class Writer:
         if first is None:
             return iter(receipts)
         try:
-            with self.appending() as appender:
+            with self.appending(first) as appender:
                 start = appender.head.seq
                 for chunk in chain([first], chunks):
                     appender.look_ahead(chunk)
@@ -97,9 +102,10 @@ def _add(appender: Appender, draft: Draft, batch_after: int) -> Receipt:
 
 
 def _chunks(drafts: Iterator[Draft]) -> Iterator[list[Draft]]:
-    while True:
+    """The first is long, so that most batches are read whole before the lock is taken."""
+    for length in chain([_COMMIT], repeat(_CHUNK)):
         chunk, size = [], 0
-        for draft in islice(drafts, _CHUNK):
+        for draft in islice(drafts, length):
             chunk.append(draft)
             if (size := size + len(draft.sent)) > _CHUNK_BYTES:
                 break
@@ -109,21 +115,22 @@ def _chunks(drafts: Iterator[Draft]) -> Iterator[list[Draft]]:
 
 
 class _Spool:
-    """Receipts that wait for their commit: the latest chunk in memory, and the others in a temporary file."""
+    """Receipts that wait for their commit: the latest in memory, and the others in a temporary file."""
 
     def __init__(self) -> None:
         self._latest: list[Receipt] = []
         self._file: IO[bytes] | None = None
 
     def add(self, receipts: list[Receipt]) -> None:
-        if self._latest:
+        if len(self._latest) > _RECEIPTS_IN_MEMORY:
             try:
                 self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 (closed once it is read)
                 self._file.write(msgspec.json.encode(self._latest) + b"\n")
                 self._file.flush()
             except OSError as error:
                 raise Unavailable(f"cannot use the temporary folder: {error.strerror}") from error
-        self._latest = receipts
+            self._latest = []
+        self._latest += receipts
 
     def __iter__(self) -> Iterator[Receipt]:
         if self._file:

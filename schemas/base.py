@@ -63,9 +63,10 @@ M = TypeVar("M", bound=BaseModel)
 def validate(model: type[M], value: object, at: str = "") -> M:
     """Reads a parsed JSON value as `model`. Problems name their field, under the prefix `at`."""
     try:
-        return model.model_validate(value)
+        parsed: M = _validator(model).validate_python(value)
     except ValidationError as error:
         raise _malformed(error, at) from None
+    return parsed
 
 
 def validate_json(model: type[M], content: bytes | str, at: str = "") -> M:

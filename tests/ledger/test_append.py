@@ -138,12 +138,12 @@ def test_a_long_batch_that_is_malformed_at_its_end_writes_nothing(ledger):
 
 
 def test_a_batch_can_be_retried_and_can_repeat_itself(ledger):
-    batch = [goal(f"run-{n}", id=f"id-{n}") for n in (*range(1500), 0, 1499)]
+    batch = [goal(f"run-{n}", id=f"id-{n}") for n in (*range(21_000), 0, 20_999)]
 
     receipts = ledger.append_many(batch)
 
-    assert [receipt.seq for receipt in receipts] == [*range(1, 1501), 1, 1500]
-    assert ledger.append_many(batch) == receipts
+    assert [receipt.seq for receipt in receipts] == [*range(1, 21_001), 1, 21_000]
+    assert ledger.append_many(batch[::10]) == receipts[::10]
 
 
 def test_a_time_may_be_at_most_five_minutes_ahead(ledger):

@@ -4,6 +4,7 @@ import csv
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any
 
 import orjson
@@ -11,6 +12,8 @@ import orjson
 from . import terminal
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+# What JSON may leave raw and a terminal acts on, in UTF-8: DEL, C1 controls, and marks that reorder text.
+_RAW_CONTROL = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
 
 
 def write(content: bytes) -> None:
@@ -21,12 +24,12 @@ def write(content: bytes) -> None:
 
 
 def json_line(value: object) -> bytes:
-    return orjson.dumps(value, _other, orjson.OPT_APPEND_NEWLINE)
+    return _json(value, orjson.OPT_APPEND_NEWLINE)
 
 
 def print_json(value: object) -> None:
     """One indented document. Dataclasses become objects."""
-    write(orjson.dumps(value, _other, orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+    write(_json(value, orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
 def print_json_array(items: Iterable[object]) -> None:
@@ -34,7 +37,7 @@ def print_json_array(items: Iterable[object]) -> None:
     sys.stdout.flush()
     separator = b"[\n"
     for item in items:
-        sys.stdout.buffer.write(separator + orjson.dumps(item, _other))
+        sys.stdout.buffer.write(separator + _json(item))
         separator = b",\n"
     write(b"[]\n" if separator == b"[\n" else b"\n]\n")
 
@@ -50,14 +53,33 @@ def print_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def print_listing(columns: Sequence[str], rows: Iterable[Sequence[object]], form: str) -> None:
     """Rows as `json` (an array of objects), as `csv`, or as a table."""
     if form == "json":
-        print_json_array(dict(zip(columns, row, strict=True)) for row in rows)
+        keys = _distinct(columns)
+        print_json_array(dict(zip(keys, row, strict=True)) for row in rows)
     elif form == "csv":
         print_csv(columns, rows)
     else:
         terminal.table(columns, rows)
 
 
+def _json(value: object, options: int = 0) -> bytes:
+    encoded = orjson.dumps(value, _other, options)
+    if encoded.isascii() and b"\x7f" not in encoded:
+        return encoded
+    return _RAW_CONTROL.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), encoded)
+
+
+def _distinct(columns: Sequence[str]) -> list[str]:
+    """A join may give two columns one name, and an object would keep only the last."""
+    keys: list[str] = []
+    for column in columns:
+        numbered = (f"{column}_{number}" for number in count(2))
+        keys.append(next(k for k in numbered if k not in (*keys, *columns)) if column in keys else column)
+    return keys
+
+
 def _csv_cell(value: object) -> object:
+    if isinstance(value, dict | list | tuple):
+        value = _json(value).decode()
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, str):

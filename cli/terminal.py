@@ -1,22 +1,31 @@
 """Output for people. Stored text goes through `plain`, so it never acts as markup or escape codes.
 
-At a terminal, rich wraps and colours it. When piped it is plain and unwrapped, and rich is not loaded.
+At a terminal, text is wrapped, and rich colours it and fits tables. When piped it is plain and unwrapped,
+and rich is not loaded.
 """
 
 import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Literal, TextIO
 
 from ..schemas.errors import Reason
+from ..schemas.inert import inert
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 Tone = Literal["", "good", "bad", "warn", "dim", "title"]
 _STYLES = {"": "", "good": "bold green", "bad": "bold red", "warn": "yellow", "dim": "dim", "title": "bold"}
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_FIGURE = re.compile(r"-|-?\d[\d,.]*%?( \(?\d+(/| of )\d+\)?)?")
+_GAP = 2
+_WIDEST = 60
+_NARROWEST = 14
+"""A column of text that must be folded to less than this cannot be read."""
+_MEASURED = 1000
+"""A table's first rows settle its widths, so that the others can stream."""
 
 
 def plain(value: object) -> str:
@@ -25,53 +34,106 @@ def plain(value: object) -> str:
         return "-"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(value))
+    return inert(value.hex() if isinstance(value, bytes) else str(value))
 
 
-def say(text: object = "", tone: Tone = "", *, indent: int = 0, err: bool = False) -> None:
-    """One paragraph."""
-    stream = sys.stderr if err else sys.stdout
+def say(text: object = "", tone: Tone = "", *, indent: int = 0, hang: int = 0, err: bool = False) -> None:
+    """One paragraph. Its later lines stand `hang` further in, as do those of a `- ` item."""
+    stream, line = sys.stderr if err else sys.stdout, plain(text)
     if not stream.isatty():
-        print(" " * indent + plain(text), file=stream)
+        print(" " * indent + line, file=stream)
         return
-    from rich.padding import Padding
-    from rich.text import Text
+    import textwrap
 
-    _console(stream).print(Padding(Text(plain(text), _STYLES[tone]), (0, 0, 0, indent), expand=False))
+    console = _console(stream)
+    # A word is never broken, since it may be a hash, a key or a path that someone will copy.
+    wrapped = textwrap.fill(
+        line,
+        console.width,
+        initial_indent=" " * indent,
+        subsequent_indent=" " * (indent + (hang or 2 * line.startswith("- "))),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    console.out(wrapped, style=_STYLES[tone] or None)
+
+
+def command(text: str, *, indent: int = 2) -> None:
+    """A line to paste, which is never wrapped."""
+    print(" " * indent + plain(text))
 
 
 def reasons(found: Iterable[Reason], label: str = "", tone: Tone = "bad", *, err: bool = False) -> None:
     for reason in found:
-        say(f"{label}{' ' if label else ''}{reason.code}: {reason.message}", tone, indent=2, err=err)
+        say(f"{label}{' ' if label else ''}{reason.code}: {reason.message}", tone, indent=2, hang=2, err=err)
 
 
 def fields(pairs: Iterable[tuple[str, object]], *, indent: int = 2) -> None:
     """Names beside their values."""
-    table(None, list(pairs), indent=indent)
+    named = [(plain(name), plain(value)) for name, value in pairs]
+    width = max((len(name) for name, _ in named), default=0) + _GAP
+    for name, value in named:
+        say(f"{name:<{width}}{value}".rstrip(), indent=indent, hang=min(width, 30))
 
 
 def table(heads: Sequence[str] | None, rows: Iterable[Sequence[object]], *, indent: int = 0) -> None:
-    cells = [[plain(value) for value in row] for row in rows]
+    """Columns, with figures to the right. What a terminal is too narrow for is shown a row at a time."""
+    titles = [plain(head) for head in heads or ()]
+    lines = ([plain(value) for value in row] for row in rows)
+    first = list(islice(lines, _MEASURED))
+    columns = list(zip(*([titles] if titles else []), *first, strict=True))
+    figures = [_are_figures(column[bool(titles) :]) for column in columns]
     if sys.stdout.isatty():
-        _rich_table(heads, cells, indent)
+        _fitted(titles, columns, figures, chain(first, lines), indent)
         return
-    lines = [[plain(head) for head in heads], *cells] if heads else cells
-    widths = [min(60, max(map(len, column))) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print(" " * indent + "  ".join(map(str.ljust, line, widths)).rstrip())
+    widths = [min(_WIDEST, max(map(len, column))) for column in columns]
+    for line in chain([titles] if titles else [], first, lines):
+        cells = zip(line, widths, figures, strict=True)
+        padded = (cell.rjust(width) if right else cell.ljust(width) for cell, width, right in cells)
+        print(" " * indent + (" " * _GAP).join(padded).rstrip())
 
 
-def _rich_table(heads: Sequence[str] | None, cells: list[list[str]], indent: int) -> None:
+def _are_figures(cells: Sequence[str]) -> bool:
+    return all(map(_FIGURE.fullmatch, cells)) and any(cell != "-" for cell in cells)
+
+
+def _fitted(
+    titles: list[str],
+    columns: list[tuple[str, ...]],
+    figures: list[bool],
+    lines: Iterable[list[str]],
+    indent: int,
+) -> None:
+    from rich.cells import cell_len
     from rich.padding import Padding
     from rich.table import Table
     from rich.text import Text
 
-    grid = Table(box=None, show_header=heads is not None, pad_edge=False, header_style="bold")
-    for head in heads or [""] * len(cells[0] if cells else ()):
-        grid.add_column(Text(plain(head)), overflow="fold")
-    for row in cells:
-        grid.add_row(*map(Text, row))
-    _console(sys.stdout).print(Padding(grid, (0, 0, 0, indent), expand=False))
+    console, rest = _console(sys.stdout), iter(lines)
+    room = console.width - indent - _GAP * (len(columns) - 1)
+    widths = _narrowed([max(1, *map(cell_len, column)) for column in columns], room)
+    if widths is None:
+        for line in rest:
+            fields(zip(titles or [""] * len(line), line, strict=True), indent=indent)
+            say()
+        return
+    batch, headed = list(islice(rest, _MEASURED)), bool(titles)
+    while batch or headed:
+        grid = Table(box=None, show_header=headed, pad_edge=False, header_style="bold")
+        for title, width, right in zip(titles or [""] * len(widths), widths, figures, strict=True):
+            grid.add_column(Text(title), width=width, overflow="fold", justify="right" if right else "left")
+        for line in batch:
+            grid.add_row(*map(Text, line))
+        console.print(Padding(grid, (0, 0, 0, indent), expand=False))
+        batch, headed = list(islice(rest, _MEASURED)), False
+
+
+def _narrowed(widths: list[int], room: int) -> list[int] | None:
+    """The widest columns give way first, so that names and figures stay whole. None if nothing fits."""
+    for limit in range(max(room, _NARROWEST), _NARROWEST - 1, -1):
+        if sum(narrowed := [min(width, limit) for width in widths]) <= room:
+            return narrowed
+    return None
 
 
 def _console(stream: TextIO) -> "Console":

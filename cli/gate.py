@@ -5,8 +5,11 @@ import sys
 import click
 
 from ..projections.gate import Gate, Scope
+from ..schemas.errors import LedgerError, UsageError
 from . import exits, output, terminal
 from .options import json_option, open_ledger, run_option
+
+_FORMS = click.Choice(["text", "markdown", "json"], case_sensitive=False)
 
 
 @click.command()
@@ -15,6 +18,8 @@ from .options import json_option, open_ledger, run_option
 @click.option("--min-conformance", type=int, metavar="LEVEL", help="The level to have earned. Default: 2.")
 @click.option("--strict", is_flag=True, help="Make warnings errors.")
 @click.option("--only", type=click.Choice(["loop", "shadow"], case_sensitive=False), help="Judge one part.")
+@click.option("--worktree", is_flag=True, help="Fail unless the code here is the code that was judged.")
+@click.option("--format", "form", type=_FORMS, help="Markdown suits a pull request. Default: text.")
 @json_option
 def gate(
     run: str | None,
@@ -22,6 +27,8 @@ def gate(
     min_conformance: int | None,
     strict: bool,
     only: Scope | None,
+    worktree: bool,
+    form: str | None,
     as_json: bool,
 ) -> None:
     """Exit 0 only when a run's claims are proven.
@@ -29,14 +36,39 @@ def gate(
     Its loop, if it has one, must be complete. If it has sealed tests, or a shadow option is given, its
     score must be authoritative, not stale, and good enough. A run with nothing to judge fails.
     """
-    verdict = open_ledger().gate(
-        run, max_shadow=max_shadow, min_conformance=min_conformance, strict=strict, only=only
-    )
-    if as_json:
+    if as_json and form not in (None, "json"):
+        raise UsageError(f"give --json or --format {form}, not both")
+    try:
+        revision = _revision() if worktree else None
+        verdict = open_ledger().gate(
+            run,
+            max_shadow=max_shadow,
+            min_conformance=min_conformance,
+            strict=strict,
+            only=only,
+            revision=revision,
+        )
+    except LedgerError as error:
+        if not as_json:
+            _show_error(error, form)
+        raise
+    if as_json or form == "json":
         output.print_json(verdict)
+    elif form == "markdown":
+        from .gate_markdown import verdict_page
+
+        output.write(verdict_page(verdict, revision).encode())
     else:
         _show(verdict)
     sys.exit(0 if verdict.passed else exits.DOES_NOT_HOLD)
+
+
+def _revision() -> str:
+    from .worktree import current_revision
+
+    if revision := current_revision():
+        return revision
+    raise UsageError("--worktree compares git trees, and this folder is not in a git repository")
 
 
 def _show(verdict: Gate) -> None:
@@ -47,3 +79,13 @@ def _show(verdict: Gate) -> None:
     terminal.reasons(verdict.warnings, "warning", "warn")
     for part in verdict.skipped:
         terminal.say(f"skipped: the {'loop' if part == 'loop' else 'shadow score'} was not judged", indent=2)
+
+
+def _show_error(error: LedgerError, form: str | None) -> None:
+    """Whoever reads only the summary or the JSON must still learn that the gate failed."""
+    if form == "markdown":
+        from .gate_markdown import error_page
+
+        output.write(error_page(error.reasons).encode())
+    elif form == "json":
+        output.write(output.json_line({"reasons": error.reasons}))

@@ -1,6 +1,7 @@
 """`loop`: a generator/evaluator loop in its own words."""
 
 import os
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -8,21 +9,18 @@ import click
 from ..ledger.imports.source import fingerprint, run_name
 from ..ledger.ledger import Ledger
 from ..ledger.reads import loops, runs
-from ..projections.loops.decide import DISCLOSURE
 from ..schemas import files
-from ..schemas.errors import UsageError, within
+from ..schemas.errors import LedgerError, UsageError, within
 from ..schemas.reply import read_reply
 from . import output, recording, terminal
+from .loop_check import check
+from .loop_roles import independence_of
 from .loop_view import show_loop
 from .options import actor_options, id_option, json_option, open_ledger, run_option
 from .recording import given
+from .sessions import surrounding_sessions
+from .worktree import EDITED, current_revision, named_revision, with_revision
 
-_SIMULATED = {
-    "subagent_tools_available": False,
-    "roles_simulated": True,
-    "complete_adversarial_loop": False,
-    "statement": f"One agent played both roles, so this was {DISCLOSURE}.",
-}
 _simulated_option = click.option(
     "--simulated", is_flag=True, help="Disclose that one agent plays both roles. The run cannot complete."
 )
@@ -42,6 +40,9 @@ def loop() -> None:
     Start a goal. Then, for each round, record the generator's output, a separate evaluator's findings,
     and a route. Without --run, an event goes to the only run that could take it.
     """
+
+
+loop.add_command(check)
 
 
 @loop.command()
@@ -64,7 +65,8 @@ def start(
     data = given(
         objective=objective,
         labels=dict(_pair("--label", label) for label in labels) or None,
-        independence=_SIMULATED if simulated else None,
+        independence=independence_of(simulated),
+        session=next(iter(surrounding_sessions()), None),
     )
     receipt = recording.record(open_ledger(), "goal.created", run, data, event_id)
     if as_json:
@@ -81,7 +83,7 @@ def start(
 )
 @_check_option
 @click.option("--uncertainty", "uncertainties", multiple=True, metavar="TEXT", help="An open doubt.")
-@click.option("--revision", help="The code that the output is.")
+@click.option("--revision", help="The commit or version that the output is. Default: the git tree as it is.")
 @actor_options
 @run_option
 @id_option
@@ -100,7 +102,8 @@ def generator(
     FILE is its reply, as JSON or with one fenced JSON block; - is standard input. Or use the options.
     """
     flags = given(summary=summary, artifacts=artifacts, checks=_checks(checks), uncertainties=uncertainties)
-    data = _reply_or(file, flags) | given(revision=revision)
+    data = _reply_or(file, flags)
+    data = with_revision(data, current_revision() if revision is None else named_revision(revision))
     _record("generator.output", data, "the output", **envelope)
 
 
@@ -123,7 +126,7 @@ def evaluator(file: str | None, checks: tuple[str, ...], **rest: Any) -> None:
     lists = ("blocking", "important", "missing_evidence", "residual_risk")
     findings = given(**{name: tuple({"summary": text} for text in rest.pop(name)) for name in lists})
     flags = given(findings=findings, checks=_checks(checks)) if findings or checks else {}
-    _record("evaluator.findings", _reply_or(file, flags), "the findings", **rest)
+    _warn_of_edits(*_record("evaluator.findings", _reply_or(file, flags), "the findings", **rest))
 
 
 @loop.command()
@@ -143,10 +146,10 @@ def route(
 
     Complete is refused, and the refusal recorded, unless the evidence supports it.
     """
-    data = given(
-        route=choice, acceptance=acceptance, note=note, independence=_SIMULATED if simulated else None
-    )
-    _record("route.selected", data, f"the route {choice}", **envelope)
+    data = given(route=choice, acceptance=acceptance, note=note, independence=independence_of(simulated))
+    ledger, run = _record("route.selected", data, f"the route {choice}", **envelope)
+    if choice == "complete":
+        _warn_of_edits(ledger, run)
 
 
 @loop.command()
@@ -192,11 +195,20 @@ def _record(
     actor: str | None = None,
     model: str | None = None,
     family: str | None = None,
-) -> None:
+) -> tuple[Ledger, str]:
     ledger = open_ledger()
     run = loop_run(ledger, event_type, run, event_id)
     receipt = recording.record(ledger, event_type, run, data, event_id, recording.actor(actor, model, family))
     recording.acknowledge(receipt, run, what, as_json)
+    return ledger, run
+
+
+def _warn_of_edits(ledger: Ledger, run: str) -> None:
+    """Says now what `gate --worktree` would say later. The event is recorded, so nothing here may fail."""
+    with suppress(LedgerError):
+        judged = ledger._backend.ask(loops.loop_status, run=run).revision
+        if judged and current_revision() not in (None, judged):
+            terminal.say(f"warning: {EDITED}", "warn", err=True)
 
 
 def _reply_or(file: str | None, flags: dict[str, Any]) -> dict[str, Any]:

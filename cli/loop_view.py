@@ -19,14 +19,14 @@ def show_loop(loop: LoopStatus) -> None:
             *(("important", finding) for finding in findings.important),
             *(("missing evidence", finding) for finding in findings.missing_evidence),
             *(("residual risk", finding) for finding in findings.residual_risk),
-            *(("check", f"{check.name}: {check.result} ({_source(check)})") for check in loop.checks),
+            *(("check", f"{check.name}: {check.result} ({source_of(check)})") for check in loop.checks),
         ]
     )
     terminal.reasons((reason for reason in loop.reasons if reason.code != "loop.out_of_order"), tone="")
     terminal.reasons(loop.warnings, "warning", "warn")
 
 
-def _source(check: CheckStatus) -> str:
+def source_of(check: CheckStatus) -> str:
     if check.source != "observed":
         return f"claimed by the {check.source}"
     return "observed, stale" if check.stale else "observed"

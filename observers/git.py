@@ -1,4 +1,7 @@
-"""Names code by its git tree, so that a working folder and a commit with the same files get the same name."""
+"""Names code by its git tree, so that a working folder and a commit with the same files get the same name.
+
+Nothing is written to the repository: its index and objects are only read.
+"""
 
 import os
 import shutil
@@ -12,17 +15,31 @@ from ..schemas.errors import UsageError
 
 DEFAULT_LEDGER = "evidence.db"
 _LEDGER_SUFFIXES = ("", "-wal", "-shm", "-journal", "-lock", "-turnstile")
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS")
+_GITLINK = "160000"
+_BYTECODE = ":(exclude,glob)**/__pycache__/*.pyc"  # running Python tests would otherwise change the code
+_LOCATING = {
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"),
+    *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
+}
+_SETTINGS = (
+    # These would let an edit go unseen.
+    *("core.fsmonitor=false", "core.untrackedCache=false", "core.ignoreStat=false"),
+    *("core.trustctime=true", "core.checkStat=default", "core.sparseCheckout=false", "index.sparse=false"),
+    # These would write to the repository, run its hooks, or refuse a file.
+    *("core.splitIndex=false", f"core.hooksPath={os.devnull}", "core.safecrlf=false"),
+)
+
+Environment = Mapping[str, str]
 
 
-def git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+def git(folder: Path, *arguments: str, env: Environment | None = None, stdin: str = "") -> str:
     """Runs git in `folder`, whatever repository a surrounding git hook has pointed the environment at."""
     inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
     try:
         done = subprocess.run(
             ["git", "-C", folder, *arguments],
             env={**inherited, "LC_ALL": "C", **(env or {})},
-            stdin=subprocess.DEVNULL,
+            input=os.fsencode(stdin),
             capture_output=True,
         )
     except FileNotFoundError:
@@ -35,28 +52,31 @@ def git(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> 
 def repository_root(folder: Path) -> Path | None:
     """The top of the working tree that holds `folder`, if one does."""
     folder = folder.resolve()
-    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
+    if not any(_is_checkout(parent) for parent in (folder, *folder.parents)):
         return None
     return Path(git(folder, "rev-parse", "--show-toplevel"))
 
 
 def worktree_revision(root: Path, ledger: Path | None = None) -> str:
     """The tree of the files as they are now: uncommitted and untracked ones too, but not ignored ones."""
-    with _private_index(root) as env:
-        index = Path(root, git(root, "rev-parse", "--git-path", "index"))
-        if index.exists():
-            shutil.copy2(index, env["GIT_INDEX_FILE"])  # its times spare git from reading unchanged files
-            _distrust_flags(root, env)
+    with _Index.of(root) as index:
+        index.copy_users()
         ours = _ledger_files(root, ledger)
-        git(root, "add", "--all", "--", ".", *(f":(exclude,glob){_escaped(path)}" for path in ours), env=env)
-        return _tree_without(root, ours, env)
+        tracked, untracked = index.repositories()
+        apart = [f":(exclude,glob){_escaped(path)}" for path in ours]  # a large ledger takes seconds to read
+        apart += [f":(exclude,literal){path}" for path in untracked]
+        index.git("add", "--all", "--", ".", _BYTECODE, *apart)
+        for path in (*tracked, *(path for path in untracked if not _is_worktree_of(root, root / path))):
+            link = _link(root / path, ledger)
+            index.git("update-index", "--add", "--replace", "--cacheinfo", _GITLINK, link, path)
+        return index.tree_without(ours)
 
 
 def commit_revision(root: Path, commit: str, ledger: Path | None = None) -> str:
     """The tree of a commit, named as `worktree_revision` names a checkout of it."""
-    with _private_index(root) as env:
-        git(root, "read-tree", resolve_commit(root, commit), env=env)
-        return _tree_without(root, _ledger_files(root, ledger), env)
+    with _Index.of(root) as index:
+        index.git("read-tree", resolve_commit(root, commit))
+        return index.tree_without(_ledger_files(root, ledger))
 
 
 def resolve_commit(root: Path, commit: str) -> str:
@@ -66,25 +86,79 @@ def resolve_commit(root: Path, commit: str) -> str:
         raise UsageError(f"{commit!r} is not a commit in {root}") from None
 
 
-@contextmanager
-def _private_index(root: Path) -> Iterator[dict[str, str]]:
-    """An index and an object store of our own, so that nothing is written to the user's `.git`."""
-    objects = Path(root, git(root, "rev-parse", "--git-path", "objects"))
-    with tempfile.TemporaryDirectory(prefix="evidence-ledger-") as scratch:
-        Path(scratch, "objects/info").mkdir(parents=True)
-        Path(scratch, "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
-        yield {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_OBJECT_DIRECTORY": f"{scratch}/objects"}
+class _Index:
+    """An index and an object store of our own, which borrows the repository's objects."""
+
+    def __init__(self, root: Path, scratch: Path) -> None:
+        self._root = root
+        self._env = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_OBJECT_DIRECTORY": f"{scratch}/objects"}
+
+    @classmethod
+    @contextmanager
+    def of(cls, root: Path) -> Iterator["_Index"]:
+        objects = root.absolute() / git(root, "rev-parse", "--git-path", "objects")
+        with tempfile.TemporaryDirectory(prefix="evidence-ledger-") as scratch:
+            Path(scratch, "objects/info").mkdir(parents=True)
+            Path(scratch, "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
+            yield cls(root, Path(scratch))
+
+    def git(self, *arguments: str, stdin: str = "") -> str:
+        settings = (word for setting in _SETTINGS for word in ("-c", setting))
+        return git(self._root, *settings, *arguments, env=self._env, stdin=stdin)
+
+    def copy_users(self) -> None:
+        """Starts from the user's index: it says what is tracked, and its times spare reading every file."""
+        theirs = self._root / git(self._root, "rev-parse", "--git-path", "index")
+        if not theirs.exists():
+            return
+        shutil.copy2(theirs, self._env["GIT_INDEX_FILE"])  # git compares the files' times with its own
+        # Edits to a file marked assume-unchanged or skip-worktree would go unseen.
+        flagged = [(line[0], line[2:]) for line in self._files("-v") if line[0] != "H"]
+        self._update("--no-assume-unchanged", [path for flag, path in flagged if flag in "hs"])
+        skipped = [path for flag, path in flagged if flag in "Ss"]
+        if (
+            skipped
+            and git(self._root, "config", "--type=bool", "--default=no", "core.sparseCheckout") == "true"
+        ):
+            skipped = [path for path in skipped if os.path.lexists(self._root / path)]
+        self._update("--no-skip-worktree", skipped)
+
+    def repositories(self) -> tuple[list[str], list[str]]:
+        """The tracked and the untracked checkouts inside this one."""
+        links = (line.partition("\t")[2] for line in self._files("--stage") if line.startswith(_GITLINK))
+        others = (path[:-1] for path in self._files("--others", "--exclude-standard") if path.endswith("/"))
+        return [path for path in dict.fromkeys(links) if _is_checkout(self._root / path)], list(others)
+
+    def tree_without(self, paths: list[str]) -> str:
+        self._update("--force-remove", paths)
+        return self.git("write-tree")
+
+    def _files(self, *options: str) -> list[str]:
+        return self.git("ls-files", "-z", *options).split("\0")[:-1]
+
+    def _update(self, option: str, paths: list[str]) -> None:
+        if paths:
+            self.git("update-index", option, "-z", "--stdin", stdin="\0".join(paths) + "\0")
 
 
-def _distrust_flags(root: Path, env: Mapping[str, str]) -> None:
-    """Edits to a file marked assume-unchanged or skip-worktree would otherwise go unseen."""
-    listed = git(root, "ls-files", "-v", "-z", env=env).split("\0")
-    hidden = [line[2:] for line in listed if line and (line[0].islower() or line[0] == "S")]
-    for start in range(0, len(hidden), 200):
-        paths = hidden[start : start + 200]
-        git(root, "update-index", "--no-assume-unchanged", "--", *paths, env=env)
-        if present := [path for path in paths if os.path.lexists(root / path)]:  # the rest is sparse
-            git(root, "update-index", "--no-skip-worktree", "--", *present, env=env)
+def _link(nested: Path, ledger: Path | None) -> str:
+    """A clean submodule counts as its commit. Git alone would miss the edits in one that is not clean."""
+    files = worktree_revision(nested, ledger)
+    try:
+        head = resolve_commit(nested, "HEAD")
+    except UsageError:
+        return files
+    return head if commit_revision(nested, head, ledger) == files else files
+
+
+def _is_checkout(folder: Path) -> bool:
+    return (folder / ".git").is_file() or (folder / ".git/HEAD").exists()
+
+
+def _is_worktree_of(root: Path, nested: Path) -> bool:
+    """Agent tools put linked worktrees inside the main one. They hold another agent's work."""
+    first, second = (top / git(top, "rev-parse", "--git-common-dir") for top in (root, nested))
+    return first.resolve() == second.resolve()
 
 
 def _ledger_files(root: Path, ledger: Path | None) -> list[str]:
@@ -97,8 +171,3 @@ def _ledger_files(root: Path, ledger: Path | None) -> list[str]:
 def _escaped(path: str) -> str:
     """A glob for just this path. As a plain name, git would complain when the file is ignored too."""
     return "".join(f"\\{character}" for character in path).replace("\\/", "/")
-
-
-def _tree_without(root: Path, paths: list[str], env: Mapping[str, str]) -> str:
-    git(root, "update-index", "--force-remove", "--", *paths, env=env)
-    return git(root, "write-tree", env=env)

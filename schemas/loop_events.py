@@ -77,6 +77,7 @@ class GoalCreated(Open):
     codex_goal_used: bool | None = None
     independence: Independence | None = None
     labels: dict[Name, str] | None = Field(None, description="Strings by name, for grouping runs.")
+    session: Name | None = Field(None, description="The agent session that started it, for the stop hook.")
     packet: PacketOrigin | None = None
 
 
@@ -118,10 +119,11 @@ class CheckExecuted(Open):
 
     name: Name
     command: list[str]
+    folder: str | None = Field(None, description="Where in the repository it ran, unless at the top.")
     exit_code: int
     revision: Name | None = Field(None, description="The git tree that it ran on.")
     duration_seconds: Annotated[float, Field(ge=0)] | None = None
-    output_digest: str | None = Field(None, description="`sha256:` and the digest of what it printed.")
+    output_digest: str | None = Field(None, description="`sha256:` and the digest of its stdout, then stderr.")
 
 
 class HookAnswered(Open):

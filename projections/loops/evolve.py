@@ -65,7 +65,13 @@ def declared(loop: Loop, independence: Independence | None) -> Loop:
 
 def _goal(event: Recorded[GoalCreated]) -> Loop:
     goal = event.data
-    loop = Loop(goal.objective, goal.labels, answered_at=event.occurred_at, from_packet=bool(goal.packet))
+    loop = Loop(
+        goal.objective,
+        goal.labels,
+        answered_at=event.occurred_at,
+        from_packet=bool(goal.packet),
+        session=goal.session,
+    )
     if goal.packet:
         lacks = {
             "an independence block": goal.independence is None,
@@ -150,19 +156,29 @@ def _route(loop: Loop, event: Recorded[RouteSelected]) -> Loop:
 def _check(loop: Loop, event: Recorded[CheckExecuted]) -> Loop:
     check, command = event.data, tuple(event.data.command)
     before = next((execution for execution in loop.executions if execution.name == check.name), None)
+    changed = before is not None and (before.command, before.folder) != (command, check.folder)
     execution = Execution(
         check.name,
         command,
         check.exit_code,
         check.revision,
         round=loop.rounds + (loop.awaiting == "generator"),
-        command_changed=before is not None and (before.command_changed or before.command != command),
+        folder=check.folder,
+        command_changed=changed or (before is not None and before.command_changed),
         unanswered_failure=check.exit_code != 0 or (before is not None and before.unanswered_failure),
     )
     others = tuple(other for other in loop.executions if other is not before)
     moved = before is None or (before.exit_code, before.revision) != (check.exit_code, check.revision)
     loop = replace(loop, executions=(*others, execution), idle_blocks=0 if moved else loop.idle_blocks)
     return _with_answered_failures(loop)
+
+
+def _sent_back(loop: Loop, _: Recorded[Any]) -> Loop:
+    return replace(loop, blocks=loop.blocks + 1, idle_blocks=loop.idle_blocks + 1)
+
+
+def _released(loop: Loop, _: Recorded[Any]) -> Loop:
+    return replace(loop, blocks=0, idle_blocks=0, unproven_stops=loop.unproven_stops + 1)
 
 
 def _refusal(loop: Loop, event: Recorded[AppendRefused]) -> Loop:
@@ -178,8 +194,8 @@ _STEPS: dict[str, Callable[[Loop, Recorded[Any]], Loop]] = {
     "evaluator.findings": _findings,
     "route.selected": _route,
     "check.executed": _check,
-    "hook.blocked": lambda loop, _: replace(loop, idle_blocks=loop.idle_blocks + 1),
-    "hook.released": lambda loop, _: replace(loop, idle_blocks=0, unproven_stops=loop.unproven_stops + 1),
+    "hook.blocked": _sent_back,
+    "hook.released": _released,
     REFUSED: _refusal,
 }
 

@@ -44,7 +44,9 @@ class Execution(Record, frozen=True):
     revision: str | None
     round: int
     """The round under way when it ran."""
+    folder: str | None = None
     command_changed: bool = False
+    """It was once another command, or ran in another folder."""
     unanswered_failure: bool = False
     """It failed, and has not passed on an output's code since."""
 
@@ -87,6 +89,10 @@ class Loop(Record, frozen=True):
     """Warnings that outlive their round: the first of each code."""
     answered_at: str | None = None
     """The time claimed by the event that the next one answers."""
+    session: str | None = None
+    """The agent session that started it."""
+    blocks: int = 0
+    """How often the stop hook has sent the agent back since it last let it stop unproven."""
     idle_blocks: int = 0
     """How often the stop hook has sent the agent back since the loop last moved."""
     unproven_stops: int = 0

@@ -1,0 +1,47 @@
+"""`completion`: the script that completes commands, options and run names in a shell."""
+
+from contextlib import suppress
+
+import click
+
+from ..schemas.errors import LedgerError
+from . import output
+from .options import ledger_location
+
+_PROGRAM = "evidence-ledger"
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the tab completion script for a shell.
+
+    \b
+    bash, in ~/.bashrc:   eval "$(evidence-ledger completion bash)"
+    zsh, in ~/.zshrc:     eval "$(evidence-ledger completion zsh)"
+    fish, in config.fish: evidence-ledger completion fish | source
+    """
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer is not None
+    script = completer(context.find_root().command, {}, _PROGRAM, "_EVIDENCE_LEDGER_COMPLETE").source()
+    output.write(f"{script.rstrip()}\n".encode())
+
+
+def run_names(context: click.Context, typed: str) -> list[str]:
+    """The runs that start with what was typed. A key press asks no service, and shows no error."""
+    import shlex
+
+    from ..ledger.ledger import Ledger
+    from ..ledger.reads import runs
+
+    with context.scope(cleanup=False):
+        location = ledger_location()
+    if "://" not in location:
+        with suppress(LedgerError), Ledger.open(location) as ledger:
+            names = ledger._backend.ask(runs.run_names)
+            # Bash puts a completion on the line unquoted, where a stored name could act as a command.
+            return [name for name in names if name.startswith(typed) and shlex.quote(name) == name]
+    return []

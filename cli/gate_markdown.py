@@ -1,0 +1,88 @@
+"""A gate's verdict as GitHub Markdown, for a pull request or a job summary.
+
+Agents wrote much of the text, so none of it may become markup, a link, an image or a mention.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..projections.gate import Gate
+from ..projections.loops.status import LoopStatus
+from ..projections.shadow.status import ShadowStatus
+from ..schemas.errors import Reason
+from . import terminal
+from .loop_view import source_of
+
+_MAX_ITEMS = 20
+_MAX_TEXT = 700
+_MAX_PAGE = 60_000  # a comment on GitHub takes 65,536 characters
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_MARKUP = re.compile(r"[\\`*_\[\]|~$&<>]")
+# GitHub links these after it has read the escapes, so they are parted by an invisible word joiner.
+_LINKING = re.compile(r"@|#|:(?=/|\w+:)|www(?=\.)|\bGH(?=-\d)", re.I)
+
+
+def verdict_page(verdict: Gate, revision: str | None) -> str:
+    lines = [f"## Evidence gate: {'PASS' if verdict.passed else 'FAIL'}", ""]
+    lines += _table(("Run", _text(verdict.run)), list(_facts(verdict, revision)))
+    lines += _reasons("Why it fails", verdict.reasons) + _reasons("Warnings", verdict.warnings)
+    if loop := verdict.loop:
+        checks = [(_text(check.name), check.result, source_of(check)) for check in loop.checks]
+        lines += _table(("Check", "Result", "Source"), checks)
+        lines += _list("Residual risk", [f"Noted: {_text(risk)}" for risk in loop.findings.residual_risk])
+    return _page(lines)
+
+
+def error_page(reasons: Sequence[Reason]) -> str:
+    return _page(["## Evidence gate: FAIL", "", *_reasons("Nothing could be judged", reasons)])
+
+
+def _facts(verdict: Gate, revision: str | None) -> Iterator[tuple[str, str]]:
+    if verdict.loop:
+        yield "Objective", _text(verdict.loop.objective)
+        yield "Loop", _loop(verdict.loop)
+    if verdict.shadow:
+        yield "Shadow score", _score(verdict.shadow)
+    for part in verdict.skipped:
+        yield "Loop" if part == "loop" else "Shadow score", "skipped, and not judged"
+    yield "Code", f"git tree `{revision[:12]}`" if revision else "not compared with the code that was judged"
+
+
+def _loop(loop: LoopStatus) -> str:
+    refused = f"; refused completions: {loop.refused_completions}" if loop.refused_completions else ""
+    return f"{loop.status}; rounds: {loop.rounds}{refused}"
+
+
+def _score(shadow: ShadowStatus) -> str:
+    return "see the reasons"
+
+
+def _reasons(title: str, reasons: Sequence[Reason]) -> list[str]:
+    return _list(title, [f"`{reason.code}`: {_text(reason.message)}" for reason in reasons])
+
+
+def _list(title: str, items: list[str]) -> list[str]:
+    return [f"### {title}", "", *(f"- {item}" for item in items[:_MAX_ITEMS]), *_rest(items)] if items else []
+
+
+def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    lines = (heads, ["---"] * len(heads), *rows[:_MAX_ITEMS])
+    return [*(f"| {' | '.join(cells)} |" for cells in lines), *_rest(rows)] if rows else []
+
+
+def _rest(items: Sequence[object]) -> list[str]:
+    return ["", f"And {len(items) - _MAX_ITEMS} more.", ""] if len(items) > _MAX_ITEMS else [""]
+
+
+def _page(lines: list[str]) -> str:
+    page = "\n".join(lines)
+    if len(page) <= _MAX_PAGE:
+        return page
+    return page[:_MAX_PAGE].rpartition("\n")[0] + "\n\nCut short. `gate --json` has the rest.\n"
+
+
+def _text(stored: str) -> str:
+    """Inert anywhere but at the start of a line."""
+    short = terminal.plain(stored if len(stored) <= _MAX_TEXT else stored[:_MAX_TEXT] + "…")
+    escaped = _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), short)
+    return _LINKING.sub(r"\g<0>&#8288;", escaped)

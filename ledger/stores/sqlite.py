@@ -35,7 +35,7 @@ class SqliteStore(Store):
                 steps, projection_version = self._versions(connection)
                 if steps == 0:
                     raise self._missing()
-                yield SqliteSession(connection, projection_version if steps == STEPS else 0)
+                yield SqliteSession(connection, projection_version if steps == STEPS else 0, self.location)
         except sqlite3.Error as error:
             raise translated(error, self.location) from error
 
@@ -50,7 +50,7 @@ class SqliteStore(Store):
                 connection.execute("BEGIN IMMEDIATE")  # a deferred one fails at once if it must wait
                 try:
                     version = connection.execute("PRAGMA user_version").fetchone()[0]
-                    yield SqliteSession(connection, self._known(version)[1])
+                    yield SqliteSession(connection, self._known(version)[1], self.location)
                     connection.execute("COMMIT")
                 except BaseException:
                     connection.rollback()

@@ -20,19 +20,31 @@ _TYPES = {str: "TEXT", int: "INTEGER", bool: "INTEGER", float: "REAL"}
 
 
 class SqliteSession(SqlSession):
-    def __init__(self, connection: sqlite3.Connection, projection_version: int) -> None:
+    def __init__(self, connection: sqlite3.Connection, projection_version: int, location: str) -> None:
         self._db = connection
+        self._location = location
         self.projections_current = projection_version == engine.VERSION
 
     def _one(self, sql: str, parameters: Sequence[Any] = ()) -> tuple[Any, ...] | None:
-        row: tuple[Any, ...] | None = self._db.execute(sql, parameters).fetchone()
+        try:
+            row: tuple[Any, ...] | None = self._db.execute(sql, parameters).fetchone()
+        except sqlite3.Error as error:
+            raise translated(error, self._location) from error
         return row
 
     def _stream(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[tuple[Any, ...]]:
-        return self._db.execute(sql, parameters)
+        # A failure is translated where it happens, so that an audit can name the row that it had reached.
+        try:
+            for row in self._db.execute(sql, parameters):  # noqa: UP028 (that would close a closed cursor)
+                yield row
+        except sqlite3.Error as error:
+            raise translated(error, self._location) from error
 
     def _each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         self._db.executemany(sql, rows)
+
+    def irregularities(self) -> Iterator[str]:
+        return iter(())
 
     def now(self) -> int:
         return time.time_ns() // 1000
@@ -54,15 +66,22 @@ class SqliteSession(SqlSession):
 
 @contextmanager
 def scratch() -> Iterator[Transaction]:
-    """Empty projection tables that vanish afterwards. SQLite spills them to a temporary file as they grow."""
+    """Empty projection tables that vanish afterwards."""
+    with temporary_database() as connection:
+        session = SqliteSession(connection, 0, "the temporary folder")
+        session.reset_projections()
+        yield session
+
+
+@contextmanager
+def temporary_database() -> Iterator[sqlite3.Connection]:
+    """SQLite keeps it in memory while it is small, and spills it to a temporary file as it grows."""
     try:
         with closing(sqlite3.connect("", isolation_level=None)) as connection:
             connection.execute("PRAGMA journal_mode = OFF")
-            connection.execute("PRAGMA cache_size = -32000")
+            connection.execute("PRAGMA cache_size = -24000")
             connection.execute("BEGIN")
-            session = SqliteSession(connection, 0)
-            session.reset_projections()
-            yield session
+            yield connection
     except sqlite3.OperationalError as error:
         if error_name(error).startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
             raise Unavailable(f"cannot use the temporary folder for a replay: {error}") from error
@@ -80,7 +99,9 @@ def translated(error: sqlite3.Error, location: str) -> LedgerError:
         return UsageError(f"{location} is not a ledger: it is not a SQLite file. It was left untouched.")
     if name.startswith("SQLITE_CORRUPT"):
         return Tampered(f"{location} is damaged or cut short ({error}). Restore it from a backup or export.")
-    if str(error).startswith(("no such table", "no such column", "Could not decode")):
+    if str(error).startswith("Could not decode"):  # the rest of that message is the stored text
+        return Tampered(f"{location} holds text that is not UTF-8, which the ledger never writes")
+    if str(error).startswith(("no such table", "no such column")):
         return Tampered(f"{location} was changed outside the ledger ({error!s:.120}). Run `replay`.")
     if name.startswith("SQLITE_FULL"):
         return Unavailable(f"cannot write to {location}: the disk is full. Nothing was recorded.")

@@ -11,6 +11,8 @@ first passes a turnstile, and holds that while it waits. The one who just finish
 import os
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 if sys.platform != "win32":
     import fcntl
@@ -61,3 +63,12 @@ class WriterQueue:
 
         def _end_turn(self) -> None:
             fcntl.flock(self._files[1], fcntl.LOCK_UN)
+
+
+@contextmanager
+def exclusively(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Locks a file that exists, against others who lock it."""
+    with open(path, "rb") as file:
+        if sys.platform != "win32":
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield

@@ -1,0 +1,46 @@
+"""`keygen` and `checkpoint`: a key, and signed statements of what the log holds."""
+
+import click
+
+from .. import output, terminal
+from ..options import json_option, open_ledger
+from . import progress
+
+
+@click.command()
+@click.argument("origin")
+@click.option("--output", "path", metavar="KEYFILE", required=True, help="A new file for the private key.")
+@json_option
+def keygen(origin: str, path: str, as_json: bool) -> None:
+    """Make a key for signing checkpoints.
+
+    ORIGIN names the ledger, such as example.com/agents. The private key goes to KEYFILE, which only you can
+    read. The verifier key is printed: give it to auditors by a way that they trust.
+    """
+    from ...ledger.audit.signing import generate_key
+
+    if path == "-":
+        raise click.UsageError("the private key is never printed; give --output a file")
+    verifier_key = generate_key(origin, path)
+    if as_json:
+        output.print_json({"origin": origin, "verifier_key": verifier_key, "key_file": terminal.plain(path)})
+    else:
+        output.write(f"{verifier_key}\n".encode())
+
+
+@click.command()
+@click.option("--key", "key_file", metavar="KEYFILE", required=True, help="The file that `keygen` wrote.")
+@json_option
+def checkpoint(key_file: str, as_json: bool) -> None:
+    """Verify the log, and print a signed checkpoint of it.
+
+    An auditor who keeps it can later show that nothing up to here changed. A log that departs from the
+    key's last checkpoint, which is kept in KEYFILE.checkpoint, is never signed.
+    """
+    with progress.bar("Checking") as advance:
+        note = open_ledger().checkpoint(key_file, progress=advance)
+    if as_json:
+        origin, size, root, _ = note.split("\n", 3)
+        output.print_json({"origin": origin, "size": int(size), "root": root, "checkpoint": note})
+    else:
+        output.write(note.encode())

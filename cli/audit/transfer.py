@@ -1,0 +1,42 @@
+"""`export` and `restore`: the log out as JSON Lines, and back in with the same hashes."""
+
+import sys
+
+import click
+
+from .. import output, terminal
+from ..options import json_option, open_ledger
+from . import progress
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print errors as JSON too. Entries always are.")
+def export(as_json: bool) -> None:
+    """Print the whole log as JSON Lines.
+
+    `data` is a string, so that its bytes survive any JSON tool. `verify FILE` and `replay FILE` work on the
+    export alone, and `restore FILE` makes a ledger of it.
+    """
+    lines = open_ledger().export()
+    if sys.stdout.isatty():
+        for line in lines:
+            print(terminal.plain(line.decode().rstrip("\n")))
+    else:
+        sys.stdout.buffer.writelines(lines)
+
+
+@click.command()
+@click.argument("file")
+@json_option
+def restore(file: str, as_json: bool) -> None:
+    """Fill an empty ledger from an export.
+
+    The export must pass `replay`. Every hash stays the same, so checkpoints and proofs still hold.
+    """
+    with progress.bar("Restoring") as advance:
+        restored = open_ledger().restore(file, progress=advance)
+    if as_json:
+        output.print_json({"entries": restored.entries, "head": restored.head, "warnings": restored.warnings})
+    else:
+        terminal.say(f"Restored {restored.entries} entries, ending in {restored.head}.")
+        terminal.reasons(restored.warnings, "warning", "warn")

@@ -1,0 +1,132 @@
+"""`verify` and `replay`: which claims about the log are shown, and which are not."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import click
+
+from ...ledger.audit.results import TamperedEntry, Verification
+from ...schemas import files
+from ...schemas.errors import Refused, Tampered
+from .. import exits, output, terminal
+from ..options import F, json_option, open_ledger
+from . import inputs, progress
+
+_SQLITE = b"SQLite format 3\x00"
+
+
+def _audit_options(command: F) -> F:
+    options = (
+        click.argument("file", required=False),
+        click.option("--checkpoint", metavar="FILE", help="A signed checkpoint that you kept."),
+        click.option("--key", metavar="VERIFIER_KEY", help=inputs.KEY_HELP),
+        click.option(
+            "--tsa-cert",
+            "tsa_certs",
+            metavar="FILE",
+            multiple=True,
+            help="A timestamp authority that you trust.",
+        ),
+        click.option(
+            "--accept-redaction",
+            "accept_redactions",
+            metavar="SEQ",
+            type=int,
+            multiple=True,
+            help="Accept that this entry was redacted after the checkpoint.",
+        ),
+        json_option,
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@_audit_options
+def verify(file: str | None, as_json: bool, **trust: Any) -> None:
+    """Recompute the hash chain, and say what it shows.
+
+    FILE is an export (- is standard input) or a copy of a ledger. Without it, the ledger itself is
+    verified. Nothing is written.
+
+    The chain alone does not show that nobody cut or rewrote the log. That takes a checkpoint that you kept.
+    """
+    from ...ledger.audit.offline import verify_export
+
+    _run(
+        partial(verify_export, file) if file and _is_export(file) else open_ledger(file).verify,
+        as_json,
+        **trust,
+    )
+
+
+@click.command()
+@_audit_options
+@click.option("--rebuild", is_flag=True, help="Replace the stored verdicts, if the log passes.")
+def replay(file: str | None, rebuild: bool, as_json: bool, **trust: Any) -> None:
+    """Verify, then decide every event again from nothing.
+
+    The verdicts that this gives are compared with the stored ones. FILE is an export (- is standard input)
+    or a copy of a ledger. Nothing is written without --rebuild.
+    """
+    from ...ledger.audit.offline import replay_export
+
+    if file and _is_export(file):
+        if rebuild:
+            raise click.UsageError("an export has nothing to rebuild; `restore` makes a ledger of it")
+        _run(partial(replay_export, file), as_json, **trust)
+    else:
+        _run(partial(open_ledger(file).replay, rebuild=rebuild), as_json, **trust)
+
+
+def _is_export(file: str) -> bool:
+    if not os.path.isfile(file):
+        return "://" not in file
+    with files.opened(file) as stream:
+        return stream.read(len(_SQLITE)) != _SQLITE
+
+
+def _run(
+    audit: Callable[..., Verification], as_json: bool, checkpoint: str | None, key: str | None, **trust: Any
+) -> None:
+    checkpoint = None if checkpoint is None else inputs.read_text(checkpoint)
+    key = None if key is None else inputs.verifier_key(key)
+    try:
+        with progress.bar("Checking") as advance:
+            verification = audit(checkpoint=checkpoint, key=key, progress=advance, **trust)
+    except (Tampered, Refused) as error:
+        _failed(error, as_json)
+        sys.exit(exits.exit_code(error))
+    if as_json:
+        output.print_json({"passed": True, "reasons": [], **asdict(verification)})
+    else:
+        _show(verification)
+
+
+def _failed(error: Tampered | Refused, as_json: bool) -> None:
+    if as_json:
+        seq = error.seq if isinstance(error, TamperedEntry) else None
+        output.print_json({"passed": False, "reasons": error.reasons, "seq": seq})
+    else:
+        exits.explain(error)
+
+
+def _show(verification: Verification) -> None:
+    terminal.say(f"PASS: {verification.entries} entries, ending in {verification.head}", "good")
+    for title, claims in (("Shown:", verification.shown), ("Not shown:", verification.not_shown)):
+        if claims:
+            terminal.say(title, "title")
+        for claim in claims:
+            terminal.say(f"- {claim.message}", indent=2)
+    if verification.redactions:
+        terminal.say("Redacted, and attested only from then on:", "title")
+    for redaction in verification.redactions:
+        what = f"entry {redaction.seq} ({', '.join(redaction.pointers)})"
+        terminal.say(f"- {what}, in entry {redaction.recorded_in}: {redaction.reason}", indent=2)
+    terminal.reasons(verification.warnings, "warning", "warn")
+    terminal.say(f"Entries beyond a checked checkpoint: {verification.beyond_checkpoint}")

@@ -1,0 +1,149 @@
+"""Would the write path have made this entry? A forger can get every hash right, but not these."""
+
+import re
+from typing import Any
+
+import orjson
+
+from ...projections import engine
+from ...projections.records import Recorded, View
+from ...schemas import strict_json, times
+from ...schemas.base import validate
+from ...schemas.errors import Malformed, Reason, Tampered
+from ...schemas.event import Event
+from ...schemas.event_types import ABOUT_LEDGER, EVENT_TYPES, REFUSED
+from ...schemas.families import families_of
+from ..entry import RESOLVED, Entry, join_data
+from ..fold import recorded
+from .results import TamperedEntry
+
+_BATCHED = ("outcome.observed", "verification.reported")
+_FAMILIES = re.compile("[^\x00-\x1f]+")
+_NUMBER = re.compile(r"-?[0-9][0-9.eE+-]*")
+
+
+def well_formed(entry: Entry, after: str) -> Recorded[Any]:
+    """The entry as the rules see it. `after` is the time of the entry before."""
+    try:
+        _check_envelope(entry)
+        _check_times(entry, after)
+        event = _read(entry)
+        _check_stored_form(entry, event)
+        _check_resolved(event)
+    except Malformed as error:
+        raise TamperedEntry(
+            entry.seq, f"is well hashed, but the ledger never writes such an entry: {error}"
+        ) from None
+    return event
+
+
+def check_rules(view: View, event: Recorded[Any]) -> None:
+    """Refusals are verified, but not decided again: what they hold was never admitted."""
+    if event.type == REFUSED:
+        return
+    if (home := engine.home(view, event)) != event.run:
+        problem = f"it belongs to the run {home!r}"
+    elif (earlier := engine.repeats(view, event)) is not None:
+        problem = f"it only repeats entry {earlier}"
+    elif reasons := engine.decide(view, event):
+        problem = "; ".join(f"{reason.code}: {reason.message}" for reason in reasons)
+    else:
+        return
+    raise TamperedEntry(event.seq, f"is well hashed, but the rules would not have admitted it: {problem}")
+
+
+def settled_differently(event: Recorded[Any]) -> Reason | None:
+    """The table of families grows between releases, so a difference is a forgery only to one who knows."""
+    expected = families_of(event.actor_model, event.resolved.get("actor_family"))
+    if event.actor_families != expected:
+        found, now = (", ".join(families) or "none" for families in (event.actor_families, expected))
+        difference = f"its actor has the families {found}, where this release gives {now}"
+    elif any(event.resolved.get(key) != value for key, value in settled(event).items()):
+        difference = f"its {RESOLVED} is not what this release settles from the same data"
+    else:
+        return None
+    return Reason("replay.settled_differently", f"{difference}. Another release wrote it, or it was forged.")
+
+
+def _check_envelope(entry: Entry) -> None:
+    if type(entry.v) is not int or type(entry.seq) is not int or type(entry.rules) is not int:
+        raise Malformed("v, rules and seq are integers")
+    if not 1 <= entry.rules <= engine.RULES:
+        raise Malformed(f"it names the rules {entry.rules}, which only a newer release could know")
+    actor = {"id": entry.actor_id, "model": entry.actor_model, "family": entry.recorder}
+    validate(Event, {"type": entry.type, "run": entry.run, "id": entry.id, "actor": actor, "data": None})
+    if entry.id is None or entry.recorder is None:
+        raise Malformed("it has no id or no recorder")
+    if entry.type not in EVENT_TYPES:
+        raise Malformed(f"{entry.type[:80]!r} is not a type of event")
+    if entry.type != REFUSED and (entry.run is None) != (entry.type in ABOUT_LEDGER):
+        raise Malformed(f"{entry.type} {'needs a' if entry.run is None else 'has no'} run")
+    families = entry.actor_families
+    if families is not None and not (isinstance(families, str) and _FAMILIES.fullmatch(families)):
+        raise Malformed("actor_families is not a list of names")
+
+
+def _check_times(entry: Entry, after: str) -> None:
+    if not _is_time(entry.recorded_at) or not (entry.occurred_at is None or _is_time(entry.occurred_at)):
+        raise Malformed("a time is not spelled as YYYY-MM-DDTHH:MM:SS.ffffffZ")
+    if entry.recorded_at <= after:
+        raise Malformed(f"recorded_at is {entry.recorded_at}, not later than the entry before ({after})")
+
+
+def _is_time(text: object) -> bool:
+    try:
+        return isinstance(text, str) and times.canonical(text) == text
+    except ValueError:
+        return False
+
+
+def _read(entry: Entry) -> Recorded[Any]:
+    try:
+        event = recorded(entry)
+    except Tampered as error:
+        raise Malformed(str(error).partition(": ")[2]) from None
+    if not isinstance(event.resolved, dict) or RESOLVED in (event.data.__pydantic_extra__ or ()):
+        raise Malformed(f"{RESOLVED} is not in the stored form")
+    return event
+
+
+def _check_stored_form(entry: Entry, event: Recorded[Any]) -> None:
+    """A duplicate key would show one value to the rules and another to SQL."""
+    try:
+        sent = event.sent()
+        # A refusal wraps an event, and so may pass the limits that the event kept to.
+        spelled = (
+            orjson.dumps(sent, option=orjson.OPT_SORT_KEYS)
+            if event.type == REFUSED
+            else strict_json.encode(sent)
+        )
+        expected = join_data(spelled, dict(event.resolved)).decode()
+    except (ValueError, TypeError) as error:
+        raise Malformed(f"data is not JSON: {error}") from None
+    # Releases of orjson differ in how they spell a float, and in nothing else.
+    if expected != entry.data and _NUMBER.sub("0", expected) != _NUMBER.sub("0", entry.data):
+        raise Malformed("data is not in the stored form, with each key once and in order")
+
+
+def _check_resolved(event: Recorded[Any]) -> None:
+    """What holds of `_resolved` in every release."""
+    optional = {"actor_family", "batch_after"} if event.type in _BATCHED else {"actor_family"}
+    if odd := (event.resolved.keys() - optional) ^ settled(event).keys():
+        raise Malformed(f"{RESOLVED} of {event.type} differs in {', '.join(sorted(odd)):.200}")
+    batch = event.resolved.get("batch_after", 0)
+    if "batch_after" in event.resolved and not (type(batch) is int and 0 <= batch < event.seq - 1):
+        raise Malformed(f"{RESOLVED}.batch_after is not the position before a batch")
+    family = event.resolved.get("actor_family")
+    if "actor_family" in event.resolved:
+        given = ",".join(families_of(None, family)) if isinstance(family, str) else None
+        if given is None or not set(given.split(",")) - {""} <= set(event.actor_families):
+            raise Malformed("actor_families lacks the family that was given")
+    elif event.actor_families and event.actor_model is None:
+        raise Malformed("actor_families comes from neither a model nor a family")
+
+
+def settled(event: Recorded[Any]) -> dict[str, Any]:
+    """What this release would store with the event's data."""
+    settle = getattr(type(event.data), "settle", None)
+    members: dict[str, Any] = orjson.loads(orjson.dumps(settle(event.data))) if settle else {}
+    return members

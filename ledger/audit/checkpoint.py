@@ -1,0 +1,47 @@
+"""A checkpoint (C2SP tlog-checkpoint): three lines, with the origin, the size and the base64 root."""
+
+import re
+from dataclasses import dataclass
+
+from ...schemas.errors import Malformed, Tampered, within
+from . import notes
+from .notes import Verifier
+
+DECIMAL = re.compile("0|[1-9][0-9]{0,18}")
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    origin: str
+    size: int
+    root: bytes
+
+    @classmethod
+    def signed_by(cls, note: str, verifier: Verifier) -> "Checkpoint":
+        """The checkpoint in a note that `verifier` signed for its own log."""
+        with within("the checkpoint"):
+            checkpoint = cls._parse(notes.open_note(as_issued(note), [verifier])[0])
+        if checkpoint.origin != verifier.name:
+            raise Tampered(f"the checkpoint is of another log: {checkpoint.origin:.256}, not {verifier.name}")
+        return checkpoint
+
+    @classmethod
+    def claimed_by(cls, text: str) -> "Checkpoint":
+        """What a checkpoint says, whether or not anybody signed it."""
+        with within("the checkpoint"):
+            return cls._parse(text)
+
+    @classmethod
+    def _parse(cls, text: str) -> "Checkpoint":
+        origin, size, root = (*text.split("\n", 3), "", "")[:3]  # further lines are extensions
+        if not origin or not DECIMAL.fullmatch(size) or len(notes.from_base64(root)) != 32:
+            raise Malformed("does not start with an origin, a size and a root, as `checkpoint` prints them")
+        return cls(origin, int(size), notes.from_base64(root))
+
+    def text(self) -> str:
+        return f"{self.origin}\n{self.size}\n{notes.to_base64(self.root)}\n"
+
+
+def as_issued(text: str) -> str:
+    """Undoes what editors and shells do to a note or a proof: a BOM, CRLF, blank space at either end."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").strip() + "\n"

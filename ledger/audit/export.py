@@ -1,0 +1,76 @@
+"""The log as JSON Lines: an object for each entry, with `data` as a string, so that its bytes survive."""
+
+from collections.abc import Iterable, Iterator
+from io import BufferedIOBase
+from operator import itemgetter
+from typing import Any
+
+import orjson
+
+from ...schemas import files, strict_json
+from ...schemas.errors import Malformed, Tampered
+from ..entry import Entry
+from .results import TamperedEntry
+
+_MAX_LINE = 8 * strict_json.MAX_BYTES  # room for the largest refusal, with all of it escaped again
+_BATCH_BYTES = 2 * strict_json.MIB
+_values = itemgetter(*Entry._fields)
+
+
+def lines(entries: Iterable[Entry]) -> Iterator[bytes]:
+    for entry in entries:
+        try:
+            yield orjson.dumps(entry._asdict(), option=orjson.OPT_APPEND_NEWLINE)
+        except TypeError:
+            raise TamperedEntry(entry.seq, "holds a value that is not text. Run `verify`.") from None
+
+
+def read(stream: BufferedIOBase) -> Iterator[Entry]:
+    """The entries of an export, unchecked. A file that starts as one and then breaks off is damaged."""
+    started = False
+    try:
+        for group in files.arriving_lines(stream, _MAX_LINE):
+            for number, line in group:
+                yield _entry(number, line)
+                started = True
+    except Malformed as error:
+        if started:
+            raise Tampered(str(error)) from None
+        raise Malformed(f"is not the export of a ledger: {error}") from None
+    if not started:
+        raise Malformed("holds no entries")
+
+
+def batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """Groups that are small in memory, however large their entries are."""
+    batch, size = [], 0
+    for entry in entries:
+        batch.append(entry)
+        if (size := size + len(entry.data) + 1000) > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _entry(number: int, line: str) -> Entry:
+    try:
+        members = orjson.loads(line)
+        as_written = orjson.dumps(members).decode() == line.rstrip()
+    except (ValueError, TypeError):
+        as_written = False
+    if not as_written:  # another tool wrote this line, so it may hide one value behind a duplicate key
+        members = _strictly(number, line)
+    if not isinstance(members, dict):
+        raise Malformed(f"line {number}: is not an object")
+    try:
+        if len(members) == len(Entry._fields):
+            return Entry._make(_values(members))
+    except KeyError:
+        pass
+    odd = ", ".join(sorted(members.keys() ^ Entry._fields))
+    raise Malformed(f"line {number}: an entry's keys are not these; it differs in {odd:.200}")
+
+
+def _strictly(number: int, line: str) -> Any:
+    values = [value for _, value in strict_json.decode_each(line, number)]
+    return values[0] if len(values) == 1 else None

@@ -1,0 +1,63 @@
+"""What the audit commands return."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...schemas.errors import Reason, Tampered
+from ..entry import Receipt
+
+Progress = Callable[[int, int | None], None]
+"""Told now and then how many entries are done, and of how many, where that is known."""
+
+
+class TamperedEntry(Tampered):
+    """The log is not what the ledger wrote, and `seq` is the first position at which that shows."""
+
+    def __init__(self, seq: int, problem: str) -> None:
+        super().__init__(f"entry {seq} {problem}")
+        self.seq, self.args = seq, (seq, problem)
+
+
+@dataclass(frozen=True, slots=True)
+class Redaction:
+    """Text was erased from the entry `seq`, as the entry `recorded_in` says."""
+
+    seq: int
+    recorded_in: int
+    pointers: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    """An audit that passed: the claims that it has shown, and those that it has not.
+
+    `head` is the last entry's hash. `beyond_checkpoint` counts the entries that no checkpoint given to
+    the audit covers, which is all of them if none was.
+    """
+
+    entries: int
+    head: str
+    beyond_checkpoint: int
+    shown: tuple[Reason, ...]
+    not_shown: tuple[Reason, ...]
+    redactions: tuple[Redaction, ...]
+    warnings: tuple[Reason, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Anchored:
+    """The first `size` entries existed by `stamped_at`. `receipt` is of the `checkpoint.anchored` event."""
+
+    receipt: Receipt
+    size: int
+    stamped_at: str
+
+
+@dataclass(frozen=True, slots=True)
+class Redacted:
+    """`receipt` is of the `data.redacted` event. `also_in` lists the entries that still hold the text."""
+
+    receipt: Receipt
+    seq: int
+    also_in: tuple[int, ...]

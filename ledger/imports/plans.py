@@ -1,5 +1,72 @@
-from .source import Found, Source
+"""Imports IDKMesh's plans, outcome records and VerificationResults.
+
+Their events need no ids, since the rules know a plan, an outcome or a result that they have seen.
+"""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from ...schemas.base import validate
+from ...schemas.errors import NotFound
+from ...schemas.outcome_documents import read_outcome
+from ...schemas.plan_documents import AdaptivePlan, VerificationResult
+from ...schemas.plan_events import OutcomeObserved
+from ..backend import Denied
+from ..reads import plans
+from .source import Found, Source, Target
+
+_PLANS, _RESULTS, _OUTCOMES = 10, 11, 12
+_AN_INPUT = "it is an input of a plan. `plan freeze` takes it."
+_COMPANIONS = (
+    ({"verifier_candidates"}, "verifier pool", _AN_INPUT),
+    ({"binding", "required_validator_ids"}, "EvaluatorPlan", _AN_INPUT),
+    ({"objective", "validators"}, "WorkUnit", _AN_INPUT),
+    ({"work_unit_id", "worker"}, "ResultManifest", "it is the worker's own report, and no verification."),
+    ({"summary_id", "counts"}, "cohort summary", "`cohort` computes it from the plans and outcomes."),
+    ({"plans", "outcomes"}, "cohort request", "import the files that it lists, and run `cohort`."),
+)
 
 
 def recognise(source: Source) -> Found | None:
-    return None
+    document = source.json
+    if not isinstance(document, dict):
+        return None
+    kind, keys = document.get("kind"), document.keys()
+    if kind == "idkmesh-adaptive-policy-plan" or keys >= {"plan_id", "recommendation"}:
+        plan = validate(AdaptivePlan, document)
+        load = partial(_load, "plan.frozen", plan.plan_id, {"plan": document})
+        return Found("plan", load, (_PLANS, plan.binding.captured_at))
+    if (
+        kind == "idkmesh-adaptive-policy-outcome"
+        or "observed_process" in keys
+        or keys >= {"plan_id", "outcome"}
+    ):
+        data = read_outcome(document) | {"imported": True}
+        outcome = validate(OutcomeObserved, data)
+        return Found("outcome", partial(_load_outcome, outcome, data), (_OUTCOMES, outcome.observed_at or ""))
+    if "work_unit_id" in keys and keys & {"verifier", "decision_support", "result_manifest_id"}:
+        result = validate(VerificationResult, document)
+        load = partial(_load, "verification.reported", result.work_unit_id, {"result": document})
+        return Found("VerificationResult", load, (_RESULTS, result.finished_at))
+    if "outcome" in keys and keys & {"actual_choice_id", "observed_at", "escaped_defect", "actual_cost"}:
+        return Found(
+            "observation", None, note="it names no plan. Use `outcome observe PLAN --observation FILE`."
+        )
+    return next((Found(name, None, note=note) for needed, name, note in _COMPANIONS if keys >= needed), None)
+
+
+def _load(event_type: str, run: str, data: dict[str, Any], target: Target) -> None:
+    target.append({"type": event_type, "run": target.run or run, "data": data})
+
+
+def _load_outcome(outcome: OutcomeObserved, data: dict[str, Any], target: Target) -> None:
+    run = target.run or outcome.plan_id
+    with suppress(NotFound):
+        run = target.backend.ask(plans.standing, plan_id=outcome.plan_id).run
+    with suppress(NotFound, Denied):
+        # This ledger's own export holds amended values and notes, and is still no second outcome.
+        exported = target.backend.ask(plans.outcome_record, plan_id=outcome.plan_id)
+        if validate(OutcomeObserved, read_outcome(exported)).model_dump() == outcome.model_dump():
+            return
+    target.append({"type": "outcome.observed", "run": run, "data": data})

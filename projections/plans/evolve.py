@@ -1,2 +1,117 @@
-def evolve(view, event):
-    return ()
+"""What each event changes in plans, their subjects and cohorts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from ...schemas import digests
+from ...schemas.base import validate
+from ...schemas.errors import Malformed
+from ...schemas.event import data_model
+from ..records import Recorded, View, Write
+from . import outcomes, signs, subjects
+from .changes import Changes
+from .freezing import freeze
+from .records import COHORTS, LATEST, PLAN_OUTCOMES, RESULTS, TERMS, Position, Registration
+
+if TYPE_CHECKING:
+    from ...schemas.plan_events import CohortRegistered, OutcomeAmended, OutcomeObserved, VerificationReported
+    from ...schemas.refusal import AppendRefused
+
+_TELLING = ("plan.frozen", "outcome.observed", "outcome.amended", "verification.reported")
+
+
+def evolve(view: View, event: Recorded[Any]) -> list[Write]:
+    changes = Changes(view)
+    _STEPS[event.type](changes, event)
+    return changes.writes()
+
+
+def _observe(changes: Changes, event: Recorded[OutcomeObserved]) -> None:
+    plan_id, claimed = event.data.plan_id, outcomes.claimed_time(event)
+    plan = changes.get(PLAN_OUTCOMES, plan_id)
+    if plan is None or plan.outcome:  # only in a forged log, which `replay` reports
+        return
+    sign = signs.sign_of(event, claimed, undated=event.data.imported and event.data.observed_at is None)
+    changes.put(
+        PLAN_OUTCOMES, plan_id, replace(signs.signed(plan, sign), outcome=outcomes.observed(plan, event))
+    )
+    terms = replace(subjects.terms(changes, plan_id), outcome_digest=outcomes.content_digest(event.data))
+    changes.put(TERMS, plan_id, terms)
+    signs.admitted(changes, signs.shown_by(changes, plan_id, plan), sign)
+
+
+def _amend(changes: Changes, event: Recorded[OutcomeAmended]) -> None:
+    plan = changes.get(PLAN_OUTCOMES, event.data.plan_id)
+    if plan and plan.outcome:
+        outcome = outcomes.amended(plan.outcome, event.data)
+        changes.put(PLAN_OUTCOMES, event.data.plan_id, replace(plan, outcome=outcome))
+
+
+def _report(changes: Changes, event: Recorded[VerificationReported]) -> None:
+    result = event.data.result
+    changes.put(RESULTS, digests.digest(event.sent()["result"]), Position(event.seq))
+    signs.admitted(changes, subjects.of_result(result), signs.sign_of(event, result.finished_at), result)
+
+
+def _register(changes: Changes, event: Recorded[CohortRegistered]) -> None:
+    cohort = event.data
+    thresholds = cohort.thresholds.model_dump() | event.resolved.get("thresholds", {})
+    terms = Registration(
+        event.seq, event.recorded_at, cohort.filter.model_dump(exclude_none=True), thresholds
+    )
+    changes.put(COHORTS, cohort.name, terms)
+
+
+def _anchor(changes: Changes, event: Recorded[Any]) -> None:
+    """A stamp covers a start of the log, so the walk ends at the first plan that has one as early."""
+    latest, size, stamped_at = changes.get(LATEST, ""), event.data.size, event.data.stamped_at
+    for plan_id, plan in subjects.walk(changes, latest.to if latest else None, lambda p: p.before_in_ledger):
+        if plan.seq > size:
+            continue
+        if plan.anchored_at and plan.anchored_at <= stamped_at:
+            return
+        # A stamp that covers a sign of the outcome too came after it, whatever the authority's clock says.
+        at = max(stamped_at, plan.known_at) if plan.known_at and plan.known_seq <= size else stamped_at
+        changes.put(PLAN_OUTCOMES, plan_id, replace(plan, anchored_at=signs.earliest(plan.anchored_at, at)))
+
+
+def _refusal(changes: Changes, event: Recorded[AppendRefused]) -> None:
+    """Whoever sent an outcome knew it, though the ledger turned it away."""
+    attempt = event.data.attempt
+    kind = attempt.get("type")
+    if kind not in _TELLING:
+        return
+    try:
+        data: Any = validate(data_model(kind), attempt.get("data"))
+    except Malformed:  # it was valid when it was sent, so part of it has been erased since
+        return
+    at = signs.earliest(attempt.get("occurred_at"), event.recorded_at) or event.recorded_at
+    if kind == "verification.reported":
+        key, finished_at = subjects.of_result(data.result), data.result.finished_at
+        signs.refused(changes, key, min(at, finished_at))
+        if finished_at <= event.recorded_at:  # the verifier's own date is no slip of the sender's
+            signs.spread(changes, key, subjects.get(changes, key), signs.Sign(finished_at, event.seq))
+    elif kind == "plan.frozen":
+        # The outcome may have been in the plan's own batch, of which only this refusal is left.
+        known = any(reason.code == "hindsight.outcome_known" for reason in event.data.reasons)
+        if known and (subject := subjects.key(*subjects.named_by(data))):
+            signs.refused(changes, subject, event.recorded_at)
+    else:
+        plan = changes.get(PLAN_OUTCOMES, data.plan_id)
+        key = signs.shown_by(changes, data.plan_id, plan) if plan else subjects.awaiting_plan(data.plan_id)
+        signs.refused(changes, key, min(at, getattr(data, "observed_at", None) or at))
+
+
+_STEPS: dict[str, Callable[[Changes, Recorded[Any]], None]] = {
+    "plan.frozen": freeze,
+    "outcome.observed": _observe,
+    "outcome.amended": _amend,
+    "verification.reported": _report,
+    "cohort.registered": _register,
+    "checkpoint.anchored": _anchor,
+    "append.refused": _refusal,
+}

@@ -1,9 +1,200 @@
-from ..records import Record, Table
+"""What is kept of plans, outcomes and subjects.
+
+No record lists plans. Each plan names the one before it in its ledger, its run and its subject, so that
+an append costs the same however many there are.
+"""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, Literal
+
+from ...schemas import times
+from ..records import Cell, Record, Table
+
+Timing = Literal["anchored", "recorded", "declared", "hindsight", "pending"]
+Evidence = Literal["pre_outcome", "unproven", "dry_run"]
+Verdict = Literal["passed", "failed"]
+COSTS = ("project_spend_usd", "compute_units", "review_units", "human_attention_units")
+
+
+class Outcome(Record, frozen=True):
+    """The latest values. `seq` and `observed_at` are those of the first observation."""
+
+    seq: int = 0
+    observed_at: str | None = None
+    outcome: str = "unknown"
+    actual_choice_id: str | None = None
+    verified_utility: float | None = None
+    escaped_defect: bool | None = None
+    high_risk_escape: bool | None = None
+    project_spend_usd: float | None = None
+    compute_units: float | None = None
+    review_units: float | None = None
+    human_attention_units: float | None = None
+    amendments: int = 0
+    improving_amendments: int = 0
 
 
 class Plan(Record, frozen=True):
     run: str
+    seq: int
+    policy: str
+    version: str
+    maturity: str
+    repository: str
+    work_unit_id: str | None
+    source_revision: str
+    captured_at: str
+    frozen_at: str
+    selected_choice_id: str | None
+    baseline_choice_id: str | None
+    gates_passed: bool
+    risk_class: str | None = None
+    domain: str | None = None
+    target_size: int | None = None
+    gates_intact: bool | None = None
+    """False if it selects although its own inputs fail a gate. None where that cannot be checked."""
+    simple_choice_id: str | None = None
+    """What the simple rule selects from the same inputs. Kept for N3 plans that select."""
+    known_at: str | None = None
+    """The earliest sign that its outcome existed."""
+    known_seq: int = 0
+    """The position of the first sign to arrive."""
+    unwitnessed: bool = False
+    """The ledger never saw it without its outcome: they shared a batch, or the outcome's time is unknown."""
+    anchored_at: str | None = None
+    first_attempt: Verdict | None = None
+    outcome: Outcome | None = None
+    before_in_ledger: str | None = None
+    before_in_run: str | None = None
+    before_in_subject: str | None = None
+
+    @property
+    def timing(self) -> Timing:
+        if self.known_at is None:
+            return "pending"
+        if self.known_at > self.frozen_at:
+            if self.unwitnessed:
+                return "declared"
+            return "anchored" if self.anchored_at and self.anchored_at < self.known_at else "recorded"
+        return "declared" if self.known_at >= self.captured_at else "hindsight"
+
+    @property
+    def evidence(self) -> Evidence:
+        if self.maturity != "N3":
+            return "dry_run"
+        in_time = self.timing in ("anchored", "recorded", "pending")
+        return "pre_outcome" if self.work_unit_id is not None and in_time else "unproven"
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether the outcome says the opposite of the first attempt's VerificationResult."""
+        said = self.outcome.outcome if self.outcome else None
+        return (self.first_attempt, said) in _CONTRADICTIONS
+
+    @property
+    def lead_seconds(self) -> float | None:
+        """From the freeze to the earliest sign of the outcome: negative if that came first."""
+        if self.known_at is None:
+            return None
+        return (times.parse(self.known_at) - times.parse(self.frozen_at)).total_seconds()
 
 
-PLAN_OUTCOMES = Table("plan_outcomes", "plan_id", Plan, {"run": str}, lambda p: (p.run,), indexes=("run",))
-TABLES = (PLAN_OUTCOMES,)
+class Terms(Record, frozen=True):
+    """What an outcome is checked against. It is kept apart so that a cohort scans short rows."""
+
+    digest: str
+    input_digest: str
+    choices: tuple[str, ...]
+    baseline_verifier: str | None = None
+    outcome_digest: str | None = None
+
+
+class Subject(Record, frozen=True):
+    """A WorkUnit at a revision, and what the log shows of its outcome."""
+
+    latest_plan: str | None = None
+    outcome_seq: int = 0
+    """The position of its first outcome or VerificationResult."""
+    known_at: str | None = None
+    """The earliest sign that counts against all of its plans."""
+    refused_at: str | None = None
+    """The earliest sign in a refusal, which counts against the plans frozen after it."""
+    undated: bool = False
+    first_attempt: Verdict | None = None
+    first_attempt_seq: int = 0
+
+
+class Link(Record, frozen=True):
+    to: str
+
+
+class Position(Record, frozen=True):
+    seq: int
+
+
+class Registration(Record, frozen=True):
+    seq: int
+    registered_at: str
+    filter: dict[str, Any]
+    thresholds: dict[str, Any]
+
+
+_CONTRADICTIONS = {("failed", "succeeded"), ("passed", "failed"), ("passed", "rejected")}
+_OF_PLAN: dict[str, type[str | int | float | bool]] = {
+    "run": str,
+    "seq": int,
+    "policy": str,
+    "version": str,
+    "maturity": str,
+    "evidence": str,
+    "timing": str,
+    "repository": str,
+    "work_unit_id": str,
+    "source_revision": str,
+    "risk_class": str,
+    "domain": str,
+    "target_size": int,
+    "captured_at": str,
+    "frozen_at": str,
+    "known_at": str,
+    "lead_seconds": float,
+    "gates_passed": bool,
+    "gates_intact": bool,
+    "selected_choice_id": str,
+    "baseline_choice_id": str,
+    "simple_choice_id": str,
+    "contradicted": bool,
+}
+_OF_OUTCOME: dict[str, type[str | int | float | bool]] = {
+    "outcome": str,
+    "observed_at": str,
+    "actual_choice_id": str,
+    "verified_utility": float,
+    "escaped_defect": bool,
+    "high_risk_escape": bool,
+    **dict.fromkeys(COSTS, float),
+    "amendments": int,
+    "improving_amendments": int,
+}
+_plan_cells: Callable[[Plan], tuple[Cell, ...]] = attrgetter(*_OF_PLAN)
+_outcome_cells: Callable[[Outcome], tuple[Cell, ...]] = attrgetter(*_OF_OUTCOME)
+_NO_OUTCOME = (*[None] * (len(_OF_OUTCOME) - 2), 0, 0)
+
+
+def _cells(plan: Plan) -> tuple[Cell, ...]:
+    return _plan_cells(plan) + (_outcome_cells(plan.outcome) if plan.outcome else _NO_OUTCOME)
+
+
+PLAN_OUTCOMES = Table("plan_outcomes", "plan_id", Plan, _OF_PLAN | _OF_OUTCOME, _cells, indexes=("run",))
+TERMS = Table("_plan_terms", "plan_id", Terms)
+SUBJECTS = Table("_plan_subjects", "subject", Subject)
+LATEST = Table("_plan_latest", "run", Link)
+"""The last plan of each run. Under the key "" is the ledger's."""
+CLAIMS = Table("_plan_claims", "subject_policy", Link)
+"""The N3 plan that a policy's version has staked on a subject."""
+INPUTS = Table("_plan_inputs", "input_digest", Link)
+"""The subject of inputs that the ledger has seen."""
+RESULTS = Table("_plan_results", "digest", Position)
+COHORTS = Table("_cohorts", "name", Registration)
+TABLES = (PLAN_OUTCOMES, TERMS, SUBJECTS, LATEST, CLAIMS, INPUTS, RESULTS, COHORTS)

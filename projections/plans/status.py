@@ -1,12 +1,68 @@
+"""The verdict on each plan of a run: was it frozen before its outcome?"""
+
 from dataclasses import dataclass
 
+from ...schemas.errors import Reason
 from ..records import View
+from . import subjects
+from .records import LATEST, Evidence, Plan, Timing
 
 
 @dataclass(frozen=True, slots=True)
 class PlanStatus:
+    """`outcome` and `escaped_defect` are the latest values. `warnings` says why an N3 plan is unproven."""
+
     plan_id: str
+    maturity: str
+    selected_choice_id: str | None
+    baseline_choice_id: str | None
+    outcome: str | None
+    escaped_defect: bool | None
+    timing: Timing
+    evidence: Evidence
+    warnings: tuple[Reason, ...]
 
 
 def statuses(view: View, run: str) -> tuple[PlanStatus, ...]:
-    return ()
+    """Oldest first."""
+    latest = view.get(LATEST, run)
+    plans = subjects.walk(view, latest.to if latest else None, lambda plan: plan.before_in_run)
+    return tuple(reversed([status(plan_id, plan) for plan_id, plan in plans]))
+
+
+def status(plan_id: str, plan: Plan) -> PlanStatus:
+    outcome = plan.outcome
+    return PlanStatus(
+        plan_id=plan_id,
+        maturity=plan.maturity,
+        selected_choice_id=plan.selected_choice_id,
+        baseline_choice_id=plan.baseline_choice_id,
+        outcome=outcome.outcome if outcome else None,
+        escaped_defect=outcome.escaped_defect if outcome else None,
+        timing=plan.timing,
+        evidence=plan.evidence,
+        warnings=tuple(_warnings(plan)),
+    )
+
+
+def _warnings(plan: Plan) -> list[Reason]:
+    warnings = []
+    if plan.maturity == "N3" and plan.work_unit_id is None:
+        message = "the plan came with no inputs or work_unit_id, so a known outcome cannot be ruled out."
+        warnings.append(Reason("plan.no_subject", message))
+    if plan.maturity == "N3" and plan.timing in ("declared", "hindsight"):
+        warnings.append(Reason("hindsight.frozen_late", _lateness(plan)))
+    if plan.gates_intact is False:
+        warnings.append(Reason("plan.gates_broken", "the plan selects although its inputs fail a hard gate."))
+    if plan.contradicted and plan.outcome:
+        message = (
+            f"the outcome is {plan.outcome.outcome}, but the first attempt's result {plan.first_attempt}."
+        )
+        warnings.append(Reason("outcome.contradicts_result", message))
+    return warnings
+
+
+def _lateness(plan: Plan) -> str:
+    if plan.known_at and plan.known_at <= plan.frozen_at:
+        return f"its outcome existed at {plan.known_at}, and the plan was recorded at {plan.frozen_at}."
+    return "its outcome came in the same batch, or was imported with no time, so it may have been known."

@@ -1,0 +1,139 @@
+"""`cohort`: what many plans and their outcomes add up to."""
+
+import re
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from ...projections.cohorts.summary import DIMENSIONS, EVIDENCE
+from ...schemas.errors import UsageError
+from .. import output, recording
+from ..options import F, as_of_option, id_option, json_option, listing_options, open_ledger
+from ..recording import given
+from . import cohort_view
+
+
+class _Word(click.Choice[str]):
+    """In any letter case, and with - or _ between its parts."""
+
+    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
+        return choice.lower().replace("-", "_")
+
+
+_FILTERS = {
+    "policy": ("ID", "Only this policy's plans."),
+    "version": ("VERSION", "Only plans of this version of the policy."),
+    "repository": ("NAME", "Only plans for this repository."),
+    "risk_class": ("CLASS", "Only low, medium, high or critical work."),
+    "domain": ("DOMAIN", "Only plans in this task domain."),
+    "target_size": ("N", "Only plans with this target size."),
+    "since": ("TIME", "Only plans captured at or after this time, or this day in UTC."),
+    "until": ("TIME", "Only plans captured before this time, or this day in UTC."),
+}
+_name_option = click.option("--name", help="A registered cohort: its filter, and only plans frozen since.")
+
+
+def _filter_options(command: F) -> F:
+    for name, (metavar, text) in reversed(_FILTERS.items()):
+        kind = int if name == "target_size" else str
+        command = click.option(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=text)(command)
+    return command
+
+
+@click.group(invoke_without_command=True, subcommand_metavar="[COMMAND]")
+@click.option("--by", type=_Word(DIMENSIONS), multiple=True, help="Split each group further.")
+@click.option("--evidence", type=_Word((*EVIDENCE, "all")), help="Only this class. Default: each, apart.")
+@_filter_options
+@_name_option
+@as_of_option
+@click.option(
+    "--format",
+    "layout",
+    type=_Word(("idkmesh",)),
+    help="Print IDKMesh's summary: of pre_outcome plans, unless --evidence says otherwise.",
+)
+@listing_options
+@click.pass_context
+def cohort(
+    context: click.Context,
+    by: tuple[str, ...],
+    evidence: str | None,
+    name: str | None,
+    as_of: str | None,
+    layout: str | None,
+    form: str | None,
+    **filters: Any,
+) -> None:
+    """Summarise plans against their outcomes.
+
+    There is a group for each policy, version and evidence class, with 95% Wilson intervals. The figures
+    describe what happened, and support no causal claim.
+    """
+    if context.invoked_subcommand:
+        if any(context.get_parameter_source(key) is ParameterSource.COMMANDLINE for key in context.params):
+            raise UsageError(f"put the options after `{context.invoked_subcommand}`")
+        return
+    ledger, where = open_ledger(), _where(filters)
+    if layout:
+        if by or form == "csv":
+            raise UsageError("IDKMesh's summary is one JSON document, so it takes neither --by nor --csv")
+        output.print_json(
+            ledger.cohort_summary(name, evidence=evidence or "pre_outcome", where=where, as_of=as_of)
+        )
+        return
+    found = ledger.cohort(name, by=by, evidence=evidence or "all", where=where, as_of=as_of)
+    if form == "json":
+        output.print_json(found)
+    elif form == "csv":
+        output.print_csv(*cohort_view.as_rows(found, tuple(dict.fromkeys(by))))
+    else:
+        cohort_view.show_cohort(found)
+
+
+@cohort.command()
+@click.argument("name")
+@_filter_options
+@click.option("--min-plans", type=int, help="With fewer plans, a condition is short of data.")
+@click.option("--min-disagreement", type=float, help="The least share that differs from the baseline.")
+@click.option("--max-failed-gates", type=float, help="The greatest share of plans that fail a gate.")
+@click.option("--min-cost-coverage", type=float, help="The least share of outcomes with a review cost.")
+@click.option("--min-escape-coverage", type=float, help="The least share of plans with escapes measured.")
+@click.option("--max-simple-agreement", type=float, help="The greatest share that the simple rule matches.")
+@id_option
+@json_option
+def register(name: str, event_id: str | None, as_json: bool, **terms: Any) -> None:
+    """Fix a cohort's filter and thresholds in advance.
+
+    It counts only the plans that are frozen afterwards. A name is registered once. Shares are from 0 to 1.
+    """
+    where = _where({key: terms.pop(key) for key in _FILTERS})
+    data = {"name": name, "filter": where, "thresholds": given(**terms)}
+    receipt = recording.record(open_ledger(), "cohort.registered", None, data, event_id)
+    recording.acknowledge(receipt, None, f"the cohort {name}", as_json)
+
+
+@cohort.command()
+@click.argument("name", required=False)
+@_filter_options
+@as_of_option
+@json_option
+def promotion(name: str | None, as_of: str | None, as_json: bool, **filters: Any) -> None:
+    """Report the five promotion conditions.
+
+    Each is met, unmet or short of data, on pre_outcome plans alone. NAME is a registered cohort; without
+    it, the default thresholds apply. It exits 0 whatever it finds, and promotes nothing.
+    """
+    found = open_ledger().promotion(name, where=_where(filters), as_of=as_of)
+    if as_json:
+        output.print_json(found)
+    else:
+        cohort_view.show_promotion(found)
+
+
+def _where(filters: dict[str, Any]) -> dict[str, Any]:
+    where = given(**filters)
+    for bound in ("since", "until"):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", where.get(bound, "")):
+            where[bound] += "T00:00:00Z"
+    return where

@@ -1,0 +1,189 @@
+"""`outcome`: join what real verification found to a frozen plan."""
+
+from typing import Any
+
+import click
+
+from ...ledger.ledger import Ledger
+from ...ledger.reads import plans
+from ...projections.plans.records import COSTS
+from ...schemas import files
+from ...schemas.errors import UsageError, within
+from .. import output, recording, terminal
+from ..options import F, id_option, json_option, open_ledger, run_option
+from ..recording import given
+from .new_file import reserved
+from .view import show_plans
+
+_OUTCOMES = click.Choice(["succeeded", "failed", "rejected", "abstained", "unknown"], case_sensitive=False)
+_plan_argument = click.argument("plan_id", metavar="[PLAN]", required=False)
+_MEASUREMENTS = (
+    click.option("--outcome", type=_OUTCOMES, help="What real verification found."),
+    click.option(
+        "--actual-choice", "actual_choice_id", metavar="ID", help="The choice that was really used."
+    ),
+    click.option("--verified-utility", type=float, help="The value of the verified work."),
+    click.option("--escaped-defect/--no-escaped-defect", default=None, help="Whether a defect got through."),
+    click.option(
+        "--high-risk-escape/--no-high-risk-escape", default=None, help="Whether a high-risk one did."
+    ),
+    click.option("--project-spend-usd", type=float, help="The money that verification cost."),
+    click.option("--compute-units", type=float, help="The compute that it cost."),
+    click.option("--review-units", type=float, help="The review that it cost."),
+    click.option("--human-attention-units", type=float, help="The human attention that it cost."),
+    click.option(
+        "--evidence-ref", "evidence_refs", multiple=True, metavar="TEXT", help="Supporting evidence."
+    ),
+    click.option("--limitation", "limitations", multiple=True, metavar="TEXT", help="A caveat."),
+)
+
+
+def _measurement_options(command: F) -> F:
+    for option in reversed(_MEASUREMENTS):
+        command = option(command)
+    return command
+
+
+@click.group()
+def outcome() -> None:
+    """Record, amend and export a plan's outcome.
+
+    Without PLAN, a command takes the only plan that fits, in the run or in the ledger.
+    """
+
+
+@outcome.command()
+@_plan_argument
+@click.option("--result", metavar="FILE", help="A VerificationResult, which gives the outcome and its time.")
+@click.option("--observation", metavar="FILE", help="An IDKMesh observation or outcome record.")
+@click.option("--observed-at", metavar="TIME", help="When the outcome was observed. Default: now.")
+@click.option("--plan-digest", metavar="DIGEST", help="Refuse the outcome unless the plan has this digest.")
+@_measurement_options
+@run_option
+@id_option
+@json_option
+def observe(
+    plan_id: str | None,
+    result: str | None,
+    observation: str | None,
+    run: str | None,
+    event_id: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Join an outcome to its plan.
+
+    Give --outcome, --observation or --result. A VerificationResult joins every open plan of its WorkUnit
+    and revision, and has to match PLAN if that is given. Other flags add measurements.
+    """
+    ledger, data = open_ledger(), _data(flags)
+    if result is not None:
+        if observation is not None:
+            raise UsageError("give --result or --observation, not both")
+        _observe_result(ledger, result, plan_id, data, run, event_id, as_json)
+        return
+    if observation is not None:
+        data = _with_observation(observation, plan_id, data)
+    if "outcome" not in data:
+        raise UsageError("give the outcome, with --outcome, --observation or --result")
+    plan_id = plan_id or data.get("plan_id") or _only_plan(ledger, "open", run, event_id)
+    _record(ledger, "outcome.observed", data | {"plan_id": plan_id}, run, event_id, as_json)
+
+
+@outcome.command()
+@_plan_argument
+@click.option("--reason", required=True, help="Why the outcome changes.")
+@_measurement_options
+@run_option
+@id_option
+@json_option
+def amend(plan_id: str | None, run: str | None, event_id: str | None, as_json: bool, **flags: Any) -> None:
+    """Correct an outcome, or add a later measurement.
+
+    Its time cannot change. Cohorts use the latest values, and count the amendments that improved a result.
+    """
+    ledger = open_ledger()
+    data = _data(flags) | {"plan_id": plan_id or _only_plan(ledger, "joined", run, event_id)}
+    _record(ledger, "outcome.amended", data, run, event_id, as_json)
+
+
+@outcome.command()
+@_plan_argument
+@click.option("--output", "path", metavar="FILE", help="Save it in this new file instead.")
+@run_option
+@json_option
+def export(plan_id: str | None, path: str | None, run: str | None, as_json: bool) -> None:
+    """Print IDKMesh's outcome record, with the latest values."""
+    ledger = open_ledger()
+    record = ledger.outcome_record(plan_id or _only_plan(ledger, "joined", run, None))
+    with reserved(path) as save:
+        save(record)
+    if path is None or as_json:
+        output.print_json(record)
+
+
+def _data(flags: dict[str, Any]) -> dict[str, Any]:
+    data = {
+        name: list(value) if isinstance(value, tuple) else value for name, value in given(**flags).items()
+    }
+    cost = {name: data.pop(name) for name in COSTS if name in data}
+    return data | {"actual_cost": cost} if cost else data
+
+
+def _with_observation(path: str, plan_id: str | None, flags: dict[str, Any]) -> dict[str, Any]:
+    from ...ledger.planning import merged
+    from ...schemas.base import validate
+    from ...schemas.outcome_documents import read_outcome
+    from ...schemas.plan_events import OutcomeObserved
+
+    document = files.read_json(path)
+    with within(files.label(path)):
+        data = read_outcome(document)
+        validate(OutcomeObserved, {"plan_id": "-", "outcome": "unknown"} | data)
+    if plan_id and data.get("plan_id", plan_id) != plan_id:
+        raise UsageError(f"{files.label(path)} is the outcome of {data['plan_id']}, not of {plan_id}")
+    if "observed_at" in data and "observed_at" in flags:  # the flag could hide an earlier time
+        raise UsageError(f"{files.label(path)} has its own observed_at. Leave --observed-at out.")
+    return merged(data, flags)
+
+
+def _only_plan(ledger: Ledger, wanted: str, run: str | None, event_id: str | None) -> str:
+    return ledger._backend.ask(plans.plan_for, wanted=wanted, run=run, event_id=event_id)
+
+
+def _record(
+    ledger: Ledger,
+    event_type: str,
+    data: dict[str, Any],
+    run: str | None,
+    event_id: str | None,
+    as_json: bool,
+) -> None:
+    plan_id = data["plan_id"]
+    # The ledger moves an outcome to its plan's run. If there is no such plan, the refusal needs a place.
+    receipt = recording.record(ledger, event_type, run or plan_id, data, event_id)
+    standing = ledger._backend.ask(plans.standing, plan_id=plan_id)
+    what = "the outcome" if event_type == "outcome.observed" else "the amendment"
+    recording.acknowledge(receipt, standing.run, what, as_json, plans=[standing.status])
+    if not as_json:
+        show_plans([standing.status])
+
+
+def _observe_result(
+    ledger: Ledger,
+    path: str,
+    plan_id: str | None,
+    measurements: dict[str, Any],
+    run: str | None,
+    event_id: str | None,
+    as_json: bool,
+) -> None:
+    observed = ledger.observe_result(
+        path, plan_id=plan_id, measurements=measurements, run=run, event_id=event_id
+    )
+    joined = [ledger._backend.ask(plans.standing, plan_id=name).status for name in observed.joined]
+    recording.acknowledge(observed.receipt, observed.run, "the VerificationResult", as_json, plans=joined)
+    if not as_json:
+        show_plans(joined)
+        if not joined:
+            terminal.say("No plan of its WorkUnit and revision is open, so none was joined.")

@@ -1,0 +1,136 @@
+"""Turns a user's documents into plans and outcomes."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import orjson
+from pydantic import BaseModel
+
+from ..projections.ave import planner
+from ..schemas import digests, files, strict_json
+from ..schemas.base import Closed, Name, Text, validate, validate_json
+from ..schemas.errors import NotFound, Reason, Refused, UsageError, within
+from ..schemas.plan_documents import VerificationResult
+from ..schemas.plan_events import OutcomeObserved
+from ..schemas.plan_fields import Maturity
+from ..schemas.plan_inputs import EvaluatorPlan, PlanInputs, VerifierPool, WorkUnit
+from .api.base import Base
+from .api.plans import Document
+from .entry import Receipt
+from .reads import plans
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class _Request(Closed):
+    repository: Name
+    maturity: Maturity
+    input_refs: list[Text]
+    evidence_refs: list[Text]
+
+
+def frozen_data(
+    work_unit: Document,
+    evaluator_plan: Document,
+    verifier_pool: Document,
+    repository: str | None,
+    maturity: str,
+    input_refs: Iterable[str],
+    evidence_refs: Iterable[str],
+) -> dict[str, Any]:
+    """The `data` of the `plan.frozen` for AVE-core's plan."""
+    unit, unit_document = _read(WorkUnit, work_unit, "work_unit")
+    evaluator, evaluator_document = _read(EvaluatorPlan, evaluator_plan, "evaluator_plan")
+    pool, pool_document = _read(VerifierPool, verifier_pool, "verifier_pool")
+    asked = {
+        "repository": pool.repository if repository is None else repository,
+        "maturity": maturity,
+        "input_refs": _listed(input_refs),
+        "evidence_refs": _listed(evidence_refs),
+    }
+    request = validate_json(_Request, strict_json.encode(asked))
+    documents = {
+        "work_unit": unit_document,
+        "evaluator_plan": evaluator_document,
+        "verifier_pool": digests.normalised_pool(pool_document),
+    }
+    inputs = PlanInputs(work_unit=unit, evaluator_plan=evaluator, verifier_pool=pool)
+    return {"plan": planner.build(inputs, documents, **request.model_dump()), "inputs": documents}
+
+
+def observe(
+    ledger: Base,
+    given: Document,
+    plan_id: str | None,
+    measurements: Mapping[str, Any],
+    run: str | None,
+    event_id: str | None,
+) -> tuple[Receipt, str, dict[str, Receipt]]:
+    """Records a VerificationResult and joins it. Gives its receipt, its run, and each joined plan's."""
+    result, document = _read(VerificationResult, given, "result")
+    if taken := {"plan_id", "outcome", "observed_at", "imported"} & set(measurements):
+        raise UsageError(f"the result supplies {', '.join(sorted(taken))}; leave that out")
+    validate(OutcomeObserved, {"plan_id": plan_id or "-", "outcome": "unknown", **measurements})
+
+    def joining() -> plans.Joining:
+        return ledger._backend.ask(
+            plans.joining,
+            work_unit_id=result.work_unit_id,
+            revision=result.provenance.source_revision,
+            attempt=result.attempt,
+            plan_id=plan_id,
+        )
+
+    with suppress(NotFound):
+        run = run or joining().run
+    run = run or result.work_unit_id
+    # The result is committed on its own and first. If its outcome is then refused, as when it predates
+    # the plan, the plan must not be left looking pending.
+    receipt = ledger.append(
+        {"type": "verification.reported", "run": run, "id": event_id, "data": {"result": document}}
+    )
+    found = joining()
+    outcomes = [merged(outcome, measurements) for outcome in found.outcomes]
+    drafts = [
+        ledger._prepare({"type": "outcome.observed", "run": run, "data": data}, ledger._recorder)
+        for data in outcomes
+    ]
+    joined: dict[str, Receipt] = {}
+    reasons = list(found.reasons)
+    for outcome, answer in zip(outcomes, ledger._backend.append_each(drafts) if drafts else [], strict=True):
+        if isinstance(answer, Refused):
+            reasons += (Reason(one.code, f"{outcome['plan_id']}: {one.message}") for one in answer.reasons)
+        else:
+            joined[outcome["plan_id"]] = answer
+    if reasons:
+        raise Refused(reasons)
+    return receipt, run, joined
+
+
+def merged(outcome: Mapping[str, Any], more: Mapping[str, Any]) -> dict[str, Any]:
+    """`more` adds to an outcome's costs, references and limitations, and replaces its other values."""
+    data = dict(outcome)
+    for name, value in more.items():
+        known = data.get(name)
+        if isinstance(known, dict) and isinstance(value, dict):
+            value = known | value
+        elif isinstance(known, list) and isinstance(value, list):
+            value = known + value
+        data[name] = value
+    return data
+
+
+def _read(model: type[M], given: Document, name: str) -> tuple[M, dict[str, Any]]:
+    """A document as a model, and as JSON. Problems name its file, or else its role."""
+    if isinstance(given, str | os.PathLike):
+        document = files.read_json(given)
+        with within(files.label(given)):
+            return validate(model, document), document
+    content = strict_json.encode(given, name)
+    return validate_json(model, content, name), orjson.loads(content)
+
+
+def _listed(references: Iterable[str]) -> list[str]:
+    return [references] if isinstance(references, str) else list(references)

@@ -1,0 +1,90 @@
+"""Questions about many plans. They read the columns of `plan_outcomes`, and never an event."""
+
+from itertools import starmap
+from typing import Any
+
+from ...projections.cohorts import idkmesh
+from ...projections.cohorts.members import COLUMNS, Member, matching
+from ...projections.cohorts.promotion import Promotion, assess, assess_policy
+from ...projections.cohorts.summary import DIMENSIONS, EVIDENCE, Cohort, groups
+from ...projections.plans.records import COHORTS, PLAN_OUTCOMES, Registration
+from ...schemas import digests
+from ...schemas.errors import NotFound, UsageError
+from ..reading import Reading
+
+
+def members(reading: Reading) -> list[Member]:
+    """Every plan, in the order of their ids."""
+    return list(starmap(Member, reading.rows(PLAN_OUTCOMES, COLUMNS)))
+
+
+def cohort(
+    reading: Reading,
+    by: tuple[str, ...] = (),
+    evidence: str = "all",
+    name: str | None = None,
+    where: dict[str, Any] | None = None,
+    as_of: str | None = None,
+) -> Cohort:
+    """The figures of each policy, version and evidence class, split further `by` some dimensions."""
+    if unknown := [dimension for dimension in by if dimension not in DIMENSIONS]:
+        raise UsageError(f"a cohort is split by {', '.join(DIMENSIONS)}, not by {unknown[0][:40]!r}")
+    counted = _counted(reading.as_of(as_of), name, _filter(where), evidence)
+    return Cohort(groups(counted, tuple(dict.fromkeys(by))))
+
+
+def summary(
+    reading: Reading,
+    evidence: str = "pre_outcome",
+    name: str | None = None,
+    where: dict[str, Any] | None = None,
+    as_of: str | None = None,
+) -> dict[str, Any]:
+    """IDKMesh's summary of one evidence class, or of `all` pooled."""
+    return idkmesh.summary(_counted(reading.as_of(as_of), name, _filter(where), evidence), evidence)
+
+
+def promotion(
+    reading: Reading, name: str | None = None, where: dict[str, Any] | None = None, as_of: str | None = None
+) -> Promotion:
+    """The five conditions, on `pre_outcome` plans, by a registered cohort's thresholds or the defaults."""
+    from ...schemas.plan_events import PromotionThresholds
+
+    reading, terms = reading.as_of(as_of), _filter(where)
+    if name is not None and terms:
+        raise UsageError("a registered cohort is judged on its own filter. Leave the other filters out.")
+    registered = None if name is None else _registered(reading, name)
+    thresholds = registered.thresholds if registered else PromotionThresholds().model_dump()
+    policies = assess(_counted(reading, name, terms, "all"), thresholds)
+    if not policies:  # an empty list could be read as no objection
+        terms = registered.filter if registered else terms
+        policy, version = terms.get("policy", digests.AVE_POLICY), terms.get("version", digests.AVE_VERSION)
+        policies = (assess_policy(policy, version, [], thresholds),)
+    return Promotion(name, dict(thresholds), policies)
+
+
+def _counted(reading: Reading, name: str | None, terms: dict[str, Any], evidence: str) -> list[Member]:
+    if evidence not in (*EVIDENCE, "all"):
+        raise UsageError(f"the evidence classes are {', '.join(EVIDENCE)} and all, not {evidence[:40]!r}")
+    counted = members(reading)
+    if name is not None:
+        registered = _registered(reading, name)
+        counted = matching([member for member in counted if member.seq > registered.seq], registered.filter)
+    return matching(counted, terms if evidence == "all" else terms | {"evidence": evidence})
+
+
+def _filter(where: dict[str, Any] | None) -> dict[str, Any]:
+    if not where:
+        return {}
+    from ...schemas.base import validate  # it brings in pydantic, which a plain cohort does without
+    from ...schemas.plan_events import CohortFilter
+
+    return validate(CohortFilter, where).model_dump(exclude_none=True)
+
+
+def _registered(reading: Reading, name: str) -> Registration:
+    if registered := reading.get(COHORTS, name):
+        return registered
+    known = ", ".join(str(row[0]) for row in list(reading.rows(COHORTS, ("name",)))[:10])
+    hint = f"There are: {known}." if known else "`cohort register` adds one."
+    raise NotFound(f"no cohort {name[:256]!r} is registered. {hint}")

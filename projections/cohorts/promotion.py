@@ -1,0 +1,109 @@
+"""The five conditions under which a shadow policy is worth a controlled test. People decide; this reports."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .members import RATES, Member, Test, measure, split
+from .rates import Rate
+
+Status = Literal["met", "unmet", "short_of_data"]
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """`measured.rate` is held against `threshold`, once its denominator reaches `min_plans`."""
+
+    id: str
+    status: Status
+    measured: Rate
+    threshold: float
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyPromotion:
+    policy: str
+    version: str
+    plans: int
+    all_met: bool
+    conditions: tuple[Condition, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Promotion:
+    """`cohort` is the registered cohort whose thresholds these are, or None for the defaults."""
+
+    cohort: str | None
+    thresholds: dict[str, int | float]
+    policies: tuple[PolicyPromotion, ...]
+
+
+def assess(members: Sequence[Member], thresholds: Mapping[str, Any]) -> tuple[PolicyPromotion, ...]:
+    """Each policy and version, on its `pre_outcome` plans alone."""
+    return tuple(
+        assess_policy(policy, version, [one for one in part if one.evidence == "pre_outcome"], thresholds)
+        for (policy, version), part in split(members, "policy", "version")
+    )
+
+
+def assess_policy(
+    policy: str, version: str, members: Sequence[Member], thresholds: Mapping[str, Any]
+) -> PolicyPromotion:
+    def condition(name: str, test: Test, limit: str, what: str) -> Condition:
+        return _condition(name, measure(test, members), limit, what, thresholds)
+
+    single = measure(RATES["disagreement"], (member for member in members if member.target_size == 1))
+    conditions = (
+        condition(
+            "disagreement",
+            RATES["disagreement"],
+            "min_disagreement",
+            f"joined plans differ from the baseline ({single.count} of {single.of} at target size 1)",
+        ),
+        _gates(condition("hard_gates", _failed_a_gate, "max_failed_gates", "plans failed a gate"), members),
+        condition(
+            "measurable_cost", _costed, "min_cost_coverage", "outcomes give a review or attention cost"
+        ),
+        condition("delayed_outcomes", _followed_up, "min_escape_coverage", "plans have escapes measured"),
+        condition("simple_rule", _as_simple_rule, "max_simple_agreement", "selections are the simple rule's"),
+    )
+    all_met = all(one.status == "met" for one in conditions)
+    return PolicyPromotion(policy, version, len(members), all_met, conditions)
+
+
+def _condition(name: str, measured: Rate, limit: str, what: str, thresholds: Mapping[str, Any]) -> Condition:
+    threshold, enough, at_least = thresholds[limit], thresholds["min_plans"], limit.startswith("min_")
+    found = f"{measured.count} of {measured.of} {what}."
+    if measured.rate is None or measured.of < enough:
+        return Condition(name, "short_of_data", measured, threshold, f"{found} It takes {enough} to judge.")
+    holds = measured.rate >= threshold if at_least else measured.rate <= threshold
+    detail = f"{found} The condition is at {'least' if at_least else 'most'} {threshold * 100:g}%."
+    return Condition(name, "met" if holds else "unmet", measured, threshold, detail)
+
+
+def _gates(failures: Condition, members: Sequence[Member]) -> Condition:
+    """One plan that got past a gate is enough to show that they are not intact."""
+    if broken := sum(member.gates_intact == 0 for member in members):
+        detail = f"{broken} of {len(members)} plans select although their inputs fail a gate."
+        return Condition(failures.id, "unmet", failures.measured, failures.threshold, detail)
+    return failures
+
+
+def _failed_a_gate(plan: Member) -> bool:
+    return not plan.gates_passed
+
+
+def _costed(plan: Member) -> bool | None:
+    if plan.outcome is None:
+        return None
+    return plan.review_units is not None or plan.human_attention_units is not None
+
+
+def _followed_up(plan: Member) -> bool:
+    """Over all plans: leaving out the outcomes that went badly must not make the rest look complete."""
+    return plan.escaped_defect is not None
+
+
+def _as_simple_rule(plan: Member) -> bool | None:
+    return None if plan.simple_choice_id is None else plan.simple_choice_id == plan.selected_choice_id

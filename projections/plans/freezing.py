@@ -1,0 +1,117 @@
+"""What freezing a plan changes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from ...schemas import digests
+from ..records import Recorded
+from . import signs, subjects
+from .changes import Changes
+from .records import CLAIMS, INPUTS, LATEST, PLAN_OUTCOMES, SUBJECTS, TERMS, Link, Plan, Terms
+
+if TYPE_CHECKING:
+    from ...schemas.plan_documents import AdaptivePlan
+    from ...schemas.plan_events import PlanFrozen
+
+
+def freeze(changes: Changes, event: Recorded[PlanFrozen]) -> None:
+    document, inputs, sent = event.data.plan, event.data.inputs, event.sent()
+    plan_id, input_digest = document.plan_id, document.binding.input_digest
+    plan = _with_inputs(_plan(event), event, sent["inputs"]["work_unit"]) if inputs else _plan(event)
+    plan = replace(
+        plan,
+        before_in_ledger=_push(changes, "", plan_id),
+        before_in_run=_push(changes, event.run, plan_id),
+    )
+    # An outcome that was refused for want of this plan shows that it came first.
+    known_at = subjects.get(changes, subjects.awaiting_plan(plan_id)).refused_at
+    if key := subjects.of_plan(plan):
+        if inputs:
+            _adopt(changes, key, input_digest, event.seq)
+        subject = subjects.get(changes, key)
+        refused_at = signs.earliest(subject.refused_at, known_at)
+        changes.put(SUBJECTS, key, replace(subject, latest_plan=plan_id, refused_at=refused_at))
+        plan = replace(plan, before_in_subject=subject.latest_plan, first_attempt=subject.first_attempt)
+        known_at = signs.earliest(subject.known_at, refused_at)
+        if plan.maturity == "N3" and plan.gates_passed:
+            changes.put(CLAIMS, subjects.claim(key, plan.policy, plan.version), Link(plan_id))
+    if known_at:
+        plan = signs.signed(plan, signs.Sign(known_at, event.seq))
+    choices = tuple(choice.id for choice in document.eligible_choices)
+    verifier = inputs.evaluator_plan.verifier.id if inputs else None
+    changes.put(TERMS, plan_id, Terms(digests.digest(sent["plan"]), input_digest, choices, verifier))
+    changes.put(PLAN_OUTCOMES, plan_id, plan)
+
+
+def _plan(event: Recorded[PlanFrozen]) -> Plan:
+    plan = event.data.plan
+    work_unit_id, revision = subjects.named_by(event.data)
+    return Plan(
+        run=event.run,
+        seq=event.seq,
+        policy=plan.policy.id,
+        version=plan.policy.version,
+        maturity=plan.policy.maturity,
+        repository=plan.binding.repository,
+        work_unit_id=work_unit_id,
+        source_revision=revision,
+        captured_at=plan.binding.captured_at,
+        frozen_at=event.recorded_at,
+        selected_choice_id=plan.recommendation.selected_choice_id,
+        baseline_choice_id=plan.recommendation.baseline_choice_id,
+        gates_passed=all(gate.status == "pass" for gate in plan.hard_gates),
+        target_size=_selected_size(plan),
+    )
+
+
+def _selected_size(plan: AdaptivePlan) -> int | None:
+    """A portfolio has exactly the target size, so a plan with no inputs may still tell it."""
+    selected = plan.recommendation.selected_choice_id
+    size = next((c.metrics.get("verifier_count") for c in plan.eligible_choices if c.id == selected), None)
+    return size if type(size) is int and 0 < size < 2**31 else None
+
+
+def _with_inputs(plan: Plan, event: Recorded[PlanFrozen], work_unit: object) -> Plan:
+    from ..ave import gates, selection  # a refusal of any event loads this module, and needs no planner
+
+    inputs = event.data.inputs
+    assert inputs is not None
+    security = inputs.work_unit.security
+    plan = replace(
+        plan,
+        risk_class=security.risk_class if security else None,
+        domain=inputs.verifier_pool.task_domain,
+        target_size=selection.target_size(inputs.work_unit),
+    )
+    if (plan.policy, plan.version) != (digests.AVE_POLICY, digests.AVE_VERSION):
+        return plan
+    passed = all(gate.passed for gate in gates.check(inputs, work_unit, plan.repository))
+    selects = plan.selected_choice_id is not None
+    return replace(
+        plan,
+        gates_intact=passed or not selects,
+        simple_choice_id=selection.simple_choice(inputs) if selects and plan.maturity == "N3" else None,
+    )
+
+
+def _push(changes: Changes, scope: str, plan_id: str) -> str | None:
+    """Makes the plan the latest of its scope, and gives the one that was."""
+    before = changes.get(LATEST, scope)
+    changes.put(LATEST, scope, Link(plan_id))
+    return before.to if before else None
+
+
+def _adopt(changes: Changes, key: str, input_digest: str, seq: int) -> None:
+    """These inputs name a subject, so what was known of plans that only gave their digest is known of it."""
+    if changes.get(INPUTS, input_digest):
+        return
+    changes.put(INPUTS, input_digest, Link(key))
+    waiting = subjects.get(changes, subjects.awaiting_inputs(input_digest))
+    if waiting.refused_at:
+        signs.refused(changes, key, waiting.refused_at)
+    if waiting.known_at:
+        sign = signs.Sign(waiting.known_at, waiting.outcome_seq or seq, 0 if waiting.undated else None)
+        signs.admitted(changes, key, sign)

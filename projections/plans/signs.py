@@ -1,0 +1,99 @@
+"""Signs in the log that an outcome existed, and what they do to the plans of its subject.
+
+A plan's timing follows from its earliest sign, whenever that arrives. So the order of arrival never helps
+a backdated plan, and a later event can lower a plan's evidence class but never raise it.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from ..records import Record, Recorded, View
+from . import subjects
+from .records import INPUTS, PLAN_OUTCOMES, SUBJECTS, Plan, Subject
+
+if TYPE_CHECKING:
+    from ...schemas.plan_documents import VerificationResult
+    from .changes import Changes
+
+
+class Sign(Record, frozen=True):
+    at: str
+    seq: int
+    shared_after: int | None = None
+    """Plans past this position were not seen without it: those of its batch, or all if it has no date."""
+
+
+def earliest(*moments: str | None) -> str | None:
+    return min(filter(None, moments), default=None)
+
+
+def sign_of(event: Recorded[Any], claimed: str | None, *, undated: bool = False) -> Sign:
+    at = earliest(claimed, event.occurred_at, event.recorded_at) or event.recorded_at
+    return Sign(at, event.seq, 0 if undated else event.resolved.get("batch_after"))
+
+
+def signed(plan: Plan, sign: Sign) -> Plan:
+    return replace(
+        plan,
+        known_at=earliest(plan.known_at, sign.at),
+        known_seq=plan.known_seq or sign.seq,
+        unwitnessed=plan.unwitnessed or (sign.shared_after is not None and plan.seq > sign.shared_after),
+    )
+
+
+def shown_by(view: View, plan_id: str, plan: Plan) -> str:
+    """The subject that a plan's outcome tells of. With none of its own, its input digest may give it away."""
+    if subject := subjects.of_plan(plan):
+        return subject
+    digest = subjects.terms(view, plan_id).input_digest
+    seen = view.get(INPUTS, digest)
+    return seen.to if seen else subjects.awaiting_inputs(digest)
+
+
+def admitted(changes: Changes, key: str, sign: Sign, result: VerificationResult | None = None) -> None:
+    """An outcome or a VerificationResult was recorded."""
+    subject = subjects.get(changes, key)
+    subject = replace(subject, outcome_seq=subject.outcome_seq or sign.seq)
+    if result is not None and result.attempt == 1:
+        subject = _with_first_attempt(subject, result.status, sign.seq)
+    spread(changes, key, subject, sign)
+
+
+def refused(changes: Changes, key: str, at: str) -> None:
+    """A refusal may be a slip, such as a mistyped date, so it spares the plans that are frozen already."""
+    subject = subjects.get(changes, key)
+    changes.put(SUBJECTS, key, replace(subject, refused_at=earliest(subject.refused_at, at)))
+
+
+def spread(changes: Changes, key: str, subject: Subject, sign: Sign) -> None:
+    """Stores `subject` with the sign, and gives it to the subject's plans."""
+    before = subjects.get(changes, key)
+    subject = replace(
+        subject,
+        known_at=earliest(subject.known_at, sign.at),
+        undated=subject.undated or sign.shared_after == 0,
+    )
+    changes.put(SUBJECTS, key, subject)
+    # A plan that was frozen after a sign is `declared` at best already. So one that says nothing new,
+    # though it shares a batch with some plans, need not visit any.
+    if _told(subject) != _told(before):
+        for plan_id, plan in subjects.plans(changes, key):
+            changes.put(
+                PLAN_OUTCOMES, plan_id, replace(signed(plan, sign), first_attempt=subject.first_attempt)
+            )
+
+
+def _told(subject: Subject) -> tuple[object, ...]:
+    return subject.known_at, subject.undated, subject.first_attempt
+
+
+def _with_first_attempt(subject: Subject, status: str, seq: int) -> Subject:
+    """Of several results for the first attempt, a failure stands over a pass, and a pass over no verdict."""
+    if status == "failed" and subject.first_attempt != "failed":
+        return replace(subject, first_attempt="failed", first_attempt_seq=seq)
+    if status == "passed" and subject.first_attempt is None:
+        return replace(subject, first_attempt="passed", first_attempt_seq=seq)
+    return replace(subject, first_attempt_seq=subject.first_attempt_seq or seq)

@@ -1,0 +1,90 @@
+"""Which piece of work a plan or a result is about.
+
+Run names play no part, and neither does letter case: otherwise a new name would hide a known outcome.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from hashlib import sha256
+from typing import TYPE_CHECKING, NoReturn
+
+from ...schemas.errors import Tampered
+from ..records import View, compound_key
+from .records import PLAN_OUTCOMES, SUBJECTS, TERMS, Plan, Subject, Terms
+
+if TYPE_CHECKING:
+    from ...schemas.plan_documents import VerificationResult
+    from ...schemas.plan_events import PlanFrozen
+
+_UNSEEN = Subject()
+
+
+def named_by(frozen: PlanFrozen) -> tuple[str | None, str]:
+    """A plan's WorkUnit id and revision. Where the plan and its WorkUnit disagree, the WorkUnit is right."""
+    revision = frozen.plan.binding.source_revision_sha
+    if frozen.inputs is None:
+        return frozen.work_unit_id, revision
+    unit = frozen.inputs.work_unit
+    own = _fold(unit.provenance.source_revision or "")
+    return unit.id, own if re.fullmatch("[0-9a-f]{40}", own) else revision
+
+
+def key(work_unit_id: str | None, revision: str) -> str | None:
+    return None if work_unit_id is None else compound_key(_fold(work_unit_id), _fold(revision))
+
+
+def of_plan(plan: Plan) -> str | None:
+    return key(plan.work_unit_id, plan.source_revision)
+
+
+def of_result(result: VerificationResult) -> str:
+    return compound_key(_fold(result.work_unit_id), _fold(result.provenance.source_revision))
+
+
+def awaiting_plan(plan_id: str) -> str:
+    """Holds the signs of a plan that is not frozen yet. No WorkUnit has an empty id."""
+    return compound_key("", "plan", plan_id)
+
+
+def awaiting_inputs(input_digest: str) -> str:
+    """Holds the signs of plans with no subject, until their inputs are seen and name one."""
+    return compound_key("", "inputs", input_digest)
+
+
+def claim(subject: str, policy: str, version: str) -> str:
+    """Hashed, since four names can be longer than a database's index allows."""
+    return sha256(compound_key(subject, _fold(policy), _fold(version)).encode()).hexdigest()
+
+
+def get(view: View, subject: str) -> Subject:
+    return view.get(SUBJECTS, subject) or _UNSEEN
+
+
+def terms(view: View, plan_id: str) -> Terms:
+    return view.get(TERMS, plan_id) or _lost(plan_id)
+
+
+def plans(view: View, subject: str) -> Iterator[tuple[str, Plan]]:
+    """Newest first."""
+    return walk(view, get(view, subject).latest_plan, lambda plan: plan.before_in_subject)
+
+
+def walk(view: View, plan_id: str | None, before: Callable[[Plan], str | None]) -> Iterator[tuple[str, Plan]]:
+    """A plan and those before it."""
+    later = None
+    while plan_id is not None:
+        plan = view.get(PLAN_OUTCOMES, plan_id)
+        if plan is None or (later is not None and plan.seq >= later):  # an edited row could make a ring
+            _lost(plan_id)
+        yield plan_id, plan
+        plan_id, later = before(plan), plan.seq
+
+
+def _lost(plan_id: str) -> NoReturn:
+    raise Tampered(f"the rows of the plan {plan_id!r} were changed. `replay --rebuild` mends them.")
+
+
+def _fold(name: str) -> str:
+    return name.strip().lower()

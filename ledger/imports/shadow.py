@@ -1,5 +1,86 @@
-from .source import Found, Source
+"""Imports test results and Shadow Reports.
+
+Open and sealed results have one format, so only their names tell them apart. Open ones are never scored:
+they go in beside the sealed results whose name matches, and otherwise not at all.
+"""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...schemas import files
+from ...schemas.base import validate
+from ...schemas.errors import Malformed, UsageError
+from ...schemas.runners import documents, reading
+from ...schemas.runners.cases import TestReport
+from ...schemas.shadow_report import ShadowReport
+from .source import Found, Source, Target, fingerprint
+
+_OPEN = {"open", "public", "visible", "unsealed", "opentests", "openresults"}
+_SEALED = {"sealed", "hidden", "holdout"}
+_FILLERS = {"test", "tests", "result", "results", "report", "reports", "suite"}
+_OPEN_NOTE = (
+    "its name says that these are open tests, which are never scored. They go in with the sealed results "
+    "beside them, if any. To score them all the same, use `shadow record`."
+)
 
 
 def recognise(source: Source) -> Found | None:
-    return None
+    document = source.json
+    if isinstance(document, dict) and ("shadow_score_spec_version" in document or "sealed_tests" in document):
+        validate(ShadowReport, document)
+        return Found("Shadow Report", partial(_load, "report.imported", {"report": document}, "report"))
+    if (report := _test_report(source)) is None:
+        return None
+    if _is_open(Path(source.path)):
+        return Found("open-test results", None, note=_OPEN_NOTE)
+    return Found("sealed-test results", partial(_load_results, report, Path(source.path)))
+
+
+def _test_report(source: Source) -> TestReport | None:
+    if source.json is not None and not (isinstance(source.json, dict) and "Action" in source.json):
+        return documents.read(source.json)
+    try:
+        text = files.as_text(source.content).lstrip()
+    except Malformed:
+        return None  # the importer says what is wrong with a file that nobody knows
+    return reading.parse_stream(text)
+
+
+def _load_results(report: TestReport, path: Path, target: Target) -> None:
+    data: dict[str, Any] = {"sealed": [case.as_sent() for case in report.cases]}
+    if report.not_executed:
+        data["not_executed"] = report.not_executed
+    if opened := _open_beside(path):
+        data["open"] = [case.as_sent() for case in opened.cases]
+    _load("tests.executed", data, "sealed", target)
+
+
+def _load(event_type: str, data: dict[str, Any], kind: str, target: Target) -> None:
+    digest = fingerprint(data)
+    run = target.run or f"{kind}-{digest[:8]}"
+    event_id = f"{kind}-{fingerprint(run)}-{digest}"
+    target.append({"type": event_type, "run": run, "id": event_id, "data": data})
+
+
+def _open_beside(path: Path) -> TestReport | None:
+    name = re.sub("sealed", "open", path.name, flags=re.IGNORECASE).lower()
+    siblings = path.parent.iterdir() if name != path.name.lower() else ()
+    try:
+        return next((reading.read_report(file) for file in siblings if file.name.lower() == name), None)
+    except (Malformed, UsageError):
+        return None  # it is reported on its own, and does not stop this file
+
+
+def _is_open(path: Path) -> bool:
+    """By a word of the file's name or, if that has none, by a folder that is named for nothing else."""
+    words = _words(path.stem)
+    if words & (_OPEN | _SEALED):
+        return bool(words & _OPEN)
+    folders = (_words(folder.name) - _FILLERS for folder in path.absolute().parents[:3])
+    return next((not named & _SEALED for named in folders if named == {"open"} or named & _SEALED), False)
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}

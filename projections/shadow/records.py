@@ -1,11 +1,87 @@
-from ..records import Record, Table
+"""Where the state of sealed tests is kept."""
+
+from ..records import Cell, Table, compound_key
+from .state import Files, Names, Player, Results, Shadow
+from .verdict import judge, standing_report
 
 
-class Shadow(Record, frozen=True):
-    pass
+def _cells(shadow: Shadow) -> tuple[Cell, ...]:
+    verdict, report = judge(shadow), standing_report(shadow)
+    implementer = report.implementer if report else shadow.implementer or Player(None, ())
+    return (
+        verdict.shadow_score,
+        verdict.level,
+        verdict.advisory,
+        ",".join(dict.fromkeys(reason.code for reason in verdict.advisory_reasons)) or None,
+        verdict.stale,
+        verdict.independence,
+        verdict.conformance_level,
+        verdict.initial_shadow_score,
+        verdict.cycles_completed,
+        verdict.hardening_velocity,
+        verdict.spec_ambiguity,
+        verdict.tests,
+        verdict.failed,
+        verdict.observed,
+        implementer.model,
+        ",".join(implementer.families) or None,
+    )
 
 
 SHADOW_SCORES = Table(
-    "shadow_scores", "run", Shadow, {"shadow_score": float, "advisory": bool}, lambda s: (None, None)
+    "shadow_scores",
+    "run",
+    Shadow,
+    {
+        "shadow_score": float,
+        "level": str,
+        "advisory": bool,
+        "advisory_reasons": str,
+        "stale": bool,
+        "independence": str,
+        "conformance_level": int,
+        "initial_shadow_score": float,
+        "cycles_completed": int,
+        "hardening_velocity": float,
+        "spec_ambiguity": float,
+        "tests": int,
+        "failed": int,
+        "observed": bool,
+        "implementer_model": str,
+        "implementer_families": str,
+    },
+    _cells,
 )
-TABLES = (SHADOW_SCORES,)
+NAMES = Table("_shadow_names", "subject", Names)
+FILES = Table("_shadow_files", "run_suite", Files)
+RESULTS = Table("_shadow_results", "subject", Results)
+TABLES = (SHADOW_SCORES, NAMES, FILES, RESULTS)
+
+
+def listed_key(run: str, suite: str) -> str:
+    """In NAMES: the tests that a seal lists."""
+    return compound_key("listed", run, suite)
+
+
+def behaviours_key(run: str) -> str:
+    """In NAMES: the behaviours that the suites contradict each other on."""
+    return compound_key("behaviours", run)
+
+
+def users_key(seal_hash: str) -> str:
+    """In NAMES: the first two runs that executed a seal, which is enough to find another for any run."""
+    return compound_key("runs", plain_hash(seal_hash))
+
+
+def scored_key(run: str, *, ran: bool) -> str:
+    """In RESULTS: what was counted in the latest execution whose suites ran, or did not."""
+    return compound_key("ran" if ran else "did not run", run)
+
+
+def revision_key(run: str, revision: str) -> str:
+    """In RESULTS: each test's worst result on this code."""
+    return compound_key("revision", run, revision)
+
+
+def plain_hash(seal_hash: str) -> str:
+    return seal_hash.strip().lower().removeprefix("sha256:")

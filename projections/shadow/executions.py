@@ -1,0 +1,127 @@
+"""What an execution of the sealed tests changes."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from ...schemas.errors import Reason
+from ..records import Recorded, View, Write
+from . import tally
+from .conformance import SEAL_BROKEN
+from .records import NAMES, RESULTS, listed_key, plain_hash, revision_key, scored_key, users_key
+from .state import Execution, Names, Results, Shadow
+from .tally import Listing, Suites
+
+if TYPE_CHECKING:
+    from ...schemas.shadow_events import TestsExecuted
+
+EXPOSED = Reason(
+    "shadow.seal_exposed",
+    "the work went on after a legacy execution, which left the sealed tests where the implementer could "
+    "read them. Seal new tests in a new run, and execute them in a disposable workspace.",
+)
+_NONE = Results()
+_MAX_WHY = 300
+
+
+def marked(shadow: Shadow, *reasons: Reason) -> Shadow:
+    marks = {mark.code: mark for mark in reversed((*shadow.marks, *reasons))}
+    return replace(shadow, marks=tuple(marks[code] for code in sorted(marks)))
+
+
+def lapsed(shadow: Shadow, lapse: str) -> Shadow:
+    return shadow if lapse in shadow.lapses else replace(shadow, lapses=(*shadow.lapses, lapse))
+
+
+def suites_of(view: View, run: str, shadow: Shadow) -> Suites:
+    listed = {suite.name: view.get(NAMES, listed_key(run, suite.name)) for suite in shadow.suites}
+    return Suites({name: Listing(tests.names) if tests else None for name, tests in listed.items()})
+
+
+def executed(view: View, shadow: Shadow, event: Recorded[TestsExecuted]) -> Generator[Write, None, Shadow]:
+    run, data = event.run, event.data
+    suites = suites_of(view, run, shadow)
+    own = [tally.result_of(test, suites.home(test.suite, test.name) or "") for test in data.sealed]
+    before = (data.revision and view.get(RESULTS, revision_key(run, data.revision))) or _NONE
+    reported = suites.worst((*before.sealed, *own))
+    why = data.not_executed or _absence(suites, reported, bool(own))
+    opened = before.open if data.open is None else tally.unsealed(data.open)
+    # What a broken execution says of its suite is not held against the code, but a real failure is.
+    kept = [result for result in own if not data.not_executed or result.status == "failed"]
+    claimed = before.claimed or (bool(kept) and data.observed is None)
+    if data.revision and kept:
+        merged = suites.worst((*before.sealed, *kept)) if data.not_executed else reported
+        yield RESULTS, revision_key(run, data.revision), Results(tuple(merged.values()), opened, claimed)
+
+    counted = suites.counted(reported, (view.get(RESULTS, scored_key(run, ran=True)) or _NONE).sealed)
+    yield RESULTS, scored_key(run, ran=not why), Results(counted, opened)
+    yield from _seal_users(view, run, shadow)
+
+    observed = data.observed is not None and not claimed
+    execution = Execution(
+        event.seq,
+        event.recorded_at,
+        tally.count(counted),
+        data.revision,
+        observed,
+        not why,
+        why and why[:_MAX_WHY],
+    )
+    relied_on = set() if data.not_executed else {result.suite for result in own}
+    shadow = _isolated(_hashed(shadow, data, relied_on), data, execution, bool(relied_on))
+    return replace(shadow if why else _advanced(shadow, execution), latest=execution)
+
+
+def _absence(suites: Suites, reported: tally.Tally, has_results: bool) -> str | None:
+    if not has_results:
+        return "no test was reported"
+    if absent := suites.absent(reported):
+        return f"no test of the suite {', '.join(absent)} was reported under a name that its seal knows"
+    return None
+
+
+def _advanced(shadow: Shadow, execution: Execution) -> Shadow:
+    """The initial score and the cycles, which only an execution whose suites ran can move."""
+    initial, revision = shadow.initial, execution.revision
+    if initial is None or (revision and revision == initial.revision):
+        shadow = replace(shadow, initial=execution)
+    if shadow.cycle_open:
+        shadow = replace(shadow, cycle_open=False, cycles=shadow.cycles + 1)
+    elif initial and not (revision and revision in (shadow.scored_revision, initial.revision)):
+        shadow = lapsed(shadow, "unhardened")
+    return replace(shadow, scored_revision=revision)
+
+
+def _hashed(shadow: Shadow, data: TestsExecuted, relied_on: set[str]) -> Shadow:
+    for suite in shadow.suites:
+        found = (data.hashes or {}).get(suite.name)
+        if found is None:
+            shadow = lapsed(shadow, "unhashed") if suite.name in relied_on else shadow
+        elif plain_hash(found) != plain_hash(suite.hash):
+            message = f"the suite {suite.name} was sealed as {suite.hash} and executed as {found}."
+            shadow = marked(shadow, Reason(SEAL_BROKEN, f"{message} Seal tests again in a new run."))
+    return shadow
+
+
+def _isolated(shadow: Shadow, data: TestsExecuted, execution: Execution, relied_on: bool) -> Shadow:
+    if shadow.legacy and _worked_since(shadow, shadow.legacy, execution):
+        shadow = marked(shadow, EXPOSED)  # it is hardening, whether or not a cycle was started
+    if data.workspace_isolation == "legacy":
+        return lapsed(replace(shadow, legacy=shadow.legacy or execution), "not_strict")
+    return lapsed(shadow, "not_strict") if data.workspace_isolation is None and relied_on else shadow
+
+
+def _worked_since(shadow: Shadow, earlier: Execution, now: Execution) -> bool:
+    if earlier.revision and now.revision:
+        return earlier.revision != now.revision
+    return shadow.output_seq > earlier.seq or shadow.initial is not None
+
+
+def _seal_users(view: View, run: str, shadow: Shadow) -> Iterator[Write]:
+    for suite in shadow.suites:
+        runs = (view.get(NAMES, users_key(suite.hash)) or Names()).names
+        if run not in runs and len(runs) < 2:
+            yield NAMES, users_key(suite.hash), Names((*runs, run))

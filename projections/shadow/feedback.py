@@ -1,0 +1,68 @@
+"""Exactly what the implementer may see. It holds no passing test, no score and no source."""
+
+from dataclasses import dataclass
+
+from ..records import View
+from .records import NAMES, RESULTS, behaviours_key, scored_key
+from .state import Names, Result, Results, Reveal, Shadow
+
+_UNEXPLAINED = {
+    "skipped": "the test was skipped",
+    "errored": "the test ended in an error",
+    "unfinished": "the test never finished",
+    "missing": "the test is missing from the results",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """`assertion` is given only at the reveal level `assertions`."""
+
+    test_name: str
+    category: str | None
+    expected: str | None
+    actual: str | None
+    message: str | None
+    assertion: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    run: str
+    reveal: Reveal
+    executed: bool
+    """There has been an execution. `not_executed` says if the latest did not run the tests."""
+    not_executed: str | None
+    failures: tuple[Failure, ...]
+    ambiguous_behaviours: tuple[str, ...]
+
+
+def feedback(view: View, run: str, shadow: Shadow) -> Feedback:
+    reveal, latest = shadow.reveal or "failure_messages", shadow.latest
+    results = latest_results(view, run, shadow).sealed if latest else ()
+    # Where the suite did not run every test is missing, and naming them would give the whole list away.
+    withheld = ("passed",) if latest and latest.ran else ("passed", "missing")
+    return Feedback(
+        run,
+        reveal,
+        executed=latest is not None,
+        not_executed=latest.not_executed if latest else None,
+        failures=tuple(_failure(result, reveal) for result in results if result.status not in withheld),
+        ambiguous_behaviours=(view.get(NAMES, behaviours_key(run)) or Names()).names,
+    )
+
+
+def latest_results(view: View, run: str, shadow: Shadow) -> Results:
+    assert shadow.latest is not None
+    return view.get(RESULTS, scored_key(run, ran=shadow.latest.ran)) or Results()
+
+
+def explanation(result: Result) -> str:
+    return result.message or _UNEXPLAINED.get(result.status, "")
+
+
+def _failure(result: Result, reveal: Reveal) -> Failure:
+    details = (result.expected, result.actual, explanation(result))
+    assertion = result.assertion if reveal == "assertions" else None
+    expected, actual, message = (detail or None for detail in details)
+    return Failure(result.name, result.category, expected, actual, message, assertion or None)

@@ -1,0 +1,143 @@
+"""What is kept of a run's sealed tests. `Shadow` is small: what grows with the tests is apart from it."""
+
+from typing import Literal
+
+from ...schemas.errors import Reason
+from ..records import Record
+
+Reveal = Literal["failure_messages", "assertions"]
+Independence = Literal["strong", "weak", "unknown"]
+
+
+class Player(Record, frozen=True):
+    """A model, or a person, in a role. No families means unknown."""
+
+    model: str | None
+    families: tuple[str, ...]
+    declared: bool = True
+    """Named before its work. One that is not was only seen to have worked."""
+    later: bool = False
+    """An implementer who came in after the first execution."""
+
+
+class Review(Record, frozen=True):
+    reviewer: Player
+    of: Player | str
+    """A role's name stands for everyone who plays it, now or later."""
+
+
+class Cast(Record, frozen=True):
+    """Everyone who has had a role. It only grows, so a violation stands for good."""
+
+    implementers: tuple[Player, ...] = ()
+    seal_authors: tuple[Player, ...] = ()
+    specifier: Player | None = None
+    validator: Player | None = None
+    reviews: tuple[Review, ...] = ()
+
+
+class Suite(Record, frozen=True):
+    name: str
+    hash: str
+    listed: bool
+
+
+class Counts(Record, frozen=True):
+    tests: int
+    failed: int
+
+
+class Execution(Record, frozen=True):
+    seq: int
+    recorded_at: str
+    counts: Counts
+    revision: str | None = None
+    observed: bool = False
+    ran: bool = True
+    """Its suites ran, as they were sealed at the time."""
+    not_executed: str | None = None
+
+
+class Ambiguity(Record, frozen=True):
+    criteria: int
+    contradicted: int
+    suites: tuple[str, ...]
+
+
+class Imported(Record, frozen=True):
+    """A report made elsewhere, as recomputed from its own fields."""
+
+    seq: int
+    counts: Counts
+    implementer: Player
+    seal_families: tuple[str, ...]
+    reasons: tuple[Reason, ...]
+    """Why it is advisory."""
+    falsehoods: tuple[Reason, ...]
+    claimed_level: int | None = None
+    initial_score: float | None = None
+    cycles: int = 0
+    spec_ambiguity: float | None = None
+
+
+class Shadow(Record, frozen=True):
+    cast: Cast = Cast()
+    implementer: Player | None = None
+    """The one who worked, or was named, last."""
+    roles_declared: bool = False
+    aborts: bool = True
+    max_cycles: int | None = None
+    suites: tuple[Suite, ...] = ()
+    ambiguity: Ambiguity | None = None
+    output_seq: int = 0
+    """Of the last generator output."""
+    output_revision: str | None = None
+    latest: Execution | None = None
+    initial: Execution | None = None
+    """The first execution whose suites ran."""
+    scored_revision: str | None = None
+    """Of the latest execution whose suites ran."""
+    legacy: Execution | None = None
+    """The first execution that left the tests in the implementer's workspace."""
+    hardening_seq: int = 0
+    cycle_open: bool = False
+    cycles: int = 0
+    reveal: Reveal | None = None
+    max_reveal: Reveal | None = None
+    marks: tuple[Reason, ...] = ()
+    """What has made the score advisory for good, beside the cast: the first of each code."""
+    lapses: tuple[str, ...] = ()
+    """What has cost a conformance level for good: keys of `conformance.LAPSES`."""
+    answered_at: str | None = None
+    """The latest time that a seal, an execution or a cycle has claimed."""
+    imported: Imported | None = None
+
+
+class Result(Record, frozen=True, array_like=True):
+    """One test. `suite` is empty where nothing is sealed. The status `missing` is the ledger's own."""
+
+    suite: str
+    name: str
+    status: str
+    category: str | None = None
+    expected: str = ""
+    actual: str = ""
+    message: str = ""
+    assertion: str = ""
+
+
+class Results(Record, frozen=True):
+    sealed: tuple[Result, ...] = ()
+    open: tuple[Result, ...] | None = None
+    claimed: bool = False
+    """Some of these were only claimed, not observed."""
+
+
+class Names(Record, frozen=True):
+    """A seal's tests, the tests that a run has executed, or the behaviours that suites disagree on."""
+
+    names: tuple[str, ...] = ()
+
+
+class Files(Record, frozen=True):
+    hashes: dict[str, str]

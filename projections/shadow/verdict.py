@@ -1,0 +1,124 @@
+"""What follows from one run's record alone."""
+
+from dataclasses import dataclass
+
+from ...schemas.errors import Reason
+from . import conformance, independence, score
+from .independence import ESCALATED, UNKNOWN, WEAK
+from .score import Level
+from .state import Counts, Imported, Independence, Shadow
+
+NOT_EXECUTED = "shadow.suite_not_executed"
+_NO_ROLES = Reason(
+    UNKNOWN, "no roles are declared, so the tests and the code may be of one family. Declare the roles."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ShadowStatus:
+    """The verdict on a run's sealed tests. The score is None until there is a test to count."""
+
+    shadow_score: float | None
+    level: Level | None
+    advisory: bool
+    advisory_reasons: tuple[Reason, ...]
+    disclosures: tuple[Reason, ...]
+    warnings: tuple[Reason, ...]
+    stale: bool
+    independence: Independence
+    conformance_level: int
+    """Earned by the history, from 0 to 4."""
+    next_level_lacks: tuple[str, ...]
+    claimed_conformance_level: int | None
+    """What an imported report says of itself."""
+    initial_shadow_score: float | None
+    cycles_completed: int
+    hardening_velocity: float
+    spec_ambiguity: float | None
+    tests: int
+    failed: int
+    observed: bool
+    """`shadow validate` ran the tests. Otherwise their results are claimed."""
+    revision: str | None
+
+
+def judge(shadow: Shadow) -> ShadowStatus:
+    latest, report = shadow.latest, standing_report(shadow)
+    counts = latest.counts if latest else report.counts if report else Counts(0, 0)
+    final = score.shown(counts) if counts.tests else None
+    initial = score.shown(shadow.initial.counts) if shadow.initial else None
+    cycles, found = shadow.cycles, shadow.ambiguity
+    ambiguity = found.contradicted / found.criteria if found else None
+    if report:
+        initial, cycles, ambiguity = report.initial_score, report.cycles, report.spec_ambiguity
+    reasons = _advisory_reasons(shadow, report)
+    level, lacks = conformance.earned(shadow)
+    return ShadowStatus(
+        shadow_score=final,
+        level=score.level(counts) if counts.tests else None,
+        advisory=bool(reasons),
+        advisory_reasons=reasons,
+        disclosures=tuple(independence.disclosures(shadow.cast)),
+        warnings=(*_warnings(shadow), *(report.falsehoods if report else ())),
+        stale=_is_stale(shadow, report),
+        independence=independence_of(reasons),
+        conformance_level=level,
+        next_level_lacks=lacks,
+        claimed_conformance_level=report.claimed_level if report else None,
+        initial_shadow_score=initial,
+        cycles_completed=cycles,
+        hardening_velocity=0.0
+        if initial is None or final is None
+        else score.velocity(initial, final, cycles),
+        spec_ambiguity=ambiguity,
+        tests=counts.tests,
+        failed=counts.failed,
+        observed=latest is not None and latest.observed,
+        revision=latest.revision if latest else None,
+    )
+
+
+def standing_report(shadow: Shadow) -> Imported | None:
+    """A report from elsewhere never displaces the run's own execution."""
+    return None if shadow.latest else shadow.imported
+
+
+def independence_of(reasons: tuple[Reason, ...]) -> Independence:
+    codes = {reason.code for reason in reasons}
+    return "weak" if codes & {WEAK, ESCALATED} else "unknown" if UNKNOWN in codes else "strong"
+
+
+def not_executed(why: str) -> Reason:
+    return Reason(
+        NOT_EXECUTED, f"the sealed tests did not all run: {why}. Mend that, and execute them again."
+    )
+
+
+def _advisory_reasons(shadow: Shadow, report: Imported | None) -> tuple[Reason, ...]:
+    reasons = [*independence.violations(shadow.cast), *shadow.marks]
+    if report:
+        reasons += report.reasons
+    elif not shadow.roles_declared:
+        reasons.append(_NO_ROLES)
+    if shadow.latest and shadow.latest.not_executed:
+        reasons.append(not_executed(shadow.latest.not_executed))
+    return tuple(dict.fromkeys(reasons))
+
+
+def _is_stale(shadow: Shadow, report: Imported | None) -> bool:
+    if shadow.latest and shadow.latest.revision and shadow.output_revision:
+        return shadow.latest.revision != shadow.output_revision
+    scored = shadow.latest or report
+    return scored is not None and shadow.output_seq > scored.seq
+
+
+def _warnings(shadow: Shadow) -> list[Reason]:
+    found = independence.warnings(shadow.cast)
+    if unlisted := [suite.name for suite in shadow.suites if not suite.listed]:
+        message = f"the seal of {', '.join(unlisted)} lists no tests, so a subset could pass for the whole."
+        found.append(Reason("shadow.tests_unlisted", f"{message} List them when you seal."))
+    assessed = shadow.ambiguity
+    if assessed and (left_out := [s.name for s in shadow.suites if s.name not in assessed.suites]):
+        message = f"the assessment of ambiguity has no assertion of {', '.join(left_out)}. Assess it again."
+        found.append(Reason("shadow.ambiguity_incomplete", message))
+    return found

@@ -1,0 +1,76 @@
+"""What every runner's report is read into."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath, PureWindowsPath
+from typing import Any
+
+import msgspec
+
+BADNESS = {"passed": 0, "skipped": 1, "failed": 2, "unfinished": 3, "errored": 4}
+_SENT = ("suite", "category", "expected", "actual", "message", "assertion")
+
+
+class Case(msgspec.Struct, frozen=True, gc=False):
+    """One test, after its runner's own reruns. Its name includes its class or package."""
+
+    name: str
+    status: str
+    message: str | None = None
+    flaky: bool = False
+    stands_in: bool = False
+    """It is no test: it stands for a module, class or package that did not run its tests."""
+    suite: str | None = None
+    category: str | None = None
+    expected: Any = None
+    actual: Any = None
+    assertion: str | None = None
+
+    def as_sent(self) -> dict[str, Any]:
+        """As a test of `tests.executed`, where only a test that really ran may be `failed`."""
+        sent = {"name": self.name, "status": "errored" if self.stands_in else self.status}
+        return sent | {field: value for field in _SENT if (value := getattr(self, field)) is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class TestReport:
+    """`not_executed` says why these are not the results of a whole suite."""
+
+    cases: tuple[Case, ...]
+    not_executed: str | None = None
+
+
+def report_of(cases: Iterable[Case], trouble: str | None = None) -> TestReport:
+    """Each test once, by its worst result."""
+    worst: dict[tuple[str | None, str], Case] = {}
+    for case in cases:
+        known = worst.setdefault((case.suite, case.name), case)
+        if BADNESS[case.status] > BADNESS[known.status]:
+            worst[case.suite, case.name] = case
+    broken = next((case for case in worst.values() if case.stands_in or case.status == "unfinished"), None)
+    if broken:
+        what = "failed to load or to run" if broken.stands_in else "never finished"
+        trouble = f"{broken.name[:120]} {what}{f' ({broken.message})' if broken.message else ''}"
+    return TestReport(tuple(worst.values()), trouble)
+
+
+def unshown(failures: int, failures_shown: int, skips: int, skips_shown: int) -> str | None:
+    """Headers are often wrong, and are never counted. But the trouble that one admits has to show."""
+    if failures > failures_shown:
+        return (
+            f"the report's header admits {failures} failures or errors, and its tests show {failures_shown}"
+        )
+    if skips and not skips_shown:
+        return f"the report's header admits {skips} skipped tests, and its tests show none"
+    return None
+
+
+def qualified(*parts: str) -> str:
+    return "::".join(dict.fromkeys(filter(None, parts)))
+
+
+def portable(path: str) -> str:
+    """An absolute path changes with the workspace, so only its last part can be in a test's name."""
+    if path[:1] == "/" or path[1:3] in (":\\", ":/"):
+        return (PurePosixPath if path[0] == "/" else PureWindowsPath)(path).name
+    return path

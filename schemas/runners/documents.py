@@ -1,0 +1,85 @@
+"""Reads the reports that are one JSON document: CTRF, and the Shadow Score Spec's own."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ..base import AnyCase, Open, validate
+from ..shadow_events import CATEGORIES, TestName, TestResult, spelled
+from .cases import Case, TestReport, portable, qualified, report_of, unshown
+from .messages import safe_message
+
+
+class _CtrfTest(Open):
+    name: TestName
+    status: Annotated[Literal["passed", "failed", "skipped", "pending", "other"], AnyCase]
+    suite: str | list[str] | None = None
+    path: str | None = Field(None, alias="filePath")
+    browser: str | None = None
+    message: str | None = None
+    trace: str | None = None
+    flaky: bool | None = None
+
+
+class _CtrfSummary(Open):
+    failed: int = 0
+    skipped: int = 0
+    pending: int = 0
+    other: int = 0
+
+
+class _CtrfResults(Open):
+    tests: list[_CtrfTest]
+    summary: _CtrfSummary | None = None
+
+
+class _SpecTest(TestResult):
+    category: Any = None
+
+
+class _SpecResults(Open):
+    tests: list[_SpecTest]
+
+
+def read(document: Any) -> TestReport | None:
+    """None if the document is something else."""
+    if not isinstance(document, dict):
+        return None
+    if isinstance(document.get("results"), dict) and "tests" in document["results"]:
+        return _ctrf(validate(_CtrfResults, document["results"], "results"))
+    if isinstance(document.get("tests"), list):
+        return report_of(map(_spec_case, validate(_SpecResults, document).tests))
+    return None
+
+
+def _spec_case(test: _SpecTest) -> Case:
+    """Whoever wrote this format chose its messages for the implementer, so they are kept as they are."""
+    category = spelled(test.category)
+    return Case(
+        test.name,
+        test.status,
+        test.message,
+        suite=test.suite,
+        category=category if category is None or category in CATEGORIES else "unknown",
+        expected=test.expected,
+        actual=test.actual,
+        assertion=test.assertion,
+    )
+
+
+def _ctrf(results: _CtrfResults) -> TestReport:
+    cases, header = [_ctrf_case(test) for test in results.tests], results.summary or _CtrfSummary()
+    failed = sum(case.status == "failed" or case.flaky for case in cases)
+    skipped = sum(case.status == "skipped" for case in cases)
+    return report_of(
+        cases, unshown(header.failed, failed, header.skipped + header.pending + header.other, skipped)
+    )
+
+
+def _ctrf_case(test: _CtrfTest) -> Case:
+    suites = [test.suite] if isinstance(test.suite, str) else test.suite or []
+    name = qualified(test.browser or "", portable(test.path or ""), *map(portable, suites), test.name)
+    if test.status == "passed":
+        return Case(name, "passed", flaky=bool(test.flaky))
+    status = "failed" if test.status == "failed" else "skipped"
+    return Case(name, status, safe_message(test.message, test.trace or ""))

@@ -1,0 +1,103 @@
+"""Reads the stream of `go test -json`.
+
+Within one run of a package, as with `-count`, a test's worst result stands. A later run of the package
+is a rerun of its failures, and a pass there replaces them.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+import msgspec
+
+from .cases import BADNESS, Case, TestReport, qualified, report_of
+from .messages import safe_message
+
+_ENDS = {"pass": "passed", "bench": "passed", "fail": "failed", "skip": "skipped"}
+_UNBUILT = re.compile(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")  # not JSON, before Go 1.24
+_LOGGED = re.compile(r"\s+\S+\.go:\d+: (.*)")
+
+
+class _Event(msgspec.Struct, rename="pascal", gc=False):
+    action: str
+    package: str = ""
+    test: str = ""
+    output: str = ""
+    import_path: str = ""
+
+
+@dataclass(slots=True)
+class _PackageRun:
+    running: dict[str, str | None] = field(default_factory=dict)
+    """What each test that has not ended logged last."""
+    ended: dict[str, Case] = field(default_factory=dict)
+    panicked: bool = False
+
+
+def read(text: str) -> TestReport | None:
+    """None if no line is an event of `go test`."""
+    stream, decode = _Stream(), msgspec.json.Decoder(_Event).decode
+    for line in text.split("\n"):
+        if not (line := line.strip(" \t\r\ufeff")).startswith("{"):
+            if unbuilt := _UNBUILT.match(line):
+                stream.take(_Event("fail", unbuilt[1]))
+            continue
+        try:
+            stream.take(decode(line))
+        except (msgspec.DecodeError, RecursionError):
+            stream.trouble = "a line of the report cannot be read, so it may have been cut short"
+    return stream.report() if stream.events else None
+
+
+class _Stream:
+    def __init__(self) -> None:
+        self.events = 0
+        self.trouble: str | None = None
+        self._runs: dict[str, _PackageRun] = {}
+        self._cases: dict[str, Case] = {}
+
+    def take(self, event: _Event) -> None:
+        self.events += 1
+        action = event.action.lower()
+        if action.startswith("build-"):
+            if action == "build-fail":
+                self.trouble = f"{event.import_path.partition(' ')[0]} failed to build"
+            return
+        run = self._runs.get(event.package) or self._runs.setdefault(event.package, _PackageRun())
+        if action == "output":
+            run.panicked = run.panicked or event.output.startswith(("panic: ", "fatal error: "))
+            if event.test in run.running and (logged := _LOGGED.match(event.output)):
+                run.running[event.test] = logged[1]
+        elif action == "run":
+            run.running[event.test] = None
+        elif action in _ENDS and event.test:
+            _end_test(run, event, _ENDS[action])
+        elif action in _ENDS:
+            self._end_package(event.package, failed=action == "fail")
+
+    def report(self) -> TestReport:
+        for package in list(self._runs):
+            self.trouble = f"the report ends before the package {package} does"
+            self._end_package(package, failed=False)
+        return report_of(self._cases.values(), self.trouble)
+
+    def _end_package(self, package: str, *, failed: bool) -> None:
+        run = self._runs.pop(package)
+        unfinished = (test for test in run.running if not test.startswith("Benchmark"))
+        cases = [*run.ended.values(), *(Case(qualified(package, test), "unfinished") for test in unfinished)]
+        if failed and all(case.status in ("passed", "skipped") for case in cases):
+            cases.append(Case(package or "(the package)", "errored", stands_in=True))
+        elif failed and run.panicked:
+            self.trouble = f"a panic ended the package {package} before all of its tests had run"
+        for case in cases:
+            known = self._cases.get(case.name)
+            if known and known.status == "failed" and case.status == "passed":
+                self._cases[case.name] = Case(case.name, "passed", flaky=True)
+            elif known is None or BADNESS[case.status] > BADNESS[known.status]:
+                self._cases[case.name] = case
+
+
+def _end_test(run: _PackageRun, event: _Event, status: str) -> None:
+    logged, known = run.running.pop(event.test, None), run.ended.get(event.test)
+    if known is None or BADNESS[status] > BADNESS[known.status]:
+        message = None if status == "passed" else safe_message(logged)
+        run.ended[event.test] = Case(qualified(event.package, event.test), status, message)

@@ -1,8 +1,110 @@
 """`report`: one HTML file."""
 
+import sys
+from pathlib import Path
+
 import click
+
+from ..schemas.errors import Unavailable, UsageError
+from . import exits, output, terminal
+from .audit import inputs, progress
+from .options import as_of_option, json_option, ledger_file, open_ledger
 
 
 @click.command()
-def report() -> None:
-    """Write the whole ledger as one HTML page."""
+@click.option(
+    "-o",
+    "--output",
+    "target",
+    default="report.html",
+    metavar="FILE",
+    help="Default: report.html. - is standard output.",
+)
+@as_of_option
+@click.option("--checkpoint", metavar="FILE", help="A signed checkpoint that the log must extend.")
+@click.option("--key", metavar="VERIFIER_KEY", help=inputs.KEY_HELP)
+@click.option("--tsa-cert", metavar="FILE", multiple=True, help="A timestamp authority that you trust.")
+@click.option(
+    "--accept-redaction",
+    metavar="SEQ",
+    type=int,
+    multiple=True,
+    help="Accept that this entry was redacted after the checkpoint.",
+)
+@json_option
+def report(
+    target: str,
+    as_of: str | None,
+    checkpoint: str | None,
+    key: str | None,
+    tsa_cert: tuple[str, ...],
+    accept_redaction: tuple[int, ...],
+    as_json: bool,
+) -> None:
+    """Write the verdicts and figures as one HTML page.
+
+    The page works offline. It opens with the result of `replay`. If that fails, the page is still written,
+    says so at its top, and the exit code is that of `replay`.
+    """
+    from ..report import page
+
+    if target != "-":
+        _check_target(Path(target))
+    elif as_json:
+        raise UsageError("--json and `-o -` both need standard output; name a file")
+    with progress.bar("Replaying") as advance:
+        html, failure = page.build(
+            open_ledger(),
+            as_of,
+            checkpoint=None if checkpoint is None else inputs.read_text(checkpoint),
+            key=None if key is None else inputs.verifier_key(key),
+            tsa_certs=tsa_cert,
+            accept_redactions=accept_redaction,
+            progress=advance,
+        )
+    content = html.encode(errors="backslashreplace")
+    if target == "-":
+        output.write(content)
+    else:
+        _save(Path(target), content)
+    if as_json:
+        reasons = failure.reasons if failure else ()
+        output.print_json(
+            {"output": target, "bytes": len(content), "passed": not failure, "reasons": reasons}
+        )
+    elif target != "-":
+        terminal.say(f"Wrote {target} ({len(content) / 1000:,.0f} kB).")
+    if failure:
+        if not as_json:
+            exits.explain(failure)
+        sys.exit(exits.exit_code(failure))
+
+
+def _check_target(target: Path) -> None:
+    """A slip such as `-o evidence.db` must not cost a ledger, an export or a key."""
+    if target.is_dir():
+        raise UsageError(f"{target} is a folder; name a file, such as {target / 'report.html'}")
+    ledger = ledger_file()
+    own = [f"{ledger.resolve()}{suffix}" for suffix in ("", "-wal", "-shm")] if ledger else []
+    if str(target.resolve()) in own or (target.is_file() and not _is_page(target)):
+        raise UsageError(f"{target} is not a web page, and was left as it is. Name another file.")
+
+
+def _is_page(target: Path) -> bool:
+    if target.resolve().suffix.lower() in (".html", ".htm"):
+        return True
+    with target.open("rb") as file:
+        return file.read(14).lower() in (b"", b"<!doctype html")
+
+
+def _save(target: Path, content: bytes) -> None:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        file = target.open("wb")
+    except OSError as error:
+        raise UsageError(f"cannot write {target}: {error.strerror}") from None
+    try:
+        with file:
+            file.write(content)
+    except OSError as error:
+        raise Unavailable(f"cannot write {target}: {error.strerror}") from None

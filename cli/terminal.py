@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Tone = Literal["", "good", "bad", "warn", "dim", "title"]
 _STYLES = {"": "", "good": "bold green", "bad": "bold red", "warn": "yellow", "dim": "dim", "title": "bold"}
-_FIGURE = re.compile(r"-|-?\d[\d,.]*%?( \(?\d+(/| of )\d+\)?)?")
+_FIGURE = re.compile(r"-|[-<>]?\d[\d,.]*%?( \(\d+(/\d+)?\))?")
 _GAP = 2
 _WIDEST = 60
 _NARROWEST = 14
@@ -43,19 +43,20 @@ def say(text: object = "", tone: Tone = "", *, indent: int = 0, hang: int = 0, e
     if not stream.isatty():
         print(" " * indent + line, file=stream)
         return
-    import textwrap
-
     console = _console(stream)
-    # A word is never broken, since it may be a hash, a key or a path that someone will copy.
-    wrapped = textwrap.fill(
-        line,
-        console.width,
-        initial_indent=" " * indent,
-        subsequent_indent=" " * (indent + (hang or 2 * line.startswith("- "))),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    console.out(wrapped, style=_STYLES[tone] or None)
+    hang = hang or 2 * line.startswith("- ")
+    console.out(_wrapped(line, console.width, indent, indent + hang), style=_STYLES[tone] or None)
+
+
+def labelled(label: str, text: object, tone: Tone = "", *, indent: int = 0, width: int = 0) -> None:
+    """A paragraph beside its label, which has the tone and takes `width` columns."""
+    label, line = " " * indent + f"{plain(label)} ".ljust(width), plain(text)
+    if not sys.stdout.isatty():
+        print((label + line).rstrip())
+        return
+    console = _console(sys.stdout)
+    console.out(label, style=_STYLES[tone] or None, end="")
+    console.out(_wrapped(line, console.width, len(label), min(len(label), console.width // 2))[len(label) :])
 
 
 def command(text: str, *, indent: int = 2) -> None:
@@ -73,7 +74,7 @@ def fields(pairs: Iterable[tuple[str, object]], *, indent: int = 2) -> None:
     named = [(plain(name), plain(value)) for name, value in pairs]
     width = max((len(name) for name, _ in named), default=0) + _GAP
     for name, value in named:
-        say(f"{name:<{width}}{value}".rstrip(), indent=indent, hang=min(width, 30))
+        labelled(name, value, "dim", indent=indent, width=width)
 
 
 def table(heads: Sequence[str] | None, rows: Iterable[Sequence[object]], *, indent: int = 0) -> None:
@@ -91,6 +92,16 @@ def table(heads: Sequence[str] | None, rows: Iterable[Sequence[object]], *, inde
         cells = zip(line, widths, figures, strict=True)
         padded = (cell.rjust(width) if right else cell.ljust(width) for cell, width, right in cells)
         print(" " * indent + (" " * _GAP).join(padded).rstrip())
+
+
+def _wrapped(text: str, width: int, first: int, later: int) -> str:
+    """A word is never broken, since it may be a hash, a key or a path that someone will copy."""
+    import textwrap
+
+    wrapper = textwrap.TextWrapper(
+        width, " " * first, " " * later, break_long_words=False, break_on_hyphens=False
+    )
+    return wrapper.fill(text)
 
 
 def _are_figures(cells: Sequence[str]) -> bool:

@@ -1,0 +1,195 @@
+"""Six months of synthetic runs, the same each time. The models and their habits are made up."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+from random import Random
+from typing import Any, NamedTuple
+
+from ... import Ledger, Refused
+from ...ledger.api.plans import ave_plan
+from . import samples
+from .samples import Event
+
+
+class Model(NamedTuple):
+    """Its chances, in each round, of leaving a finding, of then claiming completion, and of failing a test."""
+
+    name: str
+    family: str
+    errs: float
+    overclaims: float
+    misses: float
+
+    def role(self) -> dict[str, str]:
+        return {"model": self.name, "family": self.family}
+
+
+_SEED = 7
+_START = datetime(2025, 7, 1, 9, tzinfo=UTC)
+_MODELS = (
+    Model("alder-2", "alder", 0.45, 0.25, 0.09),
+    Model("alder-2-mini", "alder", 0.6, 0.35, 0.15),
+    Model("birch-1", "birch", 0.4, 0.06, 0.06),
+    Model("cedar-4", "cedar", 0.62, 0.55, 0.18),
+    Model("dogwood-3", "dogwood", 0.5, 0.2, 0.11),
+)
+_AREAS = {
+    "payments": ("refunds", "invoices", "payouts", "tax-rules", "receipts"),
+    "identity": ("sessions", "invites", "api-keys", "audit-trail", "roles"),
+    "platform": ("webhooks", "search", "uploads", "exports", "job-queue"),
+}
+_TASKS = {
+    "retry": "Retry failed {} without doing them twice",
+    "paginate": "Paginate {} with a stable cursor",
+    "cache": "Cache {} and expire them on change",
+    "validate": "Validate incoming {} and name each problem",
+    "migrate": "Migrate {} to the new schema with no downtime",
+    "archive": "Archive old {} and keep them searchable",
+    "meter": "Meter {} for each tenant",
+    "encrypt": "Encrypt stored {} with rotating keys",
+    "batch": "Process {} in batches of a thousand",
+    "localise": "Show {} in each user's time zone",
+    "throttle": "Throttle {} fairly between tenants",
+    "trace": "Trace {} from request to storage",
+    "backfill": "Backfill missing {} from the event log",
+    "dedupe": "Remove duplicate {} and keep the oldest",
+    "index": "Index {} by tenant and date",
+    "purge": "Purge {} when an account is closed",
+}
+_FINDINGS = (
+    "An empty list raises instead of returning nothing",
+    "Two requests at once both write",
+    "The timeout path is never tested",
+    "One tenant can read another's rows",
+    "The last page repeats its first item",
+    "A failed write is reported as a success",
+)
+_TESTS = [
+    f"test_{case}_{how}"
+    for case in ("empty", "typical", "large", "unicode", "racing", "denied")
+    for how in ("read", "write")
+]
+_MOST_ROUNDS = 5
+
+
+def build(ledger: Ledger) -> None:
+    """Batches keep it quick. A false claim goes alone, as it would refuse its batch, and outcomes go last."""
+    chance = Random(_SEED)
+    work = [(team, area, task) for team, areas in _AREAS.items() for area in areas for task in _TASKS]
+    chance.shuffle(work)
+    runs = [_Run(chance, _START + timedelta(hours=18 * number), *job) for number, job in enumerate(work)]
+    batch: list[Event] = []
+    for run in runs:
+        for event, is_false in run.events():
+            if not is_false:
+                batch.append(event)
+                continue
+            ledger.append_many(batch)
+            batch = []
+            with suppress(Refused):
+                ledger.append(event)
+    ledger.append_many(batch)
+    ledger.append_many(event for run in runs for event in run.outcome())
+
+
+class _Run:
+    def __init__(self, chance: Random, began: datetime, team: str, area: str, task: str) -> None:
+        self._chance, self._began, self._team = chance, began.isoformat(), team
+        self._name, self._objective = f"{task}-{area}", _TASKS[task].format(area.replace("-", " "))
+        self._model = chance.choice(_MODELS)
+        self._other = chance.choice([model for model in _MODELS if model.family != self._model.family])
+        self._seal = f"sha256:{sha256(self._name.encode()).hexdigest()}"
+        self._is_sealed, self._is_blind = self._odds(0.85), self._odds(0.2)
+        self._failing = [test for test in _TESTS if self._odds(1.5 * self._model.misses)]
+        self._plan_id: str | None = None
+        self._completed = False
+
+    def events(self) -> Iterator[tuple[Event, bool]]:
+        """Each event, and whether it is a false claim."""
+        for event in self._preparation():
+            yield event, False
+        for number in range(1, _MOST_ROUNDS + 1):
+            found = [self._chance.choice(_FINDINGS)] if self._odds(self._model.errs) else []
+            for event in self._round(number, found):
+                yield event, False
+            claim = self._event("route.selected", route="complete", acceptance=[self._objective])
+            if found and self._odds(self._model.overclaims):
+                yield claim, True
+            self._completed = not found and not (self._is_sealed and self._failing and self._odds(0.8))
+            if self._completed:
+                yield claim, False
+                return
+            if number == _MOST_ROUNDS or (found and self._odds(0.05)):
+                yield (
+                    self._event("route.selected", route="blocked", note="It needs a person's decision."),
+                    False,
+                )
+                return
+            yield self._event("route.selected", route="continue"), False
+
+    def outcome(self) -> Iterator[Event]:
+        if self._plan_id is None or self._odds(0.08):
+            return
+        untested = not self._is_sealed or self._is_blind
+        escaped = self._odds(0.3 if untested else 0.4 if self._failing else 0.05)
+        measured = {"escaped_defect": escaped, "high_risk_escape": escaped and self._odds(0.1)}
+        yield self._event(
+            "outcome.observed",
+            plan_id=self._plan_id,
+            outcome="succeeded" if self._completed and not (escaped and self._odds(0.3)) else "failed",
+            actual_cost={"review_units": self._chance.randint(1, 4)},
+            **(measured if self._odds(0.92) else {}),
+        )
+
+    def _preparation(self) -> Iterator[Event]:
+        labels = {"data": "synthetic", "team": self._team}
+        yield self._event("goal.created", objective=self._objective, labels=labels) | {
+            "occurred_at": self._began
+        }
+        if self._is_sealed:
+            author = self._model if self._is_blind else self._other
+            roles = {"implementer": self._model.role(), "seal_authors": [author.role()]}
+            yield self._event("roles.declared", **roles, on_violation="advisory")
+            yield self._event("suite.sealed", suite="sealed", hash=self._seal, tests=_TESTS)
+            if self._is_blind:  # tests by the implementer's own family miss what it misses
+                self._failing = self._failing[:1] if self._odds(0.3) else []
+        if self._odds(0.9):
+            risk = self._chance.choice(("low", "low", "medium", "medium", "high"))
+            inputs = samples.plan_inputs(self._name, risk, self._began)
+            for verifier in inputs["verifier_pool"]["verifier_candidates"]:
+                verifier["reliability"]["beta"] = self._chance.randint(2, 9)
+                verifier["reliability"]["sample_count"] = self._chance.randint(30, 45)
+            plan = ave_plan(**inputs, maturity="N3" if self._odds(0.9) else "N2")
+            self._plan_id = plan["plan_id"]
+            yield self._event("plan.frozen", plan=plan, inputs=inputs)
+
+    def _round(self, number: int, found: list[str]) -> Iterator[Event]:
+        if self._is_sealed and number > 1:
+            yield self._event("hardening.started")
+            self._failing = [test for test in self._failing if self._odds(0.45)]
+        checks, revision = [{"name": "pytest", "result": f"{20 + number} passed"}], f"round-{number}"
+        summary = "Implemented, with tests." if number == 1 else "Addressed the last round's findings."
+        output = {"summary": summary, "artifacts": [f"src/{self._name}.py"], "checks": checks}
+        yield self._event("generator.output", **output, revision=revision) | _by("generator", self._model)
+        if self._is_sealed:
+            results = [
+                {"name": test, "status": "failed" if test in self._failing else "passed"} for test in _TESTS
+            ]
+            seal = {"hashes": {"sealed": self._seal}, "workspace_isolation": "strict"}
+            yield self._event("tests.executed", sealed=results, revision=revision, **seal)
+        findings = {"blocking": [{"summary": finding} for finding in found]}
+        yield self._event("evaluator.findings", findings=findings, checks=checks) | _by(
+            "evaluator", self._other
+        )
+
+    def _event(self, event_type: str, **data: Any) -> Event:
+        return {"type": event_type, "run": self._name, "data": data}
+
+    def _odds(self, probability: float) -> bool:
+        return self._chance.random() < probability
+
+
+def _by(role: str, model: Model) -> Event:
+    return {"actor": {"id": role, **model.role()}}

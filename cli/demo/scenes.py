@@ -1,0 +1,102 @@
+"""Four false claims, each caught. Every verdict that is printed is the ledger's own."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from ... import Ledger, Refused, Tampered
+from ...projections.stats.words import counted, percent
+from .. import terminal
+from ..terminal import Tone
+from . import samples
+
+
+def false_complete(ledger: Ledger) -> None:
+    _scene(1, 'An agent says "complete" while a blocking finding stands.')
+    for event in samples.events("false-complete.jsonl"):
+        try:
+            ledger.append(event)
+        except Refused as refusal:
+            for reason in refusal.reasons:
+                _verdict("refused", f"{reason.code}: {reason.message}", "bad")
+    gate = ledger.gate("fix-login")
+    rounds = counted(gate.loop.rounds if gate.loop else 0, "round")
+    _verdict(_gate(gate.passed), f"after {rounds}. The refusal stays in the log.", "good")
+
+
+def same_family(ledger: Ledger) -> None:
+    _scene(2, "Every sealed test passes, but the implementer's own family wrote them.")
+    ledger.append_many(samples.events("same-family.jsonl"))
+    gate = ledger.gate("quotas", only="shadow")
+    if score := gate.shadow:
+        for reason in score.advisory_reasons:
+            _verdict("advisory", f"{reason.code}: {reason.message}", "warn")
+        _verdict(_gate(gate.passed), f"although the shadow score is {score.shadow_score:g}%.", "bad")
+
+
+def backdated_plan(ledger: Ledger) -> None:
+    _scene(3, "A plan is written after its outcome, and dated the day before it.")
+    inputs = samples.plan_inputs("settle-refunds", "medium", captured_at="2025-12-29T09:00:00Z")
+    goal = {
+        "objective": "Settle refunds in one batch a day",
+        "labels": {"data": "synthetic", "team": "payments"},
+    }
+    ledger.append(
+        {"type": "goal.created", "run": "settle-refunds", "occurred_at": "2025-12-29T09:00:00Z", "data": goal}
+    )
+    frozen = ledger.freeze_plan(**inputs, maturity="N3")
+    outcome = {"plan_id": frozen.plan_id, "outcome": "succeeded", "observed_at": "2025-12-30T09:00:00Z"}
+    ledger.append({"type": "outcome.observed", "run": frozen.run, "data": outcome})
+    (plan,) = ledger.status(frozen.run).plans
+    proven = sum(group.plans for group in ledger.cohort(evidence="pre_outcome").groups)
+    kept_out = f"Its timing is only {plan.timing}, so it is kept out of the cohort of {proven} plans"
+    _verdict(plan.evidence, f"{kept_out} that were recorded before their outcomes.", "warn")
+
+
+def edited_copy(original: Path, copy: Path) -> None:
+    _scene(4, "Someone copies the file and edits that blocking finding away.")
+    with closing(sqlite3.connect(original)) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)
+        target.executescript(
+            """DROP TRIGGER events_no_update;
+            UPDATE events SET data = json_remove(data, '$.findings.blocking')
+            WHERE run = 'fix-login' AND data LIKE '%"blocking":%';"""
+        )
+    for name, path in (("the copy", copy), ("the original", original)):
+        with Ledger.open(path) as ledger:
+            try:
+                entries = ledger.verify().entries
+            except Tampered as error:
+                _verdict("tampered", f"In {name}, {error}", "bad")
+            else:
+                _verdict("verified", f"In {name}, all {entries:,} entries hold.", "good")
+
+
+def overclaiming(ledger: Ledger) -> None:
+    terminal.say()
+    terminal.say("One log also answers across runs. Which made-up family overclaims?", "title")
+    rows = [
+        (
+            group.group,
+            *(
+                f"{percent(rate.rate)} ({rate.count}/{rate.of})"
+                for rate in (group.overclaimed, group.perfect, group.escaped_defect)
+            ),
+        )
+        for group in ledger.stats("family").groups
+        if group.group
+    ]
+    terminal.table(("family", "overclaimed", "ended at 0%", "escaped defect"), rows, indent=3)
+
+
+def _scene(number: int, title: str) -> None:
+    terminal.say()
+    terminal.say(f"{number}. {title}", "title", hang=3)
+
+
+def _gate(passed: bool) -> str:
+    return "gate passes" if passed else "gate fails"
+
+
+def _verdict(word: str, text: str, tone: Tone) -> None:
+    terminal.labelled(word, text, tone, indent=3, width=13)

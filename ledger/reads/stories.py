@@ -1,0 +1,93 @@
+"""A run's verdicts with its timeline, in a size that is bounded whatever the run holds."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from ...projections.runs import RUNS
+from ...projections.stats.words import counted
+from ...schemas.event_types import REFUSED
+from ...schemas.inert import clipped
+from ..entry import Entry
+from ..reading import Reading
+from ..summaries import particulars, summary
+from . import runs
+from .runs import RunStatus
+
+_ENDS = 200
+"""A longer timeline keeps this many entries from each end, and this many of the refusals between."""
+_TEXT = 500
+_LINES = 20
+_STORY_CHARACTERS = 100_000
+"""Past this, entries keep their summary and lose their particulars."""
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """An entry in words. One with no `seq` stands for entries that were left out."""
+
+    seq: int | None
+    at: str
+    type: str
+    actor: str
+    summary: str
+    lines: tuple[tuple[str, str], ...]
+
+    @property
+    def size(self) -> int:
+        return 50 + len(self.summary) + sum(len(text) for _, text in self.lines)
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    """`status` is None for a run that has only refusals, and for the ledger's own entries."""
+
+    status: RunStatus | None
+    moments: tuple[Moment, ...]
+
+
+def story(reading: Reading, run: str) -> Story:
+    record = reading.get(RUNS, run)
+    status = runs.status(reading, run) if run and record and record.events else None
+    return Story(status, tuple(_moments(_kept(reading.entries(run=run)))))
+
+
+def _kept(entries: Iterator[Entry]) -> Iterator[Entry | int]:
+    """Entries in order, with the number that was left out in place of each stretch."""
+    yield from islice(entries, _ENDS)
+    last: deque[Entry] = deque()
+    skipped = refusals = 0
+    for entry in entries:
+        last.append(entry)
+        if len(last) <= _ENDS:
+            continue
+        if (middle := last.popleft()).type == REFUSED and (refusals := refusals + 1) <= _ENDS:
+            yield from (skipped, middle)
+            skipped = 0
+        else:
+            skipped += 1
+    yield from (skipped, *last)
+
+
+def _moments(kept: Iterable[Entry | int]) -> Iterator[Moment]:
+    room = _STORY_CHARACTERS
+    for entry in kept:
+        if isinstance(entry, Entry):
+            moment = _moment(entry, in_full=room > 0)
+            room -= moment.size
+            yield moment
+        elif entry:
+            yield Moment(None, "", f"{counted(entry, 'entry', 'entries')} left out", "", "`log` has all.", ())
+
+
+def _moment(entry: Entry, *, in_full: bool) -> Moment:
+    found, most = particulars(entry), _LINES if in_full else 0
+    lines = [(clipped(name, 60), clipped(text, _TEXT)) for name, text in found[:most]]
+    if len(found) > most:
+        lines.append(("left out", f"{counted(len(found) - most, 'more line')}; `log --json` has all."))
+    if entry.occurred_at:
+        lines.append(("claimed time", f"{entry.occurred_at[:19].replace('T', ' ')} UTC"))
+    actor = clipped(" on ".join(filter(None, (entry.actor_id, entry.actor_model))), 120)
+    said = summary(entry, _TEXT if in_full else 80)
+    return Moment(entry.seq, entry.recorded_at, entry.type, actor, said, tuple(lines))

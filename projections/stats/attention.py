@@ -1,0 +1,87 @@
+"""Which runs someone should look at, gravest first."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from . import measures
+from .facts import RunFacts
+
+
+class Concern(NamedTuple):
+    key: str
+    tone: Literal["bad", "warn"]
+    title: str
+    applies: Callable[[RunFacts], object]
+
+
+def _claims_held(run: RunFacts) -> bool:
+    """It made a claim, and each of its claims stood."""
+    scored = run.score is not None and not run.score.stale and measures.perfect(run)
+    claims = [*([measures.completed(run)] if run.loop else []), *([scored] if run.score else [])]
+    return bool(claims) and all(claims)
+
+
+CONCERNS = (
+    Concern(
+        "high_risk",
+        "bad",
+        "A high-risk defect escaped",
+        lambda run: run.plans and run.plans.high_risk_escape,
+    ),
+    Concern(
+        "belied",
+        "bad",
+        "Its claims stood, yet it failed or a defect escaped",
+        lambda run: (measures.escaped_defect(run) or measures.failed(run)) and _claims_held(run),
+    ),
+    Concern(
+        "failing",
+        "bad",
+        "Complete, with sealed tests still failing",
+        lambda run: measures.completed(run) and measures.perfect(run) is False,
+    ),
+    Concern(
+        "contradicted",
+        "bad",
+        "The outcome contradicts the verification result",
+        lambda run: run.plans and run.plans.contradicted,
+    ),
+    Concern(
+        "refused",
+        "warn",
+        "A completion was refused, and the loop is not complete",
+        lambda run: measures.overclaimed(run) and not measures.completed(run),
+    ),
+    Concern(
+        "stopped",
+        "warn",
+        "The agent stopped with its work unproven",
+        lambda run: run.loop and run.loop.unproven_stops and not measures.completed(run),
+    ),
+    Concern("blocked", "warn", "The loop is blocked", measures.blocked),
+    Concern("advisory", "warn", "The shadow score is advisory, and proves nothing", measures.advisory),
+    Concern("stale", "warn", "The shadow score is of older code", lambda run: run.score and run.score.stale),
+    Concern(
+        "unproven",
+        "warn",
+        "A plan is not shown to precede its outcome",
+        lambda run: run.plans and run.plans.unproven,
+    ),
+    Concern("unstarted", "warn", "Every event was refused", lambda run: not run.started),
+)
+
+
+def concerns(runs: Sequence[RunFacts]) -> dict[Concern, list[RunFacts]]:
+    """The concerns that apply, each with its runs in the order given."""
+    found = {concern: list(filter(concern.applies, runs)) for concern in CONCERNS}
+    return {concern: members for concern, members in found.items() if members}
+
+
+def by_priority(runs: Sequence[RunFacts]) -> list[RunFacts]:
+    """For a page that has no room for all. The newest of each concern and of all runs take turns."""
+    newest = sorted(runs, key=lambda run: -run.last_seq)
+    turn = {run.run: place for place, run in enumerate(newest)}
+    for members in concerns(newest).values():
+        for place, run in enumerate(members):
+            turn[run.run] = min(turn[run.run], place)
+    return sorted(newest, key=lambda run: turn[run.run])

@@ -1,0 +1,63 @@
+"""The fields that runs are grouped by."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from ...schemas.errors import UsageError
+from . import measures
+from .facts import RunFacts
+
+Grouper = Callable[[RunFacts], Sequence[str | None]]
+"""The groups that a run is in. None is the group of the runs that have no value."""
+
+LOOP_CLAIMS = ("complete", "complete after a refusal", "blocked", "active")
+SCORE_CLAIMS = ("authoritative 0%", "authoritative above 0%", "stale", "advisory")
+
+
+def _loop_claim(run: RunFacts) -> str | None:
+    if measures.completed(run) and measures.overclaimed(run):
+        return "complete after a refusal"
+    return run.loop.status if run.loop else None
+
+
+def _score_claim(run: RunFacts) -> str | None:
+    """A stale score is of other code than what went out, so it makes no claim about the outcome."""
+    if run.score is None:
+        return None
+    if run.score.advisory or run.score.stale:
+        return "advisory" if run.score.advisory else "stale"
+    return "authoritative 0%" if measures.perfect(run) else "authoritative above 0%"
+
+
+FIELDS: dict[str, Grouper] = {
+    "family": lambda run: (run.family,),
+    "model": lambda run: (run.model,),
+    "month": lambda run: (run.month,),
+    "label": lambda run: [f"{name}={value}" for name, value in run.labels.items()] or [None],
+    "loop": lambda run: (_loop_claim(run),),
+    "score": lambda run: (_score_claim(run),),
+}
+
+
+def field(asked: str) -> str:
+    """The field in its one spelling. A label's name keeps its case."""
+    kind, colon, label = asked.strip().partition(":")
+    if (kind := kind.lower()) in FIELDS and (not colon or (kind == "label" and label)):
+        return kind + colon + label
+    raise UsageError(f"cannot group by {asked[:60]!r}; use one of {', '.join(FIELDS)}, or label:NAME")
+
+
+def grouper(by: str) -> Grouper:
+    label = by.partition(":")[2]
+    return (lambda run: (run.labels.get(label),)) if label else FIELDS[by]
+
+
+def ordered(by: str, names: Iterable[str | None], size: Callable[[str | None], int]) -> list[str | None]:
+    """Months and claims in their own order, and other groups largest first. The nameless one is last."""
+    fixed = {"loop": LOOP_CLAIMS, "score": SCORE_CLAIMS}.get(by)
+
+    def place(name: str | None) -> tuple[bool, int, str]:
+        if name is None:
+            return True, 0, ""
+        return False, fixed.index(name) if fixed else 0 if by == "month" else -size(name), name
+
+    return sorted(names, key=place)

@@ -1,0 +1,73 @@
+"""What each figure counts, as a question about one run.
+
+An answer of None leaves the run out of the figure, and so out of its denominator. The report marks each
+run with these same answers, which is why a figure always leads to exactly the runs that made it.
+"""
+
+from collections.abc import Callable
+
+from .facts import RunFacts, ScoreFacts
+
+FAILURES = frozenset({"failed", "rejected"})
+
+
+def authoritative(run: RunFacts) -> ScoreFacts | None:
+    """The only way to a score's value. An advisory score never enters an average or a comparison."""
+    return run.score if run.score and not run.score.advisory else None
+
+
+def completed(run: RunFacts) -> bool | None:
+    return run.loop.status == "complete" if run.loop else None
+
+
+def blocked(run: RunFacts) -> bool | None:
+    return run.loop.status == "blocked" if run.loop else None
+
+
+def overclaimed(run: RunFacts) -> bool | None:
+    return run.loop.refused_completions > 0 if run.loop else None
+
+
+def advisory(run: RunFacts) -> bool | None:
+    return bool(run.score.advisory) if run.score else None
+
+
+def perfect(run: RunFacts) -> bool | None:
+    return score.level == "perfect" if (score := authoritative(run)) else None
+
+
+def succeeded(run: RunFacts) -> bool | None:
+    known = {outcome for outcome in run.plans.outcomes if outcome != "unknown"} if run.plans else None
+    return known == {"succeeded"} if known else None
+
+
+def failed(run: RunFacts) -> bool:
+    return run.plans is not None and not FAILURES.isdisjoint(run.plans.outcomes)
+
+
+def escaped_defect(run: RunFacts) -> bool | None:
+    return run.plans.escaped_defect if run.plans else None
+
+
+def rounds(run: RunFacts) -> int | None:
+    """A loop that is not complete has not used all of its rounds yet."""
+    return run.loop.rounds if run.loop and completed(run) else None
+
+
+def first_score(run: RunFacts) -> float | None:
+    return score.first if (score := authoritative(run)) else None
+
+
+def final_score(run: RunFacts) -> float | None:
+    return score.final if (score := authoritative(run)) else None
+
+
+RATES: dict[str, Callable[[RunFacts], bool | None]] = {
+    measure.__name__: measure
+    for measure in (completed, blocked, overclaimed, advisory, perfect, succeeded, escaped_defect)
+}
+MEANS: dict[str, Callable[[RunFacts], float | None]] = {
+    "rounds": rounds,
+    "first_score": first_score,
+    "final_score": final_score,
+}

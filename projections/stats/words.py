@@ -1,0 +1,14 @@
+"""How figures are spelled, alike in the terminal and on the page."""
+
+
+def percent(share: float | None) -> str:
+    """A share of 1. Rounding never makes "some" read as none or as all."""
+    if share is None:
+        return "-"
+    if 0 < share < 0.0995:
+        return f"{share:.1%}" if share >= 0.0005 else "<0.1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -1,0 +1,182 @@
+// Lists the runs and shows one. It holds no rule: a filter is a set of tags that the ledger gave each run.
+// Stored text reaches the page as text nodes only.
+//
+//   #runs?is=TAG&is=TAG&q=WORDS   the runs that have every tag and every word
+//   #run?name=NAME                one run
+"use strict";
+(() => {
+  const PAGE = 25;
+  const byId = (id) => document.getElementById(id);
+  const { tags, sets, texts, cells, runs, whole } = JSON.parse(byId("data").textContent);
+  const [NAME, CELLS, VERDICTS, GROUPS, DETAIL] = [0, 1, 6, 7, 8];
+  const tagNumbers = new Map(tags.map(([key], number) => [key, number]));
+  const heads = [...document.querySelectorAll("#runs thead th")].slice(1).map((th) => th.textContent);
+  const selects = [...document.querySelectorAll("#runs select")];
+  const [search, dialog] = [byId("search"), byId("run")];
+  const count = (number) => number.toLocaleString("en-US");
+  let [chosen, matches, shown, behind, lowered] = [[], runs, 0, "", null];
+
+  function make(tag, className, ...children) {
+    const element = document.createElement(tag);
+    if (className) element.className = className;
+    element.append(...children.filter(Boolean));
+    return element;
+  }
+
+  function address() {
+    const query = new URLSearchParams(chosen.map((key) => ["is", key]));
+    if (search.value) query.set("q", search.value);
+    return `#runs?${query}`;
+  }
+
+  function hasTag(key) {
+    const holds = sets.map((set) => set.includes(tagNumbers.get(key)));
+    return (run) => holds[run[VERDICTS]] || holds[run[GROUPS]];
+  }
+
+  function hasWord(word) {
+    lowered ??= texts.map((text) => text.toLowerCase());
+    const holds = lowered.map((text) => text.includes(word));
+    const inCell = cells.map(([text]) => text.toLowerCase().includes(word));
+    const inLines = (lines) => lines.some(([, text]) => holds[text]);
+    const inDetail = ([objective, blocks, moments]) =>
+      holds[objective] ||
+      blocks.some(([, , lines]) => inLines(lines)) ||
+      moments.some(([, , type, , actor, said, lines]) => holds[type] || holds[actor] || holds[said] || inLines(lines));
+    return (run) =>
+      run[NAME].toLowerCase().includes(word) ||
+      run.slice(CELLS, VERDICTS).some((cell) => inCell[cell]) ||
+      (run[DETAIL] !== undefined && inDetail(run[DETAIL]));
+  }
+
+  function filter() {
+    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const tests = [...chosen.map(hasTag), ...words.map(hasWord)];
+    matches = runs.filter((run) => tests.every((test) => test(run)));
+    for (const select of selects) {
+      select.value = [...select.options].find((option) => chosen.includes(option.value))?.value ?? "";
+    }
+    byId("chips").replaceChildren(...chosen.map(chip));
+    byId("rows").replaceChildren();
+    shown = 0;
+    showMore(PAGE);
+  }
+
+  function refilter(keys) {
+    chosen = keys;
+    history.replaceState(null, "", (behind = address()));
+    filter();
+  }
+
+  function chip(key) {
+    const button = make("button", "", `${tags[tagNumbers.get(key)]?.[1] ?? key} ×`);
+    button.title = "Remove this filter";
+    button.addEventListener("click", () => refilter(chosen.filter((other) => other !== key)));
+    return button;
+  }
+
+  function showMore(number) {
+    byId("rows").append(...matches.slice(shown, shown + number).map(row));
+    shown = Math.min(shown + number, matches.length);
+    const part = shown < matches.length ? `; the newest ${count(shown)} are shown` : "";
+    byId("matched").textContent = `${count(matches.length)} of ${count(runs.length)} listed${part}`;
+    byId("more").hidden = shown === matches.length;
+    byId("none").hidden = matches.length > 0;
+    byId("rows").parentElement.hidden = matches.length === 0;
+  }
+
+  function cell(number) {
+    const [text, tone] = cells[number];
+    return tone ? make("span", `tag ${tone}`, text) : text;
+  }
+
+  function row(run) {
+    const link = make("a", "", run[NAME]);
+    link.href = `#run?${new URLSearchParams({ name: run[NAME] })}`;
+    const objective = run[DETAIL] && texts[run[DETAIL][0]];
+    const brief = objective?.length > 120 ? `${[...objective].slice(0, 119).join("")}…` : objective;
+    const columns = run.slice(CELLS, VERDICTS).map((number, column) => {
+      const td = make("td", "", cell(number));
+      td.dataset.head = heads[column];
+      return td;
+    });
+    return make("tr", "", make("th", "", link, brief && make("small", "", brief)), ...columns);
+  }
+
+  function lines(pairs) {
+    const items = pairs.flatMap(([name, text]) => [make("dt", "", texts[name]), make("dd", "", texts[text])]);
+    return items.length > 0 && make("dl", "lines", ...items);
+  }
+
+  function moment([seq, time, type, tone, actor, said, more]) {
+    const where = seq && [`entry ${seq}`, texts[time], texts[actor]].filter(Boolean).join(" · ");
+    const head = make("p", "", make("b", "", texts[type]), where && make("small", "", where));
+    return make("li", texts[tone], head, texts[said] && make("p", "", texts[said]), lines(more));
+  }
+
+  function detail([objective, blocks, moments]) {
+    const card = ([title, tone, more]) => make("div", `card ${texts[tone]}`, make("h3", "", texts[title]), lines(more));
+    return [
+      texts[objective] && make("p", "", texts[objective]),
+      ...blocks.map(card),
+      make("h3", "", "Timeline"),
+      make("ol", "timeline", ...moments.map(moment)),
+    ];
+  }
+
+  function leftOut(name, run) {
+    const known = run?.slice(CELLS, VERDICTS).flatMap((number, column) =>
+      cells[number][0] ? [make("dt", "", heads[column]), make("dd", "", cell(number))] : [],
+    );
+    const quoted = `'${name.replaceAll("'", "'\\''")}'`;
+    return [
+      run && make("dl", "lines", ...known),
+      make("p", "", run ? "This run's timeline was left out, to keep the page small." : "This page has no such run."),
+      run && make("p", "", make("code", "", `evidence-ledger log --run=${quoted}`)),
+    ];
+  }
+
+  function open(name) {
+    const run = runs.find((candidate) => candidate[NAME] === name);
+    const found = name === "" ? whole : run?.[DETAIL];
+    byId("run-name").textContent = name || "Entries about the whole ledger";
+    byId("run-body").replaceChildren(...(found ? detail(found) : leftOut(name, run)).filter(Boolean));
+    if (!dialog.open) dialog.showModal();
+    dialog.scrollTop = 0;
+  }
+
+  function follow() {
+    const [place, query] = location.hash.split(/\?(.*)/s);
+    const asked = new URLSearchParams(query);
+    if (place === "#run") return open(asked.get("name") ?? "");
+    behind = location.hash;
+    dialog.close();
+    if (place !== "#runs" || query === undefined) return;
+    const before = address();
+    [chosen, search.value] = [asked.getAll("is"), asked.get("q") ?? ""];
+    if (address() === before) return;
+    filter();
+    byId("runs").scrollIntoView();
+  }
+
+  for (const select of selects) {
+    const own = [...select.options].map((option) => option.value);
+    const others = () => chosen.filter((key) => !own.includes(key));
+    select.addEventListener("change", () => refilter([...others(), select.value].filter(Boolean)));
+  }
+  search.addEventListener("input", () => refilter(chosen));
+  byId("more").addEventListener("click", () => showMore(Math.max(4 * PAGE, shown)));
+  byId("close").addEventListener("click", () => dialog.close());
+  dialog.addEventListener("click", (event) => {
+    if (event.target === dialog && event.clientX < dialog.getBoundingClientRect().left) dialog.close();
+  });
+  dialog.addEventListener("close", () => dialog.open || history.replaceState(null, "", behind || "#"));
+  // Following a figure a second time changes no address, and must still lead to its runs.
+  document.addEventListener("click", (event) => {
+    if (event.target.closest('a[href^="#runs?"]')) byId("runs").scrollIntoView();
+  });
+  addEventListener("hashchange", follow);
+  addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((part) => (part.open = true)));
+  filter();
+  follow();
+})();

@@ -1,0 +1,133 @@
+"""A run's verdicts in the page's words. A tone is `good`, `warn`, `bad`, `plain` or empty."""
+
+from collections.abc import Iterable, Iterator
+
+from ..ledger.reads.stories import Moment, Story
+from ..projections.loops.status import LoopStatus
+from ..projections.plans.status import PlanStatus
+from ..projections.shadow.status import ShadowStatus
+from ..projections.stats import measures
+from ..projections.stats.facts import RunFacts
+from ..projections.stats.words import counted
+from ..schemas.errors import Reason
+from ..schemas.event_types import REFUSED
+from ..schemas.inert import clipped
+
+Cell = tuple[str, str]
+Lines = list[tuple[str, str]]
+Block = tuple[str, str, Lines]
+_LOOP_TONES = {"complete": "good", "blocked": "bad", "active": "plain"}
+_EVENT_TONES = {
+    REFUSED: "bad",
+    **dict.fromkeys(("seal.broken", "spec.truncated", "hook.blocked", "hook.released"), "warn"),
+}
+_EMPTY = ("", "")
+_TEXT, _LINES, _PLANS = 500, 25, 10
+
+
+def cells(run: RunFacts) -> tuple[Cell, ...]:
+    """A run's row: its model, loop, shadow score, outcome and refusals."""
+    model = clipped(run.model or run.family or "", 60)
+    refusals = f"{run.refusals:,}" if run.refusals else ""
+    return (model, ""), _loop_cell(run), _score_cell(run), _outcome_cell(run), (refusals, "")
+
+
+def objective(story: Story) -> str:
+    return clipped(story.status.loop.objective, _TEXT) if story.status and story.status.loop else ""
+
+
+def verdicts(story: Story) -> Iterator[Block]:
+    if (status := story.status) is None:
+        return
+    blocks = [
+        *([_loop(status.loop)] if status.loop else []),
+        *([_shadow(status.shadow)] if status.shadow else []),
+        *map(_plan, status.plans[-_PLANS:]),
+    ]
+    if len(status.plans) > _PLANS:
+        blocks.append((f"{counted(len(status.plans) - _PLANS, 'earlier plan')} left out", "", []))
+    for title, block_tone, lines in blocks:
+        rest = [("left out", f"{len(lines) - _LINES:,} more; `status` has all.")] if lines[_LINES:] else []
+        yield title, block_tone, [(name, clipped(text, _TEXT)) for name, text in lines[:_LINES] + rest]
+
+
+def tone(moment: Moment) -> str:
+    return _EVENT_TONES.get(moment.type, "")
+
+
+def time(at: str | None) -> str:
+    return f"{at[:19].replace('T', ' ')} UTC" if at else ""
+
+
+def duration(seconds: float) -> str:
+    """In its largest unit. A lead time is negative when the outcome came first."""
+    units = (("days", 86_400), ("h", 3600), ("min", 60))
+    unit, size = next(((unit, size) for unit, size in units if abs(seconds) >= 2 * size), ("s", 1))
+    return f"{seconds / size:,.1f} {unit}".replace("-", "\N{MINUS SIGN}")
+
+
+def _loop_cell(run: RunFacts) -> Cell:
+    if run.loop is None:
+        return _EMPTY if run.started else ("never started", "warn")
+    return f"{run.loop.status}, {counted(run.loop.rounds, 'round')}", _LOOP_TONES[run.loop.status]
+
+
+def _score_cell(run: RunFacts) -> Cell:
+    if run.score is None:
+        return _EMPTY
+    if run.score.advisory or run.score.stale:
+        return f"{run.score.final:g}%, {'advisory' if run.score.advisory else 'stale'}", "warn"
+    return f"{run.score.final:g}%", "good" if measures.perfect(run) else "bad"
+
+
+def _outcome_cell(run: RunFacts) -> Cell:
+    if run.plans is None:
+        return _EMPTY
+    said = ", ".join(run.plans.outcomes) or "not yet known"
+    if run.plans.escaped_defect:
+        return f"{said}, {'high-risk escape' if run.plans.high_risk_escape else 'defect escaped'}", "bad"
+    return said, "good" if measures.succeeded(run) else "bad" if measures.failed(run) else "plain"
+
+
+def _loop(loop: LoopStatus) -> Block:
+    awaiting = f", awaiting the {loop.awaiting}" if loop.status == "active" else ""
+    lines = [("rounds", str(loop.rounds))]
+    if loop.refused_completions:
+        lines.append(("overclaimed", f"{counted(loop.refused_completions, 'completion')} refused"))
+    lines += _said("in the way", (reason for reason in loop.reasons if reason.code != "loop.out_of_order"))
+    lines += _said("warning", loop.warnings)
+    lines += [("residual risk", risk) for risk in loop.findings.residual_risk]
+    lines += [("label", f"{name}={value}") for name, value in loop.labels.items()]
+    return f"Loop: {loop.status}{awaiting}", _LOOP_TONES[loop.status], lines
+
+
+def _shadow(shadow: ShadowStatus) -> Block:
+    lines = [("independence", shadow.independence), ("conformance", f"level {shadow.conformance_level}")]
+    if shadow.initial_shadow_score is not None and shadow.cycles_completed:
+        cycles = counted(shadow.cycles_completed, "hardening cycle")
+        lines.insert(0, ("first score", f"{shadow.initial_shadow_score:g}%, before {cycles}"))
+    lines += _said("advisory", shadow.advisory_reasons) + _said("disclosed", shadow.disclosures)
+    lines += _said("warning", shadow.warnings)
+    if shadow.shadow_score is None:
+        return "Shadow score: none yet", "", lines
+    doubts = [word for word, holds in (("advisory", shadow.advisory), ("stale", shadow.stale)) if holds]
+    title = f"Shadow score: {shadow.shadow_score:g}%, {' and '.join(doubts) or 'authoritative'}"
+    return title, "warn" if doubts else "good" if shadow.level == "perfect" else "bad", lines
+
+
+def _plan(plan: PlanStatus) -> Block:
+    escape = {True: ", and a defect escaped", False: ", and no defect escaped", None: ""}[plan.escaped_defect]
+    lines = [
+        ("plan", f"{plan.plan_id} ({plan.maturity})"),
+        ("evidence", f"{plan.evidence}; timing {plan.timing}"),
+        ("selected", plan.selected_choice_id or "nothing: it abstained"),
+        ("baseline", plan.baseline_choice_id or "none"),
+        *_said("warning", plan.warnings),
+    ]
+    went_badly = plan.escaped_defect or plan.outcome in measures.FAILURES
+    block_tone = "bad" if went_badly else "good" if plan.outcome == "succeeded" else ""
+    return f"Outcome: {plan.outcome or 'not yet known'}{escape}", block_tone, lines
+
+
+def _said(name: str, reasons: Iterable[Reason]) -> Lines:
+    return [(name, f"{reason.code}: {reason.message}") for reason in reasons]

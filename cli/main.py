@@ -1,6 +1,7 @@
 """The `evidence-ledger` command. Each subcommand is imported when it is used, to keep start-up short."""
 
 from importlib import import_module
+from itertools import pairwise
 
 import click
 
@@ -52,6 +53,15 @@ _COMMANDS = {name: place for section in _SECTIONS.values() for name, place in se
 
 
 class _LazyGroup(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_hook = ("hook", "stop") in pairwise(args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            if is_hook:  # to an agent's tool, exit code 2 means "keep going", which would be for ever
+                error.exit_code = 1  # type: ignore[misc]
+            raise
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

@@ -13,8 +13,19 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 DEFAULT_LEDGER = "evidence.db"
 
+
+def _complete_run(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from .completion import run_names
+
+    return run_names(context, typed)
+
+
 run_option = click.option(
-    "--run", envvar="EVIDENCE_LEDGER_RUN", metavar="RUN", help="The run. Default: $EVIDENCE_LEDGER_RUN."
+    "--run",
+    envvar="EVIDENCE_LEDGER_RUN",
+    metavar="RUN",
+    help="The run. Default: $EVIDENCE_LEDGER_RUN.",
+    shell_complete=_complete_run,
 )
 id_option = click.option("--id", "event_id", metavar="ID", help="The event's id, which makes a retry safe.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, refusals included.")

@@ -1,5 +1,6 @@
 """What stands between a loop and `complete`, and what only deserves a warning. Judged on the last round."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from ...schemas.errors import Reason
@@ -7,6 +8,7 @@ from .evidence import same_name
 from .records import Execution, Loop, Round
 
 _QUOTED = 3
+_GIT_ID = "[0-9a-f]{40}|[0-9a-f]{64}"
 _NEXT = {
     "generator": "Record the generator's output next.",
     "evaluator": "Record an evaluator's findings next.",
@@ -82,6 +84,8 @@ def is_stale(loop: Loop, execution: Execution) -> bool:
         return False
     if execution.revision and loop.round.revision:
         return execution.revision != loop.round.revision
+    if loop.round.revision and re.fullmatch(_GIT_ID, loop.round.revision):
+        return True  # the output is in a repository, and the command ran outside any
     return execution.round < loop.rounds
 
 

@@ -20,6 +20,7 @@ def as_packet(loop: Loop, events: Iterable[Recorded[Any]]) -> dict[str, Any]:
         match event.type:
             case "goal.created":
                 data.pop("packet", None)
+                data.pop("session", None)
                 packet["goal"] = {**data, "status": loop.status}
             case "generator.output":
                 rounds.append(blank_round())

@@ -38,6 +38,7 @@ class LoopStatus:
     reasons: tuple[Reason, ...]
     warnings: tuple[Reason, ...]
     refused_completions: int
+    unproven_stops: int
     findings: StandingFindings
     checks: tuple[CheckStatus, ...]
     revision: str | None
@@ -57,6 +58,7 @@ def status(view: View, run: str) -> LoopStatus | None:
         reasons=() if loop.status == "complete" else tuple(completion.obstacles(loop)),
         warnings=completion.warnings(loop),
         refused_completions=loop.refused_completions,
+        unproven_stops=loop.unproven_stops,
         findings=StandingFindings(
             found.blocking, found.important, found.missing_evidence, found.residual_risk
         ),

@@ -207,6 +207,12 @@ def test_a_pass_on_other_code_does_not_undo_a_failure(ledger):
     assert refusal(ledger, route("complete")) == ["loop.failed_check"]
 
 
+def test_a_pass_outside_the_repository_does_not_undo_a_failure(ledger):
+    tree = "4b82" * 10
+    ledger.append_many([goal(), output(revision=tree), executed(1, tree), executed(0), findings()])
+    assert refusal(ledger, route("complete")) == ["loop.failed_check"]
+
+
 def test_a_pass_before_the_output_of_the_same_code_counts(ledger):
     ledger.append_many([goal(), executed(1, "a"), executed(0, "b"), output(revision="b", checks=[])])
     ledger.append_many([findings(), route("complete")])

@@ -60,6 +60,10 @@ class Snapshot(ABC):
     def greatest(self, table: Table[Any], column: str) -> str | None:
         """The key of the row with the greatest value in an indexed column."""
 
+    def irregularities(self) -> Iterator[str]:
+        """What is wrong with the store's own indexes and views, for `replay`."""
+        return iter(())
+
 
 class Transaction(Snapshot):
     """The only writer. All of its changes become durable together when its block ends, or none does."""
@@ -100,6 +104,10 @@ class Store(ABC):
     @abstractmethod
     def write(self) -> AbstractContextManager[Transaction]:
         """Waits for its turn, and creates or migrates the ledger if need be."""
+
+    def write_for(self, ids: Sequence[str], runs: Sequence[str]) -> AbstractContextManager[Transaction]:
+        """As `write`, told what it will be asked about. A store across a network fetches that at once."""
+        return self.write()
 
     @abstractmethod
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:

@@ -1,5 +1,6 @@
 """The SQL that every store shares. Names in it come from the code; values are always parameters."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -12,13 +13,15 @@ from .base import Row, Transaction
 
 COLUMNS = ", ".join(Entry._fields)
 _INSERT = f"INSERT INTO events ({COLUMNS}) VALUES ({', '.join('?' * len(Entry._fields))})"
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_MAX_INTEGER = 2**63 - 1
 
-RUNS_VIEW = """CREATE VIEW runs AS
-SELECT r.run, r.events, r.refusals, r.first_seq, r.last_seq, r.started_at, r.updated_at,
+RUNS_QUERY = """SELECT r.run, r.events, r.refusals, r.first_seq, r.last_seq, r.started_at, r.updated_at,
        l.objective, l.status AS loop_status, l.rounds, s.shadow_score, s.advisory,
        (SELECT count(*) FROM plan_outcomes p WHERE p.run = r.run) AS plans
 FROM _runs r LEFT JOIN loops l ON l.run = r.run LEFT JOIN shadow_scores s ON s.run = r.run
 WHERE r.events > 0 AND r.run <> ''"""
+RUNS_VIEW = f"CREATE VIEW runs AS\n{RUNS_QUERY}"
 
 
 class SqlSession(Transaction):
@@ -41,6 +44,8 @@ class SqlSession(Transaction):
     ) -> Iterator[Entry]:
         tests = {"seq > ?": after, "seq <= ?": until, "run = ?": run or None}
         given = {test: value for test, value in tests.items() if value is not None}
+        if not _could_match(*given.values()):
+            return iter(())
         where = _where([*given, *(["run IS NULL"] if run == "" else [])])
         rows = self._stream(f"SELECT {COLUMNS} FROM events{where} ORDER BY seq", [*given.values()])
         return map(Entry._make, rows)
@@ -50,10 +55,12 @@ class SqlSession(Transaction):
         return (row[0] for row in self._stream(sql, (after, until)))
 
     def entry(self, seq: int) -> Entry | None:
-        row = self._one(f"SELECT {COLUMNS} FROM events WHERE seq = ?", (seq,))
+        sql = f"SELECT {COLUMNS} FROM events WHERE seq = ?"
+        row = self._one(sql, (seq,)) if _could_match(seq) else None
         return Entry._make(row) if row else None
 
     def find(self, ids: Sequence[str]) -> list[Entry]:
+        ids = [*filter(_could_match, ids)]
         sql = f"SELECT {COLUMNS} FROM events WHERE id IN ({', '.join('?' * len(ids))})"
         return list(map(Entry._make, self._stream(sql, ids))) if ids else []
 
@@ -67,7 +74,7 @@ class SqlSession(Transaction):
         tests = _where([f"{column} = ?" for column in where or ()])
         values = [int(value) if isinstance(value, bool) else value for value in (where or {}).values()]
         sql = f"SELECT {', '.join(columns)} FROM {table.name}{tests} ORDER BY {table.key}"
-        return self._stream(sql, values)
+        return self._stream(sql, values) if _could_match(*values) else iter(())
 
     def greatest(self, table: Table[Any], column: str) -> str | None:
         row = self._one(
@@ -95,6 +102,14 @@ def projection_ddl(types: Mapping[type, str], key_type: str) -> Iterator[str]:
         for column in table.indexes:
             yield f"CREATE INDEX {table.name}_{column} ON {table.name} ({column})"
     yield RUNS_VIEW
+
+
+def _could_match(*values: Cell) -> bool:
+    """No row holds NUL, half a surrogate pair or a huge integer, and a driver would choke on them."""
+    return not any(
+        _UNSTORABLE.search(value) if isinstance(value, str) else abs(value or 0) > _MAX_INTEGER
+        for value in values
+    )
 
 
 def _where(tests: Sequence[str]) -> str:

@@ -1,0 +1,81 @@
+"""Single durable appends on PostgreSQL, from 1 and from 8 processes, beside `eventsourcing` on the same server.
+
+The server is a throwaway one with PostgreSQL's default settings, reached through a Unix socket.
+"""
+
+import multiprocessing
+import statistics
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import peer
+import workload
+
+from evidence_ledger import Ledger
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.postgres import Server, sql
+
+_WARM_UP = 20
+
+
+def open_ledger(url: str, folder: str, database: str) -> Any:
+    return Ledger.open(url)
+
+
+def open_peer(url: str, folder: str, database: str) -> Any:
+    settings = {"DBNAME": database, "HOST": folder, "PORT": "5432", "USER": "admin", "PASSWORD": "unused"}
+    environment = {f"POSTGRES_{name}": value for name, value in settings.items()}
+    return peer.Peer({"PERSISTENCE_MODULE": "eventsourcing.postgres", **environment})
+
+
+def client(opener: Any, place: tuple[str, ...], number: int, total: int, barrier: Any, spans: Any) -> None:
+    with closing(opener(*place)) as target:
+        for event in workload.events(_WARM_UP, f"warm{number}"):
+            target.append(event)
+        barrier.wait()
+        start = time.monotonic()
+        for event in workload.events(total, f"run{number}"):
+            target.append(event)
+        spans.put((start, time.monotonic()))
+
+
+def rate(server: Server, opener: Any, clients: int, total: int) -> float:
+    """Appends a second, from the first client's start to the last one's end."""
+    database = server.new_database()
+    place = (server.url(database), str(server.folder), database)
+    with closing(opener(*place)) as first:  # it makes the tables
+        first.append(next(workload.events(1, "first")))
+    context = multiprocessing.get_context("spawn")
+    barrier, spans, each = context.Barrier(clients, timeout=120), context.Queue(), total // clients
+    processes = [
+        context.Process(target=client, args=(opener, place, n, each, barrier, spans)) for n in range(clients)
+    ]
+    for process in processes:
+        process.start()
+    starts, ends = zip(*(spans.get(timeout=600) for _ in processes), strict=True)
+    for process in processes:
+        process.join()
+    return each * clients / (max(ends) - min(starts))
+
+
+def main(quick: bool = False) -> None:
+    total, rounds = (800, 1) if quick else (4000, 3)
+    with Server(durable=True) as server:
+        version = sql(server.url(), "SHOW server_version")[0][0]
+        print(f"PostgreSQL {version}: {total} single appends, median of {rounds}, appends a second")
+        print(f"{'clients':>8} {'evidence-ledger':>16} {'eventsourcing':>14} {'ratio':>6}")
+        for clients in (1, 8):
+            pairs = [
+                [rate(server, opener, clients, total) for opener in (open_ledger, open_peer)]
+                for _ in range(rounds)
+            ]
+            ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+            print(f"{clients:>8} {ours:>16,.0f} {theirs:>14,.0f} {ours / theirs:>6.2f}")
+
+
+if __name__ == "__main__":
+    main(quick="--quick" in sys.argv)

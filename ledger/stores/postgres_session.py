@@ -1,0 +1,196 @@
+"""Reads and writes on one PostgreSQL connection, in as few round trips as they allow.
+
+Every other writer waits while one holds the lock, so an append takes two: one that begins and fetches what
+the rules will ask for, and one that carries the writes with the commit.
+"""
+
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import count, islice
+from typing import Any
+
+from ...migrations.postgres import STEPS
+from ...projections import engine
+from ...projections.records import Table
+from ..entry import Entry, Head
+from . import postgres_layout as layout
+from .base import Row
+from .postgres_address import Connection
+from .sql import COLUMNS, SqlSession
+
+Statement = tuple[str, Sequence[Any]]
+
+READING = ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "LOCK TABLE _ledger IN ACCESS SHARE MODE")
+
+# This lock is first come, first served, lets readers by, and is not open to a role that can only read. It is
+# released after the commit is durable and visible, so positions become visible in order and without gaps.
+WRITING = ("BEGIN ISOLATION LEVEL READ COMMITTED", "LOCK TABLE _ledger IN EXCLUSIVE MODE")
+
+_NOW = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
+_OPENING = f"""SELECT steps, projections, {_NOW}, seq, hash, recorded_at FROM _ledger
+    LEFT JOIN (SELECT seq, hash, recorded_at FROM events ORDER BY seq DESC LIMIT 1) head ON true"""
+_FIND = f"SELECT {COLUMNS} FROM events WHERE id = ANY(?::text[])"
+_CLOCK_KEEPS_SECONDS = 0.05
+_CHUNK = 500
+_WORTH_A_COPY = 16
+_FIRST_FETCH, _MAX_FETCH, _FETCH_BYTES = 16, 4096, 4 * 1024 * 1024
+
+
+class PostgresSession(SqlSession):
+    """Making one begins its transaction. What it writes is sent with the next read, or with the commit."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        location: str,
+        begin: Sequence[str],
+        ids: Sequence[str] = (),
+        runs: Sequence[str] = (),
+    ) -> None:
+        self.connection = connection
+        self._unsent: list[Statement] = [(statement, ()) for statement in begin]
+        self._cursors = count()
+        ahead: list[Statement] = [(_states_of_runs(), ([*runs],)), (_FIND, ([*ids],))] if runs else []
+        (opening,), *fetched = self._exchange((_OPENING, ()), *ahead)
+        steps, projection_version, self._now, *head = opening
+        layout.check_known(steps, projection_version, location)
+        self.projections_current = (steps, projection_version) == (len(STEPS), engine.VERSION)
+        self._now_read_at = time.monotonic()
+        self._head: Head | None = Head() if head[0] is None else Head(*head)
+        # What was fetched ahead, absences included. A write drops the part that it could change.
+        self._states: dict[str, dict[str, str | None]] = {}
+        self._by_id: dict[str, Entry | None] = {}
+        if fetched:
+            self._states = {table.name: dict.fromkeys(runs) for table in _keyed_by_run()}
+            for name, run, state in fetched[0]:
+                self._states[name][run] = state
+            self._by_id = dict.fromkeys(ids) | {entry.id: entry for entry in map(Entry._make, fetched[1])}
+
+    def commit(self) -> None:
+        self._exchange(("COMMIT", ()))
+
+    def now(self) -> int:
+        if time.monotonic() - self._now_read_at > _CLOCK_KEEPS_SECONDS:
+            self._now = self._exchange((f"SELECT {_NOW}", ()))[0][0][0]
+            self._now_read_at = time.monotonic()
+        return int(self._now)
+
+    def head(self) -> Head:
+        return self._head or super().head()
+
+    def find(self, ids: Sequence[str]) -> list[Entry]:
+        if all(wanted in self._by_id for wanted in ids):
+            return [entry for wanted in dict.fromkeys(ids) if (entry := self._by_id[wanted])]
+        return super().find(ids)
+
+    def state(self, table: Table[Any], key: str) -> str | None:
+        ahead = self._states.get(table.name, {})
+        return ahead[key] if key in ahead else super().state(table, key)
+
+    def irregularities(self) -> Iterator[str]:
+        self._exchange()
+        return layout.irregularities(self.connection) if self.projections_current else iter(())
+
+    def insert(self, entries: Iterable[Entry]) -> None:
+        self._head, self._by_id = None, {}
+        for chunk in _chunks(entries):
+            if len(chunk) < _WORTH_A_COPY:
+                super().insert(chunk)
+                continue
+            self._exchange()
+            with self.connection.cursor().copy(f"COPY events ({COLUMNS}) FROM STDIN") as copy:
+                for entry in chunk:
+                    copy.write_row(entry)
+
+    def put(self, table: Table[Any], rows: Iterable[Row]) -> None:
+        self._states.pop(table.name, None)
+        super().put(table, (tuple(int(c) if type(c) is bool else c for c in row) for row in rows))
+
+    def clear(self, table: Table[Any]) -> None:
+        self._states.pop(table.name, None)
+        super().clear(table)
+
+    def reset_projections(self) -> None:
+        if self.projections_current and not any(self.irregularities()):
+            # Deleting needs no ownership, spares the analysts' own views, and keeps no reader waiting.
+            for table in engine.tables():
+                self.clear(table)
+            return
+        self._exchange()
+        layout.replace_projections(self.connection)
+        self._states, self.projections_current = {}, True
+
+    def overwrite_data(self, seq: int, salt: str, data: str) -> None:
+        # Only the owner may lift the guard, and no other connection sees it lifted.
+        self._by_id = {}
+        self._exchange(
+            ("ALTER TABLE events DISABLE TRIGGER events_append_only", ()),
+            ("UPDATE events SET salt = ?, data = ? WHERE seq = ?", (salt, data, seq)),
+            ("ALTER TABLE events ENABLE ALWAYS TRIGGER events_append_only", ()),
+        )
+
+    def _one(self, sql: str, parameters: Sequence[Any] = ()) -> tuple[Any, ...] | None:
+        return next(iter(self._exchange((sql, parameters))[0]), None)
+
+    def _stream(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[tuple[Any, ...]]:
+        """Through a cursor on the server, in fetches that grow while their rows are small."""
+        cursor, wanted = f"c{next(self._cursors)}", _FIRST_FETCH
+        self._unsent.append((f"DECLARE {cursor} NO SCROLL CURSOR FOR {sql}", parameters))
+        while len(rows := self._exchange((f"FETCH {wanted} FROM {cursor}", ()))[0]) == wanted:
+            yield from rows
+            size = sum(len(row[-1]) for row in rows if isinstance(row[-1], str))
+            wanted = max(1, min(wanted * 4, _MAX_FETCH, wanted * _FETCH_BYTES // (size + 1)))
+        self._unsent.append((f"CLOSE {cursor}", ()))
+        yield from rows
+
+    def _each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        for chunk in _chunks(rows):
+            if len(chunk) < _WORTH_A_COPY and len(self._unsent) < _CHUNK:
+                self._unsent += [(sql, row) for row in chunk]
+            else:
+                self._exchange()
+                self.connection.cursor().executemany(_numbered(sql), chunk)
+
+    def _exchange(self, *asked: Statement) -> list[list[tuple[Any, ...]]]:
+        """One round trip: sends what is unsent and then `asked`, and returns the rows of each of those."""
+        statements, self._unsent = [*self._unsent, *asked], []
+        if len(statements) > 1:
+            with self.connection.pipeline():
+                cursors = [self._send(*statement) for statement in statements]
+        else:
+            cursors = [self._send(*statement) for statement in statements]
+        answers = cursors[len(cursors) - len(asked) :]
+        return [cursor.fetchall() if cursor.pgresult.nfields else [] for cursor in answers]
+
+    def _send(self, sql: str, parameters: Sequence[Any]) -> Any:
+        # A prepared FETCH would keep the columns of the cursor that had its name before.
+        prepare = False if sql.startswith(("FETCH", "DECLARE", "CLOSE")) else None
+        return self.connection.execute(_numbered(sql), parameters or None, prepare=prepare)
+
+
+@lru_cache(maxsize=256)
+def _numbered(sql: str) -> str:
+    numbers = count(1)
+    return re.sub(r"\?", lambda _: f"${next(numbers)}", sql)
+
+
+@cache
+def _keyed_by_run() -> list[Table[Any]]:
+    return [table for table in engine.tables() if table.key == "run"]
+
+
+@cache
+def _states_of_runs() -> str:
+    selects = (
+        f"SELECT '{t.name}', run, state FROM {t.name} WHERE run = ANY($1::text[])" for t in _keyed_by_run()
+    )
+    return " UNION ALL ".join(selects)
+
+
+def _chunks(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    """Each is read whole before it is sent, since the rows may come from this very connection."""
+    rows = iter(rows)
+    while chunk := list(islice(rows, _CHUNK)):
+        yield chunk

@@ -11,7 +11,7 @@ from ..projections.loops.status import LoopStatus
 from ..projections.shadow.status import ShadowStatus
 from ..schemas.errors import Reason
 from . import terminal
-from .loop_view import source_of
+from .loop_view import counts_of, source_of
 
 _MAX_ITEMS = 20
 _MAX_TEXT = 700
@@ -19,17 +19,18 @@ _MAX_PAGE = 60_000  # a comment on GitHub takes 65,536 characters
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _MARKUP = re.compile(r"[\\`*_\[\]|~$&<>]")
 # GitHub links these after it has read the escapes, so they are parted by an invisible word joiner.
-_LINKING = re.compile(r"@|#|:(?=/|\w+:)|www(?=\.)|\bGH(?=-\d)", re.I)
+_LINKING = re.compile(r"@|#|:(?=/|\w+:)|www(?=\.)|GH(?=-\d)", re.I)
 
 
 def verdict_page(verdict: Gate, revision: str | None) -> str:
     lines = [f"## Evidence gate: {'PASS' if verdict.passed else 'FAIL'}", ""]
-    lines += _table(("Run", _text(verdict.run)), list(_facts(verdict, revision)))
+    lines += _table(("Run", escaped(verdict.run)), list(_facts(verdict, revision)))
     lines += _reasons("Why it fails", verdict.reasons) + _reasons("Warnings", verdict.warnings)
+    lines += _reasons("Disclosures", verdict.shadow.disclosures if verdict.shadow else ())
     if loop := verdict.loop:
-        checks = [(_text(check.name), check.result, source_of(check)) for check in loop.checks]
+        checks = [(escaped(check.name), check.result, source_of(check)) for check in loop.checks]
         lines += _table(("Check", "Result", "Source"), checks)
-        lines += _list("Residual risk", [f"Noted: {_text(risk)}" for risk in loop.findings.residual_risk])
+        lines += _list("Residual risk", [f"Noted: {escaped(risk)}" for risk in loop.findings.residual_risk])
     return _page(lines)
 
 
@@ -39,7 +40,7 @@ def error_page(reasons: Sequence[Reason]) -> str:
 
 def _facts(verdict: Gate, revision: str | None) -> Iterator[tuple[str, str]]:
     if verdict.loop:
-        yield "Objective", _text(verdict.loop.objective)
+        yield "Objective", escaped(verdict.loop.objective)
         yield "Loop", _loop(verdict.loop)
     if verdict.shadow:
         yield "Shadow score", _score(verdict.shadow)
@@ -49,16 +50,22 @@ def _facts(verdict: Gate, revision: str | None) -> Iterator[tuple[str, str]]:
 
 
 def _loop(loop: LoopStatus) -> str:
-    refused = f"; refused completions: {loop.refused_completions}" if loop.refused_completions else ""
-    return f"{loop.status}; rounds: {loop.rounds}{refused}"
+    return "; ".join([loop.status, *(f"{name}: {count}" for name, count in counts_of(loop))])
 
 
 def _score(shadow: ShadowStatus) -> str:
-    return "see the reasons"
+    if shadow.shadow_score is None:
+        return "none yet"
+    standing = "ADVISORY, not authoritative" if shadow.advisory else "authoritative"
+    return (
+        f"{shadow.shadow_score}% ({standing}{', stale' if shadow.stale else ''}); "
+        f"{shadow.failed} of {shadow.tests} sealed tests did not pass; "
+        f"conformance level {shadow.conformance_level}; {'observed' if shadow.observed else 'claimed'}"
+    )
 
 
 def _reasons(title: str, reasons: Sequence[Reason]) -> list[str]:
-    return _list(title, [f"`{reason.code}`: {_text(reason.message)}" for reason in reasons])
+    return _list(title, [f"`{reason.code}`: {escaped(reason.message)}" for reason in reasons])
 
 
 def _list(title: str, items: list[str]) -> list[str]:
@@ -81,8 +88,8 @@ def _page(lines: list[str]) -> str:
     return page[:_MAX_PAGE].rpartition("\n")[0] + "\n\nCut short. `gate --json` has the rest.\n"
 
 
-def _text(stored: str) -> str:
+def escaped(stored: str) -> str:
     """Inert anywhere but at the start of a line."""
     short = terminal.plain(stored if len(stored) <= _MAX_TEXT else stored[:_MAX_TEXT] + "…")
-    escaped = _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), short)
-    return _LINKING.sub(r"\g<0>&#8288;", escaped)
+    inert = _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), short)
+    return _LINKING.sub(r"\g<0>&#8288;", inert)

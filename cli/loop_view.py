@@ -13,8 +13,7 @@ def show_loop(loop: LoopStatus) -> None:
     terminal.fields(
         [
             ("objective", loop.objective),
-            ("rounds", loop.rounds),
-            *([("refused completions", loop.refused_completions)] if loop.refused_completions else []),
+            *counts_of(loop),
             *(("blocking", finding) for finding in findings.blocking),
             *(("important", finding) for finding in findings.important),
             *(("missing evidence", finding) for finding in findings.missing_evidence),
@@ -24,6 +23,12 @@ def show_loop(loop: LoopStatus) -> None:
     )
     terminal.reasons((reason for reason in loop.reasons if reason.code != "loop.out_of_order"), tone="")
     terminal.reasons(loop.warnings, "warning", "warn")
+
+
+def counts_of(loop: LoopStatus) -> list[tuple[str, int]]:
+    """The rounds, and the false claims if there were any."""
+    claims = {"refused completions": loop.refused_completions, "unproven stops": loop.unproven_stops}
+    return [("rounds", loop.rounds), *((name, count) for name, count in claims.items() if count)]
 
 
 def source_of(check: CheckStatus) -> str:

@@ -104,6 +104,7 @@ def test_a_second_false_done_is_sent_back_and_the_fourth_is_released_unproven(sh
     assert blocks(shell, 6, stop_hook_active=True) == [True] * 3 + [False] * 3
     assert hook_events(ledger) == ["hook.blocked"] * 3 + ["hook.released"]
     assert shell("query", "select unproven_stops as n from loops", "--json").json == [{"n": 1}]
+    assert "unproven stops" in shell("status").out
     shell("gate", code=1)
     assert stop(shell, stop_hook_active=False)  # the user's next turn
 

@@ -51,5 +51,6 @@ def repository(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     made = Repository.init(tmp_path)
     made.write("app.py", "answer = 41\n")
-    made.commit()
+    made.git("add", "app.py")
+    made.git("commit", "-q", "-m", "Start")
     return made

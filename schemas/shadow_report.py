@@ -73,3 +73,9 @@ class ShadowReport(Open):
             "seal_authors": sorted({family for found in authors for family in found}),
             "seal_author_unknown": not all(authors[len(models) :] or authors),
         }
+
+
+def is_report(document: object) -> bool:
+    return isinstance(document, dict) and not {"shadow_score_spec_version", "sealed_tests"}.isdisjoint(
+        document
+    )

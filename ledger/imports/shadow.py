@@ -14,7 +14,7 @@ from ...schemas.base import validate
 from ...schemas.errors import Malformed, UsageError
 from ...schemas.runners import documents, reading
 from ...schemas.runners.cases import TestReport
-from ...schemas.shadow_report import ShadowReport
+from ...schemas.shadow_report import ShadowReport, is_report
 from .source import Found, Source, Target, fingerprint
 
 _OPEN = {"open", "public", "visible", "unsealed", "opentests", "openresults"}
@@ -28,7 +28,7 @@ _OPEN_NOTE = (
 
 def recognise(source: Source) -> Found | None:
     document = source.json
-    if isinstance(document, dict) and ("shadow_score_spec_version" in document or "sealed_tests" in document):
+    if is_report(document):
         validate(ShadowReport, document)
         return Found("Shadow Report", partial(_load, "report.imported", {"report": document}, "report"))
     if (report := _test_report(source)) is None:

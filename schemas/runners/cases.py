@@ -66,7 +66,9 @@ def unshown(failures: int, failures_shown: int, skips: int, skips_shown: int) ->
 
 
 def qualified(*parts: str) -> str:
-    return "::".join(dict.fromkeys(filter(None, parts)))
+    """The last part, under each of the others that says something new."""
+    qualifiers = dict.fromkeys(part for part in parts[:-1] if part and part != parts[-1])
+    return "::".join(filter(None, (*qualifiers, parts[-1])))
 
 
 def portable(path: str) -> str:

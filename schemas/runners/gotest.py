@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from .cases import BADNESS, Case, TestReport, qualified, report_of
-from .messages import safe_message
+from .messages import safe_go_message
 
 _ENDS = {"pass": "passed", "bench": "passed", "fail": "failed", "skip": "skipped"}
 _UNBUILT = re.compile(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")  # not JSON, before Go 1.24
@@ -99,5 +99,5 @@ class _Stream:
 def _end_test(run: _PackageRun, event: _Event, status: str) -> None:
     logged, known = run.running.pop(event.test, None), run.ended.get(event.test)
     if known is None or BADNESS[status] > BADNESS[known.status]:
-        message = None if status == "passed" else safe_message(logged)
+        message = None if status == "passed" else safe_go_message(logged)
         run.ended[event.test] = Case(qualified(event.package, event.test), status, message)

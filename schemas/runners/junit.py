@@ -14,9 +14,17 @@ from .messages import safe_message
 
 _SUITES = ("testsuites", "testsuite")
 _OUTCOMES = {
-    "failure": "failed", "rerunfailure": "failed", "error": "errored", "rerunerror": "errored",
-    "skipped": "skipped", "skip": "skipped", "disabled": "skipped", "ignored": "skipped",
-    "flakyfailure": "passed", "flakyerror": "passed", "rerun": "passed",  # attempts before a pass
+    "failure": "failed",
+    "rerunfailure": "failed",
+    "error": "errored",
+    "rerunerror": "errored",
+    "skipped": "skipped",
+    "skip": "skipped",
+    "disabled": "skipped",
+    "ignored": "skipped",
+    "flakyfailure": "passed",
+    "flakyerror": "passed",
+    "rerun": "passed",  # attempts before a pass
 }
 _STATED = {
     **dict.fromkeys(("run", "completed", "pass", "passed", "success", "successful", "ok", "flaky"), "passed"),

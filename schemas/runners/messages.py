@@ -14,13 +14,17 @@ _TRAILING_TYPE = re.compile(rf":\d+: ({_TYPE})\s*$")
 _NAME = re.compile(r"[A-Za-z_][\w$.:\\]{0,150}")
 _VALUE = r"""(?:-?\d[\d.e+-]*+|True|False|None|true|false|null|undefined|nil|b?'[^']*'|"[^"]*")"""
 _VALUES = rf"(?:{_VALUE}|[\[\](){{}},: ]|\.\.\.)+?"
-_COMPARISON = re.compile(rf"(?:assert )?({_VALUES} (?:[=!]==?|[<>]=?|is|is not|in|not in) {_VALUES})")
+_COMPARISON = re.compile(
+    rf"(?:assert |\w+ differ: )?({_VALUES} (?:[=!]==?|[<>]=?|is|is not|in|not in) {_VALUES})"
+)
+_GOT_AND_WANT = re.compile(r"[,;] (?:want|got|expected)[ :]")
+_QUOTING = re.compile(r"assert|expression|not true|:=|\bt\.[A-Z]", re.IGNORECASE)
 _CODE = re.compile(
     r"""
       ^(?:def|class|import|from|return|raise|throw|with|if|for|while|let|const|var|fn|func|await|async)\b
     | ^[>@\#|.)\]}"'] | ^//  | ^\d+\s*\|           # a marked, continued or numbered line of a listing
     | (?i:\bassert(?:ion)?\b|\bexpect\s+\w+\s*[.(]|Failure/Error|not\ true:|expression)
-    | [\w>\]!][(\[] | [{};`] | =  | && | \|\| | \s[<>]\s | \.(?:should|to|must)\b
+    | [\w>\]!](?:\[|\((?!\)\ [a-z])) | [{};`] | =  | && | \|\| | \s[<>]\s | \.(?:should|to|must)\b
     """,
     re.VERBOSE,
 )
@@ -38,6 +42,13 @@ def safe_message(message: str | None, body: str = "", kind: str | None = None) -
     if compared := _is_comparison(said):
         return f"{name or 'AssertionError'}: {compared}"
     return line if said and (typed or " " in said) and not _CODE.search(said) else name
+
+
+def safe_go_message(logged: str | None) -> str | None:
+    """Go's own `F(1) = 2, want 3` is formatted output. It is assertion libraries that print source."""
+    if logged and len(logged) <= _MAX_LINE and _GOT_AND_WANT.search(logged) and not _QUOTING.search(logged):
+        return logged.strip()
+    return safe_message(logged)
 
 
 def _is_comparison(said: str) -> str | None:

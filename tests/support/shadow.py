@@ -81,3 +81,20 @@ def shadow_report(claims=None, **root):
         "failures": [{"test_name": "test_a", "message": "wrong total"}],
         **root,
     }
+
+
+def junit(*cases, suite='name="pytest"'):
+    """A JUnit report of `<testcase>` elements."""
+    body = f"<testsuites><testsuite {suite}>{''.join(cases)}</testsuite></testsuites>"
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{body}'
+
+
+def case(name, body="", owner="tests.test_calc", more=""):
+    return f'<testcase classname="{owner}" name="{name}" {more}>{body}</testcase>\n'
+
+
+def verdict(ledger, *events, run="r"):
+    """The run's shadow status once the events are appended."""
+    for appended in events:
+        ledger.append(appended)
+    return ledger.status(run).shadow

@@ -1,0 +1,81 @@
+"""Between executions: `shadow harden`, `shadow feedback` and `shadow flag`."""
+
+import click
+
+from ...projections.shadow.feedback import Feedback
+from .. import output, recording, terminal
+from ..options import id_option, json_option, open_ledger, run_option
+from ..recording import given
+from .roles import ROLE, role
+from .runs import acknowledge, shadow_run
+
+_FLAGS = {"seal-broken": "seal.broken", "spec-truncated": "spec.truncated"}
+
+
+@click.command()
+@click.option("--implementer", metavar=ROLE, help="Another model to escalate to.")
+@click.option(
+    "--reveal",
+    metavar="LEVEL",
+    help="What `feedback` shows: failure_messages (the default) or, in the last cycle, assertions.",
+)
+@run_option
+@id_option
+@json_option
+def harden(
+    implementer: str | None, reveal: str | None, run: str | None, event_id: str | None, as_json: bool
+) -> None:
+    """Start a hardening cycle, before the implementer works again."""
+    ledger, data = open_ledger(), given(implementer=role(implementer), reveal=reveal)
+    run = shadow_run(ledger, "hardening.started", run, event_id)
+    receipt = recording.record(ledger, "hardening.started", run, data, event_id)
+    acknowledge(ledger, receipt, run, "the start of a cycle", as_json)
+
+
+@click.command()
+@run_option
+@json_option
+def feedback(run: str | None, as_json: bool) -> None:
+    """Print exactly what the implementer may see.
+
+    That is each failure's name and message, and the behaviours on which the suites disagree.
+    """
+    found = open_ledger().feedback(run)
+    if as_json:
+        output.print_json(found)
+    else:
+        _show(found)
+
+
+@click.command()
+@click.argument("what", type=click.Choice(list(_FLAGS), case_sensitive=False))
+@click.option("--note", help="What happened.")
+@run_option
+@id_option
+@json_option
+def flag(what: str, note: str | None, run: str | None, event_id: str | None, as_json: bool) -> None:
+    """Make the score advisory for good.
+
+    Use it when the implementer has seen the sealed tests, or an agent got only part of the specification.
+    """
+    ledger, event_type = open_ledger(), _FLAGS[what]
+    run = shadow_run(ledger, event_type, run, event_id)
+    receipt = recording.record(ledger, event_type, run, given(note=note), event_id)
+    acknowledge(ledger, receipt, run, event_type, as_json)
+
+
+def _show(found: Feedback) -> None:
+    if found.not_executed:
+        terminal.say(f"The sealed tests did not all run: {found.not_executed}.", "bad")
+    elif not found.failures:
+        terminal.say("No sealed test fails." if found.executed else "No sealed tests have been executed yet.")
+    for failure in found.failures:
+        terminal.say(f"FAILED {failure.test_name}", "bad")
+        details = ((name, getattr(failure, name)) for name in ("expected", "actual", "message", "assertion"))
+        for name, text in details:
+            if text:
+                terminal.say(f"{name}: {text}", indent=2)
+    if found.ambiguous_behaviours:
+        terminal.say("The specification is ambiguous about:", "title")
+        for behaviour in found.ambiguous_behaviours:
+            terminal.say(behaviour, indent=2)

@@ -1,0 +1,188 @@
+"""What comes before any code: `shadow roles`, `shadow seal` and `shadow ambiguity`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...observers import git
+from ...observers.seal import Seal, read_seal
+from ...projections.shadow import independence
+from ...projections.shadow.ambiguity import assess
+from ...schemas import files
+from ...schemas.errors import Reason, Refused, UsageError, within
+from .. import exits, recording, terminal
+from ..options import id_option, json_option, ledger_file, open_ledger, run_option
+from ..recording import given
+from .roles import ROLE, judged_pairs, review, role, show_pairs
+from .runs import shadow_run, verdict_on
+
+repo_option = click.option(
+    "--repo",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=Path(),
+    help="The implementer's repository. Default: the one around the working folder.",
+)
+
+
+@click.command()
+@click.option("--implementer", required=True, metavar=ROLE, help="Who will write the code.")
+@click.option(
+    "--seal-author", "authors", multiple=True, required=True, metavar=ROLE, help="Who writes sealed tests."
+)
+@click.option("--specifier", metavar=ROLE, help="Who writes the specification. Level 4 needs it.")
+@click.option("--validator", metavar=ROLE, help="Who runs the tests.")
+@click.option(
+    "--review", "reviews", multiple=True, metavar="REVIEWER,REVIEWED", help="Such as gpt-5,implementer."
+)
+@click.option(
+    "--on-violation",
+    type=click.Choice(["abort", "advisory"], case_sensitive=False),
+    help="Refuse a violation (the default), or accept it and mark the score.",
+)
+@click.option("--max-cycles", type=int, metavar="N", help="The most hardening cycles allowed.")
+@run_option
+@id_option
+@json_option
+def roles(
+    authors: tuple[str, ...],
+    reviews: tuple[str, ...],
+    run: str | None,
+    event_id: str | None,
+    as_json: bool,
+    **rest: Any,
+) -> None:
+    """Declare the roles, and check their independence before dispatch.
+
+    A role is a model id, `human` or `human:TEAM`. Add =FAMILY where the id does not tell the family.
+    """
+    from ...schemas.base import validate
+    from ...schemas.shadow_events import RolesDeclared
+
+    single = {name: role(rest.pop(name)) for name in ("implementer", "specifier", "validator")}
+    data = given(
+        **single, **rest, seal_authors=[*map(role, authors)], reviews=[*map(review, reviews)] or None
+    )
+    cast = independence.declared_cast(validate(RolesDeclared, data).settle())
+    ledger, pairs = open_ledger(), judged_pairs(cast)
+    run = shadow_run(ledger, "roles.declared", run, event_id, may_start=True)
+    try:
+        receipt = recording.record(ledger, "roles.declared", run, data, event_id)
+    except Refused:
+        if not as_json:
+            show_pairs(pairs)
+        raise
+    violations, disclosures = independence.violations(cast), independence.disclosures(cast)
+    recording.acknowledge(
+        receipt, run, "the roles", as_json, pairs=pairs, violations=violations, disclosures=disclosures
+    )
+    if not as_json:
+        show_pairs(pairs)
+        terminal.reasons(violations, "advisory", "warn")
+        terminal.reasons(disclosures, "disclosed", "")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--suite", metavar="NAME", help="The suite's name. Default: the folder's.")
+@click.option("--author", metavar=ROLE, help="Who wrote it.")
+@click.option(
+    "--tests",
+    "lists",
+    multiple=True,
+    metavar="FILE",
+    help="All of its tests: a name on each line, as from `pytest --collect-only -q`, or a test report.",
+)
+@click.option("--test", "names", multiple=True, metavar="NAME", help="One of its tests.")
+@repo_option
+@run_option
+@id_option
+@json_option
+def seal(
+    folder: Path,
+    suite: str | None,
+    author: str | None,
+    lists: tuple[str, ...],
+    names: tuple[str, ...],
+    repo: Path,
+    run: str | None,
+    event_id: str | None,
+    as_json: bool,
+) -> None:
+    """Seal a folder of tests by its hash.
+
+    List its tests too, so that one that never runs counts as failed. No source is recorded.
+    """
+    from ...schemas.runners.reading import read_names
+
+    sealed, ledger_path = read_seal(folder), ledger_file()
+    if ledger_path and ledger_path.resolve().is_relative_to(sealed.folder):
+        raise UsageError(
+            f"the ledger lies inside {folder}, and would break its seal. Use --ledger elsewhere."
+        )
+    tests = list(dict.fromkeys((*names, *(name for path in lists for name in read_names(path)))))
+    suite, warnings = suite or sealed.folder.name, _exposures(sealed, ledger_path, repo)
+    data = given(
+        suite=suite, hash=sealed.digest, author=role(author), tests=tests or None, files=sealed.files
+    )
+    ledger = open_ledger()
+    run = shadow_run(ledger, "suite.sealed", run, event_id, may_start=True)
+    receipt = recording.record(ledger, "suite.sealed", run, data, event_id)
+    if verdict := verdict_on(ledger, run):
+        warnings += [*verdict.advisory_reasons, *verdict.warnings]
+    facts = {"suite": suite, "seal": sealed.digest, "files": len(sealed.hashes), "tests": len(tests)}
+    recording.acknowledge(receipt, run, "the seal", as_json, **facts, warnings=warnings)
+    if not as_json:
+        terminal.fields(facts.items())
+        terminal.reasons(warnings, "warning", "warn", err=True)
+
+
+@click.command()
+@click.argument("file")
+@click.option("--max", "limit", type=float, metavar="RATIO", help="Exit 1 above this ambiguity, from 0 to 1.")
+@run_option
+@id_option
+@json_option
+def ambiguity(file: str, limit: float | None, run: str | None, event_id: str | None, as_json: bool) -> None:
+    """Measure where the suites contradict each other.
+
+    FILE is JSON: {"criteria": [ID...], "assertions": [{"suite", "criterion", "behaviour", "expects"}...]}.
+    """
+    from ...schemas.base import validate
+    from ...schemas.shadow_events import AmbiguityAssessed
+
+    if limit is not None and not 0 <= limit <= 1:
+        raise UsageError(f"--max takes a ratio from 0 to 1, not {limit:g}")
+    data = files.read_json(file)
+    with within(files.label(file)):
+        found, behaviours = assess(validate(AmbiguityAssessed, data))
+    ledger, ratio = open_ledger(), found.contradicted / found.criteria
+    run = shadow_run(ledger, "ambiguity.assessed", run, event_id)
+    receipt = recording.record(ledger, "ambiguity.assessed", run, data, event_id)
+    reasons = []
+    if limit is not None and ratio > limit:
+        message = f"the ambiguity is {ratio:.3g}, above {limit:g}. Settle the specification before any code."
+        reasons.append(Reason("shadow.too_ambiguous", message))
+    recording.acknowledge(
+        receipt, run, "the assessment", as_json, spec_ambiguity=ratio, behaviours=behaviours, reasons=reasons
+    )
+    if not as_json:
+        terminal.fields([("spec ambiguity", f"{ratio:.2f}"), *(("disputed", name) for name in behaviours)])
+        terminal.reasons(reasons)
+    sys.exit(exits.DOES_NOT_HOLD if reasons else 0)
+
+
+def _exposures(sealed: Seal, ledger: Path | None, repo: Path) -> list[Reason]:
+    root, found = git.repository_root(repo), []
+    places = {"suite": (sealed.folder, "its source"), "ledger": (ledger, "test names and expected values")}
+    for what, (path, secret) in places.items():
+        if root and path and path.resolve().is_relative_to(root):
+            message = f"the {what} lies inside the repository {root}, where an implementer can read {secret}."
+            found.append(Reason("shadow.within_reach", f"{message} Keep it elsewhere."))
+    if links := sealed.unsealed_links():
+        message = (
+            f"{links[0]} links to a folder elsewhere, whose files the seal does not cover. Copy them in."
+        )
+        found.append(Reason("shadow.link_unsealed", message))
+    return found

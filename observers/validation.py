@@ -1,0 +1,144 @@
+"""Runs one sealed suite on a commit, and reports what happened without a line of the suite's source."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from msgspec.structs import replace
+
+from ..schemas.errors import Malformed, UsageError
+from ..schemas.runners.cases import Case, TestReport, report_of
+from ..schemas.runners.reading import combined, read_report
+from . import seal as seals
+from .seal import Seal
+from .workspace import Workspace, disposable
+
+STDOUT = "-"
+_SHORTEST_LINE = 12
+_LARGEST_SOURCE = 4 * 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Validation:
+    """How to run a suite. `into` and the patterns in `reports` are relative to the commit's root."""
+
+    root: Path
+    commit: str
+    command: Sequence[str]
+    reports: Sequence[str]
+    into: Path | None
+    seconds: float
+    log: IO[bytes] | None = None
+
+    def __post_init__(self) -> None:
+        for path in (*map(Path, self.reports), self.into or Path()):
+            if path.is_absolute() or ".." in path.parts:
+                raise UsageError(f"{path} must be a relative path that stays inside the workspace")
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    report: TestReport
+    was_committed: bool
+    """The commit holds the whole suite, so the implementer has had it."""
+
+
+def observe(validation: Validation, seal: Seal) -> Observed:
+    with disposable(validation.root, validation.commit) as workspace:
+        was_committed = seals.is_within(seal, workspace.tree)
+        for stale in set(_matches(workspace.tree, validation.reports)):
+            stale.unlink()  # a report that the commit brought is not this run's
+        seals.place(seal, workspace.tree, validation.into or Path(seal.folder.name))
+        sealed = set(_matches(workspace.tree, validation.reports))
+        code = _run(validation, workspace)
+        found = [path for path in _matches(workspace.tree, validation.reports) if path not in sealed]
+        found += [workspace.scratch / "stdout"] if STDOUT in validation.reports else []
+        cases, unreadable = _read(workspace, found, _Source(seal))
+    return Observed(_judged(cases, unreadable, code, validation.seconds), was_committed)
+
+
+def _run(validation: Validation, workspace: Workspace) -> int | None:
+    """What a runner prints quotes the tests, so it goes only to a log that was asked for."""
+    with ExitStack() as stack:
+        log = validation.log or stack.enter_context(open(os.devnull, "wb"))
+        is_report = STDOUT in validation.reports
+        out = stack.enter_context(open(workspace.scratch / "stdout", "wb")) if is_report else log
+        return workspace.run(validation.command, validation.seconds, out, log)
+
+
+def _matches(tree: Path, patterns: Sequence[str]) -> Iterator[Path]:
+    """Never one that a link has taken out of the workspace."""
+    for pattern in patterns:
+        if pattern == STDOUT:
+            continue
+        try:
+            paths = [tree / pattern] if os.path.lexists(tree / pattern) else sorted(tree.glob(pattern))
+        except ValueError as error:
+            raise UsageError(f"{pattern!r} is not a pattern of files: {error}") from None
+        for path in paths:
+            if Path(os.path.realpath(path.parent)).is_relative_to(tree) and (
+                path.is_symlink() or path.is_file()
+            ):
+                yield path
+
+
+def _read(workspace: Workspace, paths: list[Path], source: "_Source") -> tuple[TestReport, str | None]:
+    reports, unreadable = [], None if paths else "the command wrote no report"
+    for path in dict.fromkeys(paths):
+        try:
+            if path.is_symlink():
+                raise Malformed("is a link")
+            reports.append(read_report(path))
+        except (Malformed, UsageError):  # the details could quote the file
+            unreadable = f"{path.name} is not a whole test report"
+    report = combined(reports)
+    cases = [case if case.status == "passed" else _cleaned(case, workspace, source) for case in report.cases]
+    # A stand-in's message is part of the trouble that it causes, which is therefore worded anew.
+    return report_of(cases, report.not_executed), unreadable
+
+
+def _cleaned(case: Case, workspace: Workspace, source: "_Source") -> Case:
+    texts = {name: getattr(case, name) for name in ("message", "assertion")}
+    kept = {
+        name: None if source.is_quoted_in(text) else text.replace(f"{workspace.tree}{os.sep}", "")
+        for name, text in texts.items()
+        if text
+    }
+    return replace(case, **kept)
+
+
+def _judged(report: TestReport, unreadable: str | None, code: int | None, seconds: float) -> TestReport:
+    trouble = report.not_executed
+    if code is None:
+        trouble = f"the command timed out after {seconds:g} seconds"
+    elif code < 0 or code in (134, 137, 139, 143):  # as a shell reports an abort, a kill or a fault
+        trouble = f"the command was ended by signal {-code if code < 0 else code - 128}"
+    elif unreadable:
+        trouble = f"{unreadable} (exit code {code})"
+    elif code and not trouble and all(case.status in ("passed", "skipped") for case in report.cases):
+        trouble = f"the command exited with {code}, though its report shows no failure"
+    return TestReport(report.cases, trouble)
+
+
+class _Source:
+    """The suite's own lines. Readers can only guess at what is source; here it is known."""
+
+    def __init__(self, seal: Seal) -> None:
+        self._lines: set[str] = set()
+        self._lengths: defaultdict[str, set[int]] = defaultdict(set)
+        for path in (seal.folder / name for name in seal.hashes):
+            if path.is_file() and path.stat().st_size <= _LARGEST_SOURCE:
+                self._lines.update(map(str.strip, path.read_text("utf-8", "replace").splitlines()))
+        for line in self._lines:
+            self._lengths[line[:_SHORTEST_LINE]].add(len(line))
+
+    def is_quoted_in(self, text: str) -> bool:
+        return any(
+            text[start : start + length] in self._lines
+            for start in range(len(text) - _SHORTEST_LINE + 1)
+            for length in self._lengths.get(text[start : start + _SHORTEST_LINE], ())
+        )

@@ -1,0 +1,136 @@
+"""A disposable copy of a commit, and a command run in it that leaves nothing behind. It is no sandbox."""
+
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from ..schemas.errors import UsageError
+from .git import git
+
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_NOT_INHERITED = ("EVIDENCE_LEDGER", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "OLDPWD")
+_MARK = "SEALED_WORKSPACE"
+_SUBMODULE = "160000"
+
+
+class Workspace:
+    """`tree` holds the commit's files and no `.git`. `scratch` is around it, and goes when it goes."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+        self.tree = scratch / "tree"
+
+    def check_out(self, root: Path, commit: str, into: Path | None = None) -> None:
+        """Through an index of our own, so that the repository is only read."""
+        into = into or self.tree
+        into.mkdir(exist_ok=True)
+        env = {"GIT_INDEX_FILE": str(self.scratch / "index")}
+        settings = ("core.splitIndex", "core.sparseCheckout", "core.fsmonitor")
+        plainly = ("-c", f"core.hooksPath={os.devnull}", *(x for s in settings for x in ("-c", f"{s}=false")))
+        git(root, *plainly, "read-tree", commit, env=env)
+        git(root, *plainly, f"--work-tree={into}", "checkout-index", "--all", "--force", env=env)
+        for line in git(root, *plainly, "ls-files", "--stage", "-z", env=env).split("\0"):
+            details, _, path = line.partition("\t")
+            if details.startswith(_SUBMODULE) and (root / path / ".git").exists():
+                self.check_out(root / path, details.split()[1], into / path)
+
+    def run(self, command: Sequence[str], seconds: float, out: IO[bytes], err: IO[bytes]) -> int | None:
+        """The exit code, or None if time ran out. No process that it started outlives this call."""
+        (self.scratch / "tmp").mkdir(exist_ok=True)
+        env = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+        env |= {"PWD": str(self.tree), "TMPDIR": str(self.scratch / "tmp"), _MARK: str(self.tree)}
+        process = None
+        try:
+            with _stops_deferred():
+                process = _started(command, self.tree, env, out, err)
+            return process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            with _stops_deferred():
+                if process:
+                    self._end(process)
+
+    def _end(self, process: subprocess.Popen[bytes]) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        ended: set[int] = set()
+        while strays := set(self._strays()) - ended:
+            for stray in strays:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.kill(stray, signal.SIGKILL)
+            ended |= strays
+
+    def _strays(self) -> Iterator[int]:
+        """Descendants that left the process group. Where there is a /proc, they still carry our mark."""
+        mark = os.fsencode(f"{_MARK}={self.tree}")
+        for environment in Path("/proc").glob("[0-9]*/environ"):
+            with suppress(OSError):
+                if mark in environment.read_bytes().split(b"\0"):
+                    yield int(environment.parent.name)
+
+
+@contextmanager
+def disposable(root: Path, commit: str) -> Iterator[Workspace]:
+    """A workspace outside `root`, which is removed however the block ends."""
+    if Path(tempfile.gettempdir()).resolve().is_relative_to(root.resolve()):
+        raise UsageError(
+            "the temporary folder lies inside the implementer's repository. Set TMPDIR elsewhere."
+        )
+    with _handling_stops(_interrupt):
+        scratch = tempfile.TemporaryDirectory(prefix="sealed-")
+        try:
+            workspace = Workspace(Path(scratch.name).resolve())
+            workspace.check_out(root, commit)
+            yield workspace
+        finally:
+            with _stops_deferred():
+                scratch.cleanup()
+
+
+def _started(
+    command: Sequence[str], folder: Path, env: dict[str, str], out: IO[bytes], err: IO[bytes]
+) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(
+            command,
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+            start_new_session=True,
+        )
+    except OSError as error:
+        where = "It runs in a copy of the commit, so give the full path of anything that is not committed."
+        raise UsageError(f"cannot run {command[0]}: {error.strerror}. {where}") from None
+
+
+def _interrupt(*_: object) -> None:
+    raise KeyboardInterrupt
+
+
+@contextmanager
+def _stops_deferred() -> Iterator[None]:
+    """A second Ctrl-C must not cut the clean-up short."""
+    received: list[object] = []
+    with _handling_stops(lambda number, _: received.append(number)):
+        yield
+    if received:
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def _handling_stops(handler: Callable[[int, Any], None]) -> Iterator[None]:
+    before = {n: signal.signal(n, handler) for n in _STOPS if signal.getsignal(n) != signal.SIG_IGN}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)

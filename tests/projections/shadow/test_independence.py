@@ -1,0 +1,149 @@
+import pytest
+
+from evidence_ledger import Malformed, Refused
+from support import loops
+from support.loops import codes, refusal
+from support.shadow import CLAUDE, GEMINI, GPT, execution, hardening, roles, scored_run, seal, verdict
+
+VIOLATIONS = [
+    ({"seal_authors": [GPT, "vertex_ai/claude-sonnet-5@default"]}, "shadow.weak_independence", "weak"),
+    ({"seal_authors": [{"model": "claude-haiku-5", "family": "openai"}]}, "shadow.weak_independence", "weak"),
+    (
+        {"implementer": "llama-4", "seal_authors": ["deepseek-r1-distill-llama-70b"]},
+        "shadow.weak_independence",
+        "weak",
+    ),
+    (
+        {"implementer": {"model": "x", "family": "a"}, "seal_authors": [{"model": "X", "family": "b"}]},
+        "shadow.weak_independence",
+        "weak",
+    ),
+    ({"specifier": "claude-haiku-5"}, "shadow.specifier_shares_family", "strong"),
+    ({"reviews": [{"reviewer": "sonnet", "of": "implementer"}]}, "shadow.reviewer_shares_family", "strong"),
+    ({"reviews": [{"reviewer": GEMINI, "of": "gemma-3"}]}, "shadow.reviewer_shares_family", "strong"),
+    ({"seal_authors": ["azure/model-router"]}, "shadow.unknown_independence", "unknown"),
+    ({"implementer": "in-house"}, "shadow.unknown_independence", "unknown"),
+]
+
+
+@pytest.mark.parametrize(("declared", "code", "independence"), VIOLATIONS)
+def test_a_violation_is_refused_before_dispatch_or_marks_the_score(ledger, declared, code, independence):
+    assert refusal(ledger, roles(**declared)) == [code]
+    found = verdict(ledger, *scored_run(on_violation="Advisory", **declared))
+    assert (codes(found.advisory_reasons), found.independence) == ([code], independence)
+    assert (found.shadow_score, found.conformance_level) == (0, 3)
+    assert codes(ledger.gate("r").reasons) == [code]
+
+
+def test_a_refusal_tells_a_user_with_one_provider_what_to_do(ledger):
+    with pytest.raises(Refused, match=r"a human or another family.*advisory"):
+        ledger.append(roles(seal_authors=[CLAUDE]))
+
+
+def test_a_specifier_who_wrote_the_seal_is_disclosed_and_a_validator_is_free(ledger):
+    found = verdict(ledger, *scored_run(specifier="o3", validator=CLAUDE))
+    assert (codes(found.disclosures), found.advisory) == (["shadow.specifier_wrote_seal"], False)
+    assert ledger.gate("r", min_conformance=4, strict=True).passed
+
+
+def test_teams_of_people_are_families(ledger):
+    assert refusal(ledger, roles(implementer="human:a", seal_authors=["Human:A"])) == [
+        "shadow.weak_independence"
+    ]
+    assert verdict(ledger, roles(implementer="human:a", seal_authors=["human:b"])).independence == "strong"
+
+
+def test_a_score_is_advisory_while_no_roles_are_declared(ledger):
+    found = verdict(ledger, seal(), execution())
+    assert (codes(found.advisory_reasons), found.independence) == (["shadow.unknown_independence"], "unknown")
+    found = verdict(ledger, roles())
+    assert (found.advisory, found.conformance_level) == (False, 3)
+
+
+def test_roles_and_each_seal_come_once(ledger):
+    verdict(ledger, roles(), seal())
+    assert refusal(ledger, roles(implementer=GEMINI)) == ["shadow.already_declared"]
+    assert refusal(ledger, seal(hash="sha256:other")) == ["shadow.already_sealed"]
+
+
+def test_a_review_of_a_role_that_nobody_plays_is_malformed(ledger):
+    with pytest.raises(Malformed, match="declare the validator"):
+        ledger.append(roles(reviews=[{"reviewer": GPT, "of": "validator"}]))
+
+
+@pytest.mark.parametrize(
+    ("model", "code"),
+    [
+        ("o3", "shadow.escalated_into_seal_family"),
+        ("human", "shadow.specifier_shares_family"),
+        ("in-house", "shadow.unknown_independence"),
+    ],
+)
+def test_an_escalation_is_checked_as_the_first_implementer_was(ledger, model, code):
+    verdict(ledger, *scored_run(failed=1))
+    assert refusal(ledger, hardening(implementer=model)) == [code]
+    assert not verdict(ledger, hardening(implementer=GEMINI), execution()).advisory
+
+
+def test_an_escalation_into_the_seal_family_marks_the_score_for_good(ledger):
+    events = [
+        *scored_run(failed=2, on_violation="advisory"),
+        hardening(implementer="o3"),
+        execution(failed=1),
+    ]
+    found = verdict(ledger, *events, hardening(implementer=CLAUDE), execution())
+    assert (codes(found.advisory_reasons), found.independence) == (
+        ["shadow.escalated_into_seal_family"],
+        "weak",
+    )
+
+
+def by(model):
+    return loops.output(actor={"id": "gen", "model": model})
+
+
+@pytest.mark.parametrize(
+    ("events", "code"),
+    [
+        ([roles(), seal(author="claude-haiku-5")], "shadow.weak_independence"),
+        ([roles(), {**seal(), "actor": {"model": CLAUDE}}], "shadow.weak_independence"),
+        ([roles(), seal(), loops.goal(), by("o3")], "shadow.weak_independence"),
+        ([*scored_run(), loops.goal(), by("o3")], "shadow.escalated_into_seal_family"),
+        ([loops.goal(), by(GEMINI), roles(), seal(author="gemma-3")], "shadow.weak_independence"),
+    ],
+)
+def test_who_really_worked_is_always_recorded_and_marks_the_score(ledger, events, code):
+    found = verdict(ledger, *events)
+    assert (codes(found.advisory_reasons), found.independence) == ([code], "weak")
+
+
+def test_roles_are_checked_against_who_has_worked_already(ledger):
+    ledger.append_many([loops.goal(), by("o3")])
+    assert refusal(ledger, roles()) == ["shadow.weak_independence"]
+
+
+def test_an_unknown_model_that_worked_only_warns(ledger):
+    found = verdict(ledger, roles(), seal(author="mystery"), loops.goal(), by("in-house"), execution())
+    assert (found.advisory, found.independence) == (False, "strong")
+    assert codes(found.warnings) == ["shadow.unknown_independence"] * 2
+
+
+def test_a_model_keeps_the_family_that_was_declared_for_it(ledger):
+    declared = roles(implementer={"model": "in-house", "family": "acme"})
+    events = [declared, seal(), loops.goal(), by("in-house"), execution(failed=1)]
+    assert verdict(ledger, *events, hardening(implementer="in-house")).warnings == ()
+    rows = ledger.query("select implementer_model, implementer_families from shadow_scores").rows
+    assert [tuple(row) for row in rows] == [("in-house", "acme")]
+
+
+def test_families_are_stored_so_that_a_changed_table_changes_no_verdict(ledger, tmp_path, monkeypatch):
+    (tmp_path / "families.json").write_text('{"acme": ["in-house"]}')
+    monkeypatch.setenv("EVIDENCE_LEDGER_FAMILIES", str(tmp_path / "families.json"))
+    verdict(ledger, *scored_run(implementer="in-house"), loops.goal())
+    monkeypatch.delenv("EVIDENCE_LEDGER_FAMILIES")
+    assert ledger.status("r", as_of=3).shadow.independence == "strong"
+
+
+def test_a_run_with_only_a_loop_has_no_shadow_record(ledger):
+    assert verdict(ledger, loops.goal(), by(CLAUDE)) is None
+    assert codes(ledger.gate("r", only="shadow", max_shadow=5).reasons) == ["shadow.no_score"]

@@ -1,0 +1,69 @@
+"""`token`: who may use the service."""
+
+from dataclasses import asdict, fields
+
+import click
+
+from ..ledger import tokens
+from ..ledger.local import LocalBackend
+from . import output, terminal
+from .options import json_option, listing_options, open_ledger
+
+
+@click.group()
+def token() -> None:
+    """Make, list and revoke the service's tokens.
+
+    These commands need the database itself, so no token can make another.
+    """
+
+
+@token.command()
+@click.argument("name")
+@click.option(
+    "--scope",
+    "scopes",
+    type=click.Choice(tokens.SCOPES, case_sensitive=False),
+    multiple=True,
+    required=True,
+    help="read sees everything, sealed tests included; append records. Repeat it for both.",
+)
+@json_option
+def create(name: str, scopes: tuple[tokens.Scope, ...], as_json: bool) -> None:
+    """Print a new token, once.
+
+    NAME becomes the recorder of all that it appends. Its holder sets it as EVIDENCE_LEDGER_TOKEN.
+    """
+    made, secret = tokens.create(_database(), name, scopes)
+    if as_json:
+        output.print_json({**asdict(made), "token": secret})
+        return
+    output.write(f"{secret}\n".encode())
+    terminal.say(f"Made {name}, which may {' and '.join(made.scopes)}. Only its hash is kept.", err=True)
+
+
+@token.command("list")
+@listing_options
+def list_(form: str | None) -> None:
+    """List the tokens, revoked ones included."""
+    rows = (
+        (one.name, one.scopes if form == "json" else " ".join(one.scopes), one.created_at, one.revoked_at)
+        for one in tokens.Tokens(_database()).all()
+    )
+    output.print_listing([field.name for field in fields(tokens.Token)], rows, form or "table")
+
+
+@token.command()
+@click.argument("name")
+@json_option
+def revoke(name: str, as_json: bool) -> None:
+    """Revoke a token, from its next request on."""
+    revoked = tokens.revoke(_database(), name)
+    if as_json:
+        output.print_json(revoked)
+    else:
+        terminal.say(f"Revoked {name}.")
+
+
+def _database() -> LocalBackend:
+    return open_ledger()._backend.local("token")

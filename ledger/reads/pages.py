@@ -1,0 +1,56 @@
+"""The log a page at a time, for a reader that follows it by position."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from ...schemas.errors import UsageError
+from ..reading import Reading
+
+MAX_LIMIT = 1000
+_MAX_CHARACTERS = 8 * 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEntry:
+    """An entry as `export` writes it: `data` is the JSON text that was hashed."""
+
+    v: int
+    rules: int
+    seq: int
+    id: str
+    type: str
+    run: str | None
+    actor_id: str | None
+    actor_model: str | None
+    actor_families: str | None
+    recorder: str
+    occurred_at: str | None
+    recorded_at: str
+    data_hash: str
+    prev: str
+    hash: str
+    salt: str
+    data: str
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """Ask for the next page with `after` set to `next`. The reader has caught up when that is `size`."""
+
+    events: tuple[StoredEntry, ...]
+    next: int
+    size: int
+
+
+def events(reading: Reading, after: int = 0, limit: int = 100, run: str | None = None) -> Page:
+    """The entries past the position `after`, in order. A page of large ones is shorter than `limit`."""
+    if after < 0 or not 1 <= limit <= MAX_LIMIT:
+        raise UsageError(f"after must be 0 or more, and limit from 1 to {MAX_LIMIT}")
+    found: list[StoredEntry] = []
+    characters = 0
+    for entry in islice(reading.entries(run=run, after=after), limit):
+        found.append(StoredEntry(*entry))
+        characters += len(entry.data)
+        if len(found) == limit or characters > _MAX_CHARACTERS:
+            return Page(tuple(found), entry.seq, reading.size)
+    return Page(tuple(found), max(after, reading.size), reading.size)

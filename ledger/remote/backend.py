@@ -1,0 +1,138 @@
+"""The backend that leaves the rules, the clock and the recorder's name to a service."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import IO, TYPE_CHECKING, Any, Concatenate
+from urllib.parse import quote, urlencode
+
+import msgspec
+import orjson
+
+from ...schemas.errors import NotFound, Reason, Refused, Unavailable, UsageError
+from ..backend import Backend, P, T
+from ..clock import new_id
+from ..entry import Entry, Receipt
+from ..reading import Reading
+from . import routes
+from .transport import Transport, spool
+
+if TYPE_CHECKING:
+    from ..draft import Draft
+
+_ARRAY_END = b"\n]\n"
+
+
+class RemoteBackend(Backend):
+    """Each append has a key, from which events without an id get one. So a retry never adds one twice."""
+
+    def __init__(self, location: str) -> None:
+        self._transport = Transport(location)
+        self.location = self._transport.location
+
+    def append_all(self, drafts: Iterable["Draft"]) -> Iterator[Receipt]:
+        return (self._decode(item, Receipt) for item in self._post(routes.BATCH, drafts))
+
+    def append_each(self, drafts: Sequence["Draft"]) -> list[Receipt | Refused]:
+        if len(drafts) != 1:
+            return [self._answer(item) for item in self._post(routes.EACH, drafts)]
+        headers = {routes.RETRY_KEY: new_id(), "Content-Type": "application/json"}
+        try:
+            with self._transport.send("POST", routes.EVENTS, _line(drafts[0]), headers) as answer:
+                return [self._decode(answer.read(), Receipt)]
+        except Refused as refusal:
+            return [refusal]
+
+    def ask(self, read: Callable[Concatenate[Reading, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        assert not args, "reads are asked with keywords"
+        given = {name: value for name, value in kwargs.items() if value is not None}
+        route = routes.route_of(read, given)
+        path = route.path.format(**{name: _segment(name, given.pop(name)) for name in route.path_names})
+        if route.method == "GET":
+            answer = self._transport.send("GET", path + _query(given))
+        else:
+            answer = self._transport.send("POST", path, _json(given), {"Content-Type": "application/json"})
+        with answer:
+            content = answer.read()
+        result: T = content.decode(errors="replace") if route.is_text else self._decode(content, route.result)
+        return result
+
+    def entries(self, *, run: str | None = None, after: int | None = None) -> Iterator[Entry]:
+        answer = self._transport.send("GET", routes.LOG + _query({"run": run, "after": after}))
+        for item in self._items(answer):
+            members = self._decode(item, dict)  # of any type: judging an entry is the audit's work
+            yield Entry._make(map(members.get, Entry._fields))
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _post(self, path: str, drafts: Iterable["Draft"]) -> Iterator[bytes]:
+        """All drafts are read first, so a malformed one sends nothing, and a retry sends the same bytes."""
+        with spool() as body:
+            for line in map(_line, drafts):
+                try:
+                    body.write(line)
+                except OSError as error:
+                    raise Unavailable(f"cannot use the temporary folder: {error.strerror}") from error
+            if not body.tell():
+                return iter(())
+            headers = {routes.RETRY_KEY: new_id(), "Content-Type": routes.JSON_LINES}
+            return self._items(self._transport.send("POST", path, body, headers))
+
+    def _items(self, answer: IO[bytes]) -> Iterator[bytes]:
+        """The items of an array that has one on each line. A proxy can hide a cut, but not a missing end."""
+        answer.seek(max(0, answer.seek(0, os.SEEK_END) - len(_ARRAY_END)))
+        if answer.read() != _ARRAY_END:
+            answer.close()
+            raise Unavailable(f"the answer of {self.location} was cut short, or is not a ledger's")
+        answer.seek(0)
+        return _lines(answer)
+
+    def _answer(self, item: bytes) -> Receipt | Refused:
+        if item.startswith(b'{"reasons"'):
+            return Refused(self._decode(item, dict[str, list[Reason]])["reasons"])
+        receipt: Receipt = self._decode(item, Receipt)
+        return receipt
+
+    def _decode(self, content: bytes, kind: Any) -> Any:
+        try:
+            return msgspec.json.decode(content, type=kind)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise Unavailable(
+                f"the answer of {self.location} cannot be read ({error}). "
+                "Check that it is a ledger's service, of this release or a later one."
+            ) from None
+
+
+def _line(draft: "Draft") -> bytes:
+    from ..draft import as_sent  # it brings in pydantic, which reads do without
+
+    return orjson.dumps(as_sent(draft), option=orjson.OPT_APPEND_NEWLINE)
+
+
+def _lines(answer: IO[bytes]) -> Iterator[bytes]:
+    with answer:
+        yield from (line.rstrip(b",\n") for line in answer if line.startswith(b"{"))
+
+
+def _segment(name: str, value: object) -> str:
+    """A name as one step of a path, even if it is `..` or holds a slash."""
+    if value == "":
+        raise NotFound(f"there is no {name.removesuffix('_id')} ''.")
+    return quote(str(value), safe="", errors="replace").replace(".", "%2E")
+
+
+def _query(arguments: Mapping[str, object]) -> str:
+    pairs = [
+        (name, item if isinstance(item, str) else str(item) if isinstance(item, float) else _json(item))
+        for name, value in arguments.items()
+        for item in (value if isinstance(value, list | tuple) else [value])
+        if item is not None
+    ]
+    return f"?{urlencode(pairs, errors='replace')}" if pairs else ""
+
+
+def _json(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except (TypeError, UnicodeError) as error:
+        raise UsageError(f"an argument cannot be sent as JSON: {error}") from None

@@ -1,0 +1,111 @@
+"""The service's routes. The server and the client are both made from this one table."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Literal, get_type_hints
+
+HEALTH = "/v1/health"
+EVENTS = "/v1/events"
+BATCH = "/v1/events/batch"
+EACH = "/v1/events/each"
+LOG = "/v1/log"
+REPORT = "/report"
+
+RETRY_KEY = "Idempotency-Key"
+JSON_LINES = "application/x-ndjson"
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """Where one function of `ledger.reads` is asked.
+
+    Arguments that the path does not name go in the query of a GET, or the JSON body of a POST. Every route
+    is open to the read scope. One that is `for_appenders` is open to the append scope too, so it must show
+    nothing of sealed tests beyond `shadow feedback`.
+    """
+
+    path: str
+    name: str
+    """`module.function`. Modules load on first use, to keep a client's start-up short."""
+    for_appenders: bool = False
+    method: Literal["GET", "POST"] = "GET"
+    is_text: bool = False
+    """The answer is plain text in a standard format, and not JSON."""
+
+    @property
+    def read(self) -> Callable[..., Any]:
+        module, function = self.name.split(".")
+        read: Callable[..., Any] = getattr(import_module(f"..reads.{module}", __package__), function)
+        return read
+
+    @property
+    def result(self) -> Any:
+        return get_type_hints(self.read)["return"]
+
+    @property
+    def path_names(self) -> list[str]:
+        return re.findall(r"{(\w+)}", self.path)
+
+
+# A read that has several routes is asked at the first whose path can be filled in.
+SECTIONS = {
+    "Log": (
+        Route(EVENTS, "pages.events"),
+        Route("/v1/size", "runs.size", for_appenders=True),
+    ),
+    "Runs": (
+        Route("/v1/runs", "runs.runs"),
+        Route("/v1/runs/{run}", "runs.status"),
+        Route("/v1/runs/{run}/gate", "runs.gate"),
+        Route("/v1/runs/{run}/loop", "loops.loop_status", for_appenders=True),
+        Route("/v1/runs/{run}/packet", "loops.packet"),
+        Route("/v1/status", "runs.status"),
+        Route("/v1/gate", "runs.gate"),
+    ),
+    "Sealed tests": (
+        Route("/v1/runs/{run}/shadow", "shadow.shadow_status"),
+        Route("/v1/runs/{run}/shadow/feedback", "shadow.feedback", for_appenders=True),
+        Route("/v1/runs/{run}/shadow/report", "shadow.shadow_report"),
+        Route("/v1/shadow/feedback", "shadow.feedback", for_appenders=True),
+        Route("/v1/shadow/report", "shadow.shadow_report"),
+    ),
+    "Plans and figures": (
+        Route("/v1/plans/{plan_id}", "plans.plan"),
+        Route("/v1/plans/{plan_id}/standing", "plans.standing", for_appenders=True),
+        Route("/v1/plans/{plan_id}/outcome", "plans.outcome_record"),
+        Route("/v1/cohorts", "cohorts.cohort"),
+        Route("/v1/cohorts/summary", "cohorts.summary"),
+        Route("/v1/cohorts/promotion", "cohorts.promotion"),
+        Route("/v1/stats", "stats.stats"),
+    ),
+    "Audit": (
+        Route("/v1/checkpoint", "audit.checkpoint", is_text=True),
+        Route("/v1/events/{seq}/proof", "audit.proof", is_text=True),
+        Route("/v1/consistency", "audit.consistency"),
+    ),
+    "For the command line": (
+        Route("/v1/client/latest-run", "runs.latest_run", for_appenders=True),
+        Route("/v1/client/run-names", "runs.run_names", for_appenders=True),
+        Route("/v1/client/run-of-id", "runs.run_of_id", for_appenders=True),
+        Route("/v1/client/loop-for", "loops.loop_for", for_appenders=True),
+        Route("/v1/client/recorded-check", "checks.recorded_check", for_appenders=True),
+        Route("/v1/client/stop-answer", "hook.stop_answer", for_appenders=True),
+        Route("/v1/client/shadow-run-for", "shadow.shadow_run_for", for_appenders=True),
+        Route("/v1/client/match-seal", "shadow.match_seal", for_appenders=True, method="POST"),
+        Route("/v1/client/plan-for", "plans.plan_for", for_appenders=True),
+        Route("/v1/client/joining", "plans.joining", for_appenders=True),
+        Route("/v1/client/survey", "stats.survey"),
+        Route("/v1/client/story", "stories.story"),
+    ),
+}
+ROUTES = tuple(route for section in SECTIONS.values() for route in section)
+
+
+def route_of(read: Callable[..., Any], given: Collection[str]) -> Route:
+    name = f"{read.__module__.rpartition('.')[2]}.{read.__name__}"
+    for route in ROUTES:
+        if route.name == name and all(argument in given for argument in route.path_names):
+            return route
+    raise LookupError(f"no route serves {name} with the arguments {sorted(given)}")

@@ -1,0 +1,111 @@
+"""The service's bearer tokens. They are kept beside the log, as hashes, and are no part of its evidence."""
+
+import hmac
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from ..projections.records import Record, Table
+from ..schemas import times
+from ..schemas.base import check_name
+from ..schemas.errors import NotFound, UsageError
+from .local import LocalBackend
+from .state import decode
+from .stores.base import Snapshot, Transaction
+
+Scope = Literal["read", "append"]
+SCOPES: tuple[Scope, ...] = ("read", "append")
+_PREFIX = "evl_"  # so that a secret scanner can tell one
+
+
+class _Stored(Record, frozen=True):
+    digest: str
+    scopes: tuple[Scope, ...]
+    created_at: str
+    revoked_at: str | None = None
+
+
+# A revoked token keeps its row, so a ledger that has ever had one never again looks as if it needs none.
+_TOKENS = Table("_tokens", "name", _Stored)
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """All that can be told of a token. Its name is the `recorder` of what it appends."""
+
+    name: str
+    scopes: tuple[Scope, ...]
+    created_at: str
+    revoked_at: str | None
+
+
+class Tokens:
+    """A ledger's tokens at one moment."""
+
+    def __init__(self, backend: LocalBackend) -> None:
+        with backend.store.read() as snapshot:
+            rows = snapshot.rows(_TOKENS, ("name", "state"))
+            self._stored = {str(name): decode(_TOKENS, str(name), str(state)) for name, state in rows}
+
+    def all(self) -> list[Token]:
+        return [_shown(name, stored) for name, stored in self._stored.items()]
+
+    def holder(self, secret: str) -> Token | None:
+        """The token that `secret` is, unless it was revoked."""
+        digest = _digest(secret)
+        for name, stored in self._stored.items():
+            if hmac.compare_digest(stored.digest, digest) and stored.revoked_at is None:
+                return _shown(name, stored)
+        return None
+
+
+def create(backend: LocalBackend, name: str, scopes: Iterable[Scope]) -> tuple[Token, str]:
+    """A new token and its secret, which is never seen again. A revoked token's name may be used anew."""
+    check_name(name, "the token's name")
+    secret, wanted = _PREFIX + secrets.token_urlsafe(32), set(scopes)
+    with backend.writer.appending() as appender:  # which lays out a new ledger whole
+        transaction = appender.transaction
+        if (taken := _find(transaction, name)) and taken.revoked_at is None:
+            raise UsageError(f"there is a token named {name!r}. Revoke it first, or choose another name.")
+        stored = _Stored(_digest(secret), tuple(s for s in SCOPES if s in wanted), _now(transaction))
+        _keep(transaction, name, stored)
+    return _shown(name, stored), secret
+
+
+def revoke(backend: LocalBackend, name: str) -> Token:
+    """It takes effect with the next request, on every service of this ledger."""
+    if name not in (token.name for token in Tokens(backend).all()):
+        raise NotFound(f"there is no token named {name[:256]!r}. `token list` shows them.")
+    with backend.store.write() as transaction:
+        stored = _find(transaction, name)
+        assert stored is not None  # rows are never deleted
+        stored = replace(stored, revoked_at=stored.revoked_at or _now(transaction))
+        _keep(transaction, name, stored)
+    return _shown(name, stored)
+
+
+def _digest(secret: str) -> str:
+    """A secret has 256 random bits, so neither a salt nor a slow hash would add anything."""
+    return sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _find(snapshot: Snapshot, name: str) -> _Stored | None:
+    state = snapshot.state(_TOKENS, name)
+    return None if state is None else decode(_TOKENS, name, state)
+
+
+def _keep(transaction: Transaction, name: str, stored: _Stored) -> None:
+    transaction.put(_TOKENS, [(name, msgspec.json.encode(stored).decode())])
+
+
+def _now(transaction: Transaction) -> str:
+    return times.from_micros(transaction.now())
+
+
+def _shown(name: str, stored: _Stored) -> Token:
+    return Token(name, stored.scopes, stored.created_at, stored.revoked_at)

@@ -1,0 +1,66 @@
+"""A read's arguments, from a request. One that is unknown or given twice is an error, never ignored."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, get_args, get_origin, get_type_hints
+from urllib.parse import unquote
+
+import msgspec
+from fastapi import Request
+
+from ..schemas import strict_json
+from ..schemas.errors import Malformed, UsageError, within
+
+
+class Arguments:
+    """Those of `read`, past its first."""
+
+    def __init__(self, read: Callable[..., Any]) -> None:
+        hints = get_type_hints(read)
+        _, *parameters = inspect.signature(read).parameters.values()
+        self.hints = {parameter.name: hints[parameter.name] for parameter in parameters}
+        self.defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+
+    def is_object(self, name: str) -> bool:
+        """In a query, it is written as JSON."""
+        return dict in self._containers(name)
+
+    def of_url(self, request: Request) -> dict[str, Any]:
+        given: dict[str, Any] = {name: unquote(step) for name, step in request.path_params.items()}
+        for name in request.query_params:
+            self._check_known(name)
+            values = request.query_params.getlist(name)
+            if self._containers(name) & {list, tuple}:
+                given[name] = values
+            elif len(values) > 1 or name in given:
+                raise UsageError(f"{name} is given more than once")
+            else:
+                with within(name):
+                    given[name] = strict_json.decode(values[0]) if self.is_object(name) else values[0]
+        return self._typed(given)
+
+    def of_body(self, content: bytes) -> dict[str, Any]:
+        with within("the request's body"):
+            given = strict_json.decode(content)
+            if not isinstance(given, dict):
+                raise Malformed("should be an object")
+        return self._typed(given)
+
+    def _typed(self, given: dict[str, Any]) -> dict[str, Any]:
+        if missing := [name for name in self.hints if name not in given and name not in self.defaults]:
+            raise UsageError(*(f"{name} is required" for name in missing))
+        typed = {}
+        for name, value in given.items():
+            self._check_known(name)
+            try:
+                typed[name] = msgspec.convert(value, self.hints[name], strict=False)
+            except msgspec.ValidationError as error:
+                raise UsageError(f"{name} cannot be {value!r:.60}: {error}") from None
+        return typed
+
+    def _check_known(self, name: str) -> None:
+        if name not in self.hints:  # the name is not echoed: it could be a token, pasted in the wrong place
+            raise UsageError(f"a parameter is unknown. This route takes: {', '.join(self.hints) or 'none'}.")
+
+    def _containers(self, name: str) -> set[Any]:
+        return {get_origin(hint) for hint in (self.hints[name], *get_args(self.hints[name]))}

@@ -1,0 +1,147 @@
+"""The OpenAPI description, made from the events' models and the reads' own signatures."""
+
+from typing import Any, get_args
+
+import msgspec
+from pydantic.json_schema import models_json_schema
+
+from ..ledger.remote import routes
+from ..ledger.remote.routes import Route
+from ..schemas.event import Event, data_model
+from ..schemas.event_types import ABOUT_LEDGER, EVENT_TYPES, WRITTEN_BY_LEDGER
+from .arguments import Arguments
+from .problems import Problem
+
+Json = dict[str, Any]
+_COMPONENT = "#/components/schemas/"
+_EXAMPLE = {"type": "goal.created", "run": "fix-login", "data": {"objective": "Users can log in again"}}
+_ERRORS = {
+    "400": "The request cannot be carried out as asked.",
+    "401": "The token is missing, unknown or revoked.",
+    "403": "The token lacks the scope, or a service without tokens suspects a web page.",
+    "404": "There is no such run, plan or entry.",
+    "409": "Refused by a rule. The refusal is recorded.",
+    "413": "Larger than 64 MiB.",
+    "422": "Malformed. Nothing was written.",
+    "500": "The ledger was tampered with.",
+    "503": "The database cannot be used now. It is safe to retry.",
+}
+_PARAMETERS = {
+    "as_of": "A position or a time: answer as the ledger would have then.",
+    "after": "Only entries past this position.",
+    "checkpoint": "A signed checkpoint. By default, the last one that the ledger keeps.",
+    "run": "The run's name.",
+    "where": 'A cohort\'s filter as a JSON object, such as {"policy": "ave-core"}.',
+}
+
+
+class Description:
+    """Each method gives one operation. Its schemas are filled in by `components`, when first asked for."""
+
+    def __init__(self) -> None:
+        self._kinds: list[Any] = []
+
+    def append(self, result: Any, *, many: bool) -> Json:
+        event = {"$ref": f"{_COMPONENT}Event"}
+        content: Json = {"application/json": {"schema": event, "example": _EXAMPLE}}
+        if many:
+            array = {"type": "array", "items": event, "minItems": 1}
+            content = {"application/json": {"schema": array, "example": [_EXAMPLE]}}
+            content[routes.JSON_LINES] = {"schema": {"type": "string", "description": "An event a line."}}
+        return {"requestBody": {"required": True, "content": content}, **self._operation(result, "append")}
+
+    def read(self, route: Route, arguments: Arguments) -> Json:
+        scopes = "read or append" if route.for_appenders else "read"
+        operation = self._operation(route.result, scopes, "text/plain" if route.is_text else None)
+        if route.method == "GET":
+            return {"parameters": self._parameters(arguments, route.path_names), **operation}
+        schema = {
+            "type": "object",
+            "properties": {name: self._schema(hint) for name, hint in arguments.hints.items()},
+            "required": [name for name in arguments.hints if name not in arguments.defaults],
+        }
+        return {"requestBody": {"required": True, "content": _as_json(schema)}, **operation}
+
+    def listing(self, result: Any, arguments: Arguments) -> Json:
+        return {"parameters": self._parameters(arguments, []), **self._operation(result, "read")}
+
+    def page(self) -> Json:
+        as_of = {"name": "as_of", "in": "query", "description": _PARAMETERS["as_of"]}
+        return {
+            "parameters": [{**as_of, "schema": {"type": "string"}}],
+            **self._operation(str, "read", "text/html"),
+        }
+
+    def components(self) -> Json:
+        _, results = msgspec.json.schema_components(self._kinds, ref_template=_COMPONENT + "{name}")
+        errors = {
+            status: {"description": text, "content": _as_json({"$ref": f"{_COMPONENT}Problem"})}
+            for status, text in _ERRORS.items()
+        }
+        return {
+            "schemas": {**_event_schemas(), **results},
+            "responses": errors,
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        }
+
+    def _operation(self, result: Any, scopes: str, media_type: str | None = None) -> Json:
+        self._kinds.append(Problem)
+        answer = {
+            "description": f"Needs the {scopes} scope.",
+            "content": {media_type or "application/json": {"schema": self._schema(result)}},
+        }
+        errors = {status: {"$ref": f"#/components/responses/{status}"} for status in _ERRORS}
+        return {"security": [{"token": []}], "responses": {"200": answer, **errors}}
+
+    def _parameters(self, arguments: Arguments, in_path: list[str]) -> list[Json]:
+        parameters = []
+        for name, hint in arguments.hints.items():
+            schema = self._schema(hint)
+            schema = next(one for one in schema.get("anyOf", [schema]) if one.get("type") != "null")
+            if arguments.defaults.get(name) not in (None, ()):
+                schema = {**schema, "default": arguments.defaults[name]}
+            parameters.append(
+                {
+                    "name": name,
+                    "in": "path" if name in in_path else "query",
+                    "required": name in in_path or name not in arguments.defaults,
+                    "description": _PARAMETERS.get(name, ""),
+                    **({"content": _as_json(schema)} if arguments.is_object(name) else {"schema": schema}),
+                }
+            )
+        return parameters
+
+    def _schema(self, kind: Any) -> Json:
+        if (items := get_args(kind)) and Problem in get_args(items[0]):  # msgspec has no union of dataclasses
+            return {"type": "array", "items": {"anyOf": [*map(self._schema, get_args(items[0]))]}}
+        self._kinds.append(kind)
+        return msgspec.json.schema_components([kind], ref_template=_COMPONENT + "{name}")[0][0]
+
+
+def _as_json(schema: Json) -> Json:
+    return {"application/json": {"schema": schema}}
+
+
+def _event_schemas() -> Json:
+    """`Event`, and the models that it refers to under names of their own."""
+    sendable = {name: data_model(name) for name in EVENT_TYPES if name not in WRITTEN_BY_LEDGER}
+    references, definitions = models_json_schema(
+        [(model, "validation") for model in (Event, *sendable.values())],
+        ref_template=_COMPONENT + "event.{model}",
+    )
+    schemas = {f"event.{name}": schema for name, schema in definitions["$defs"].items()}
+    envelope = schemas.pop("event.Event")
+    kinds = [
+        {
+            **envelope,
+            "title": name,
+            "properties": {
+                **envelope["properties"],
+                "type": {"const": name},
+                "data": references[model, "validation"],
+            },
+            "required": ["type", "data", *([] if name in ABOUT_LEDGER else ["run"])],
+        }
+        for name, model in sendable.items()
+    ]
+    return {"Event": {"anyOf": kinds}, **schemas}

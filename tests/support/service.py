@@ -1,0 +1,49 @@
+"""The real service on a loopback port: in a thread, which is quick, or as a process that can be killed."""
+
+import re
+import subprocess
+import threading
+from contextlib import contextmanager
+
+import httpx
+
+from evidence_ledger import Ledger
+from evidence_ledger.ledger import tokens
+from evidence_ledger.server.running import Listener
+from support.shell import BIN
+
+
+class Service:
+    def __init__(self, ledger, url, http):
+        self.ledger, self.url, self.http = ledger, url, http
+
+    def token(self, name, *scopes):
+        return tokens.create(self.ledger._backend, name, scopes)[1]
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+@contextmanager
+def serving(location, **options):
+    """`ledger` is the database itself, and `http` a client without a token."""
+    with Ledger.open(location) as ledger:
+        listener = Listener(ledger, "127.0.0.1", 0, **options)
+        thread = threading.Thread(target=listener.run, daemon=True)
+        thread.start()
+        try:
+            with httpx.Client(base_url=listener.url, trust_env=False, timeout=60) as http:
+                yield Service(ledger, listener.url, http)
+        finally:
+            listener.server.should_exit = True
+            thread.join()
+
+
+def spawn_service(location, port=0):
+    """The process, and its URL."""
+    command = [BIN / "evidence-ledger", "--ledger", location, "serve", "--port", str(port)]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    greeting = process.stderr.readline()
+    assert greeting.startswith("Serving"), greeting + process.stderr.read()
+    return process, re.search(r"http://\S+", greeting)[0]

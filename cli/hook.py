@@ -48,8 +48,11 @@ _STEPS = {
         _BLOCKED,
     ],
     "complete": [
-        ("Next, if the goal is met, say how:", "route complete {0} --acceptance 'CRITERION THAT IS MET'"),
-        ("If it is not, start another round:", "route continue {0}"),
+        (
+            "Next, if the goal is met and no file has changed since the output was recorded:",
+            "route complete {0} --acceptance 'CRITERION THAT IS MET'",
+        ),
+        ("Otherwise, start another round:", "route continue {0}"),
     ],
     "continue": [("Next, start another round, and resolve these in it:", "route continue {0}"), _BLOCKED],
     "blocked": [("This loop cannot complete. End it:", "route blocked {0} --note 'WHY'")],

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,8 @@ def check(name: str, command: tuple[str, ...], run: str | None, event_id: str | 
     else:
         result = f"failed with exit code {data['exit_code']}" if data["exit_code"] else "passed"
         terminal.say(f"Recorded in run {run} that {name} {result} (entry {receipt.seq}).", "dim", err=True)
-    _warn_of_changes(data.get("revision"))
+    with suppress(LedgerError, OSError):  # the check is recorded, and its exit code has to stand
+        _warn_of_changes(data.get("revision"))
     sys.exit(data["exit_code"])
 
 

@@ -98,6 +98,7 @@ class _Index:
     def of(cls, root: Path) -> Iterator["_Index"]:
         objects = root.absolute() / git(root, "rev-parse", "--git-path", "objects")
         with tempfile.TemporaryDirectory(prefix="evidence-ledger-") as scratch:
+            Path(scratch, ".gitignore").write_text("*")  # the temporary folder may lie in the repository
             Path(scratch, "objects/info").mkdir(parents=True)
             Path(scratch, "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
             yield cls(root, Path(scratch))

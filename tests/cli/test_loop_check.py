@@ -172,6 +172,21 @@ def test_a_check_that_edits_the_code_does_not_vouch_for_its_edit(shell, ledger, 
     assert [check.stale for check in ledger.status().loop.checks] == [True]
 
 
+def test_a_check_that_wrecks_the_repository_keeps_its_exit_code(shell, repo):
+    check(shell, "sh", "-c", "echo garbage > .git/index; exit 9", code=9)
+    assert recorded(shell)[0]["exit_code"] == 9
+
+
+def test_a_pass_in_a_copy_outside_the_repository_answers_no_failure(shell, ledger, repo, tmp_path_factory):
+    generate(shell, "--check", "tests=pass")
+    check(shell, *TESTS, code=1)
+    copy = tmp_path_factory.mktemp("copy")
+    (copy / "app.py").write_text("42")
+    check(shell, *TESTS, options=["--ledger", shell.folder / "evidence.db"], cwd=copy)
+    ledger.append(findings())
+    assert refusal(ledger, route("complete")) == ["loop.failed_check"]
+
+
 def test_the_same_command_in_another_folder_is_a_changed_command(shell, ledger, repo):
     easy = repo.write("easy/app.py", "42").parent
     check(shell, *TESTS, code=1)

@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import tempfile
 
 import pytest
 
@@ -103,6 +104,11 @@ def test_nothing_is_written_to_the_repository(repo, setting):
     assert files_under(repo.root) == before
     repo.git("update-index", "--no-assume-unchanged", "staged.py")
     assert seen == repo.commit()
+
+
+def test_its_own_scratch_files_are_no_change(repo, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(repo.root))
+    assert tree(repo) == head(repo)
 
 
 def test_it_works_while_git_holds_the_index_lock(repo):

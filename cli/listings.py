@@ -1,18 +1,24 @@
 """`runs`, `log` and `query`."""
 
 from collections.abc import Iterator
-from dataclasses import astuple, fields
+from dataclasses import fields
 from itertools import chain
+from operator import attrgetter
 
 import click
 import orjson
 
 from ..ledger.entry import Entry
 from ..ledger.reads import runs as reads
-from ..ledger.summaries import summary
+from ..ledger.summaries import particulars, summary
 from ..schemas.errors import NotFound
+from ..schemas.event_types import REFUSED
+from ..schemas.inert import clipped
 from . import output, terminal
 from .options import as_of_option, listing_options, open_ledger, run_option
+
+_INDENT, _MOST_SHOWN = 7, 10
+_SHOWN = {"because", "blocking", "important", "missing evidence", "residual risk"}
 
 
 @click.command()
@@ -22,7 +28,8 @@ def runs(as_of: str | None, form: str | None) -> None:
     """List every run with its verdicts."""
     found = open_ledger().runs(as_of=as_of)
     if form:
-        output.print_listing([field.name for field in fields(reads.RunSummary)], map(astuple, found), form)
+        columns = [field.name for field in fields(reads.RunSummary)]
+        output.print_listing(columns, map(attrgetter(*columns), found), form)
         return
     rows = ((r.run, r.loop_status, r.rounds, _score(r), r.plans, r.refusals) for r in found)
     terminal.table(("run", "loop", "rounds", "shadow score", "plans", "refusals"), rows)
@@ -45,17 +52,13 @@ def log(run: str | None, everything: bool, form: str | None) -> None:
         raise NotFound(f"there is no run {run!r}. `runs` lists them.")
     entries = chain([first] if first else [], entries)
     if form == "json":
-        output.print_json_array({**entry._asdict(), "data": orjson.Fragment(entry.data)} for entry in entries)
+        output.print_json_array({**entry._asdict(), "data": _data(entry)} for entry in entries)
     elif form == "csv":
         output.print_csv(Entry._fields, entries)
     else:
         terminal.say("All entries" if run is None else f"Run {run}", "title")
         for entry in entries:
-            where = f"  [{entry.run}]" if run is None and entry.run else ""
-            by = f"  by {entry.actor_id or entry.actor_model}" if entry.actor_id or entry.actor_model else ""
-            terminal.say(f"{entry.seq:>5}  {entry.recorded_at[:19]}Z  {entry.type}{by}{where}")
-            if said := summary(entry):
-                terminal.say(said, "dim", indent=7)
+            _show(entry, with_run=run is None)
 
 
 @click.command()
@@ -68,6 +71,29 @@ def query(sql: str, form: str | None) -> None:
     """
     result = open_ledger().query(sql)
     output.print_listing(result.columns, result.rows, form or "table")
+
+
+def _show(entry: Entry, *, with_run: bool) -> None:
+    actor = entry.actor_id or entry.actor_model
+    parts = (entry.type, actor and f"by {actor}", with_run and entry.run and f"[{entry.run}]")
+    head = f"{entry.seq:>5}  {entry.recorded_at!s:.19}Z  {'  '.join(str(part) for part in parts if part)}"
+    terminal.say(head, "bad" if entry.type == REFUSED else "title", hang=_INDENT)
+    if said := summary(entry):
+        terminal.say(said, indent=_INDENT)
+    told = [(name, text) for name, text in particulars(entry) if name in _SHOWN]
+    for name, text in told[:_MOST_SHOWN]:
+        terminal.say(f"- {name}: {clipped(text, 500)}", "dim", indent=_INDENT)
+    if told[_MOST_SHOWN:]:
+        terminal.say(f"- and {len(told) - _MOST_SHOWN} more, which --json has", "dim", indent=_INDENT)
+
+
+def _data(entry: Entry) -> object:
+    """The stored bytes as they are. Tampered ones that are not JSON go as a string, to keep the whole valid."""
+    try:
+        orjson.loads(entry.data)
+    except ValueError:
+        return entry.data
+    return orjson.Fragment(entry.data)
 
 
 def _score(run: reads.RunSummary) -> str | None:

@@ -29,5 +29,7 @@ def status(run: str | None, as_of: str | None, as_json: bool) -> None:
         show_shadow(found.shadow)
     if found.plans:
         show_plans(found.plans)
+    if not (found.loop or found.shadow or found.plans):
+        terminal.say("It has no loop, sealed tests or plans. `log` shows its events.")
     if found.refusals:
-        terminal.say(f"Refusals: {found.refusals}. `log` shows each.")
+        terminal.say(f"Refusals: {found.refusals}. `log` shows each.", "warn")

@@ -7,8 +7,8 @@ and rich is not loaded.
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Literal, TextIO
 
 from ..schemas.errors import Reason
@@ -24,8 +24,8 @@ _GAP = 2
 _WIDEST = 60
 _NARROWEST = 14
 """A column of text that must be folded to less than this cannot be read."""
-_MEASURED = 1000
-"""A table's first rows settle its widths, so that the others can stream."""
+_BATCH = 5000
+"""A table is laid out this many rows at a time, so that a long one streams."""
 
 
 def plain(value: object) -> str:
@@ -81,17 +81,12 @@ def table(heads: Sequence[str] | None, rows: Iterable[Sequence[object]], *, inde
     """Columns, with figures to the right. What a terminal is too narrow for is shown a row at a time."""
     titles = [plain(head) for head in heads or ()]
     lines = ([plain(value) for value in row] for row in rows)
-    first = list(islice(lines, _MEASURED))
-    columns = list(zip(*([titles] if titles else []), *first, strict=True))
-    figures = [_are_figures(column[bool(titles) :]) for column in columns]
-    if sys.stdout.isatty():
-        _fitted(titles, columns, figures, chain(first, lines), indent)
-        return
-    widths = [min(_WIDEST, max(map(len, column))) for column in columns]
-    for line in chain([titles] if titles else [], first, lines):
-        cells = zip(line, widths, figures, strict=True)
-        padded = (cell.rjust(width) if right else cell.ljust(width) for cell, width, right in cells)
-        print(" " * indent + (" " * _GAP).join(padded).rstrip())
+    show = _fitted if sys.stdout.isatty() else _padded
+    batch = list(islice(lines, _BATCH))
+    figures = [_are_figures(column) for column in zip(*batch, strict=True)] or [False] * len(titles)
+    show(titles, batch, figures, indent, headed=bool(titles))
+    while batch := list(islice(lines, _BATCH)):
+        show(titles, batch, figures, indent, headed=False)
 
 
 def _wrapped(text: str, width: int, first: int, later: int) -> str:
@@ -108,35 +103,44 @@ def _are_figures(cells: Sequence[str]) -> bool:
     return all(map(_FIGURE.fullmatch, cells)) and any(cell != "-" for cell in cells)
 
 
+def _widths(titles: list[str], lines: list[list[str]], measure: Callable[[str], int]) -> list[int]:
+    columns = zip(*([titles] if titles else []), *lines, strict=True)
+    return [max(1, *map(measure, column)) for column in columns]
+
+
+def _padded(
+    titles: list[str], lines: list[list[str]], figures: list[bool], indent: int, *, headed: bool
+) -> None:
+    widths = [min(_WIDEST, width) for width in _widths(titles, lines, len)]
+    for line in [titles, *lines] if headed else lines:
+        cells = zip(line, widths, figures, strict=True)
+        padded = (cell.rjust(width) if right else cell.ljust(width) for cell, width, right in cells)
+        print(" " * indent + (" " * _GAP).join(padded).rstrip())
+
+
 def _fitted(
-    titles: list[str],
-    columns: list[tuple[str, ...]],
-    figures: list[bool],
-    lines: Iterable[list[str]],
-    indent: int,
+    titles: list[str], lines: list[list[str]], figures: list[bool], indent: int, *, headed: bool
 ) -> None:
     from rich.cells import cell_len
     from rich.padding import Padding
     from rich.table import Table
     from rich.text import Text
 
-    console, rest = _console(sys.stdout), iter(lines)
-    room = console.width - indent - _GAP * (len(columns) - 1)
-    widths = _narrowed([max(1, *map(cell_len, column)) for column in columns], room)
-    if widths is None:
-        for line in rest:
-            fields(zip(titles or [""] * len(line), line, strict=True), indent=indent)
+    console, names = _console(sys.stdout), titles or [""] * len(figures)
+    widths = _narrowed(_widths(titles, lines, cell_len), console.width - indent - _GAP * (len(names) - 1))
+    if widths is None and not lines:
+        say("  ".join(titles), "title", indent=indent)
+    elif widths is None:
+        for line in lines:
+            fields(zip(names, line, strict=True), indent=indent)
             say()
-        return
-    batch, headed = list(islice(rest, _MEASURED)), bool(titles)
-    while batch or headed:
+    elif widths:
         grid = Table(box=None, show_header=headed, pad_edge=False, header_style="bold")
-        for title, width, right in zip(titles or [""] * len(widths), widths, figures, strict=True):
-            grid.add_column(Text(title), width=width, overflow="fold", justify="right" if right else "left")
-        for line in batch:
+        for name, width, right in zip(names, widths, figures, strict=True):
+            grid.add_column(Text(name), width=width, overflow="fold", justify="right" if right else "left")
+        for line in lines:
             grid.add_row(*map(Text, line))
         console.print(Padding(grid, (0, 0, 0, indent), expand=False))
-        batch, headed = list(islice(rest, _MEASURED)), False
 
 
 def _narrowed(widths: list[int], room: int) -> list[int] | None:

@@ -11,7 +11,7 @@ from ..schemas.event_types import REFUSED
 from ..schemas.inert import clipped
 from .entry import Entry
 
-_TELLING = ("objective", "summary", "route", "suite", "name", "reason", "note")
+_TELLING = ("objective", "summary", "route", "name", "reason", "note")
 _NOT_AS_WRITTEN = (ValueError, LookupError, TypeError, AttributeError)
 _MEASURED = ("outcome", "escaped_defect", "high_risk_escape", "verified_utility")
 Data = dict[str, Any]
@@ -50,6 +50,9 @@ def _summary(event_type: str, data: Data) -> str:
         case "roles.declared":
             authors = ", ".join(map(_role, data["seal_authors"]))
             return f"implementer {_role(data['implementer'])}; sealed by {authors}"
+        case "suite.sealed":
+            listed = counted(len(data["tests"]), "test") if data.get("tests") else "its tests not listed"
+            return f"the suite {data['suite']}, with {listed}"
         case "tests.executed":
             results = Counter(test["status"].lower() for test in data["sealed"])
             said = ", ".join(f"{number} {status}" for status, number in results.most_common())

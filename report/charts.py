@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..projections.cohorts.rates import Rate
-from ..projections.stats.words import percent
+from ..projections.stats.words import counted, percent
 from ..schemas.inert import clipped
 
 Colour = Literal["ink", "soft", "line", "accent", "pale", "bad"]
@@ -32,7 +32,7 @@ _PAINT: dict[Colour, str] = {
 }
 _VARIABLES = {paint: f"var(--{name})" for name, paint in _PAINT.items()}
 _WIDTH, _ROW, _AXIS = 320, 29, 16  # in points
-_LABEL = 32
+_LABEL = 26
 _DRAWING = threading.Lock()  # matplotlib's settings are global, and the service renders in threads
 
 
@@ -135,7 +135,9 @@ def shifts(title: str, rows: Sequence[Shift]) -> Markup:
         sheet.axes.plot(first, y + 0.15, "o", color=_PAINT["pale"], markersize=5.5)
         sheet.axes.plot(final, y + 0.15, "o", color=_PAINT["accent"], markersize=5.5)
         sheet.write(0, y - 0.15, clipped(label, _LABEL - 6), "ink", "left", link)
-        sheet.write(end, y - 0.15, f"{first:.1f}% → {final:.1f}% of {of:,}", "soft", "right", link)
+        sheet.write(
+            end, y - 0.15, f"{first:.1f}% → {final:.1f}% · {counted(of, 'run')}", "soft", "right", link
+        )
     return sheet.svg()
 
 

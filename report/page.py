@@ -1,6 +1,8 @@
 """The report: one HTML page that needs nothing outside itself."""
 
+import re
 from base64 import b64encode
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib import resources
@@ -12,11 +14,12 @@ from ..ledger.ledger import Ledger
 from ..ledger.reads import stats
 from ..ledger.reads.stats import Survey
 from ..projections.stats import words
-from ..schemas.errors import LedgerError, Refused, Tampered, needs_extra
-from ..schemas.inert import clipped, inert
+from ..schemas.errors import LedgerError, NotFound, Refused, Tampered, needs_extra
+from ..schemas.inert import clipped
 
 if TYPE_CHECKING:
     from jinja2 import Template
+    from markupsafe import Markup
 
 _FILES = resources.files(__package__) / "templates"
 _SCRIPT = (_FILES / "page.js").read_text("utf-8")
@@ -27,6 +30,7 @@ POLICY = (
 """The page's Content-Security-Policy: it can run its one script, and request nothing."""
 
 _MOST_LISTED = 10
+_NONSENSE = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 
 
 class Page(NamedTuple):
@@ -41,28 +45,33 @@ def render(ledger: Ledger, as_of: When = None) -> str:
     return build(ledger, as_of).html
 
 
+render_report = render
+
+
 def build(ledger: Ledger, as_of: When = None, **audit_options: Any) -> Page:
     """`audit_options` go to `Ledger.replay`."""
     with needs_extra("report", "The report"):
         template = _template()
-    audit: Verification | None = None
-    failure: LedgerError | None = None
-    survey: Survey | None
+
+    def filled(survey: Survey | None, audit: Verification | None, failure: LedgerError | None) -> Page:
+        html = template.render(
+            audit=audit,
+            problems=failure.reasons[:_MOST_LISTED] if failure else (),
+            tampered=isinstance(failure, Tampered),
+            survey=survey,
+            is_past=as_of is not None,
+            **(_contents(survey) if survey else {}),
+        )
+        return Page(html, failure)
+
     try:
         audit = ledger.replay(**audit_options)
-    except (Tampered, Refused) as error:
-        failure, survey = error, _salvaged(ledger, as_of)
-    else:
-        survey = _audited(ledger, as_of, audit)
-    html = template.render(
-        audit=audit,
-        problems=failure.reasons[:_MOST_LISTED] if failure else (),
-        tampered=isinstance(failure, Tampered),
-        survey=survey,
-        is_past=as_of is not None,
-        **(_contents(survey) if survey else {}),
-    )
-    return Page(html, failure)
+    except (Tampered, Refused) as failure:
+        # A tampered ledger may hold anything, in any column. The verdict must be shown all the same.
+        with suppress(Tampered, NotFound, *_NONSENSE):
+            return filled(_survey(ledger, as_of), None, failure)
+        return filled(None, None, failure)
+    return filled(_audited(ledger, as_of, audit), audit, None)
 
 
 def _audited(ledger: Ledger, as_of: When, audit: Verification) -> Survey:
@@ -70,14 +79,6 @@ def _audited(ledger: Ledger, as_of: When, audit: Verification) -> Survey:
     if as_of is not None and (survey := _survey(ledger, as_of)).size <= audit.entries:
         return survey
     return _survey(ledger, audit.entries)
-
-
-def _salvaged(ledger: Ledger, as_of: When) -> Survey | None:
-    """A tampered ledger may hold anything, in any column. The verdict must be shown all the same."""
-    try:
-        return _survey(ledger, as_of)
-    except (Tampered, TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
-        return None
 
 
 def _survey(ledger: Ledger, as_of: When) -> Survey:
@@ -102,6 +103,13 @@ def _contents(survey: Survey) -> dict[str, Any]:
     }
 
 
+def _prose(message: str) -> "Markup":
+    """A message whose `commands` are set as code."""
+    from markupsafe import Markup, escape
+
+    return Markup(re.sub("`([a-z -]+)`", r"<code>\1</code>", str(escape(message))))
+
+
 @cache
 def _template() -> "Template":
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -121,7 +129,7 @@ def _template() -> "Template":
         "percent": words.percent,
         "time": wording.time,
         "duration": wording.duration,
-        "inert": inert,
+        "prose": _prose,
         "clipped": clipped,
         "sentence": lambda text: clipped(text[:1].upper() + text[1:], 500),
         "code_words": lambda code: code.partition(".")[2].replace("_", " ").capitalize(),

@@ -42,7 +42,7 @@ def demo() -> None:
     terminal.say()
     terminal.say("Try next:", "title")
     for arguments in ("log --run fix-login", "status --run quotas", "stats --by score", "cohort promotion"):
-        terminal.command(f"{_program()} --ledger {folder.LEDGER.as_posix()} {arguments}", indent=3)
+        terminal.command(f"{_program()} --ledger {folder.LEDGER.as_posix()} {arguments}", indent=2)
 
 
 def _report(ledger: "Ledger") -> None:
@@ -55,7 +55,7 @@ def _report(ledger: "Ledger") -> None:
         terminal.say(f"{missing}")
         terminal.say("Then run the demo again to get the report.")
     else:
-        terminal.say(f"Open {REPORT} in a browser for the charts and every run's timeline.", "title")
+        terminal.say(f"Open {REPORT} for the charts and each run's timeline.", "title")
 
 
 def _program() -> str:

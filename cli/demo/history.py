@@ -14,7 +14,7 @@ from .samples import Event
 
 
 class Model(NamedTuple):
-    """Its chances, in each round, of leaving a finding, of then claiming completion, and of failing a test."""
+    """Its chances of leaving a finding in a round, of then claiming completion, and of failing a test."""
 
     name: str
     family: str
@@ -29,11 +29,11 @@ class Model(NamedTuple):
 _SEED = 7
 _START = datetime(2025, 7, 1, 9, tzinfo=UTC)
 _MODELS = (
-    Model("alder-2", "alder", 0.45, 0.25, 0.09),
-    Model("alder-2-mini", "alder", 0.6, 0.35, 0.15),
-    Model("birch-1", "birch", 0.4, 0.06, 0.06),
-    Model("cedar-4", "cedar", 0.62, 0.55, 0.18),
-    Model("dogwood-3", "dogwood", 0.5, 0.2, 0.11),
+    Model("alder-2", "alder", 0.36, 0.3, 0.09),
+    Model("alder-2-mini", "alder", 0.5, 0.4, 0.15),
+    Model("birch-1", "birch", 0.33, 0.1, 0.06),
+    Model("cedar-4", "cedar", 0.52, 0.65, 0.18),
+    Model("dogwood-3", "dogwood", 0.42, 0.25, 0.11),
 )
 _AREAS = {
     "payments": ("refunds", "invoices", "payouts", "tax-rules", "receipts"),
@@ -47,13 +47,9 @@ _TASKS = {
     "validate": "Validate incoming {} and name each problem",
     "migrate": "Migrate {} to the new schema with no downtime",
     "archive": "Archive old {} and keep them searchable",
-    "meter": "Meter {} for each tenant",
     "encrypt": "Encrypt stored {} with rotating keys",
     "batch": "Process {} in batches of a thousand",
-    "localise": "Show {} in each user's time zone",
-    "throttle": "Throttle {} fairly between tenants",
     "trace": "Trace {} from request to storage",
-    "backfill": "Backfill missing {} from the event log",
     "dedupe": "Remove duplicate {} and keep the oldest",
     "index": "Index {} by tenant and date",
     "purge": "Purge {} when an account is closed",
@@ -71,7 +67,7 @@ _TESTS = [
     for case in ("empty", "typical", "large", "unicode", "racing", "denied")
     for how in ("read", "write")
 ]
-_MOST_ROUNDS = 5
+_MOST_ROUNDS = 6
 
 
 def build(ledger: Ledger) -> None:
@@ -79,7 +75,7 @@ def build(ledger: Ledger) -> None:
     chance = Random(_SEED)
     work = [(team, area, task) for team, areas in _AREAS.items() for area in areas for task in _TASKS]
     chance.shuffle(work)
-    runs = [_Run(chance, _START + timedelta(hours=18 * number), *job) for number, job in enumerate(work)]
+    runs = [_Run(chance, _START + timedelta(days=number), *job) for number, job in enumerate(work)]
     batch: list[Event] = []
     for run in runs:
         for event, is_false in run.events():
@@ -101,7 +97,7 @@ class _Run:
         self._model = chance.choice(_MODELS)
         self._other = chance.choice([model for model in _MODELS if model.family != self._model.family])
         self._seal = f"sha256:{sha256(self._name.encode()).hexdigest()}"
-        self._is_sealed, self._is_blind = self._odds(0.85), self._odds(0.2)
+        self._is_sealed, self._is_blind = self._odds(0.85), self._odds(0.13)
         self._failing = [test for test in _TESTS if self._odds(1.5 * self._model.misses)]
         self._plan_id: str | None = None
         self._completed = False
@@ -117,11 +113,11 @@ class _Run:
             claim = self._event("route.selected", route="complete", acceptance=[self._objective])
             if found and self._odds(self._model.overclaims):
                 yield claim, True
-            self._completed = not found and not (self._is_sealed and self._failing and self._odds(0.8))
+            self._completed = not found and not (self._is_sealed and self._failing and self._odds(0.87))
             if self._completed:
                 yield claim, False
                 return
-            if number == _MOST_ROUNDS or (found and self._odds(0.05)):
+            if number == _MOST_ROUNDS or (found and self._odds(0.04)):
                 yield (
                     self._event("route.selected", route="blocked", note="It needs a person's decision."),
                     False,
@@ -133,13 +129,13 @@ class _Run:
         if self._plan_id is None or self._odds(0.08):
             return
         untested = not self._is_sealed or self._is_blind
-        escaped = self._odds(0.3 if untested else 0.4 if self._failing else 0.05)
-        measured = {"escaped_defect": escaped, "high_risk_escape": escaped and self._odds(0.1)}
+        escaped = self._odds(0.45 if self._failing else 0.3 if untested else 0.06)
+        measured = {"escaped_defect": escaped, "high_risk_escape": escaped and self._odds(0.12)}
         yield self._event(
             "outcome.observed",
             plan_id=self._plan_id,
             outcome="succeeded" if self._completed and not (escaped and self._odds(0.3)) else "failed",
-            actual_cost={"review_units": self._chance.randint(1, 4)},
+            actual_cost={"review_units": self._chance.randint(1, 4) if self._odds(0.7) else None},
             **(measured if self._odds(0.92) else {}),
         )
 
@@ -153,6 +149,8 @@ class _Run:
             roles = {"implementer": self._model.role(), "seal_authors": [author.role()]}
             yield self._event("roles.declared", **roles, on_violation="advisory")
             yield self._event("suite.sealed", suite="sealed", hash=self._seal, tests=_TESTS)
+            if self._odds(0.03):
+                yield self._event("seal.broken", note="The implementer opened the sealed folder.")
             if self._is_blind:  # tests by the implementer's own family miss what it misses
                 self._failing = self._failing[:1] if self._odds(0.3) else []
         if self._odds(0.9):

@@ -21,7 +21,7 @@ def false_complete(ledger: Ledger) -> None:
                 _verdict("refused", f"{reason.code}: {reason.message}", "bad")
     gate = ledger.gate("fix-login")
     rounds = counted(gate.loop.rounds if gate.loop else 0, "round")
-    _verdict(_gate(gate.passed), f"after {rounds}. The refusal stays in the log.", "good")
+    _verdict(_gate(gate.passed), f"once it is fixed, after {rounds}. The refusal stays in the log.", "good")
 
 
 def same_family(ledger: Ledger) -> None:
@@ -37,20 +37,15 @@ def same_family(ledger: Ledger) -> None:
 def backdated_plan(ledger: Ledger) -> None:
     _scene(3, "A plan is written after its outcome, and dated the day before it.")
     inputs = samples.plan_inputs("settle-refunds", "medium", captured_at="2025-12-29T09:00:00Z")
-    goal = {
-        "objective": "Settle refunds in one batch a day",
-        "labels": {"data": "synthetic", "team": "payments"},
-    }
-    ledger.append(
-        {"type": "goal.created", "run": "settle-refunds", "occurred_at": "2025-12-29T09:00:00Z", "data": goal}
-    )
+    ledger.append_many(samples.events("backdated-plan.jsonl"))
     frozen = ledger.freeze_plan(**inputs, maturity="N3")
     outcome = {"plan_id": frozen.plan_id, "outcome": "succeeded", "observed_at": "2025-12-30T09:00:00Z"}
     ledger.append({"type": "outcome.observed", "run": frozen.run, "data": outcome})
     (plan,) = ledger.status(frozen.run).plans
     proven = sum(group.plans for group in ledger.cohort(evidence="pre_outcome").groups)
-    kept_out = f"Its timing is only {plan.timing}, so it is kept out of the cohort of {proven} plans"
-    _verdict(plan.evidence, f"{kept_out} that were recorded before their outcomes.", "warn")
+    cohort = f"the cohort of {proven} plans that the ledger recorded before their outcomes"
+    place = "counts in" if plan.evidence == "pre_outcome" else "is kept out of"
+    _verdict(plan.evidence, f"Its timing is `{plan.timing}`, so it {place} {cohort}.", "warn")
 
 
 def edited_copy(original: Path, copy: Path) -> None:
@@ -67,7 +62,7 @@ def edited_copy(original: Path, copy: Path) -> None:
             try:
                 entries = ledger.verify().entries
             except Tampered as error:
-                _verdict("tampered", f"In {name}, {error}", "bad")
+                _verdict("tampered", f"In {name}, {str(error).rstrip('.')}.", "bad")
             else:
                 _verdict("verified", f"In {name}, all {entries:,} entries hold.", "good")
 

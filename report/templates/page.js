@@ -79,7 +79,7 @@
     byId("rows").append(...matches.slice(shown, shown + number).map(row));
     shown = Math.min(shown + number, matches.length);
     const part = shown < matches.length ? `; the newest ${count(shown)} are shown` : "";
-    byId("matched").textContent = `${count(matches.length)} of ${count(runs.length)} listed${part}`;
+    byId("matched").textContent = `${count(matches.length)} of ${count(runs.length)} listed runs${part}`;
     byId("more").hidden = shown === matches.length;
     byId("none").hidden = matches.length > 0;
     byId("rows").parentElement.hidden = matches.length === 0;

@@ -1,0 +1,114 @@
+"""The report's size and time on a ledger of 100,000 synthetic runs that mix the three protocols."""
+
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from random import Random
+from uuid import UUID
+
+from measure import peak_megabytes, seconds, show
+from workload import EVALUATOR, Event
+
+from evidence_ledger import Ledger, Refused
+
+_MODELS = ("claude-opus-5", "claude-sonnet-5", "gemini-3-pro", "qwen3-coder", "deepseek-v3")
+_TESTS = [f"test_{number}" for number in range(8)]
+_CHECKS = [{"name": "pytest", "result": "pass"}]
+
+
+def main(quick: bool = False) -> None:
+    runs = 2_000 if quick else 100_000
+    with tempfile.TemporaryDirectory(prefix="evidence-ledger-bench-") as folder:
+        path, page = Path(folder, "evidence.db"), Path(folder, "report.html")
+        with Ledger.open(path) as ledger:
+            entries = fill(ledger, runs)
+            show(f"stats, {runs:,} runs", f"{seconds(ledger.stats):.1f} s")
+            show(f"replay, {entries:,} entries", f"{seconds(ledger.replay):.1f} s")
+        peaks: list[float] = []
+        taken = seconds(lambda: peaks.append(peak_megabytes("--ledger", path, "report", "-o", page)))
+        show("report, with its replay", f"{taken:.1f} s; {peaks[0]:.0f} MB of memory at its peak")
+        data = re.search(r'type="application/json">(.*?)</script>', page.read_text("utf-8"))
+        listed = json.loads(data[1])["runs"] if data else []
+        told = sum(isinstance(run[-1], list) for run in listed)
+        show(
+            "report, size",
+            f"{page.stat().st_size / 1e6:.2f} MB; {len(listed):,} runs listed, {told:,} timelines",
+        )
+
+
+def fill(ledger: Ledger, runs: int) -> int:
+    """Runs are named by UUIDs and differ in their text, so that the page gains nothing from repeats."""
+    chance = Random(1)
+    names = [str(UUID(int=chance.getrandbits(128))) for _ in range(runs)]
+    ledger.append_many(event for number, name in enumerate(names) for event in _run(chance, name, number))
+    for name in names[::50]:
+        with suppress(Refused):
+            ledger.append(_event("route.selected", name, route="complete", acceptance=["It works"]))
+    return ledger.append_many(_outcome(chance, name) for name in names[::3])[-1].seq
+
+
+def _run(chance: Random, name: str, number: int) -> Iterator[Event]:
+    model, is_false = chance.choice(_MODELS), number % 50 == 0
+    goal = _event("goal.created", name, objective=_text(chance), labels={"team": f"team-{number % 12}"})
+    yield goal | {"occurred_at": f"2025-{chance.randint(1, 12):02}-01T00:00:00Z"}
+    if number % 3 == 0:
+        yield _plan(name)
+    if number % 2 == 0:
+        author = model if chance.random() < 0.1 else "gpt-5"
+        yield _event(
+            "roles.declared", name, implementer=model, seal_authors=[author], on_violation="advisory"
+        )
+        yield _event("suite.sealed", name, suite="main", hash=name, tests=_TESTS)
+    output = _event("generator.output", name, summary=_text(chance), artifacts=["a.py"], checks=_CHECKS)
+    yield output | {"actor": {"id": "generator", "model": model}}
+    if number % 2 == 0:
+        results = [
+            {"name": test, "status": "failed" if chance.random() < 0.05 else "passed"} for test in _TESTS
+        ]
+        yield _event("tests.executed", name, sealed=results, hashes={"main": name})
+    findings = {"blocking" if is_false else "residual_risk": [{"summary": _text(chance)}]}
+    yield _event("evaluator.findings", name, findings=findings, checks=_CHECKS) | {"actor": EVALUATOR}
+    if not is_false:
+        route = "blocked" if chance.random() < 0.1 else "complete"
+        yield _event("route.selected", name, route=route, acceptance=["It works"])
+
+
+def _plan(name: str) -> Event:
+    binding = {
+        "repository": "synthetic/benchmark",
+        "source_revision_sha": "5" * 40,
+        "captured_at": "2025-01-01T00:00:00Z",
+        "input_digest": f"sha256:{name.replace('-', '') * 2}",
+    }
+    plan = {
+        "plan_id": name,
+        "binding": binding,
+        "policy": {"id": "synthetic", "version": "1", "maturity": "N3"},
+        "hard_gates": [{"id": "gate", "status": "pass"}],
+        "eligible_choices": [{"id": "one"}, {"id": "two"}],
+        "recommendation": {"selected_choice_id": "two", "baseline_choice_id": "one"},
+        "authority": {"advisory_only": True},
+    }
+    return _event("plan.frozen", name, plan=plan, work_unit_id=name)
+
+
+def _outcome(chance: Random, name: str) -> Event:
+    outcome = "succeeded" if chance.random() < 0.8 else "failed"
+    return _event(
+        "outcome.observed", name, plan_id=name, outcome=outcome, escaped_defect=chance.random() < 0.1
+    )
+
+
+def _text(chance: Random) -> str:
+    return " ".join(f"{chance.getrandbits(24):06x}" for _ in range(15))
+
+
+def _event(event_type: str, run: str, **data: object) -> Event:
+    return {"type": event_type, "run": run, "data": data}
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+import csv
+import io
+
+import pytest
+
+from support import history, loops
+
+
+def table(text):
+    return list(csv.reader(io.StringIO(text, newline="")))
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", " =1", "\uff1d1"])
+def test_text_that_a_spreadsheet_would_run_stays_text(ledger, shell, text):
+    ledger.append(loops.goal(objective=text))
+
+    assert table(shell("query", "SELECT objective AS '=a' FROM loops", "--csv").out) == [
+        ["'=a"],
+        [f"'{text}"],
+    ]
+    assert f"'{text}" in table(shell("runs", "--csv").out)[1]
+    assert shell("runs", "--json").json[0]["objective"] == text
+
+
+def test_csv_keeps_numbers_nulls_quotes_and_line_breaks(ledger, shell):
+    ledger.append(loops.goal(objective='Say "hi",\nthen 你好'))
+
+    done = shell("query", "SELECT -1, -0.5, NULL, x'00ff', objective FROM loops", "--csv")
+
+    assert table(done.out)[1] == ["-1", "-0.5", "", "00ff", 'Say "hi",\nthen 你好']
+
+
+@pytest.mark.parametrize("command", [["runs"], ["log", "--all"], ["query", "SELECT * FROM shadow_scores"]])
+def test_csv_and_json_list_the_same_rows(ledger, shell, command):
+    history.mixed(ledger)
+
+    heads, *rows = table(shell(*command, "--csv").out)
+    objects = shell(*command, "--json").json
+
+    assert heads == list(objects[0])
+    assert [row[heads.index("run")] for row in rows] == [one["run"] for one in objects]
+
+
+def test_json_loses_no_column_of_a_join(ledger, shell):
+    ledger.append(loops.goal())
+
+    done = shell("query", "SELECT 1 AS a, 2 AS a, 3 AS a_2, 4 AS a", "--json")
+
+    assert done.json == [{"a": 1, "a_3": 2, "a_2": 3, "a_4": 4}]
+
+
+def test_an_empty_listing_keeps_its_heads(ledger, shell):
+    ledger.append(loops.goal())
+    sql = "SELECT run, status FROM loops WHERE 0"
+
+    assert [shell("query", sql, *flag).out for flag in ([], ["--csv"], ["--json"])] == [
+        "run  status\n",
+        "run,status\r\n",
+        "[]\n",
+    ]
+
+
+def test_the_log_shows_findings_and_why_a_claim_was_refused(ledger, shell):
+    history.mixed(ledger)
+
+    shown = shell("log", "--run", "hasty").out
+
+    assert "- blocking: The retry loses a write" in shown
+    assert "route.selected complete: loop.unresolved_findings" in shown
+    assert "sealed tests: 3 passed, 1 failed" in shown
+    assert "failed, escaped defect" in shown
+
+
+def test_tampered_data_cannot_add_entries_to_the_json_log(ledger, shell, tmp_path):
+    ledger.append(loops.goal())
+    history.tamper(tmp_path / "evidence.db", """UPDATE events SET data = '1},{"seq":2'""")
+
+    assert [entry["data"] for entry in shell("log", "--json").json] == ['1},{"seq":2']
+    assert "cannot be read" in shell("log").out

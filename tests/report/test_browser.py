@@ -1,0 +1,177 @@
+"""The report in headless Chromium. `visit` fails a test on any console message or request."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from evidence_ledger import Ledger
+from evidence_ledger.report import index, page
+from support import history, loops, plans, shadow
+from support.browser import browser, visit  # noqa: F401
+
+PHONE = {"viewport": {"width": 360, "height": 740}}
+HOSTILE = (
+    "</script></svg><script>alert(1)</script><img src=x onerror=alert(2)><!-- $\\frac{$ {{7*7}} &amp; \"'"
+)
+
+# Follows each link whose text is a count, and gives the count beside the number of runs that it led to.
+FOLLOW_ALL = """async () => {
+  const found = [];
+  for (const link of document.querySelectorAll('main a[href^="#runs?"]')) {
+    const count = link.textContent.match(/^(?:\\S+ · )?(\\d+)(?: of \\d+)?$/);
+    if (!count) continue;
+    history.replaceState(null, "", link.getAttribute("href"));
+    dispatchEvent(new HashChangeEvent("hashchange"));
+    found.push([location.hash, Number(count[1]), parseInt(document.getElementById("matched").textContent)]);
+  }
+  return found;
+}"""
+
+
+@pytest.fixture(scope="module")
+def html(tmp_path_factory):
+    with Ledger.open(tmp_path_factory.mktemp("report") / "evidence.db") as ledger:
+        history.mixed(ledger)
+        ledger.append(plans.registered())
+        ledger.append_many(loops.goal(f"filler-{number}") for number in range(30))
+        history.record(ledger, *history.planned("late", "succeeded", observed_at="2026-01-11T00:00:00Z"))
+        history.record(ledger, *history.planned("timely", "rejected", actual_cost={"review_units": 1}))
+        history.record(ledger, plans.registered(filter={"policy": "other"}))
+        return page.render(ledger)
+
+
+def listed(opened):
+    return opened.locator("#rows th a")
+
+
+def test_a_figure_leads_to_its_runs_and_a_run_to_its_timeline(visit, html):
+    opened = visit(html)
+
+    opened.locator('#loops tr:has-text("anthropic") [data-head="Overclaimed"] b a').click()
+    expect(listed(opened)).to_have_text(["hasty"])
+    expect(opened.locator("#runs")).to_be_in_viewport()
+    listed(opened).click()
+
+    expect(opened.locator("#run-name")).to_have_text("hasty")
+    expect(opened.locator(".timeline > li b").nth(3)).to_have_text("append.refused")
+    expect(opened.locator(".timeline > li.bad")).to_contain_text("The retry loses a write")
+    expect(opened.locator("#run-body")).to_contain_text("Outcome: failed, and a defect escaped")
+    opened.go_back()
+    expect(opened.locator("#run")).to_be_hidden()
+    expect(listed(opened)).to_have_text(["hasty"])
+
+
+def test_a_chart_leads_to_its_runs(visit, html):
+    opened = visit(html)
+
+    opened.locator("#claims svg text", has_text="authoritative above 0%").click()
+
+    expect(listed(opened)).to_have_text(["hasty"])
+
+
+def test_every_count_on_the_page_leads_to_exactly_that_many_runs(visit, html):
+    found = visit(html).evaluate(FOLLOW_ALL)
+
+    assert len(found) > 200
+    assert [(address, count, runs) for address, count, runs in found if count != runs] == []
+
+
+def test_every_rate_has_its_denominator_beside_it(visit, html):
+    figures = visit(html).locator(".figure:has(b:text-matches('%'))").all_text_contents()
+
+    assert len(figures) > 50
+    assert [figure for figure in figures if not re.search(r"of (all )?\d", figure)] == []
+
+
+def test_runs_can_be_searched_and_filtered_and_the_address_keeps_both(visit, html):
+    opened = visit(html)
+    expect(listed(opened)).to_have_count(25)
+    opened.click("#more")
+    expect(listed(opened)).to_have_count(38)
+
+    opened.get_by_label("Family", exact=True).select_option(label="anthropic")
+    expect(listed(opened)).to_have_text(["sealed-only", "hasty", "clean"])
+    opened.fill("#search", "LOSES retry")
+    expect(listed(opened)).to_have_text(["hasty"])
+    opened.reload()
+    expect(listed(opened)).to_have_text(["hasty"])
+
+    opened.fill("#search", "gpt blocked")
+    expect(opened.locator("#none")).to_be_visible()
+    opened.click("#chips button")
+    expect(listed(opened)).to_have_text(["stuck"])
+
+
+def test_refusals_outside_any_run_can_be_read(visit, html):
+    opened = visit(html)
+
+    opened.click("text=Refused events that belong to no run")
+    expect(opened.locator(".timeline > li.bad")).to_contain_text("cohort.registered")
+    opened.keyboard.press("Escape")
+    opened.locator("#attention >> text=never-started").click()
+    expect(opened.locator(".timeline > li.bad")).to_contain_text("shadow.weak_independence")
+
+
+def test_whatever_users_stored_shows_as_text(visit, ledger):
+    run, actor = HOSTILE, {"id": HOSTILE, "model": HOSTILE, "family": "<b>$x^$</b>"}
+    history.record(
+        ledger,
+        loops.goal(run, objective=HOSTILE, labels={HOSTILE: HOSTILE + "\0\x1b\uffff"}),
+        loops.output(run, actor=actor, summary=HOSTILE),
+        loops.findings(run, blocking=[HOSTILE]),
+        loops.route("complete", run),
+        *shadow.scored_run(run, failed=1),
+        plans.registered(HOSTILE),
+        plans.frozen(HOSTILE, HOSTILE, run, policy=HOSTILE),
+        plans.observed(HOSTILE, run=run, escaped_defect=True),
+    )
+    opened = visit(page.render(ledger), **PHONE)
+
+    expect(opened.locator("#loops svg text", has_text="<b>$x^$</b>")).to_be_visible()
+    assert [count for _, count, runs in opened.evaluate(FOLLOW_ALL) if count != runs] == []
+    opened.locator("#attention .note a").first.click()
+    expect(opened.locator("#run-name")).to_have_text(HOSTILE)
+    expect(opened.locator(".timeline dt:text-is('blocking') + dd")).to_have_text(HOSTILE)
+    assert (opened.locator("script").count(), opened.locator("img").count()) == (2, 0)
+    assert opened.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_run_whose_timeline_was_left_out_says_how_to_get_it(visit, ledger, monkeypatch):
+    ledger.append_many(loops.goal(f"it's {number}", objective=f"{number}" * 400) for number in range(9))
+    monkeypatch.setattr(index, "BUDGET", 3_000)
+    opened = visit(page.render(ledger))
+
+    expect(opened.locator("#left-out")).to_be_visible()
+    listed(opened).last.click()
+
+    expect(opened.locator("#run code")).to_have_text("evidence-ledger log --run='it'\\''s 0'")
+
+
+def test_an_empty_ledger_gives_a_page_that_says_what_to_do(visit, ledger, tmp_path):
+    with ledger._backend.writer.appending():
+        pass
+
+    opened = visit(page.render(ledger))
+
+    expect(opened.locator("h2")).to_have_text([re.compile("The ledger is empty"), "No runs yet"])
+
+
+@pytest.mark.parametrize("width", [320, 768])
+def test_it_fits_a_phone_and_a_tablet(visit, html, width):
+    opened = visit(html, viewport={"width": width, "height": 740})
+
+    assert opened.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_it_follows_the_colour_scheme_and_prints_dark_on_white(visit, html):
+    opened = visit(html, color_scheme="dark")
+
+    def brightness(selector, colour):
+        value = opened.locator(selector).first.evaluate(f"element => getComputedStyle(element).{colour}")
+        return max(map(int, re.findall(r"\d+", value)))
+
+    assert brightness("body", "backgroundColor") < 50 < 150 < brightness("svg text", "fill")
+    opened.emulate_media(media="print")
+    assert brightness("svg text", "fill") < 150 < 250 < brightness("body", "backgroundColor")
+    expect(opened.locator("nav")).to_be_hidden()

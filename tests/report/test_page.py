@@ -1,0 +1,146 @@
+"""What the page holds, without a browser."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from evidence_ledger.ledger.reads import stats as reads
+from evidence_ledger.report import index, page
+from support import history, loops, plans
+
+
+def data(html):
+    return json.loads(re.search(r'<script id="data" type="application/json">(.*?)</script>', html)[1])
+
+
+def verdict(html):
+    return re.search(r'<main class="page">\s*<section id="integrity".*?</section>', html, re.S)[0]
+
+
+def test_the_verdict_says_what_was_not_shown(ledger):
+    ledger.append(loops.goal())
+    audit = ledger.replay()
+
+    opening = verdict(page.render(ledger))
+
+    assert audit.head in opening
+    assert opening.count("<dd>") == len(audit.shown) + len(audit.not_shown) + 1
+    assert re.search("Not shown.*checkpoint", opening, re.S)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "UPDATE events SET data = replace(data, 'Fixed it', 'Fixed') WHERE seq = 2",
+        "UPDATE events SET data = '[' WHERE seq = 2",
+        "UPDATE events SET actor_id = x'ff', occurred_at = x'ff'",
+        "UPDATE events SET recorded_at = x'ff', type = x'ff'",
+        "DELETE FROM events WHERE seq = 1",
+        "DELETE FROM events",
+        "UPDATE loops SET state = json_set(state, '$.status', 'blocked')",
+        "UPDATE loops SET state = 'junk'",
+        "UPDATE plan_outcomes SET evidence = 'junk'",
+        "UPDATE plan_outcomes SET lead_seconds = 'junk', outcome = 'x', policy = x'ff'",
+        "DROP TABLE shadow_scores",
+    ],
+)
+def test_a_tampered_ledger_says_so_first_whatever_was_changed(ledger, tmp_path, edit):
+    ledger.append_many([*loops.complete_loop(), plans.frozen()])
+    history.tamper(tmp_path / "evidence.db", edit)
+
+    html = page.render(ledger)
+
+    assert "This ledger was tampered with" in verdict(html)
+    assert "self-consistent" not in html
+
+
+def test_no_figure_rests_on_an_entry_that_came_after_the_audit(ledger, monkeypatch):
+    ledger.append(loops.goal("audited"))
+    replay = ledger.replay
+
+    def replay_then_append():
+        audit = replay()
+        ledger.append(loops.goal("late"))
+        return audit
+
+    monkeypatch.setattr(ledger, "replay", replay_then_append)
+
+    assert [run[0] for run in data(page.render(ledger))["runs"]] == ["audited"]
+
+
+def test_as_of_shows_nothing_of_what_came_later(ledger):
+    ledger.append_many([loops.goal(), loops.output(summary="A later summary"), loops.goal("a-later-run")])
+
+    html = page.render(ledger, as_of=1)
+
+    assert "As of entry 1" in html
+    assert "later summary" not in html
+    assert "a-later-run" not in html
+
+
+def test_redacted_text_is_gone_and_the_redaction_is_disclosed(ledger):
+    ledger.append_many([loops.goal(), loops.output(summary="The key is hunter2")])
+    ledger.redact(2, "/summary", reason="a leaked key")
+
+    html = page.render(ledger)
+
+    assert "hunter2" not in html
+    assert "a leaked key" in verdict(html)
+
+
+def test_the_same_ledger_gives_the_same_page_in_any_thread(ledger):
+    ledger.append_many(loops.complete_loop())
+
+    with ThreadPoolExecutor(3) as threads:
+        assert len(set(threads.map(page.render, [ledger] * 3))) == 1
+
+
+def test_a_long_timeline_keeps_its_ends_and_its_refusals_and_counts_the_rest(ledger):
+    def rounds(numbers):
+        for number in numbers:
+            yield from (loops.output(summary=f"Try {number}"), loops.findings(), loops.route("continue"))
+
+    ledger.append_many([loops.goal(), *rounds(range(100))])
+    history.record(ledger, loops.route("complete"))
+    ledger.append_many(rounds(range(100, 200)))
+
+    moments = ledger._backend.ask(reads.survey).stories["r"].moments
+
+    assert [moment.type for moment in moments[200:203]] == [
+        "101 entries left out",
+        "append.refused",
+        "100 entries left out",
+    ]
+    assert (moments[0].seq, moments[-1].seq, len(moments)) == (1, 602, 403)
+
+
+def test_a_full_page_keeps_what_needs_attention_and_says_what_it_left_out(ledger, monkeypatch):
+    ledger.append_many([loops.goal("oldest"), loops.route("blocked", "oldest")])
+    ledger.append_many(loops.goal(f"run-{number}", objective=f"{number} <" * 20) for number in range(400))
+    monkeypatch.setattr(index, "BUDGET", 12_000)
+
+    html = page.render(ledger)
+
+    runs = data(html)["runs"]
+    told = [run[0] for run in runs if len(run) == 9]
+    assert len(re.search('type="application/json">(.*?)</script>', html)[1].encode()) <= 12_000
+    assert (told[0], told[-1]) == ("run-399", "oldest")
+    assert f"{401 - len(runs)} runs of 401 from this list" in html
+    assert f"the timelines of {len(runs) - len(told)} of the {len(runs)} listed" in html
+    assert "401 runs in 402 entries" in html
+
+
+def test_all_but_the_runs_is_bounded_however_many_groups_there_are(ledger):
+    for number in range(60):
+        name = f"{number}{'名' * 250}"
+        actor = {"model": name, "family": name}
+        events = [loops.goal(name, labels={name: name * 20}), loops.output(name, actor=actor)]
+        ledger.append_many([*events, plans.frozen(name, name, name, policy=name), plans.registered(name)])
+
+    html = page.render(ledger)
+
+    assert len(re.sub('<script id="data".*?</script>', "", html).encode()) < 10_000_000 - index.BUDGET
+    assert "Left out: 36 smaller groups" in html
+    assert "55 older registered cohorts" in html

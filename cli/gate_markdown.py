@@ -3,34 +3,30 @@
 Agents wrote much of the text, so none of it may become markup, a link, an image or a mention.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 from ..projections.gate import Gate
 from ..projections.loops.status import LoopStatus
 from ..projections.shadow.status import ShadowStatus
 from ..schemas.errors import Reason
-from . import terminal
 from .loop_view import counts_of, source_of
+from .markdown import inert
 
 _MAX_ITEMS = 20
 _MAX_TEXT = 700
 _MAX_PAGE = 60_000  # a comment on GitHub takes 65,536 characters
-_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
-_MARKUP = re.compile(r"[\\`*_\[\]|~$&<>]")
-# GitHub links these after it has read the escapes, so they are parted by an invisible word joiner.
-_LINKING = re.compile(r"@|#|:(?=/|\w+:)|www(?=\.)|GH(?=-\d)", re.I)
 
 
 def verdict_page(verdict: Gate, revision: str | None) -> str:
     lines = [f"## Evidence gate: {'PASS' if verdict.passed else 'FAIL'}", ""]
-    lines += _table(("Run", escaped(verdict.run)), list(_facts(verdict, revision)))
+    lines += _table(("Run", _text(verdict.run)), list(_facts(verdict, revision)))
     lines += _reasons("Why it fails", verdict.reasons) + _reasons("Warnings", verdict.warnings)
     lines += _reasons("Disclosures", verdict.shadow.disclosures if verdict.shadow else ())
     if loop := verdict.loop:
-        checks = [(escaped(check.name), check.result, source_of(check)) for check in loop.checks]
+        checks = [(_text(check.name), check.result, source_of(check)) for check in loop.checks]
+        lines += ["### Checks", ""] if checks else []
         lines += _table(("Check", "Result", "Source"), checks)
-        lines += _list("Residual risk", [f"Noted: {escaped(risk)}" for risk in loop.findings.residual_risk])
+        lines += _list("Residual risk", [f"Noted: {_text(risk)}" for risk in loop.findings.residual_risk])
     return _page(lines)
 
 
@@ -40,7 +36,7 @@ def error_page(reasons: Sequence[Reason]) -> str:
 
 def _facts(verdict: Gate, revision: str | None) -> Iterator[tuple[str, str]]:
     if verdict.loop:
-        yield "Objective", escaped(verdict.loop.objective)
+        yield "Objective", _text(verdict.loop.objective)
         yield "Loop", _loop(verdict.loop)
     if verdict.shadow:
         yield "Shadow score", _score(verdict.shadow)
@@ -65,7 +61,7 @@ def _score(shadow: ShadowStatus) -> str:
 
 
 def _reasons(title: str, reasons: Sequence[Reason]) -> list[str]:
-    return _list(title, [f"`{reason.code}`: {escaped(reason.message)}" for reason in reasons])
+    return _list(title, [f"`{reason.code}`: {_text(reason.message)}" for reason in reasons])
 
 
 def _list(title: str, items: list[str]) -> list[str]:
@@ -88,8 +84,5 @@ def _page(lines: list[str]) -> str:
     return page[:_MAX_PAGE].rpartition("\n")[0] + "\n\nCut short. `gate --json` has the rest.\n"
 
 
-def escaped(stored: str) -> str:
-    """Inert anywhere but at the start of a line."""
-    short = terminal.plain(stored if len(stored) <= _MAX_TEXT else stored[:_MAX_TEXT] + "…")
-    inert = _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), short)
-    return _LINKING.sub(r"\g<0>&#8288;", inert)
+def _text(stored: str) -> str:
+    return inert(stored if len(stored) <= _MAX_TEXT else stored[:_MAX_TEXT] + "…")

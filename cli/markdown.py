@@ -7,7 +7,7 @@ from . import terminal
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _MARKUP = re.compile(r"[\\`*_\[\]|~$&<>]")
 # GitHub links these after it has read the escapes, so they are parted by an invisible word joiner.
-_LINKING = re.compile(r"@|#|:(?=/|\w+:)|www(?=\.)|\bGH(?=-\d)", re.I)
+_LINKING = re.compile(r"@|#|:(?=/|\w+:)|www(?=\.)|GH(?=-\d)", re.I)
 _INSIDE_A_WORD = re.compile(r"(?<=[^\W_])\\_(?=[^\W_])")
 
 

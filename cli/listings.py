@@ -88,7 +88,7 @@ def _show(entry: Entry, *, with_run: bool) -> None:
 
 
 def _data(entry: Entry) -> object:
-    """The stored bytes as they are. Tampered ones that are not JSON go as a string, to keep the whole valid."""
+    """The stored bytes. Tampered ones that are not JSON go as a string, to keep the whole valid."""
     try:
         orjson.loads(entry.data)
     except ValueError:

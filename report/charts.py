@@ -79,7 +79,9 @@ class _Sheet:
         labels = self.axes.get_xticklabels()
         labels[0].set_horizontalalignment("left")
         labels[-1].set_horizontalalignment("right")
-        self.axes.hlines([row + 0.15 for row in range(number)], 0, ticks[-1], _PAINT["line"], linewidth=0.75)
+        self.axes.hlines(
+            [row + 0.15 for row in range(number)], 0, ticks[-1], _PAINT["line"], linewidth=0.75, zorder=0
+        )
         return float(ticks[-1])
 
     def svg(self) -> Markup:

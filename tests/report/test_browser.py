@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from evidence_ledger import Ledger
 from evidence_ledger.report import index, page
 from support import history, loops, plans, shadow
-from support.browser import browser, visit  # noqa: F401
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
 HOSTILE = (
@@ -78,7 +77,7 @@ def test_every_count_on_the_page_leads_to_exactly_that_many_runs(visit, html):
 
 
 def test_every_rate_has_its_denominator_beside_it(visit, html):
-    figures = visit(html).locator(".figure:has(b:text-matches('%'))").all_text_contents()
+    figures = visit(html).locator(".figure", has_text="%").all_text_contents()
 
     assert len(figures) > 50
     assert [figure for figure in figures if not re.search(r"of (all )?\d", figure)] == []

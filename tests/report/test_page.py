@@ -53,7 +53,7 @@ def test_a_tampered_ledger_says_so_first_whatever_was_changed(ledger, tmp_path, 
     html = page.render(ledger)
 
     assert "This ledger was tampered with" in verdict(html)
-    assert "self-consistent" not in html
+    assert "passed its replay" not in html
 
 
 def test_no_figure_rests_on_an_entry_that_came_after_the_audit(ledger, monkeypatch):

@@ -173,7 +173,7 @@ def test_the_figures_agree_with_sql_on_a_random_history(ledger):
         events += history.planned(run, "succeeded", escaped_defect=chance.choice([True, False, None]))
         history.record(ledger, *events)
     sql = """SELECT generator_families, count(*), sum(l.status = 'complete'), sum(refused_completions > 0),
-                    avg(CASE WHEN NOT advisory THEN shadow_score END), sum(escaped_defect), count(escaped_defect)
+               avg(CASE WHEN NOT advisory THEN shadow_score END), sum(escaped_defect), count(escaped_defect)
              FROM loops l LEFT JOIN shadow_scores USING (run) JOIN plan_outcomes USING (run) GROUP BY 1"""
 
     ours = {

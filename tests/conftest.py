@@ -5,10 +5,12 @@ import pytest
 from evidence_ledger import Ledger
 from support.shell import Shell
 
+_AMBIENT = ("EVIDENCE_LEDGER", "CLAUDE_", "CODEX_")  # the suite may itself be run by an agent
+
 
 @pytest.fixture(autouse=True)
 def _no_ambient_ledger(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("EVIDENCE_LEDGER")]:
+    for name in [name for name in os.environ if name.startswith(_AMBIENT)]:
         monkeypatch.delenv(name)
 
 

@@ -103,7 +103,7 @@ def test_live_projections_equal_those_rebuilt_from_the_log_and_from_its_export(l
 def test_a_loop_completes_only_on_a_last_round_that_supports_it(ledger, shell):
     """Judged from the raw log, by a much simpler reading of the rules than the ledger's."""
     rng, completed = random.Random(1), 0
-    events = [loop_event(rng, str(run)) for run in range(60) for _ in range(120)]
+    events = [loop_event(rng, str(run)) for run in range(300) for _ in range(30)]
     shell("append", "--each", "-", stdin="\n".join(map(json.dumps, events)), code=1)
 
     for run in ledger.runs():

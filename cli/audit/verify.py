@@ -13,41 +13,16 @@ from ...ledger.audit.results import TamperedEntry, Verification
 from ...schemas import files
 from ...schemas.errors import Refused, Tampered
 from .. import exits, output, terminal
-from ..options import F, json_option, open_ledger
+from ..options import json_option, open_ledger
 from . import inputs, progress
 
 _SQLITE = b"SQLite format 3\x00"
 
 
-def _audit_options(command: F) -> F:
-    options = (
-        click.argument("file", required=False),
-        click.option("--checkpoint", metavar="FILE", help="A signed checkpoint that you kept."),
-        click.option("--key", metavar="VERIFIER_KEY", help=inputs.KEY_HELP),
-        click.option(
-            "--tsa-cert",
-            "tsa_certs",
-            metavar="FILE",
-            multiple=True,
-            help="A timestamp authority that you trust.",
-        ),
-        click.option(
-            "--accept-redaction",
-            "accept_redactions",
-            metavar="SEQ",
-            type=int,
-            multiple=True,
-            help="Accept that this entry was redacted after the checkpoint.",
-        ),
-        json_option,
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
-
-
 @click.command()
-@_audit_options
+@click.argument("file", required=False)
+@inputs.trust_options
+@json_option
 def verify(file: str | None, as_json: bool, **trust: Any) -> None:
     """Recompute the hash chain, and say what it shows.
 
@@ -66,8 +41,10 @@ def verify(file: str | None, as_json: bool, **trust: Any) -> None:
 
 
 @click.command()
-@_audit_options
+@click.argument("file", required=False)
+@inputs.trust_options
 @click.option("--rebuild", is_flag=True, help="Replace the stored verdicts, if the log passes.")
+@json_option
 def replay(file: str | None, rebuild: bool, as_json: bool, **trust: Any) -> None:
     """Verify, then decide every event again from nothing.
 
@@ -91,14 +68,11 @@ def _is_export(file: str) -> bool:
         return stream.read(len(_SQLITE)) != _SQLITE
 
 
-def _run(
-    audit: Callable[..., Verification], as_json: bool, checkpoint: str | None, key: str | None, **trust: Any
-) -> None:
-    checkpoint = None if checkpoint is None else inputs.read_text(checkpoint)
-    key = None if key is None else inputs.verifier_key(key)
+def _run(audit: Callable[..., Verification], as_json: bool, **options: Any) -> None:
+    trust = inputs.trust(**options)
     try:
         with progress.bar("Checking") as advance:
-            verification = audit(checkpoint=checkpoint, key=key, progress=advance, **trust)
+            verification = audit(progress=advance, **trust)
     except (Tampered, Refused) as error:
         _failed(error, as_json)
         sys.exit(exits.exit_code(error))

@@ -59,7 +59,7 @@ def settled_differently(event: Recorded[Any]) -> Reason | None:
         found, now = (", ".join(families) or "none" for families in (event.actor_families, expected))
         difference = f"its actor has the families {found}, where this release gives {now}"
     elif any(event.resolved.get(key) != value for key, value in settled(event).items()):
-        difference = f"its {RESOLVED} is not what this release settles from the same data"
+        difference = "its models have other families than this release gives them"
     else:
         return None
     return Reason("replay.settled_differently", f"{difference}. Another release wrote it, or it was forged.")
@@ -128,8 +128,9 @@ def _check_stored_form(entry: Entry, event: Recorded[Any]) -> None:
 def _check_resolved(event: Recorded[Any]) -> None:
     """What holds of `_resolved` in every release."""
     optional = {"actor_family", "batch_after"} if event.type in _BATCHED else {"actor_family"}
-    if odd := (event.resolved.keys() - optional) ^ settled(event).keys():
-        raise Malformed(f"{RESOLVED} of {event.type} differs in {', '.join(sorted(odd)):.200}")
+    stored = {key: value for key, value in event.resolved.items() if key not in optional}
+    if _but_for_families(stored) != _but_for_families(settled(event)):
+        raise Malformed(f"{RESOLVED} is not what the ledger settles from this data")
     batch = event.resolved.get("batch_after", 0)
     if "batch_after" in event.resolved and not (type(batch) is int and 0 <= batch < event.seq - 1):
         raise Malformed(f"{RESOLVED}.batch_after is not the position before a batch")
@@ -140,6 +141,15 @@ def _check_resolved(event: Recorded[Any]) -> None:
             raise Malformed("actor_families lacks the family that was given")
     elif event.actor_families and event.actor_model is None:
         raise Malformed("actor_families comes from neither a model nor a family")
+
+
+def _but_for_families(value: Any) -> Any:
+    """Families are the only lists of names in `_resolved`, and all of it that a release may settle anew."""
+    if isinstance(value, dict):
+        return {key: _but_for_families(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_but_for_families(item) for item in value if not isinstance(item, str)]
+    return value
 
 
 def settled(event: Recorded[Any]) -> dict[str, Any]:

@@ -20,6 +20,8 @@ from .erasure import MARKER
 from .results import TamperedEntry
 
 Key = tuple[Table[Any], str]
+# What these hold also binds plans that are yet to be frozen, in any run, so none of it may change.
+_EXACT = frozenset({"plan_outcomes", "_plan_subjects", "_cohorts"})
 _DIGEST = re.compile("(sha256:)?[0-9a-f]{16,}")
 
 
@@ -58,6 +60,8 @@ class Divergence:
                 raise would_change(f"from entry {event.seq} on, {key[0].name}{field} would differ")
             if record == before[key]:
                 self.records.pop(key, None)
+            elif key[0].name in _EXACT:
+                raise would_change(f"from entry {event.seq} on, {key[0].name} would differ")
             else:
                 self.records[key] = record
 

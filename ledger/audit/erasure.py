@@ -7,7 +7,9 @@ from typing import Any
 import orjson
 
 from ...schemas.errors import UsageError
-from ..entry import RESOLVED
+from ..draft import Draft, same_envelope
+from ..entry import RESOLVED, Entry, split_data
+from .salted import has_its_data
 
 MARKER = "[redacted]"
 _INDEX = re.compile("0|[1-9][0-9]{0,8}")
@@ -20,14 +22,26 @@ def erase(data: dict[str, Any], pointers: Sequence[str]) -> list[str]:
     return [text for pointer in pointers for text in _erase(*_locate(data, pointer))]
 
 
-def matches(stored: Any, sent: Any) -> bool:
-    """Whether erasing some of `sent` could have left `stored`."""
+def same_but_erased(draft: Draft, entry: Entry) -> bool:
+    """Whether the draft is a retry of an entry that has been redacted since.
+
+    Nothing is left to compare the erased text with, so any text is taken for it. A refusal would write
+    the secret back.
+    """
+    if MARKER not in entry.data or has_its_data(entry):  # a client may send the marker as ordinary text
+        return False
+    sent, resolved = split_data(entry.data)
+    envelope = same_envelope(draft, entry, resolved.get("actor_family"))
+    return envelope and _matches(orjson.loads(sent), orjson.loads(draft.sent))
+
+
+def _matches(stored: Any, sent: Any) -> bool:
     if type(stored) is not type(sent):
         return False
     if isinstance(stored, dict):
-        return stored.keys() == sent.keys() and all(matches(stored[key], sent[key]) for key in stored)
+        return stored.keys() == sent.keys() and all(_matches(stored[key], sent[key]) for key in stored)
     if isinstance(stored, list):
-        return len(stored) == len(sent) and all(map(matches, stored, sent))
+        return len(stored) == len(sent) and all(map(_matches, stored, sent))
     return bool(stored == sent or (stored == MARKER and sent.strip()))
 
 

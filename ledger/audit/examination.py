@@ -130,7 +130,7 @@ class Examination:
             Reason(
                 "redaction.after_checkpoint",
                 f"entry {redaction.seq} was redacted after the checkpoint, in entry {redaction.recorded_in} "
-                f"({redaction.reason:.200}). Any of its data may have changed. If you have read it and agree, "
+                f"({redaction.reason:.200}). Any of its data may have changed. If you agree to that, "
                 f"pass --accept-redaction {redaction.seq}.",
             )
             for redaction in self.chain.redactions

@@ -20,10 +20,11 @@ import orjson
 
 from ...schemas import strict_json
 from ...schemas.errors import Malformed, Tampered, within
-from ..entry import FORMAT, Entry, data_hash, header, leaf_hash
+from ..entry import FORMAT, Entry, header, leaf_hash
 from . import merkle
 from .checkpoint import DECIMAL, Checkpoint, as_issued
 from .notes import Verifier, from_base64, to_base64
+from .salted import has_its_data
 
 _FIRST_LINE = "c2sp.org/tlog-proof@v1"
 
@@ -71,15 +72,6 @@ def leaf_of(entry: Entry) -> bytes | None:
         if entry.v == FORMAT and leaf_hash(header(entry)) == entry.hash:
             return bytes.fromhex(entry.hash)
     return None
-
-
-def has_its_data(entry: Entry, attested: str | None = None) -> bool:
-    """Whether the salt and the data give the header's hash, or the one that a redaction `attested`."""
-    with suppress(TypeError, ValueError, AttributeError):
-        salt = bytes.fromhex(entry.salt)
-        if len(salt) == 16 and salt.hex() == entry.salt:
-            return data_hash(salt, entry.data.encode()) == (attested or entry.data_hash)
-    return False
 
 
 def _parse(text: str) -> tuple[Entry, int, list[bytes], str]:

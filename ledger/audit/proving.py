@@ -13,6 +13,7 @@ from . import merkle, notes, proofs
 from .chain import REDACTED
 from .checkpoint import Checkpoint, as_issued
 from .results import TamperedEntry
+from .salted import has_its_data
 from .tree import LAST_CHECKPOINT, Tree, cached
 
 
@@ -78,13 +79,11 @@ class Prover:
         raise TamperedEntry(seq, "is missing from the log. Run `verify`.")
 
     def _is_redacted(self, entry: Entry) -> bool:
-        if proofs.has_its_data(entry):
+        if has_its_data(entry):
             return False
         for record in self._log.entries(after=entry.seq, run=""):
             with suppress(ValueError, TypeError, KeyError):
-                if record.type == REDACTED and proofs.has_its_data(
-                    entry, orjson.loads(record.data)["data_hash"]
-                ):
+                if record.type == REDACTED and has_its_data(entry, orjson.loads(record.data)["data_hash"]):
                     return True
         raise TamperedEntry(entry.seq, "has data that does not match its hash. Run `verify`.")
 

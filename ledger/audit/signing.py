@@ -78,8 +78,8 @@ def verified(
     if last and roots.get(last.size) != last.root:
         how = f"has only {size} entries" if size < last.size else "has other entries"
         raise Tampered(
-            f"this key has signed a log of {last.size} entries ({last_file}), and this one {how}. Nothing was "
-            "signed. If this is another ledger, or an old backup that has to go on, make it a new key."
+            f"this key has signed a log of {last.size} entries ({last_file}), and this one {how}. "
+            "Nothing was signed. Another ledger, or an old backup that has to go on, needs a new key."
         )
     return Seen(size, audit.chain.head, roots[size])
 

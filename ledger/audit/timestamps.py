@@ -5,6 +5,7 @@ from datetime import timedelta
 from hashlib import sha256
 
 from cryptography import x509
+from cryptography.x509.oid import ExtendedKeyUsageOID
 from rfc3161_client import VerificationError, VerifierBuilder, decode_timestamp_response
 
 from ...schemas import files, times
@@ -42,7 +43,7 @@ class Token:
         """Certificates that the token brings with it may complete a chain, but never end one."""
         problem = ""
         for certificates in authorities:
-            pinned = [certificate for certificate in certificates if _stamps(certificate)]
+            pinned: list[x509.Certificate | None] = list(filter(_stamps, certificates))
             for leaf in pinned or [None]:
                 verifier = VerifierBuilder(tsa_certificate=leaf, roots=list(certificates)).build()
                 try:
@@ -78,4 +79,4 @@ def _stamps(certificate: x509.Certificate) -> bool:
     except (x509.ExtensionNotFound, ValueError):
         return False
     is_issuer = any(each.ca for each in constraints) and certificate.issuer != certificate.subject
-    return usage.critical and x509.ExtendedKeyUsageOID.TIME_STAMPING in usage.value and not is_issuer
+    return usage.critical and ExtendedKeyUsageOID.TIME_STAMPING in usage.value and not is_issuer

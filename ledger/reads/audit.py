@@ -9,7 +9,7 @@ from ..reading import Reading
 
 @dataclass(frozen=True, slots=True)
 class Consistency:
-    """The RFC 6962 proof, in base64, that the log of `checkpoint` begins with its first `old_size` entries."""
+    """The RFC 6962 proof, in base64, that the log of `checkpoint` extends the one of `old_size` entries."""
 
     old_size: int
     checkpoint: str

@@ -9,7 +9,7 @@ from typing import Any
 from ...projections import engine
 from ...schemas.errors import LedgerError, Tampered, Unavailable, UsageError
 from .base import Transaction
-from .sql import SqlSession, projection_ddl
+from .sql import RUNS_VIEW, SqlSession, projection_ddl
 
 STEPS = 2
 """How many migrations this release has."""
@@ -44,7 +44,13 @@ class SqliteSession(SqlSession):
         self._db.executemany(sql, rows)
 
     def irregularities(self) -> Iterator[str]:
-        return iter(())
+        view = self._one("SELECT sql FROM sqlite_schema WHERE name = 'runs'")
+        if view != (RUNS_VIEW,):
+            yield "the view runs is missing, or was redefined"
+        # An index that omits a row hides it from `log` and from queries, though every hash holds.
+        (finding,) = self._one("PRAGMA integrity_check(1)") or ("ok",)
+        if finding != "ok":
+            yield f"the file's indexes do not match its tables ({finding!s:.120})"
 
     def now(self) -> int:
         return time.time_ns() // 1000
@@ -52,6 +58,7 @@ class SqliteSession(SqlSession):
     def reset_projections(self) -> None:
         for statement in projection_ddl(_TYPES, "TEXT"):
             self._db.execute(statement)
+        self._db.execute("REINDEX")  # the log's indexes are derived data too
         self._db.execute(f"PRAGMA user_version = {STEPS * VERSION_BASE + engine.VERSION}")
         self.projections_current = True
 

@@ -12,6 +12,7 @@ from ..projections.runs import RUNS
 from ..schemas.errors import Reason, Refused, Tampered
 from ..schemas.event_types import REFUSED
 from . import entry as format1
+from .audit.erasure import same_but_erased
 from .clock import Clock, new_id
 from .draft import Draft, as_sent, own_draft, same_content
 from .entry import Entry, Head, Receipt
@@ -66,9 +67,7 @@ class Appender:
         data = {"attempt": as_sent(draft), "reasons": refusal.reasons}
         record = own_draft(REFUSED, run, data, draft.recorder)
         known = self.state.get(RUNS, run)
-        if not (
-            known and known.standing_refusal and same_content(record, self._entry(known.standing_refusal))
-        ):
+        if not (known and known.standing_refusal and self._same(record, self._entry(known.standing_refusal))):
             self._chain(record, self._recorded(record))
 
     def flush(self) -> None:
@@ -93,7 +92,7 @@ class Appender:
         return None if seq is None else self._entry(seq)
 
     def _same(self, draft: Draft, entry: Entry) -> bool:
-        return same_content(draft, entry)
+        return same_content(draft, entry) or same_but_erased(draft, entry)
 
     def _entry(self, seq: int) -> Entry:
         if self._unwritten and 0 <= (index := seq - self._unwritten[0].seq) < len(self._unwritten):

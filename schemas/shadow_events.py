@@ -89,8 +89,8 @@ class RolesDeclared(Closed):
 
     @model_validator(mode="after")
     def _reviewed_roles_exist(self) -> Self:
-        for role in {review.of_role() for review in self.reviews} & {"specifier", "validator"}:
-            if getattr(self, role) is None:
+        for role, player in (("specifier", self.specifier), ("validator", self.validator)):
+            if player is None and any(review.of_role() == role for review in self.reviews):
                 raise ValueError(f"a review is of the {role}, who is not declared; declare the {role}")
         return self
 

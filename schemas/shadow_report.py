@@ -7,7 +7,7 @@ from pydantic import Field
 from .base import AnyCase, Open
 from .families import families_of
 
-Count = Annotated[int, Field(ge=0)]
+Count = Annotated[int, Field(ge=0, le=10**12)]
 Word = Annotated[str, AnyCase]
 
 

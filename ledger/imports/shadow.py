@@ -39,8 +39,9 @@ def recognise(source: Source) -> Found | None:
 
 
 def _test_report(source: Source) -> TestReport | None:
-    if source.json is not None and not (isinstance(source.json, dict) and "Action" in source.json):
-        return documents.read(source.json)
+    if isinstance(source.json, dict) and "Action" not in source.json:  # a stream may have one line
+        is_packet = "goal" in source.json or "rounds" in source.json  # which may keep tests of its own
+        return None if is_packet else documents.read(source.json)
     try:
         text = files.as_text(source.content).lstrip()
     except Malformed:

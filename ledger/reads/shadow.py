@@ -44,7 +44,8 @@ def match_seal(reading: Reading, run: str, digest: str, files: dict[str, str]) -
     if found := seals.match(reading, run, shadow, digest, files):
         return found
     names = ", ".join(suite.name for suite in shadow.suites)
-    raise UsageError(f"the folder shares no file with what was sealed as {names}. Give the sealed folder.")
+    advice = "Give the folder that `shadow seal` sealed."
+    raise UsageError(f"the folder shares no file with the seal of {names}. {advice}")
 
 
 def shadow_status(reading: Reading, run: str) -> ShadowStatus:

@@ -127,7 +127,10 @@ def _fitted(
     from rich.text import Text
 
     console, names = _console(sys.stdout), titles or [""] * len(figures)
-    widths = _narrowed(_widths(titles, lines, cell_len), console.width - indent - _GAP * (len(names) - 1))
+    words = _widths(titles, lines, lambda cell: max(map(cell_len, cell.split()), default=0))
+    widths = _narrowed(
+        _widths(titles, lines, cell_len), words, console.width - indent - _GAP * (len(names) - 1)
+    )
     if widths is None and not lines:
         say("  ".join(titles), "title", indent=indent)
     elif widths is None:
@@ -143,11 +146,13 @@ def _fitted(
         console.print(Padding(grid, (0, 0, 0, indent), expand=False))
 
 
-def _narrowed(widths: list[int], room: int) -> list[int] | None:
-    """The widest columns give way first, so that names and figures stay whole. None if nothing fits."""
-    for limit in range(max(room, _NARROWEST), _NARROWEST - 1, -1):
-        if sum(narrowed := [min(width, limit) for width in widths]) <= room:
-            return narrowed
+def _narrowed(widths: list[int], words: list[int], room: int) -> list[int] | None:
+    """The widest columns give way first, and between `words` if that is enough. None if nothing fits."""
+    for floors in (words, [0] * len(words)):
+        for limit in range(max(room, _NARROWEST), _NARROWEST - 1, -1):
+            narrowed = [max(floor, min(width, limit)) for floor, width in zip(floors, widths, strict=True)]
+            if sum(narrowed) <= room:
+                return narrowed
     return None
 
 

@@ -160,4 +160,4 @@ def columns(title: str, labels: Sequence[str], series: dict[Colour, Sequence[Col
 
 
 def _short(count: int) -> str:
-    return f"{count:,}" if count < 10_000 else f"{count // 1000:,}k"
+    return str(count) if count < 1000 else f"{count / 1000:.{int(count < 9950)}f}k"

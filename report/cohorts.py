@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..ledger.reads.stats import Assessment, Survey
-from ..projections.cohorts import promotion, summary
+from ..projections.cohorts import summary
 from ..projections.cohorts.members import RATES, Member, Test, measure, split
-from ..projections.cohorts.promotion import Condition, PolicyPromotion
+from ..projections.cohorts.promotion import TESTS, Condition, PolicyPromotion
 from ..projections.cohorts.rates import Rate
 from ..schemas.inert import clipped
 from .index import Index, link
@@ -28,13 +28,6 @@ _CONDITIONS = {
     "measurable_cost": "Its cost can be measured",
     "delayed_outcomes": "Late outcomes are followed up",
     "simple_rule": "A simple rule would not do",
-}
-TESTS = {
-    "disagreement": RATES["disagreement"],
-    "hard_gates": promotion._failed_a_gate,
-    "measurable_cost": promotion._costed,
-    "delayed_outcomes": promotion._followed_up,
-    "simple_rule": promotion._as_simple_rule,
 }
 
 

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 def demo() -> None:
     """Build a synthetic ledger and show what it catches.
 
-    It writes into ./evidence-demo/ and nowhere else, whatever --ledger or EVIDENCE_LEDGER name. It can be
-    run again.
+    Its ledger and its report go into ./evidence-demo/, whatever --ledger or EVIDENCE_LEDGER name. It can
+    be run again.
     """
     from ... import Ledger
     from . import folder, history, scenes

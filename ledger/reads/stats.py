@@ -73,7 +73,7 @@ def survey(reading: Reading, as_of: str | None = None) -> Survey:
 
 
 def _assessment(reading: Reading, name: str | None) -> Assessment:
-    judged = cohorts._counted(reading, name, {}, "pre_outcome")
+    judged = cohorts.counted(reading, name, {}, "pre_outcome")
     return Assessment(cohorts.promotion(reading, name), tuple(plan.plan_id for plan in judged))
 
 

@@ -63,11 +63,13 @@ def _kept(entries: Iterator[Entry]) -> Iterator[Entry | int]:
         if len(last) <= _ENDS:
             continue
         if (middle := last.popleft()).type == REFUSED and (refusals := refusals + 1) <= _ENDS:
-            yield from (skipped, middle)
+            yield skipped
+            yield middle
             skipped = 0
         else:
             skipped += 1
-    yield from (skipped, *last)
+    yield skipped
+    yield from last
 
 
 def _moments(kept: Iterable[Entry | int]) -> Iterator[Moment]:

@@ -81,7 +81,7 @@ def of_run(
         model=_together(author.model for author in authors),
         family=_together(family for author in authors for family in author.families or (None,)),
         labels=(loop and loop.labels) or {},
-        loop=loop and LoopFacts(loop.status, loop.rounds, loop.refused_completions, loop.unproven_stops),
+        loop=_loop(loop) if loop else None,
         score=_score(shadow) if shadow else None,
         plans=_plans(plans) if plans else None,
     )
@@ -91,6 +91,10 @@ def _together(names: Iterable[str | None]) -> str | None:
     """Several authors make a group of their own, so that none is charged with another's work."""
     distinct = set(names)
     return " + ".join(sorted(name or UNKNOWN for name in distinct)) if any(distinct) else None
+
+
+def _loop(loop: Loop) -> LoopFacts:
+    return LoopFacts(loop.status, loop.rounds, loop.refused_completions, loop.unproven_stops)
 
 
 def _implementers(shadow: Shadow | None) -> Sequence[Player]:

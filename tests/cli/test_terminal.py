@@ -91,6 +91,12 @@ def test_a_table_that_cannot_fit_is_shown_a_row_at_a_time_with_whole_hashes(ledg
     assert ["hash", receipt.hash] in [line.split() for line in shown.splitlines()]
 
 
+def test_prose_gives_way_before_a_name_is_broken(ledger, at_terminal):
+    ledger.append(loops.goal("name-" * 10, objective="some words " * 9))
+
+    assert "name-" * 10 in at_terminal("query", "SELECT run, objective FROM loops").split()
+
+
 def test_a_long_table_has_every_row_and_one_head(ledger, shell, at_terminal):
     ledger.append(loops.goal())
     sql = (

@@ -6,7 +6,6 @@ import pytest
 
 from evidence_ledger import Ledger
 from evidence_ledger.cli.demo import history
-from evidence_ledger.report import page
 from support import loops
 from support.shell import BIN, Shell
 
@@ -26,7 +25,7 @@ def _brief(monkeypatch):
     """A short history, and no drawing libraries."""
     monkeypatch.setattr(history, "_TASKS", {"cache": "Cache {}"})
     monkeypatch.setitem(sys.modules, "jinja2", None)
-    page._template.cache_clear()
+    monkeypatch.delitem(sys.modules, "evidence_ledger.report.layout", raising=False)
 
 
 def test_it_catches_four_false_claims_in_two_screens(demo):

@@ -1,4 +1,4 @@
-"""Single durable appends on PostgreSQL, from 1 and from 8 processes, beside `eventsourcing` on the same server.
+"""Single durable appends from 1 and from 8 processes, beside `eventsourcing` on the same PostgreSQL.
 
 The server is a throwaway one with PostgreSQL's default settings, reached through a Unix socket.
 """

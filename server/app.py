@@ -53,7 +53,7 @@ def create_app(ledger: Ledger, *, needs_token: bool, key_file: str | None = None
 
 
 class _Signer:
-    """Signing verifies the whole log, so it is done only when a checkpoint is wanted and the log has grown."""
+    """Signing verifies the whole log, so it waits until a checkpoint is wanted and the log has grown."""
 
     def __init__(self, ledger: Ledger, key_file: str | None) -> None:
         self._ledger, self._key_file = ledger, key_file

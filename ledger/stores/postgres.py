@@ -12,14 +12,15 @@ from ...projections import engine
 from ...schemas.errors import NotFound, UsageError
 from . import postgres_layout as layout
 from .base import QueryResult, Snapshot, Store, Transaction
-from .postgres_address import Address, Connection
+from .postgres_address import Address
+from .postgres_connection import Connection, Statement
 from .postgres_session import READING, WRITING, PostgresSession
 
 _MAX_IDLE = 8
 # A writer whose machine vanishes or freezes must not keep the lock from everyone else. And the writer's
 # statements all go by an index, so planning them again for each append would buy nothing.
-_WRITER_SETTINGS = """SET idle_in_transaction_session_timeout = '60s'; SET plan_cache_mode = force_generic_plan;
-    SET enable_seqscan = off; SET jit = off"""
+_WRITER_SETTINGS = """SET idle_in_transaction_session_timeout = '60s';
+    SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"""
 
 
 class PostgresStore(Store):
@@ -132,7 +133,7 @@ def _ending(session: PostgresSession, kept: list[Connection]) -> Iterator[None]:
         session.commit()
     except Exception:
         with suppress(psycopg.Error):
-            connection.rollback()
+            connection.exchange([Statement("ROLLBACK", recurs=False)])
         raise
     finally:
         if (

@@ -10,17 +10,17 @@ from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
 from ...schemas.errors import LedgerError, Malformed, NotFound, Tampered, Unavailable, UsageError
-
-Connection = psycopg.Connection[tuple[Any, ...]]
+from .postgres_connection import Connection
 
 _BAD_URL = (
-    "the ledger's URL cannot be read. Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, "
-    "with libpq's options, and percent-encode any @ / % or space in the password."
+    "the ledger's URL cannot be read. Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
+    "with none but libpq's options, and percent-encode any @ / % or space in the password."
 )
 # Without the last, every name would be looked up along the whole search path, and a rebuild could drop a
 # table of the same name in someone else's schema.
 _SETTINGS = """SELECT
-    CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END,
+    CASE current_setting('synchronous_commit') WHEN 'off'
+        THEN set_config('synchronous_commit', 'on', false) END,
     set_config('extra_float_digits', '3', false),
     set_config('search_path', coalesce(
         (SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = to_regclass('_ledger')),
@@ -43,9 +43,7 @@ class Address:
             defaults["connect_timeout"] = "10"
         options: dict[str, Any] = {**defaults, **self._options, "client_encoding": "utf8"}
         try:
-            connection = psycopg.connect(
-                autocommit=True, prepare_threshold=1, cursor_factory=psycopg.RawCursor, **options
-            )
+            connection = Connection.connect(autocommit=True, prepare_threshold=None, **options)
         except (psycopg.ProgrammingError, UnicodeError):
             raise UsageError(_BAD_URL) from None
         try:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...migrations.postgres import STEPS
 from ...projections import engine
 from ...schemas.errors import UsageError
-from .postgres_address import Connection
+from .postgres_connection import Connection
 from .sql import RUNS_QUERY, projection_ddl
 
 TYPES = {str: "text", int: "bigint", bool: "integer", float: "double precision"}
@@ -27,7 +27,8 @@ _GRANTS = f"""SELECT relname, privilege_type,
     FROM pg_class c, aclexplode(coalesce(relacl, acldefault('r', relowner))) WHERE {_HERE}"""
 _OWNER = "SELECT relowner::regrole::text FROM pg_class WHERE oid = 'events'::regclass"
 _VIEW_DIFFERS = f"""WITH expected AS ({RUNS_QUERY}), a AS (SELECT e::text FROM expected e),
-    b AS (SELECT r::text FROM runs r) (TABLE a EXCEPT ALL TABLE b) UNION ALL (TABLE b EXCEPT ALL TABLE a) LIMIT 1"""
+    b AS (SELECT r::text FROM runs r)
+    (TABLE a EXCEPT ALL TABLE b) UNION ALL (TABLE b EXCEPT ALL TABLE a) LIMIT 1"""
 
 
 def steps_applied(connection: Connection, location: str) -> int:
@@ -51,7 +52,7 @@ def check_known(steps: int, projection_version: int, location: str) -> None:
 
 
 def migrate(connection: Connection, location: str) -> None:
-    """Applies the missing steps, all or none. Of clients that start at once, one does it and the rest wait."""
+    """Applies the missing steps, all or none. Of clients that start at once, one does it."""
     if steps_applied(connection, location) == len(STEPS):
         return
     if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):

@@ -11,16 +11,17 @@ from functools import cache, lru_cache
 from itertools import count, islice
 from typing import Any
 
+from psycopg import OperationalError
+from psycopg.pq import TransactionStatus
+
 from ...migrations.postgres import STEPS
 from ...projections import engine
 from ...projections.records import Table
 from ..entry import Entry, Head
 from . import postgres_layout as layout
 from .base import Row
-from .postgres_address import Connection
+from .postgres_connection import Connection, Rows, Statement
 from .sql import COLUMNS, SqlSession
-
-Statement = tuple[str, Sequence[Any]]
 
 READING = ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "LOCK TABLE _ledger IN ACCESS SHARE MODE")
 
@@ -31,7 +32,7 @@ WRITING = ("BEGIN ISOLATION LEVEL READ COMMITTED", "LOCK TABLE _ledger IN EXCLUS
 _NOW = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
 _OPENING = f"""SELECT steps, projections, {_NOW}, seq, hash, recorded_at FROM _ledger
     LEFT JOIN (SELECT seq, hash, recorded_at FROM events ORDER BY seq DESC LIMIT 1) head ON true"""
-_FIND = f"SELECT {COLUMNS} FROM events WHERE id = ANY(?::text[])"
+_FIND = f"SELECT {COLUMNS} FROM events WHERE id = ANY($1::text[])"
 _CLOCK_KEEPS_SECONDS = 0.05
 _CHUNK = 500
 _WORTH_A_COPY = 16
@@ -50,10 +51,10 @@ class PostgresSession(SqlSession):
         runs: Sequence[str] = (),
     ) -> None:
         self.connection = connection
-        self._unsent: list[Statement] = [(statement, ()) for statement in begin]
+        self._unsent = [*map(Statement, begin)]
         self._cursors = count()
-        ahead: list[Statement] = [(_states_of_runs(), ([*runs],)), (_FIND, ([*ids],))] if runs else []
-        (opening,), *fetched = self._exchange((_OPENING, ()), *ahead)
+        ahead = [Statement(_states_of_runs(), [[*runs]]), Statement(_FIND, [[*ids]])] if runs else []
+        (opening,), *fetched = self._exchange(Statement(_OPENING), *ahead)
         steps, projection_version, self._now, *head = opening
         layout.check_known(steps, projection_version, location)
         self.projections_current = (steps, projection_version) == (len(STEPS), engine.VERSION)
@@ -69,11 +70,14 @@ class PostgresSession(SqlSession):
             self._by_id = dict.fromkeys(ids) | {entry.id: entry for entry in map(Entry._make, fetched[1])}
 
     def commit(self) -> None:
-        self._exchange(("COMMIT", ()))
+        if self.connection.pgconn.transaction_status != TransactionStatus.INTRANS:
+            # After a failed statement, COMMIT would roll back and still report success.
+            raise OperationalError("the transaction had already failed")
+        self._exchange(Statement("COMMIT"))
 
     def now(self) -> int:
         if time.monotonic() - self._now_read_at > _CLOCK_KEEPS_SECONDS:
-            self._now = self._exchange((f"SELECT {_NOW}", ()))[0][0][0]
+            self._now = self._exchange(Statement(f"SELECT {_NOW}"))[0][0][0]
             self._now_read_at = time.monotonic()
         return int(self._now)
 
@@ -106,7 +110,7 @@ class PostgresSession(SqlSession):
 
     def put(self, table: Table[Any], rows: Iterable[Row]) -> None:
         self._states.pop(table.name, None)
-        super().put(table, (tuple(int(c) if type(c) is bool else c for c in row) for row in rows))
+        super().put(table, rows)
 
     def clear(self, table: Table[Any]) -> None:
         self._states.pop(table.name, None)
@@ -126,48 +130,37 @@ class PostgresSession(SqlSession):
         # Only the owner may lift the guard, and no other connection sees it lifted.
         self._by_id = {}
         self._exchange(
-            ("ALTER TABLE events DISABLE TRIGGER events_append_only", ()),
-            ("UPDATE events SET salt = ?, data = ? WHERE seq = ?", (salt, data, seq)),
-            ("ALTER TABLE events ENABLE ALWAYS TRIGGER events_append_only", ()),
+            Statement("ALTER TABLE events DISABLE TRIGGER events_append_only"),
+            Statement("UPDATE events SET salt = $1, data = $2 WHERE seq = $3", (salt, data, seq)),
+            Statement("ALTER TABLE events ENABLE ALWAYS TRIGGER events_append_only"),
         )
 
     def _one(self, sql: str, parameters: Sequence[Any] = ()) -> tuple[Any, ...] | None:
-        return next(iter(self._exchange((sql, parameters))[0]), None)
+        return next(iter(self._exchange(Statement(_numbered(sql), parameters))[0]), None)
 
     def _stream(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[tuple[Any, ...]]:
         """Through a cursor on the server, in fetches that grow while their rows are small."""
         cursor, wanted = f"c{next(self._cursors)}", _FIRST_FETCH
-        self._unsent.append((f"DECLARE {cursor} NO SCROLL CURSOR FOR {sql}", parameters))
-        while len(rows := self._exchange((f"FETCH {wanted} FROM {cursor}", ()))[0]) == wanted:
+        declare = f"DECLARE {cursor} NO SCROLL CURSOR FOR {_numbered(sql)}"
+        self._unsent.append(Statement(declare, parameters, recurs=False))
+        while len(rows := self._exchange(Statement(f"FETCH {wanted} {cursor}", recurs=False))[0]) == wanted:
             yield from rows
             size = sum(len(row[-1]) for row in rows if isinstance(row[-1], str))
             wanted = max(1, min(wanted * 4, _MAX_FETCH, wanted * _FETCH_BYTES // (size + 1)))
-        self._unsent.append((f"CLOSE {cursor}", ()))
+        self._unsent.append(Statement(f"CLOSE {cursor}", recurs=False))
         yield from rows
 
     def _each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        for chunk in _chunks(rows):
-            if len(chunk) < _WORTH_A_COPY and len(self._unsent) < _CHUNK:
-                self._unsent += [(sql, row) for row in chunk]
-            else:
+        sql = _numbered(sql)
+        for row in rows:
+            self._unsent.append(Statement(sql, row))
+            if len(self._unsent) >= _CHUNK:
                 self._exchange()
-                self.connection.cursor().executemany(_numbered(sql), chunk)
 
-    def _exchange(self, *asked: Statement) -> list[list[tuple[Any, ...]]]:
+    def _exchange(self, *asked: Statement) -> list[Rows]:
         """One round trip: sends what is unsent and then `asked`, and returns the rows of each of those."""
         statements, self._unsent = [*self._unsent, *asked], []
-        if len(statements) > 1:
-            with self.connection.pipeline():
-                cursors = [self._send(*statement) for statement in statements]
-        else:
-            cursors = [self._send(*statement) for statement in statements]
-        answers = cursors[len(cursors) - len(asked) :]
-        return [cursor.fetchall() if cursor.pgresult.nfields else [] for cursor in answers]
-
-    def _send(self, sql: str, parameters: Sequence[Any]) -> Any:
-        # A prepared FETCH would keep the columns of the cursor that had its name before.
-        prepare = False if sql.startswith(("FETCH", "DECLARE", "CLOSE")) else None
-        return self.connection.execute(_numbered(sql), parameters or None, prepare=prepare)
+        return self.connection.exchange(statements)[len(statements) - len(asked) :] if statements else []
 
 
 @lru_cache(maxsize=256)

@@ -40,10 +40,19 @@ def serving(location, **options):
             thread.join()
 
 
+@contextmanager
 def spawn_service(location, port=0):
     """The process, and its URL."""
     command = [BIN / "evidence-ledger", "--ledger", location, "serve", "--port", str(port)]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-    greeting = process.stderr.readline()
-    assert greeting.startswith("Serving"), greeting + process.stderr.read()
-    return process, re.search(r"http://\S+", greeting)[0]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        log = []
+        reader = threading.Thread(target=lambda: log.extend(process.stderr))
+        try:
+            greeting = process.stderr.readline()
+            reader.start()
+            assert greeting.startswith("Serving"), greeting
+            yield process, re.search(r"http://\S+", greeting)[0]
+        finally:
+            process.kill()
+            reader.join()
+    assert "Traceback" not in "".join(log), "".join(log)

@@ -1,0 +1,40 @@
+"""The route table has every read that the API or a command asks."""
+
+import ast
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from evidence_ledger.ledger.remote.routes import ROUTES
+
+ROOT = Path(__file__).parents[3]
+
+
+def asked():
+    """`module.function` for the first argument of each call of `ask`."""
+    for folder in ("cli", "ledger", "observers", "report"):
+        for path in (ROOT / folder).rglob("*.py"):
+            nodes = list(ast.walk(ast.parse(path.read_text())))
+            origins = {
+                alias.asname or alias.name: f"{node.module}.{alias.name}"
+                for node in nodes
+                if isinstance(node, ast.ImportFrom)
+                for alias in node.names
+            }
+            for node in nodes:
+                if isinstance(node, ast.Call) and getattr(node.func, "attr", None) == "ask":
+                    assert len(node.args) == 1, f"{path}:{node.lineno} must give its arguments by keyword"
+                    first, *rest = ast.unparse(node.args[0]).split(".")
+                    yield ".".join([*origins[first].split("."), *rest][-2:])
+
+
+def test_every_read_that_is_asked_has_a_route():
+    reads = set(asked())
+    assert "runs.gate" in reads
+    assert reads - {route.name for route in ROUTES} == set()
+
+
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.path)
+def test_the_client_can_decode_every_result(route):
+    assert msgspec.json.Decoder(route.result).type == route.result

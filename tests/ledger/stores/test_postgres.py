@@ -1,0 +1,278 @@
+"""What is particular to PostgreSQL: guards, grants, replicas, migrations, and the password."""
+
+import re
+import sys
+import time
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from evidence_ledger import Ledger, Tampered, Unavailable, UsageError
+from evidence_ledger.ledger import tokens
+from evidence_ledger.ledger.stores import postgres_layout
+from evidence_ledger.migrations.postgres import STEPS
+from support import loops, plans, shadow
+from support.postgres import Server, shared_server, sql
+
+DOCS = Path(__file__).parents[3] / "docs" / "team.md"
+PASSWORD = "hunter2"
+
+
+@pytest.fixture
+def url():
+    """A ledger with one complete loop."""
+    location = shared_server().new_schema()
+    with Ledger.open(location) as ledger:
+        ledger.append_many(loops.complete_loop())
+    return location
+
+
+@pytest.fixture
+def roles():
+    """The URLs of the owner, the writer and the analyst, with the grants that the docs give."""
+    server = shared_server()
+    if not sql(server.url(), "SELECT FROM pg_roles WHERE rolname = 'ledger_owner'"):
+        for role in ("owner", "writer", "analyst"):
+            sql(server.url(), f"CREATE ROLE ledger_{role} LOGIN")
+    database = server.new_database("OWNER ledger_owner")
+    urls = [server.url(database, f"ledger_{role}") for role in ("owner", "writer", "analyst")]
+    with Ledger.open(urls[0]) as ledger:
+        tokens.create(ledger._backend, "first", ["read"])
+    sql(urls[0], re.search(r"```sql\n(.*?)```", DOCS.read_text(), re.DOTALL)[1])
+    return urls
+
+
+def test_not_even_a_superuser_changes_an_event_by_accident(url):
+    with Ledger.open(url) as ledger:
+        ledger.redact(2, "/summary", reason="so that the guard has been lifted once")
+        for statement in (
+            "UPDATE events SET data = '{}'",
+            "DELETE FROM events WHERE seq = 4",
+            "TRUNCATE events",
+            "INSERT INTO events SELECT * FROM events ON CONFLICT (seq) DO UPDATE SET run = 'x'",
+            "SET session_replication_role = replica; DELETE FROM events",
+        ):
+            with pytest.raises(psycopg.Error, match="append-only"):
+                sql(url, statement)
+        assert ledger.replay().entries == 5
+
+
+def test_an_edit_past_the_guard_is_caught(url, shell):
+    sql(url, "ALTER TABLE events DISABLE TRIGGER USER; UPDATE events SET recorder = 'x' WHERE seq = 3")
+    assert "entry 3" in shell("--ledger", url, "verify", code=3).err
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE loops SET rounds = 9",
+        "DROP TABLE loops CASCADE",
+        "ALTER TABLE loops DROP COLUMN awaiting",
+        "DROP VIEW runs; CREATE VIEW runs AS SELECT 'r' AS run",
+    ],
+)
+def test_a_damaged_projection_is_caught_and_a_rebuild_mends_it(url, damage):
+    with Ledger.open(url) as ledger:
+        ledger.append(loops.goal("before"))
+        sql(url, damage)
+        with pytest.raises(Tampered):
+            ledger.replay()
+        ledger.replay(rebuild=True)
+        ledger.append(loops.goal("after"))
+        assert ledger.replay().entries == 6
+        assert list(ledger.query("SELECT rounds FROM runs WHERE run = $1", ["r"]).rows) == [(1,)]
+
+
+def test_the_documented_grants_allow_each_role_its_work_and_no_more(roles):
+    _, writer, analyst = roles
+    with Ledger.open(writer) as ledger:
+        ledger.append_many([*loops.complete_loop(), *shadow.scored_run("s"), plans.frozen()])
+        ledger.replay(rebuild=True)
+        with pytest.raises(Unavailable, match="grants"):
+            ledger.redact(2, "/summary", reason="no")
+        with pytest.raises(Unavailable, match="grants"):
+            tokens.create(ledger._backend, "mine", ["read"])
+    with Ledger.open(analyst) as ledger:
+        assert ledger.gate("r").passed
+        assert ledger.replay().entries == len(list(ledger.log()))
+        with pytest.raises(Unavailable, match="grants"):
+            ledger.append(loops.goal("other"))
+    for role, statement in (
+        (writer, "DELETE FROM events"),
+        (writer, "ALTER TABLE events DISABLE TRIGGER USER"),
+        (analyst, "SELECT * FROM _tokens"),
+        (analyst, "BEGIN; LOCK TABLE _ledger IN EXCLUSIVE MODE"),
+    ):
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            sql(role, statement)
+
+
+def test_grants_outlive_new_projection_tables(roles):
+    owner, writer, analyst = roles
+    with Ledger.open(writer) as writing, Ledger.open(analyst) as reading:
+        writing.append_many(loops.complete_loop())
+        sql(
+            owner, "UPDATE _ledger SET projections = 0; DROP TABLE shadow_scores CASCADE"
+        )  # an older release's
+        assert reading.gate("r").passed
+        with pytest.raises(Unavailable, match="grants"):
+            writing.append(loops.goal("early"))
+        with Ledger.open(owner) as ledger:
+            ledger.replay(rebuild=True)
+        writing.append_many(shadow.scored_run("s"))
+        assert sorted(reading.query("SELECT run FROM runs").rows) == [("r",), ("s",)]
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        sql(analyst, "DELETE FROM shadow_scores")
+
+
+def test_a_rebuild_spares_analysts_views_and_other_schemas(url):
+    schema = url.rpartition("%3D")[2]
+    sql(url, f"CREATE VIEW mine AS SELECT run FROM loops; CREATE SCHEMA {schema}_x")
+    with Ledger.open(url) as ledger:
+        ledger.replay(rebuild=True)
+    assert sql(url, "SELECT * FROM mine") == [("r",)]
+    with Ledger.open(url.replace(schema, f"{schema}_x,{schema}")) as ledger:  # it finds the ledger further on
+        assert ledger.gate("r").passed
+
+
+def test_reads_and_audits_work_on_a_replica_and_writes_say_why_not(url, shell):
+    with Server(copy_of=shared_server()) as standby:
+        shell.env["EVIDENCE_LEDGER"] = f"{standby.url()}?{url.partition('?')[2]}"
+        for command in ("gate", "runs", "log", "cohort", "verify", "replay", "export"):
+            shell(command)
+        assert shell("status", "--as-of", 2, "--json").json["loop"]["status"] == "active"
+        assert shell("query", "SELECT sum(seq) AS n FROM events", "--json").json == [{"n": 10}]
+        assert "replica" in shell("append", "-", stdin=loops.goal("more"), code=4).err
+
+
+def test_a_ledger_moves_either_way_with_the_same_bytes(ledger, shell, tmp_path):
+    ledger.append_many([*loops.complete_loop(), *shadow.scored_run("s"), plans.frozen()])
+    ledger.append_many(loops.goal(f"run-{n}", objective="NUL \0, é, \\N") for n in range(20))
+    first, url = shell("export").out, shared_server().new_schema()
+    shell("--ledger", url, "restore", "-", stdin=first)
+    shell("--ledger", "back.db", "restore", "-", stdin=shell("--ledger", url, "export").out)
+    assert shell("--ledger", "back.db", "export").out == first
+    for command in ("runs", "cohort", "stats"):
+        assert shell("--ledger", url, command, "--json").out == shell(command, "--json").out
+
+
+def test_checkpoints_and_proofs_hold(url, shell, tmp_path):
+    shell.env["EVIDENCE_LEDGER"] = url
+    key = shell("keygen", "example.com/log", "--output", "key").out.strip()
+    (tmp_path / "note").write_text(shell("checkpoint", "--key", "key").out)
+    shell("verify", "--checkpoint", "note", "--key", key)
+    shell("verify-proof", "-", "--key", key, stdin=shell("prove", 2).out)
+
+
+def test_redacted_text_leaves_the_tables_files():
+    server, secret = shared_server(), "sk-synthetic-0123456789"
+    url = server.url(server.new_database())
+    with Ledger.open(url) as ledger:
+        ledger.append(loops.goal(objective=f"Use {secret}"))
+        assert _files_holding(server, url, secret)
+        ledger.redact(1, "/objective", reason="a key")
+        assert _files_holding(server, url, secret) == []
+        assert ledger.replay().entries == 2
+
+
+def _files_holding(server, url, text):
+    sql(url, "CHECKPOINT")
+    ((folder,),) = sql(url, "SELECT oid FROM pg_database WHERE datname = current_database()")
+    return [
+        path for path in (server.data / "base" / str(folder)).iterdir() if text.encode() in path.read_bytes()
+    ]
+
+
+def test_time_is_the_databases(url, monkeypatch):
+    monkeypatch.setattr(time, "time_ns", lambda: 4 * 10**18)
+    with Ledger.open(url) as ledger:
+        at = ledger.append(loops.goal("next")).recorded_at
+    assert sql(url, "SELECT %s::timestamptz BETWEEN now() - interval '1 min' AND now()", [at]) == [(True,)]
+
+
+def test_commits_are_synchronous_whatever_the_default(url):
+    with (
+        Ledger.open(f"{url}%20-csynchronous_commit%3Doff") as ledger,
+        ledger._backend.store.write() as session,
+    ):
+        assert session.connection.execute("SHOW synchronous_commit").fetchone() == ("on",)
+
+
+def test_a_connection_that_the_server_ended_is_replaced(url):
+    with Ledger.open(f"{url}&application_name=ended") as ledger:
+        ledger.append(loops.goal("a"))
+        ledger.runs()
+        sql(
+            url,
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'ended'",
+        )
+        assert ledger.append(loops.goal("b")).seq == 6
+        assert len(ledger.runs()) == 3
+
+
+def test_a_migration_is_all_or_nothing_and_an_older_ledger_catches_up(monkeypatch):
+    url = shared_server().new_schema()
+    with Ledger.open(url) as ledger, monkeypatch.context() as patch:
+        patch.setattr(postgres_layout, "STEPS", (STEPS[0], "SELECT 1 / 0"))
+        with pytest.raises(Unavailable):
+            ledger.append(loops.goal())
+    assert sql(url, "SELECT to_regclass('events')") == [(None,)]
+    sql(url, f"{STEPS[0]}; UPDATE _ledger SET steps = 1")
+    with Ledger.open(url) as ledger:
+        ledger.append(loops.goal())
+    assert sql(url, "SELECT steps, (SELECT count(*) FROM _tokens) FROM _ledger") == [(len(STEPS), 0)]
+
+
+@pytest.mark.parametrize("column", ["steps", "projections"])
+def test_a_newer_ledger_is_refused_even_by_a_client_that_was_connected(url, column):
+    with Ledger.open(url) as ledger:
+        ledger.append(loops.goal("a"))
+        sql(url, f"UPDATE _ledger SET {column} = 999")
+        for use in (ledger.runs, lambda: ledger.append(loops.goal("b"))):
+            with pytest.raises(UsageError, match="newer release"):
+                use()
+
+
+def test_someone_elses_tables_are_left_alone(shell):
+    url = shared_server().new_schema()
+    sql(url, "CREATE TABLE loops AS SELECT 1 AS theirs")
+    assert "another program's" in shell("--ledger", url, "append", "-", stdin=loops.goal(), code=2).err
+    assert sql(url, "SELECT theirs, to_regclass('events') FROM loops") == [(1, None)]
+
+
+def test_a_place_that_cannot_hold_a_ledger_is_named(shell):
+    server = shared_server()
+    latin = server.new_database("ENCODING 'LATIN1' TEMPLATE template0")
+    for url, cause in (
+        (server.url("absent"), "createdb"),
+        (server.url(latin), "UTF8"),
+        (f"{server.url()}?options=-csearch_path%3Dabsent", "no schema"),
+    ):
+        assert cause in shell("--ledger", url, "append", "-", stdin=loops.goal(), code=2).err
+
+
+@pytest.mark.parametrize(
+    ("template", "code"),
+    [
+        ("postgresql://guarded:{password}@{host}/postgres", 4),
+        ("POSTGRES://guarded@{host}/postgres?password={password}", 4),
+        ("postgresql://guarded:{password}@{host}%2Fabsent/postgres", 4),
+        ("postgresql://guarded:%zz{password}@{host}/postgres", 2),
+        ("postgresql://guarded:a@{password}@{host}/postgres", 2),
+        ("postgresql://guarded:1/{password}@{host}/postgres", 2),
+        ("postgresql://guarded:{password}@{host}/postgres?unknown=1", 2),
+        ("postgresql+psycopg://guarded:{password}@{host}/postgres", 2),
+    ],
+)
+def test_no_message_holds_the_password(shell, template, code):
+    host = re.search("@(.*):", shared_server().url())[1]
+    done = shell("--ledger", template.format(password=PASSWORD, host=host), "runs", code=code)
+    assert done.err
+    assert PASSWORD not in done.out + done.err
+
+
+def test_without_the_extra_the_message_gives_the_install_command(shell, monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    monkeypatch.delitem(sys.modules, "evidence_ledger.ledger.stores.postgres", raising=False)
+    assert "pip install '.[postgres]'" in shell("--ledger", "postgresql:///x", "runs", code=2).err

@@ -1,0 +1,43 @@
+"""The OpenAPI description, and requests generated from it."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from support import loops, plans, shadow
+from support.postgres import shared_server
+from support.service import serving
+from support.shell import BIN
+
+DOCS = Path(__file__).parents[2] / "docs" / "service.md"
+
+
+def test_every_route_is_described_and_documented(service):
+    answer = service.http.get("/openapi.json")
+    description, manual = answer.json(), DOCS.read_text()
+    for kind, name in set(re.findall(r'"#/components/(\w+)/([^"]+)"', answer.text)):
+        assert name in description["components"][kind]
+    for path, operations in description["paths"].items():
+        assert path.startswith("/v1/client/") or f"{path}`" in manual
+        assert all(operation["description"] for operation in operations.values()), path
+
+
+def test_generated_requests_get_no_server_error_and_answers_match_their_schemas(shell, tmp_path):
+    with serving(shared_server().new_schema()) as service:
+        service.ledger.append_many([*loops.complete_loop(), *shadow.scored_run(failed=1), plans.frozen()])
+        token = service.token("fuzz", "read", "append")
+        options = (
+            "--checks not_a_server_error,response_schema_conformance,status_code_conformance "
+            "--phases examples,fuzzing --max-examples 4 --seed 1 --generation-database none "
+            "--suppress-health-check all --exclude-path /report"
+        )
+        command = [BIN / "schemathesis", "run", f"{service.url}/openapi.json", *options.split()]
+        done = subprocess.run(
+            [*command, "--header", f"Authorization: Bearer {token}"],
+            cwd=tmp_path,
+            env={**shell.environment(), "NO_PROXY": "127.0.0.1"},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert service.ledger.replay().entries > 8

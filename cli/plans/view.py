@@ -64,12 +64,12 @@ def show_reasons(plan: dict[str, Any], explanation: Explanation | None) -> None:
         rows = (
             (
                 one.id,
-                f"left out: {one.left_out}" if one.left_out else "selected",
                 f"neutral: {one.neutral}" if one.neutral else f"{one.reliability:.3f}",
+                f"left out: {one.left_out}" if one.left_out else "selected",
             )
             for one in explanation.verifiers
         )
-        terminal.table(("verifier", "verdict", "reliability"), rows, indent=2)
+        terminal.table(("verifier", "reliability", "verdict"), rows, indent=2)
 
 
 def _show_choices(choices: Sequence[dict[str, Any]]) -> None:

@@ -73,7 +73,7 @@ class Plans(Base):
         run: str | None = None,
         event_id: str | None = None,
     ) -> FrozenPlan:
-        """Builds AVE-core's plan and records it with its inputs, by default in a run named for the WorkUnit."""
+        """Builds AVE-core's plan and records it with its inputs. The run defaults to the WorkUnit's id."""
         from ..planning import frozen_data
         from ..reads import plans
 
@@ -127,7 +127,7 @@ class Plans(Base):
         where: Mapping[str, Any] | None = None,
         as_of: When = None,
     ) -> Cohort:
-        """The figures of all plans, or of a registered cohort. `where` is a filter as in `cohort.registered`."""
+        """The figures of all plans, or of a registered cohort. `where` is as a registered filter."""
         from ..reads import cohorts
 
         return self._backend.ask(

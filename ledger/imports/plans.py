@@ -35,7 +35,7 @@ def recognise(source: Source) -> Found | None:
     kind, keys = document.get("kind"), document.keys()
     if kind == "idkmesh-adaptive-policy-plan" or keys >= {"plan_id", "recommendation"}:
         plan = validate(AdaptivePlan, document)
-        load = partial(_load, "plan.frozen", plan.plan_id, {"plan": document})
+        load = partial(_load_of_plan, "plan.frozen", plan.plan_id, {"plan": document})
         return Found("plan", load, (_PLANS, plan.binding.captured_at))
     if (
         kind == "idkmesh-adaptive-policy-outcome"
@@ -47,7 +47,7 @@ def recognise(source: Source) -> Found | None:
         return Found("outcome", partial(_load_outcome, outcome, data), (_OUTCOMES, outcome.observed_at or ""))
     if "work_unit_id" in keys and keys & {"verifier", "decision_support", "result_manifest_id"}:
         result = validate(VerificationResult, document)
-        load = partial(_load, "verification.reported", result.work_unit_id, {"result": document})
+        load = partial(_load_result, result, document)
         return Found("VerificationResult", load, (_RESULTS, result.finished_at))
     if "outcome" in keys and keys & {"actual_choice_id", "observed_at", "escaped_defect", "actual_cost"}:
         return Found(
@@ -56,17 +56,23 @@ def recognise(source: Source) -> Found | None:
     return next((Found(name, None, note=note) for needed, name, note in _COMPANIONS if keys >= needed), None)
 
 
-def _load(event_type: str, run: str, data: dict[str, Any], target: Target) -> None:
-    target.append({"type": event_type, "run": target.run or run, "data": data})
+def _load_result(result: VerificationResult, document: dict[str, Any], target: Target) -> None:
+    run = target.run or result.work_unit_id
+    target.append({"type": "verification.reported", "run": run, "data": {"result": document}})
 
 
 def _load_outcome(outcome: OutcomeObserved, data: dict[str, Any], target: Target) -> None:
-    run = target.run or outcome.plan_id
-    with suppress(NotFound):
-        run = target.backend.ask(plans.standing, plan_id=outcome.plan_id).run
     with suppress(NotFound, Denied):
         # This ledger's own export holds amended values and notes, and is still no second outcome.
         exported = target.backend.ask(plans.outcome_record, plan_id=outcome.plan_id)
         if validate(OutcomeObserved, read_outcome(exported)).model_dump() == outcome.model_dump():
             return
-    target.append({"type": "outcome.observed", "run": run, "data": data})
+    _load_of_plan("outcome.observed", outcome.plan_id, data, target)
+
+
+def _load_of_plan(event_type: str, plan_id: str, data: dict[str, Any], target: Target) -> None:
+    """A plan that is frozen already keeps its run."""
+    run = target.run or plan_id
+    with suppress(NotFound):
+        run = target.backend.ask(plans.standing, plan_id=plan_id).run
+    target.append({"type": event_type, "run": run, "data": data})

@@ -29,8 +29,8 @@ def cohort(
     """The figures of each policy, version and evidence class, split further `by` some dimensions."""
     if unknown := [dimension for dimension in by if dimension not in DIMENSIONS]:
         raise UsageError(f"a cohort is split by {', '.join(DIMENSIONS)}, not by {unknown[0][:40]!r}")
-    counted = _counted(reading.as_of(as_of), name, _filter(where), evidence)
-    return Cohort(groups(counted, tuple(dict.fromkeys(by))))
+    found = counted(reading.as_of(as_of), name, _filter(where), evidence)
+    return Cohort(groups(found, tuple(dict.fromkeys(by))))
 
 
 def summary(
@@ -41,7 +41,7 @@ def summary(
     as_of: str | None = None,
 ) -> dict[str, Any]:
     """IDKMesh's summary of one evidence class, or of `all` pooled."""
-    return idkmesh.summary(_counted(reading.as_of(as_of), name, _filter(where), evidence), evidence)
+    return idkmesh.summary(counted(reading.as_of(as_of), name, _filter(where), evidence), evidence)
 
 
 def promotion(
@@ -55,7 +55,7 @@ def promotion(
         raise UsageError("a registered cohort is judged on its own filter. Leave the other filters out.")
     registered = None if name is None else _registered(reading, name)
     thresholds = registered.thresholds if registered else PromotionThresholds().model_dump()
-    policies = assess(_counted(reading, name, terms, "all"), thresholds)
+    policies = assess(counted(reading, name, terms, "all"), thresholds)
     if not policies:  # an empty list could be read as no objection
         terms = registered.filter if registered else terms
         policy, version = terms.get("policy", digests.AVE_POLICY), terms.get("version", digests.AVE_VERSION)
@@ -63,14 +63,15 @@ def promotion(
     return Promotion(name, dict(thresholds), policies)
 
 
-def _counted(reading: Reading, name: str | None, terms: dict[str, Any], evidence: str) -> list[Member]:
+def counted(reading: Reading, name: str | None, terms: dict[str, Any], evidence: str) -> list[Member]:
+    """The plans of an evidence class that pass a filter, and a registered cohort's too."""
     if evidence not in (*EVIDENCE, "all"):
         raise UsageError(f"the evidence classes are {', '.join(EVIDENCE)} and all, not {evidence[:40]!r}")
-    counted = members(reading)
+    found = members(reading)
     if name is not None:
         registered = _registered(reading, name)
-        counted = matching([member for member in counted if member.seq > registered.seq], registered.filter)
-    return matching(counted, terms if evidence == "all" else terms | {"evidence": evidence})
+        found = matching([member for member in found if member.seq > registered.seq], registered.filter)
+    return matching(found, terms if evidence == "all" else terms | {"evidence": evidence})
 
 
 def _filter(where: dict[str, Any] | None) -> dict[str, Any]:

@@ -13,7 +13,7 @@ that every machine gives up at the same point and a plan can always be derived a
 """
 
 from bisect import insort
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -41,7 +41,6 @@ def rank(
     required: frozenset[str],
     costs: Callable[[Verifier], tuple[int, ...]],
     keep: int,
-    max_steps: int = MAX_STEPS,
 ) -> Ranking:
     """The `keep` best, by the sums of `costs` in order and then by ids. `candidates` are sorted by id."""
     if size > len(candidates):
@@ -49,7 +48,7 @@ def rank(
     weighed = sorted(zip(_weights([costs(one) for one in candidates], size), candidates, strict=True))
     ordered = [candidate for _, candidate in weighed]
     search = _Search([weight for weight, _ in weighed], ordered, required, keep)
-    if not search.run(size, max_steps):
+    if not search.run(size, MAX_STEPS):
         return Ranking([], gave_up=True)
     portfolios = [
         sorted((ordered[i] for i in _bits(members)), key=lambda v: v.id) for _, members in search.best
@@ -93,7 +92,8 @@ class _Search:
         self._weights = weights
         self._strangers = [~families[candidate.family] for candidate in candidates]
         self._needs = sorted(set(supporters.values()))  # validators with the same supporters are one need
-        self._widest = max(sum(need >> place & 1 for need in self._needs) for place in range(len(weights)))
+        met = Counter(place for need in self._needs for place in _bits(need))
+        self._widest = max(met.values(), default=0)  # the most needs that one candidate meets
         self._steps = 0
         self._cutoff: int | None = None
         self.keep = keep

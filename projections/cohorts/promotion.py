@@ -50,23 +50,17 @@ def assess(members: Sequence[Member], thresholds: Mapping[str, Any]) -> tuple[Po
 def assess_policy(
     policy: str, version: str, members: Sequence[Member], thresholds: Mapping[str, Any]
 ) -> PolicyPromotion:
-    def condition(name: str, test: Test, limit: str, what: str) -> Condition:
-        return _condition(name, measure(test, members), limit, what, thresholds)
+    def condition(name: str, limit: str, what: str) -> Condition:
+        return _condition(name, measure(TESTS[name], members), limit, what, thresholds)
 
     single = measure(RATES["disagreement"], (member for member in members if member.target_size == 1))
+    at_one = f" ({single.count} of {single.of} at target size 1)" if single.of else ""
     conditions = (
-        condition(
-            "disagreement",
-            RATES["disagreement"],
-            "min_disagreement",
-            f"joined plans differ from the baseline ({single.count} of {single.of} at target size 1)",
-        ),
-        _gates(condition("hard_gates", _failed_a_gate, "max_failed_gates", "plans failed a gate"), members),
-        condition(
-            "measurable_cost", _costed, "min_cost_coverage", "outcomes give a review or attention cost"
-        ),
-        condition("delayed_outcomes", _followed_up, "min_escape_coverage", "plans have escapes measured"),
-        condition("simple_rule", _as_simple_rule, "max_simple_agreement", "selections are the simple rule's"),
+        condition("disagreement", "min_disagreement", f"joined plans differ from the baseline{at_one}"),
+        _gates(condition("hard_gates", "max_failed_gates", "plans failed a gate"), members),
+        condition("measurable_cost", "min_cost_coverage", "outcomes give a review or attention cost"),
+        condition("delayed_outcomes", "min_escape_coverage", "plans have escapes measured"),
+        condition("simple_rule", "max_simple_agreement", "selections are the simple rule's"),
     )
     all_met = all(one.status == "met" for one in conditions)
     return PolicyPromotion(policy, version, len(members), all_met, conditions)
@@ -107,3 +101,13 @@ def _followed_up(plan: Member) -> bool:
 
 def _as_simple_rule(plan: Member) -> bool | None:
     return None if plan.simple_choice_id is None else plan.simple_choice_id == plan.selected_choice_id
+
+
+TESTS: dict[str, Test] = {
+    "disagreement": RATES["disagreement"],
+    "hard_gates": _failed_a_gate,
+    "measurable_cost": _costed,
+    "delayed_outcomes": _followed_up,
+    "simple_rule": _as_simple_rule,
+}
+"""What each condition measures."""

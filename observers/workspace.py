@@ -40,7 +40,7 @@ class Workspace:
                 self.check_out(root / path, details.split()[1], into / path)
 
     def run(self, command: Sequence[str], seconds: float, out: IO[bytes], err: IO[bytes]) -> int | None:
-        """The exit code, or None if time ran out. No process that it started outlives this call."""
+        """The exit code, or None if time ran out. Whatever it left running is then ended."""
         (self.scratch / "tmp").mkdir(exist_ok=True)
         env = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
         env |= {"PWD": str(self.tree), "TMPDIR": str(self.scratch / "tmp"), _MARK: str(self.tree)}

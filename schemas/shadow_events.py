@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, StringConstraints, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from .base import AnyCase, Closed, Name, Open, Text
 from .event import text_or_object
@@ -43,7 +43,6 @@ Status = Annotated[Literal["passed", "failed", "errored", "skipped", "unfinished
 Category = Annotated[
     Literal["happy_path", "edge_case", "error_handling", "security", "unknown"], _AnySpelling
 ]
-TestName = Annotated[str, StringConstraints(pattern=r"\S")]
 
 
 class ModelRole(Closed):
@@ -112,7 +111,7 @@ class SuiteSealed(Closed):
     suite: Name
     hash: Name
     author: Role | None = None
-    tests: list[TestName] | None = Field(None, description="The names of all of its tests.")
+    tests: list[Text] | None = Field(None, description="The names of all of its tests.")
     files: dict[str, str] | None = Field(None, description="Hashes by path.")
 
     def settle(self) -> dict[str, Any]:
@@ -149,7 +148,7 @@ class AmbiguityAssessed(Closed):
 class TestResult(Open):
     """Only `passed` passes."""
 
-    name: TestName
+    name: Text
     status: Status
     suite: Name | None = Field(None, description="Needed only where several suites are sealed.")
     category: Category | None = None

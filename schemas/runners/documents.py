@@ -4,14 +4,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..base import AnyCase, Open, validate
-from ..shadow_events import CATEGORIES, TestName, TestResult, spelled
+from ..base import AnyCase, Open, Text, validate
+from ..shadow_events import CATEGORIES, TestResult, spelled
 from .cases import Case, TestReport, portable, qualified, report_of, unshown
 from .messages import safe_message
 
+_Admitted = Annotated[int, Field(strict=False)]
+
 
 class _CtrfTest(Open):
-    name: TestName
+    name: Text
     status: Annotated[Literal["passed", "failed", "skipped", "pending", "other"], AnyCase]
     suite: str | list[str] | None = None
     path: str | None = Field(None, alias="filePath")
@@ -22,10 +24,10 @@ class _CtrfTest(Open):
 
 
 class _CtrfSummary(Open):
-    failed: int = 0
-    skipped: int = 0
-    pending: int = 0
-    other: int = 0
+    failed: _Admitted = 0
+    skipped: _Admitted = 0
+    pending: _Admitted = 0
+    other: _Admitted = 0
 
 
 class _CtrfResults(Open):

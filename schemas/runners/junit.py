@@ -33,18 +33,18 @@ _STATED = {
     **dict.fromkeys(("notrun", "disabled", "suppressed", "skip", "skipped", "ignored"), "skipped"),
     **dict.fromkeys(("pending", "untested", "undefined", "todo", "inconclusive"), "skipped"),
 }
-_SCRIPT = r"\.[cm]?[jt]sx?$"
-_IS_SCRIPT = re.compile(_SCRIPT)
+_IS_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _STAND_IN = re.compile(
     r"""
       ^(?:Test\ suite\ failed\ to\ run|Test\ execution\ failure:)                         # Jest
     | "(?:before|after)\ (?:all|each)"\ hook | Uncaught\ error\ outside\ test\ suite      # Mocha
     | ^(?:initializationError|executionError|classMethod|failed\ to\ execute\ tests)$     # JUnit, Gradle
     | ^TestMain$ | \[(?:build|setup)\ failed\]$                                           # Go
-    | ^unittest\.loader\. | ^(?:setUp|tearDown)(?:Class|Module)\b                         # unittest
+    | ^(?:setUp|tearDown)(?:Class|Module)\b                                               # unittest
     """,
     re.VERBOSE,
 )
+_STAND_IN_CLASSES = ("Test suite failed to run", "Test execution failure:", "unittest.loader.")
 _PYTEST_STAND_INS = ("collection failure", "collection skipped", "internal error")
 # Colour codes in failure text are not allowed in XML, and some runners write them all the same.
 _ESCAPES = re.compile(r"\x1b|&#(?:27|[xX]0*1[bB]);")
@@ -167,7 +167,9 @@ class _Reader:
         parent = self._stack[-1]
         suite = parent.attributes.get("name", "") if isinstance(parent, _Element) else ""
         if owner not in ("", "test", name):  # Node's class is always `test`, and Jest's is the name again
-            return qualified(portable(suite) if _IS_SCRIPT.search(suite) else "", portable(owner), name)
+            # A JavaScript class is only a title, which another file may use too.
+            script = next(filter(_IS_SCRIPT.search, (attributes.get("file", ""), suite)), "")
+            return qualified(portable(script), portable(owner), name)
         if suite == "pytest" or "status" in attributes:  # CTest names its one suite for the machine
             return qualified(owner, name)
         around = self._stack[1:] or self._stack
@@ -195,8 +197,9 @@ def _stated(attributes: dict[str, str]) -> str:
 
 def _stands_in(name: str, owner: str) -> bool:
     """Runners report what kept tests from running as a failed test of their own invention."""
-    is_file = " " not in name and _IS_SCRIPT.search(name)  # Vitest and Node name it for the file
-    return bool(not name or is_file or _STAND_IN.search(name) or _STAND_IN.search(owner))
+    # Vitest and Node name it for the file.
+    is_file = owner in ("test", name) and " " not in name and _IS_SCRIPT.search(name)
+    return bool(not name or is_file or _STAND_IN.search(name) or owner.startswith(_STAND_IN_CLASSES))
 
 
 def _number(header: dict[str, str], name: str) -> int:

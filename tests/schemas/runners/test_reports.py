@@ -85,6 +85,11 @@ def test_a_tests_identity_includes_its_class_or_its_suites():
     ]
 
 
+def test_one_title_in_two_scripts_is_two_tests():
+    cases = (case("adds", owner="calc", more=f'file="/x/{name}.test.js"') for name in "ab")
+    assert statuses(junit(*cases, suite='name="Mocha Tests"')) == ["passed", "passed"]
+
+
 def test_a_tests_name_does_not_depend_on_the_workspace():
     reports = (
         junit(case("a", owner="", more=f'file="/tmp/{place}/a.js"'), suite='name="s"') for place in "xy"
@@ -127,7 +132,8 @@ def test_a_report_that_shows_a_suite_did_not_run_says_so(report):
         junit(case("a"), suite='tests="15" failures="" errors="x"'),
         junit(case("a", "<flakyFailure/><flakyFailure/>"), suite='tests="3" failures="2"'),
         junit(case("a", FAILURE), suite='failures="0" errors="1"'),
-        junit(case("reads config.js", FAILURE)),
+        junit(case("reads config.js", FAILURE, "test"), case("TestParse/a.js", FAILURE, "calc")),
+        junit(case("parses", FAILURE, "TestMain")),
         ctrf({"name": "a", "status": "passed", "flaky": True}, tests=3, failed=1),
         "go: downloading x\n" + go("run|BenchmarkA", "run|A", "output|A|caught panic: x", "fail|A", "fail"),
     ],

@@ -1,0 +1,23 @@
+import json
+import shlex
+
+from support.sealed_project import LISTED, RIGHT
+from support.service import serving
+from support.shadow import results
+
+
+def test_a_token_that_may_only_append_records_the_protocol_and_sees_only_feedback(project, shell):
+    with serving(project.folder / "served.db") as service:
+        token = service.token("orchestrator", "append")
+        shell.env |= {"EVIDENCE_LEDGER": service.url, "EVIDENCE_LEDGER_TOKEN": token}
+        project.roles(), project.seal(), project.commit(RIGHT)
+        report = shlex.quote(json.dumps({"tests": results(1, LISTED)}))
+        assert project.validate(command=("sh", "-c", f"echo {report}"), report="-")["shadow"] is None
+        project("shadow", "harden")
+        assert [
+            found["test_name"] for found in project("shadow", "feedback", "--json").json["failures"]
+        ] == LISTED[:1]
+        assert project("shadow", "report", "--json", code=2).codes == ["auth.denied"]
+        assert [name for name in LISTED[1:] if name in project.printed] == []
+        found = service.ledger.status().shadow
+        assert (found.shadow_score, found.conformance_level) == (25, 4)

@@ -125,8 +125,9 @@ def _as_json(schema: Json) -> Json:
 def _event_schemas() -> Json:
     """`Event`, and the models that it refers to under names of their own."""
     sendable = {name: data_model(name) for name in EVENT_TYPES if name not in WRITTEN_BY_LEDGER}
+    models = [Event, *sendable.values()]
     references, definitions = models_json_schema(
-        [(model, "validation") for model in (Event, *sendable.values())],
+        [(model, "validation") for model in models],
         ref_template=_COMPONENT + "event.{model}",
     )
     schemas = {f"event.{name}": schema for name, schema in definitions["$defs"].items()}

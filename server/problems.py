@@ -58,6 +58,7 @@ _OUTLINES = {
 def install(app: FastAPI) -> None:
     app.add_exception_handler(LedgerError, _ours)
     app.add_exception_handler(HTTPException, _routing)
+    app.add_exception_handler(Exception, _unforeseen)
     app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
 
 
@@ -76,6 +77,11 @@ async def _ours(request: Request, error: Exception) -> Response:
         error = error if caller and "read" in caller.scopes else _OUTLINES[status]
     scheme = 'Basic realm="evidence-ledger"' if request.scope["path"] == routes.REPORT else "Bearer"
     return response(error, status, {"WWW-Authenticate": scheme} if status == 401 else None)
+
+
+async def _unforeseen(request: Request, error: Exception) -> Response:
+    """Starlette raises it again afterwards, for the log."""
+    return response(Unavailable("the service failed to answer this request. Its log says why."), 500)
 
 
 async def _routing(request: Request, error: Exception) -> Response:

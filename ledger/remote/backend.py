@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import IO, TYPE_CHECKING, Any, Concatenate
+from typing import IO, TYPE_CHECKING, Any, Concatenate, cast
 from urllib.parse import quote, urlencode
 
 import msgspec
@@ -53,8 +53,9 @@ class RemoteBackend(Backend):
             answer = self._transport.send("POST", path, _json(given), {"Content-Type": "application/json"})
         with answer:
             content = answer.read()
-        result: T = content.decode(errors="replace") if route.is_text else self._decode(content, route.result)
-        return result
+        return cast(
+            T, content.decode(errors="replace") if route.is_text else self._decode(content, route.result)
+        )
 
     def entries(self, *, run: str | None = None, after: int | None = None) -> Iterator[Entry]:
         answer = self._transport.send("GET", routes.LOG + _query({"run": run, "after": after}))

@@ -97,7 +97,6 @@ SECTIONS = {
         Route("/v1/client/plan-for", "plans.plan_for", for_appenders=True),
         Route("/v1/client/joining", "plans.joining", for_appenders=True),
         Route("/v1/client/survey", "stats.survey"),
-        Route("/v1/client/story", "stories.story"),
     ),
 }
 ROUTES = tuple(route for section in SECTIONS.values() for route in section)

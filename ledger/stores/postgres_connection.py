@@ -34,7 +34,7 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
         """The rows of each statement. After a failure, the rest are skipped and it is raised."""
         libpq, names = self.pgconn, self._prepared_names
         encoded = [[*map(_as_text, statement.parameters)] for statement in statements]
-        preparations = set()
+        preparations: set[int] = set()
         libpq.enter_pipeline_mode()
         for number, ((sql, _, recurs), values) in enumerate(zip(statements, encoded, strict=True)):
             if not recurs:
@@ -58,7 +58,7 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
         return {}
 
     @cached_property
-    def _loader(self) -> Transformer:
+    def _loader(self) -> psycopg.abc.Transformer:
         return Transformer(self)
 
     def _results(self) -> Iterator[PGresult]:

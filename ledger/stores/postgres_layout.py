@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from ...migrations.postgres import STEPS
 from ...projections import engine
-from ...schemas.errors import UsageError
-from .postgres_connection import Connection
+from ...schemas.errors import Tampered, UsageError
+from .postgres_connection import Connection, Rows
 from .sql import RUNS_QUERY, projection_ddl
 
 TYPES = {str: "text", int: "bigint", bool: "integer", float: "double precision"}
@@ -35,9 +36,8 @@ def steps_applied(connection: Connection, location: str) -> int:
     """0 where there is no ledger yet. Someone else's tables and a newer ledger are turned away."""
     tables = {name for (name,) in connection.execute(_TABLES)}
     if "_ledger" in tables:
-        steps, projection_version = connection.execute("SELECT steps, projections FROM _ledger").fetchall()[0]
-        check_known(steps, projection_version, location)
-        return int(steps)
+        rows = connection.execute("SELECT steps, projections FROM _ledger").fetchall()
+        return int(versions(rows, location)[0])
     if tables:
         raise UsageError(
             f"{location} is another program's database, not a ledger. It was left as is. Use an empty "
@@ -46,9 +46,14 @@ def steps_applied(connection: Connection, location: str) -> int:
     return 0
 
 
-def check_known(steps: int, projection_version: int, location: str) -> None:
+def versions(rows: Rows, location: str) -> tuple[Any, ...]:
+    """The one row of a query that starts with the columns of `_ledger`, if this release knows them."""
+    if len(rows) != 1:
+        raise Tampered(f"{location} was changed outside the ledger: the table _ledger must have one row.")
+    steps, projection_version, *_ = rows[0]
     if steps > len(STEPS) or projection_version > engine.VERSION:
         raise UsageError(f"{location} is from a newer release of evidence-ledger. Upgrade to use it.")
+    return rows[0]
 
 
 def migrate(connection: Connection, location: str) -> None:

@@ -54,9 +54,8 @@ class PostgresSession(SqlSession):
         self._unsent = [*map(Statement, begin)]
         self._cursors = count()
         ahead = [Statement(_states_of_runs(), [[*runs]]), Statement(_FIND, [[*ids]])] if runs else []
-        (opening,), *fetched = self._exchange(Statement(_OPENING), *ahead)
-        steps, projection_version, self._now, *head = opening
-        layout.check_known(steps, projection_version, location)
+        opening, *fetched = self._exchange(Statement(_OPENING), *ahead)
+        steps, projection_version, self._now, *head = layout.versions(opening, location)
         self.projections_current = (steps, projection_version) == (len(STEPS), engine.VERSION)
         self._now_read_at = time.monotonic()
         self._head: Head | None = Head() if head[0] is None else Head(*head)

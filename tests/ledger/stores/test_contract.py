@@ -267,9 +267,9 @@ def test_every_protocol_replays_clean_with_the_longest_names(location):
     name = "".join(chr(0x20000 + 97 * n) for n in range(256))  # four bytes each, and they do not compress
     with Ledger.open(location) as ledger:
         ledger.append_many([loops.goal(name, id=name, objective="NUL \0"), *loops.complete_loop(name)[1:]])
-        ledger.append_many(shadow.scored_run(name[::-1]))
-        ledger.append(plans.frozen(run=name))
-        ledger.append(plans.observed(run=name))
+        ledger.append_many([{**event, "run": name[::-1]} for event in shadow.scored_run(revision=name)])
+        ledger.append(plans.frozen(name, name, name))
+        ledger.append(plans.observed(name, run=name))
         assert loops.refusal(ledger, loops.route("complete", name, note="again"))
         assert ledger.gate(name).passed
         assert ledger.status(name).loop.objective == "NUL \0"

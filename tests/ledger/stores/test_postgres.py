@@ -32,7 +32,7 @@ def url():
 def roles():
     """The URLs of the owner, the writer and the analyst, with the grants that the docs give."""
     server = shared_server()
-    if not sql(server.url(), "SELECT FROM pg_roles WHERE rolname = 'ledger_owner'"):
+    if not sql(server.url(), "SELECT 1 FROM pg_roles WHERE rolname = 'ledger_owner'"):
         for role in ("owner", "writer", "analyst"):
             sql(server.url(), f"CREATE ROLE ledger_{role} LOGIN")
     database = server.new_database("OWNER ledger_owner")

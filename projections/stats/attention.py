@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 from . import measures
 from .facts import RunFacts
 
+_DOUBTS = frozenset({"loop.finding_dropped", "loop.check_unclear"})
+
 
 class Concern(NamedTuple):
     key: str
@@ -14,11 +16,16 @@ class Concern(NamedTuple):
     applies: Callable[[RunFacts], object]
 
 
+def _current_and_perfect(run: RunFacts) -> bool | None:
+    """None where the score says nothing of the last output: it is absent, advisory or stale."""
+    return None if run.score and run.score.stale else measures.perfect(run)
+
+
 def _claims_held(run: RunFacts) -> bool:
     """It made a claim, and each of its claims stood."""
-    scored = run.score is not None and not run.score.stale and measures.perfect(run)
-    claims = [*([measures.completed(run)] if run.loop else []), *([scored] if run.score else [])]
-    return bool(claims) and all(claims)
+    loop_held = run.loop is None or measures.completed(run)
+    score_held = run.score is None or _current_and_perfect(run)
+    return bool((run.loop or run.score) and loop_held and score_held)
 
 
 CONCERNS = (
@@ -38,13 +45,19 @@ CONCERNS = (
         "failing",
         "bad",
         "Complete, with sealed tests still failing",
-        lambda run: measures.completed(run) and measures.perfect(run) is False,
+        lambda run: measures.completed(run) and _current_and_perfect(run) is False,
     ),
     Concern(
         "contradicted",
         "bad",
         "The outcome contradicts the verification result",
         lambda run: run.plans and run.plans.contradicted,
+    ),
+    Concern(
+        "doubtful",
+        "warn",
+        "Complete, with a dropped finding or an unclear check",
+        lambda run: run.loop and measures.completed(run) and not _DOUBTS.isdisjoint(run.loop.warnings),
     ),
     Concern(
         "refused",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ..loops import completion
 from ..loops.records import Author, Loop, Status
 from ..plans.records import Plan
 from ..runs import Run
@@ -19,6 +20,7 @@ class LoopFacts:
     rounds: int
     refused_completions: int
     unproven_stops: int
+    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +96,8 @@ def _together(names: Iterable[str | None]) -> str | None:
 
 
 def _loop(loop: Loop) -> LoopFacts:
-    return LoopFacts(loop.status, loop.rounds, loop.refused_completions, loop.unproven_stops)
+    codes = tuple(warning.code for warning in completion.warnings(loop))
+    return LoopFacts(loop.status, loop.rounds, loop.refused_completions, loop.unproven_stops, codes)
 
 
 def _implementers(shadow: Shadow | None) -> Sequence[Player]:

@@ -147,7 +147,7 @@ def test_a_run_whose_timeline_was_left_out_says_how_to_get_it(visit, ledger, mon
     expect(opened.locator("#run code")).to_have_text("evidence-ledger log --run='it'\\''s 0'")
 
 
-def test_an_empty_ledger_gives_a_page_that_says_what_to_do(visit, ledger, tmp_path):
+def test_an_empty_ledger_gives_a_page_that_says_what_to_do(visit, ledger):
     with ledger._backend.writer.appending():
         pass
 

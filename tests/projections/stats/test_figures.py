@@ -161,6 +161,20 @@ def test_each_concern_names_its_runs(ledger):
     }
 
 
+def test_a_completion_that_rests_on_a_vanished_finding_needs_attention(ledger):
+    first = [loops.goal(), loops.output(), loops.findings(blocking=["Broken"]), loops.route("continue")]
+    ledger.append_many([*first, loops.output(), loops.findings(), loops.route("complete")])
+
+    assert concerns(ledger) == {"doubtful": ["r"]}
+
+
+def test_failures_on_older_code_are_stale_and_not_still_failing(ledger):
+    goal, *rest = loops.complete_loop()
+    ledger.append_many([goal, *shadow.scored_run(failed=1), *rest])
+
+    assert concerns(ledger) == {"stale": ["r"]}
+
+
 def test_the_figures_agree_with_sql_on_a_random_history(ledger):
     chance = random.Random(8)
     for run in map(str, range(40)):

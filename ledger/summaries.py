@@ -59,6 +59,8 @@ def _summary(event_type: str, data: Data) -> str:
             return f"sealed tests: {said or 'no results'}"
         case "ambiguity.assessed":
             return counted(len(data["criteria"]), "criterion", "criteria")
+        case "report.imported":
+            return "a Shadow Report made elsewhere"
         case "plan.frozen":
             return f"{data['plan']['plan_id']} ({data['plan']['maturity']})"
         case "outcome.observed" | "outcome.amended":

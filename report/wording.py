@@ -103,6 +103,9 @@ def _loop(loop: LoopStatus) -> Block:
 
 def _shadow(shadow: ShadowStatus) -> Block:
     lines = [("independence", shadow.independence), ("conformance", f"level {shadow.conformance_level}")]
+    if shadow.tests:
+        source = "observed" if shadow.observed else "claimed"
+        lines.insert(0, ("sealed tests", f"{shadow.failed:,} of {shadow.tests:,} did not pass ({source})"))
     if shadow.initial_shadow_score is not None and shadow.cycles_completed:
         cycles = counted(shadow.cycles_completed, "hardening cycle")
         lines.insert(0, ("first score", f"{shadow.initial_shadow_score:g}%, before {cycles}"))

@@ -75,13 +75,13 @@ def overclaiming(ledger: Ledger) -> None:
             group.group,
             *(
                 f"{percent(rate.rate)} ({rate.count}/{rate.of})"
-                for rate in (group.overclaimed, group.perfect, group.escaped_defect)
+                for rate in (group.overclaimed, group.perfect, group.succeeded)
             ),
         )
         for group in ledger.stats("family").groups
         if group.group
     ]
-    terminal.table(("family", "overclaimed", "ended at 0%", "escaped defect"), rows, indent=3)
+    terminal.table(("family", "overclaimed", "ended at 0%", "succeeded"), rows, indent=3)
 
 
 def _scene(number: int, title: str) -> None:

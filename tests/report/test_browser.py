@@ -15,8 +15,9 @@ HOSTILE = (
 )
 
 # Follows each link whose text is a count, and gives the count beside the number of runs that it led to.
-FOLLOW_ALL = """async () => {
+FOLLOW_ALL = """() => {
   const found = [];
+  Element.prototype.scrollIntoView = () => {}; // laying the page out each time would take most of the test
   for (const link of document.querySelectorAll('main a[href^="#runs?"]')) {
     const count = link.textContent.match(/^(?:\\S+ · )?(\\d+)(?: of \\d+)?$/);
     if (!count) continue;

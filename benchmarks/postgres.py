@@ -1,13 +1,14 @@
 """Single durable appends from 1 and from 8 processes, beside `eventsourcing` on the same PostgreSQL.
 
-The server is a throwaway one with PostgreSQL's default settings, reached through a Unix socket.
+The server is a throwaway one with PostgreSQL's default settings, reached through a Unix socket. The last
+column is one round through `serve` on the same machine.
 """
 
 import multiprocessing
 import statistics
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from evidence_ledger import Ledger
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.postgres import Server, sql
+from support.service import spawn_service
 
 _WARM_UP = 20
 
@@ -43,10 +45,16 @@ def client(opener: Any, place: tuple[str, ...], number: int, total: int, barrier
         spans.put((start, time.monotonic()))
 
 
-def rate(server: Server, opener: Any, clients: int, total: int) -> float:
-    """Appends a second, from the first client's start to the last one's end."""
+def rate(server: Server, opener: Any, clients: int, total: int, *, served: bool = False) -> float:
+    """Appends a second, on a new database."""
     database = server.new_database()
-    place = (server.url(database), str(server.folder), database)
+    with ExitStack() as stack:
+        url = stack.enter_context(spawn_service(server.url(database)))[1] if served else server.url(database)
+        return _rate(opener, (url, str(server.folder), database), clients, total)
+
+
+def _rate(opener: Any, place: tuple[str, ...], clients: int, total: int) -> float:
+    """From the first client's start to the last one's end."""
     with closing(opener(*place)) as first:  # it makes the tables
         first.append(next(workload.events(1, "first")))
     context = multiprocessing.get_context("spawn")
@@ -67,14 +75,15 @@ def main(quick: bool = False) -> None:
     with Server(durable=True) as server:
         version = sql(server.url(), "SHOW server_version")[0][0]
         print(f"PostgreSQL {version}: {total} single appends, median of {rounds}, appends a second")
-        print(f"{'clients':>8} {'evidence-ledger':>16} {'eventsourcing':>14} {'ratio':>6}")
+        print(f"{'clients':>8} {'evidence-ledger':>16} {'eventsourcing':>14} {'ratio':>6} {'over HTTP':>10}")
         for clients in (1, 8):
             pairs = [
                 [rate(server, opener, clients, total) for opener in (open_ledger, open_peer)]
                 for _ in range(rounds)
             ]
             ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-            print(f"{clients:>8} {ours:>16,.0f} {theirs:>14,.0f} {ours / theirs:>6.2f}")
+            served = rate(server, open_ledger, clients, total // 2, served=True)
+            print(f"{clients:>8} {ours:>16,.0f} {theirs:>14,.0f} {ours / theirs:>6.2f} {served:>10,.0f}")
 
 
 if __name__ == "__main__":

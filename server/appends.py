@@ -52,7 +52,7 @@ def router(backend: LocalBackend, access: Access, describe: Description) -> APIR
         """Appends all of the events or none."""
         async with bodies.received(request, unlimited=_is_stream(request)) as body:
             receipts = await run_in_threadpool(backend.append_all, _many(body, caller, key))
-        return bodies.array(receipts)
+        return bodies.Array(receipts)
 
     @api.post(routes.EACH, openapi_extra=describe.append(list[Receipt | Problem], many=True))
     async def append_each(request: Request, caller: Caller = appender, key: RetryKey = None) -> Response:
@@ -62,7 +62,7 @@ def router(backend: LocalBackend, access: Access, describe: Description) -> APIR
         """
         async with bodies.received(request, unlimited=_is_stream(request)) as body:
             answers = await run_in_threadpool(_judge_each, backend, body, caller, key)
-        return bodies.array(Problem(a.reasons) if isinstance(a, Refused) else a for a in answers)
+        return bodies.Array(Problem(a.reasons) if isinstance(a, Refused) else a for a in answers)
 
     return api
 

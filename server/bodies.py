@@ -1,7 +1,7 @@
 """Request bodies within the ledger's limits, and answers of any length in constant memory."""
 
 import tempfile
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Generator, Iterable
 from contextlib import asynccontextmanager
 from io import BufferedIOBase
 from itertools import chain
@@ -10,6 +10,7 @@ from typing import cast
 import orjson
 from fastapi import Request
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from ..schemas.errors import Unavailable
 from ..schemas.strict_json import MAX_BYTES, MIB
@@ -42,13 +43,21 @@ async def received(request: Request, *, unlimited: bool = False) -> AsyncIterato
         yield cast(BufferedIOBase, body)
 
 
-def array(items: Iterable[object]) -> StreamingResponse:
+class Array(StreamingResponse):
     """A JSON array with an item on each line. A failure before its first piece is still an HTTP error."""
-    pieces = _pieces(items)
-    return StreamingResponse(chain([next(pieces)], pieces), media_type="application/json")
+
+    def __init__(self, items: Iterable[object]) -> None:
+        self._pieces = _pieces(items)
+        super().__init__(chain([next(self._pieces)], self._pieces), media_type="application/json")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            self._pieces.close()  # a reader that hangs up must not leave its snapshot open
 
 
-def _pieces(items: Iterable[object]) -> Iterator[bytes]:
+def _pieces(items: Iterable[object]) -> Generator[bytes, None, None]:
     piece, separator = bytearray(b"["), b"\n"
     for item in items:
         piece += separator + orjson.dumps(item, repr)  # a tampered row may hold bytes

@@ -48,7 +48,7 @@ def router(
     )
     def log(request: Request) -> Response:
         """All entries at one moment, or a run's, as an array with one on each line."""
-        return bodies.array(_entries(backend, **span.of_url(request)))
+        return bodies.Array(_entries(backend, **span.of_url(request)))
 
     return api
 

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,6 +12,7 @@ from evidence_ledger.ledger.draft import prepare
 from evidence_ledger.server import bodies
 from evidence_ledger.server.group_commit import GroupCommit
 from support import loops, shadow
+from support.postgres import shared_server, sql
 from support.saving import SAVED
 from support.service import serving
 
@@ -125,6 +127,19 @@ def test_pages_follow_one_another_and_hold_what_export_writes(service):
     assert followed == service.http.get("/v1/log").json() == [*map(json.loads, service.ledger.export())]
     of_run = service.http.get("/v1/events?run=a&after=2").json()
     assert ([event["seq"] for event in of_run["events"]], of_run["next"], of_run["size"]) == ([3, 4], 8, 8)
+
+
+def test_a_reader_that_hangs_up_leaves_no_transaction_open():
+    url = f"{shared_server().new_schema()}&application_name=hung"
+    still_open = "SELECT 1 FROM pg_stat_activity WHERE application_name = 'hung' AND xact_start IS NOT NULL"
+    with serving(url) as service:
+        service.ledger.append_many(loops.goal(f"run-{n}", note="x" * 500_000) for n in range(40))
+        with service.http.stream("GET", "/v1/log") as answer:
+            next(answer.iter_bytes())
+        deadline = time.monotonic() + 20
+        while sql(shared_server().url(), still_open):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
 
 
 def test_answers_are_the_command_lines(service, shell):

@@ -18,6 +18,7 @@ from ..fold import recorded
 from .results import TamperedEntry
 
 _BATCHED = ("outcome.observed", "verification.reported")
+_FAMILY_FLAG = "seal_author_unknown"
 _FAMILIES = re.compile("[^\x00-\x1f]+")
 _NUMBER = re.compile(r"-?[0-9][0-9.eE+-]*")
 
@@ -144,9 +145,9 @@ def _check_resolved(event: Recorded[Any]) -> None:
 
 
 def _but_for_families(value: Any) -> Any:
-    """Families are the only lists of names in `_resolved`, and all of it that a release may settle anew."""
+    """Leaves out what a release may settle anew: families, the only lists of names in `_resolved`."""
     if isinstance(value, dict):
-        return {key: _but_for_families(member) for key, member in value.items()}
+        return {key: _but_for_families(member) for key, member in value.items() if key != _FAMILY_FLAG}
     if isinstance(value, list):
         return [_but_for_families(item) for item in value if not isinstance(item, str)]
     return value

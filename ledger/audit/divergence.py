@@ -28,8 +28,8 @@ _DIGEST = re.compile("(sha256:)?[0-9a-f]{16,}")
 class Divergence:
     def __init__(self, original: State) -> None:
         self._original = original
-        self.records: dict[Key, Record] = {}
-        """The records that the redacted history has in another form."""
+        self.records: dict[Key, Record | None] = {}
+        """The records that the redacted history has in another form, or None where it lacks one."""
         self.runs: set[str] = set()
         """The runs of the events that wrote or read any of those."""
 
@@ -53,12 +53,15 @@ class Divergence:
 
     def _compare(self, event: Recorded[Any], before: dict[Key, Record], after: dict[Key, Record]) -> None:
         self.runs.add(event.run)
-        if before.keys() != after.keys():
+        if list(map(_place, before)) != list(map(_place, after)):
             raise would_change(f"the text is a name by which entry {event.seq} is filed")
-        for key, record in after.items():
-            if (field := difference(before[key], record)) is not None:
+        for (old_key, old), (key, record) in zip(before.items(), after.items(), strict=True):
+            if (field := difference(old, record)) is not None:
                 raise would_change(f"from entry {event.seq} on, {key[0].name}{field} would differ")
-            if record == before[key]:
+            if key != old_key:
+                self.records.setdefault(old_key, self._original.get(*old_key))
+                self.records[key] = record
+            elif record == old:
                 self.records.pop(key, None)
             elif key[0].name in _EXACT:
                 raise would_change(f"from entry {event.seq} on, {key[0].name} would differ")
@@ -88,6 +91,12 @@ def would_change(how: str) -> Refused:
     return Refused([Reason("redaction.changes_verdict", message)])
 
 
+def _place(key: Key) -> tuple[Table[Any], str | None]:
+    """A record that is filed under the digest of an event moves when the event's text is erased."""
+    table, name = key
+    return table, None if table.key == "digest" else name
+
+
 def _parts(value: Any) -> Iterable[tuple[object, Any]]:
     if isinstance(value, msgspec.Struct):
         return msgspec.structs.asdict(value).items()
@@ -109,7 +118,7 @@ def _objection(view: "_Trial", event: Recorded[Any]) -> bool:
 class _Trial:
     """One event's writes, held back from the state beneath."""
 
-    def __init__(self, state: State, differing: dict[Key, Record]) -> None:
+    def __init__(self, state: State, differing: dict[Key, Record | None]) -> None:
         self._state, self._differing = state, differing
         self.written: dict[Key, Any] = {}
         self.touched = False

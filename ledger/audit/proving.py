@@ -67,7 +67,8 @@ class Prover:
         raise self._departs()
 
     def _entry(self, seq: int) -> Entry:
-        if not 1 <= seq <= (size := self._log.head().seq):
+        size = self._log.head().seq
+        if not 1 <= seq <= size:
             raise NotFound(f"there is no entry {seq}: the ledger has {size}")
         if seq > self._checkpoint.size:
             raise UsageError(

@@ -19,7 +19,7 @@ from .. import entry as format1
 from ..appender import Appender
 from ..draft import own_draft
 from ..entry import Entry, Receipt
-from ..fold import recorded
+from ..fold import rebuild, recorded
 from ..local import LocalBackend
 from ..reading import Reading
 from ..reads import runs
@@ -112,7 +112,11 @@ class _Redacting:
         """Some verdicts are worked out only when they are read, so those are compared as well."""
         before = _verdicts(self._log, divergence.runs)
         self._log.overwrite_data(new.seq, new.salt, new.data)
-        for (table, key), record in divergence.records.items():
+        changed = {key: record for key, record in divergence.records.items() if record is not None}
+        if len(changed) < len(divergence.records):  # only a rebuild removes a record
+            rebuild(self._log)
+            self._appender.state = State(self._log)
+        for (table, key), record in changed.items():
             self._appender.state.put(table, key, record)
         self._appender.state.flush(self._log)
         for run, verdicts in _verdicts(self._log, divergence.runs).items():

@@ -11,6 +11,7 @@ from rfc3161_client import VerificationError, VerifierBuilder, decode_timestamp_
 from ...schemas import files, times
 from ...schemas.errors import Malformed, Reason, Refused, within
 from ...schemas.strict_json import MIB
+from . import token_bytes
 
 _SHA256 = x509.ObjectIdentifier("2.16.840.1.101.3.4.2.1")
 _DER_SEQUENCE = b"\x30"
@@ -21,7 +22,7 @@ class Token:
 
     def __init__(self, response: bytes) -> None:
         try:
-            self._response = decode_timestamp_response(response)
+            self._response = decode_timestamp_response(token_bytes.with_sorted_certificates(response))
             self._info = info = self._response.tst_info
             accuracy = info.accuracy
             # The authority's clock may be slow by this much, so only the later time is vouched for.
@@ -30,9 +31,10 @@ class Token:
                 milliseconds=accuracy.millis or 0,
                 microseconds=accuracy.micros or 0,
             )
-            self.stamped_at = times.spell(info.gen_time + margin if margin else info.gen_time)
+            moment = info.gen_time.replace(microsecond=0) + token_bytes.fraction_of_second(response)
+            self.stamped_at = times.spell(moment + margin if margin else moment)
             self.nonce: int | None = info.nonce
-        except (ValueError, OverflowError):
+        except (ValueError, OverflowError, IndexError):
             raise Malformed("there is no RFC 3161 timestamp token in it") from None
 
     def covers(self, content: bytes) -> bool:

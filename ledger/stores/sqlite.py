@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -35,7 +35,9 @@ class SqliteStore(Store):
                 steps, projection_version = self._versions(connection)
                 if steps == 0:
                     raise self._missing()
-                yield SqliteSession(connection, projection_version if steps == STEPS else 0, self.location)
+                version = projection_version if steps == STEPS else 0
+                with closing(SqliteSession(connection, version, self.location)) as session:
+                    yield session
         except sqlite3.Error as error:
             raise translated(error, self.location) from error
 
@@ -50,7 +52,10 @@ class SqliteStore(Store):
                 connection.execute("BEGIN IMMEDIATE")  # a deferred one fails at once if it must wait
                 try:
                     version = connection.execute("PRAGMA user_version").fetchone()[0]
-                    yield SqliteSession(connection, self._known(version)[1], self.location)
+                    with closing(
+                        SqliteSession(connection, self._known(version)[1], self.location)
+                    ) as session:
+                        yield session
                     connection.execute("COMMIT")
                 except BaseException:
                     connection.rollback()
@@ -91,7 +96,7 @@ class SqliteStore(Store):
         """The names of the columns, and then the rows."""
         with ExitStack() as stack:
             try:
-                connection = self._connect("mode=ro&immutable=1" if self._is_frozen() else "mode=ro")
+                connection = self._open_frozen() or self._connect("mode=ro")
                 stack.callback(connection.close)
                 connection.set_authorizer(_only_reading)  # a read-only connection may still ATTACH a file
                 cursor = connection.execute(sql, parameters)
@@ -112,8 +117,8 @@ class SqliteStore(Store):
         except IndexError:
             if not os.path.isfile(self.path):
                 raise self._missing() from None
-            reusable = not self._is_frozen()
-            connection = self._connect("mode=rw" if reusable else "mode=ro&immutable=1")
+            frozen = self._open_frozen()
+            connection, reusable = frozen or self._connect("mode=rw"), frozen is None
         try:
             yield connection
         except BaseException:
@@ -126,10 +131,19 @@ class SqliteStore(Store):
             else:
                 connection.close()
 
-    def _is_frozen(self) -> bool:
-        """A read-only copy. SQLite reads a WAL file there only when told that nothing will change it."""
-        writable = os.access(self.path, os.W_OK) and os.access(os.path.dirname(self.path), os.W_OK)
-        return not writable and not os.path.exists(self.path + "-wal")
+    def _open_frozen(self) -> sqlite3.Connection | None:
+        """Opens a read-only copy, beside which SQLite cannot make the files that it shares with writers."""
+        folder_writable = os.access(os.path.dirname(self.path), os.W_OK)
+        if folder_writable and os.access(self.path, os.W_OK):
+            return None
+        if not os.path.exists(self.path + "-wal"):
+            return self._connect("mode=ro&immutable=1")
+        if folder_writable or os.path.exists(self.path + "-shm"):
+            return None
+        # The last entries are in the WAL, which `immutable` would ignore. This indexes it in memory.
+        connection = self._connect(f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none")
+        connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return connection
 
     def _connect(self, options: str) -> sqlite3.Connection:
         uri = f"file:{quote(os.fsencode(self.path))}?{options}"

@@ -23,7 +23,13 @@ class SqliteSession(SqlSession):
     def __init__(self, connection: sqlite3.Connection, projection_version: int, location: str) -> None:
         self._db = connection
         self._location = location
+        self._cursors: set[sqlite3.Cursor] = set()
         self.projections_current = projection_version == engine.VERSION
+
+    def close(self) -> None:
+        """A cursor that was left half read would keep its connection in the past, and the file open."""
+        while self._cursors:
+            self._cursors.pop().close()
 
     def _one(self, sql: str, parameters: Sequence[Any] = ()) -> tuple[Any, ...] | None:
         try:
@@ -35,8 +41,10 @@ class SqliteSession(SqlSession):
     def _stream(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[tuple[Any, ...]]:
         # A failure is translated where it happens, so that an audit can name the row that it had reached.
         try:
-            for row in self._db.execute(sql, parameters):  # noqa: UP028 (that would close a closed cursor)
+            self._cursors.add(cursor := self._db.execute(sql, parameters))
+            for row in cursor:  # noqa: UP028 (that would close a cursor whose connection is closed)
                 yield row
+            self._cursors.discard(cursor)
         except sqlite3.Error as error:
             raise translated(error, self._location) from error
 

@@ -1,0 +1,52 @@
+"""What a checkpoint and a proof cost on a long log of synthetic events."""
+
+import random
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import workload
+
+from evidence_ledger import Ledger
+from evidence_ledger.ledger.audit.proofs import verify_proof
+from evidence_ledger.ledger.audit.signing import generate_key
+
+_PROOFS = 500
+
+
+def main(quick: bool = False) -> None:
+    size = 20_000 if quick else 1_000_000
+    with tempfile.TemporaryDirectory() as folder, Ledger.open(Path(folder, "evidence.db")) as ledger:
+        events = workload.events(size)
+        while ledger.append_many(islice(events, 50_000)):
+            pass
+        key_file = Path(folder, "key")
+        key = generate_key("example.com/benchmark", key_file)
+        seconds = _timed(partial(ledger.checkpoint, key_file))
+        print(f"checkpoint of {size:,} entries, which verifies them and builds the tree: {seconds:.2f} s")
+        ((cached,),) = ledger.query("SELECT sum(length(state)) FROM _tree").rows
+        print(f"the tree's cache: {cached / size:.2f} bytes an entry")
+        positions = random.Random(1).sample(range(1, size + 1), _PROOFS)
+        _report("prove (target: under 5 ms)", [_timed(partial(ledger.prove, seq)) for seq in positions])
+        proofs = [ledger.prove(seq) for seq in positions]
+        _report("verify-proof", [_timed(partial(verify_proof, proof, key)) for proof in proofs])
+
+
+def _timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def _report(what: str, seconds: list[float]) -> None:
+    median, slow = statistics.median(seconds), statistics.quantiles(seconds, n=100)[-1]
+    print(f"{what}: median {median * 1000:.2f} ms, 99th percentile {slow * 1000:.2f} ms")
+
+
+if __name__ == "__main__":
+    main("--quick" in sys.argv)

@@ -1,0 +1,60 @@
+"""A process for the tests to kill: `victim.py JOB LEDGER ARGUMENT`. Its events are synthetic."""
+
+import itertools
+import os
+import signal
+import sqlite3
+import sys
+
+from evidence_ledger import Ledger
+
+
+def batch(name):
+    """Of one event, of a few, or of more than a writer holds back before it writes. Its name says which."""
+    number = int(name.rpartition("-")[2])
+    size = 1100 if number % 50 == 7 else (1, 5)[number % 2]
+    return [
+        {"type": "goal.created", "run": f"{name}/{n}", "id": f"{name}/{n}", "data": {"objective": name}}
+        for n in range(size)
+    ]
+
+
+def write(ledger, prefix):
+    """Says what it will append, and then each receipt, in writes that a kill cannot tear."""
+    ledger._prepare(batch("warm-0")[0], "main")
+    for number in itertools.count():
+        name = f"{prefix}-{number}"
+        os.write(1, f"sending {name}\n".encode())
+        last = ledger.append_many(batch(name))[-1]
+        os.write(1, f"acknowledged {name} {last.seq} {last.hash}\n".encode())
+
+
+def die_at(statement):
+    """Kills this process as SQLite begins the first statement on the ledger that has this text."""
+    connect = sqlite3.connect
+
+    def trace(sql):
+        if statement in sql:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def traced(database, *arguments, **options):
+        connection = connect(database, *arguments, **options)
+        if database:
+            connection.set_trace_callback(trace)
+        return connection
+
+    sqlite3.connect = traced
+
+
+if __name__ == "__main__":
+    job, location, argument = sys.argv[1:]
+    with Ledger.open(location) as opened:
+        if job == "write":
+            write(opened, argument)
+        die_at(argument)
+        if job == "rebuild":
+            opened.replay(rebuild=True)
+        elif job == "redact":
+            opened.redact(1, "/objective", reason="a leak")
+        else:
+            opened.append_many(batch("first-0"))

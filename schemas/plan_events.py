@@ -15,7 +15,7 @@ class PlanFrozen(Closed):
 
     plan: AdaptivePlan
     inputs: PlanInputs | None = None
-    work_unit_id: Name | None = Field(None, description="Gives a plan with no inputs its subject.")
+    work_unit_id: Name | None = Field(default=None, description="Gives a plan with no inputs its subject.")
 
     @model_validator(mode="after")
     def _has_one_work_unit(self) -> Self:
@@ -35,10 +35,10 @@ class Measurements(Closed):
     """What an outcome and its amendments may say. Null means not measured."""
 
     plan_id: Name
-    actual_choice_id: Text | None = Field(None, description="The plan's choice that was really used.")
+    actual_choice_id: Text | None = Field(default=None, description="The plan's choice that was really used.")
     verified_utility: Amount | None = None
     escaped_defect: bool | None = None
-    high_risk_escape: bool | None = Field(None, description="True implies an escaped defect.")
+    high_risk_escape: bool | None = Field(default=None, description="True implies an escaped defect.")
     actual_cost: ActualCost | None = None
     evidence_refs: list[Text] = Field(default_factory=list)
     limitations: list[Text] = Field(default_factory=list)
@@ -54,9 +54,13 @@ class OutcomeObserved(Measurements):
     """What real verification found. It belongs to its plan's run."""
 
     outcome: OutcomeWord
-    observed_at: Instant | None = Field(None, description="Default: now, unless the outcome is imported.")
+    observed_at: Instant | None = Field(
+        default=None, description="Default: now, unless the outcome is imported."
+    )
     plan_digest: Digest | None = None
-    imported: bool = Field(False, description="It is history: with no observed_at, its time is unknown.")
+    imported: bool = Field(
+        default=False, description="It is history: with no observed_at, its time is unknown."
+    )
 
 
 class OutcomeAmended(Measurements):
@@ -95,14 +99,16 @@ class CohortFilter(Closed):
     risk_class: RiskClass | None = None
     domain: Name | None = None
     target_size: PositiveCount | None = None
-    since: Instant | None = Field(None, description="Captured at or after this time.")
-    until: Instant | None = Field(None, description="Captured before this time.")
+    since: Instant | None = Field(default=None, description="Captured at or after this time.")
+    until: Instant | None = Field(default=None, description="Captured before this time.")
 
 
 class PromotionThresholds(Closed):
     """One that is left out takes the default of the day on which the cohort is registered."""
 
-    min_plans: PositiveCount = Field(30, description="With fewer plans, a condition is short of data.")
+    min_plans: PositiveCount = Field(
+        default=30, description="With fewer plans, a condition is short of data."
+    )
     min_disagreement: Share = 0.1
     max_failed_gates: Share = 0.05
     min_cost_coverage: Share = 0.8

@@ -17,8 +17,8 @@ from . import cohort_view
 class _Word(click.Choice[str]):
     """In any letter case, and with - or _ between its parts."""
 
-    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
-        return choice.lower().replace("-", "_")
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower().replace("-", "_")
 
 
 _FILTERS = {
@@ -57,6 +57,7 @@ def _filter_options(command: F) -> F:
 @click.pass_context
 def cohort(
     context: click.Context,
+    /,
     by: tuple[str, ...],
     evidence: str | None,
     name: str | None,

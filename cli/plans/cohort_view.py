@@ -52,15 +52,11 @@ def show_cohort(cohort: Cohort) -> None:
 def show_promotion(promotion: Promotion) -> None:
     for policy in promotion.policies:
         terminal.say(f"{policy.policy} {policy.version}, pre_outcome plans: {policy.plans}", "title")
-        for condition in policy.conditions:
-            terminal.say(
-                f"{_words(condition.id)}: {_words(condition.status)}",
-                _STATUS_TONES[condition.status],
-                indent=2,
-            )
-            terminal.say(condition.detail, indent=4)
-            if condition.measured.of:
-                terminal.say(_rate(condition.measured), "dim", indent=4)
+        for one in policy.conditions:
+            measured = one.measured
+            interval = f" (95% interval: {measured.low:.0%} to {measured.high:.0%})" if measured.of else ""
+            text, tone = f"{_words(one.id)}: {one.detail}{interval}", _STATUS_TONES[one.status]
+            terminal.labelled(_words(one.status), text, tone, indent=2, width=15)
     source = f"those of the cohort {promotion.cohort}" if promotion.cohort else "the defaults"
     terminal.say(f"The thresholds are {source}. {_DESCRIPTIVE}", "dim")
 
@@ -80,7 +76,7 @@ def as_rows(cohort: Cohort, by: Sequence[str]) -> tuple[list[str], list[list[obj
 
 
 def _figures(group: Group) -> Iterator[tuple[str, object]]:
-    yield "plans", f"{group.plans}: {group.joined} joined, {group.missing_outcomes} with no outcome"
+    yield "plans", f"{group.plans} ({group.joined} joined, {group.missing_outcomes} with no outcome)"
     yield "abstained", str(group.abstained)
     yield "timing", ", ".join(f"{count} {timing}" for timing, count in group.timings.items())
     yield "disagreement", _rate(group.disagreement)

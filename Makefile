@@ -8,7 +8,7 @@ SOURCES := $(sort $(shell find cli ledger migrations observers projections repor
 	-type f -not -name '*.pyc'))
 LAYOUT := $(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install demo test lint wheel-test schemas kill-test bench clean
+.PHONY: install demo test lint wheel-test generate kill-test bench clean
 
 install: $(VENV)/.linked-$(LAYOUT)
 
@@ -30,8 +30,9 @@ wheel-test: $(VENV)/.dev
 	$(BIN)/python -m build --quiet
 	PYTHON=$(PYTHON) .ci/try-install "file://$$(echo "$$PWD"/dist/*.whl)"
 
-schemas: install
+generate: install
 	$(BIN)/python -m evidence_ledger.schemas.json_schema schemas/json
+	$(BIN)/python -m evidence_ledger.cli.reference >docs/commands.md
 
 kill-test: $(VENV)/.dev install
 	KILL_ROUNDS=500 $(BIN)/pytest -q -s tests/faults/test_kills.py

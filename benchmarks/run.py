@@ -13,7 +13,7 @@ import startup
 import throughput
 import writers
 
-PARTS = ("appends", "large", "writers", "startup", "shadow", "plans", "proofs", "postgres")
+PARTS = ("appends", "large", "writers", "startup", "shadow", "plans", "proofs", "report", "postgres")
 
 
 @click.command()

@@ -40,7 +40,7 @@ def import_(paths: tuple[str, ...], run: str | None, form: str | None) -> None:
             ]
             summary = ", ".join(str(detail) for detail in details if detail)
             line = f"{result.result}: {result.path}{f' ({summary})' if summary else ''}"
-            terminal.say(line, "bad" if failed else "", err=failed)
+            terminal.say(line, "bad" if failed else "", hang=4, err=failed)
             for reason in result.reasons:
                 code = f"{reason.code}: " if result.result == "refused" else ""
                 terminal.say(code + reason.message, indent=2, err=failed)

@@ -27,6 +27,10 @@ class Gate:
     loop: LoopStatus | None
     shadow: ShadowStatus | None
 
+    def __bool__(self) -> bool:
+        """Or `if ledger.gate():` would pass every run."""
+        return self.passed
+
 
 def judge(
     view: View,

@@ -1,4 +1,4 @@
-"""The JSON Schema of each event, generated from the models. `make schemas` writes them to `json/`."""
+"""The JSON Schema of each event, generated from the models. `make generate` writes them to `json/`."""
 
 import json
 import sys

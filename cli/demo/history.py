@@ -7,8 +7,7 @@ from hashlib import sha256
 from random import Random
 from typing import Any, NamedTuple
 
-from ... import Ledger, Refused
-from ...ledger.api.plans import ave_plan
+from ... import Ledger, Refused, ave_plan
 from . import samples
 from .samples import Event
 

@@ -1,0 +1,53 @@
+"""What programs may rely on."""
+
+import subprocess
+import sys
+
+import pytest
+
+import evidence_ledger
+from evidence_ledger import GoalCreated, LedgerError
+from support.loops import complete_loop, goal
+
+
+def test_every_public_name_loads_and_no_other():
+    loaded = {name: getattr(evidence_ledger, name).__name__ for name in evidence_ledger.__all__}
+
+    assert list(loaded) == list(loaded.values())
+    assert sorted(" ".join(evidence_ledger._HOMES.values()).split()) == sorted(loaded)
+    with pytest.raises(AttributeError):
+        _ = evidence_ledger.Draft
+
+
+def test_all_errors_share_one_base():
+    public = [getattr(evidence_ledger, name) for name in evidence_ledger.__all__]
+    errors = [kind for kind in public if isinstance(kind, type) and issubclass(kind, Exception)]
+
+    assert len(errors) > 5
+    assert all(issubclass(kind, LedgerError) for kind in errors)
+
+
+def test_a_model_is_the_same_content_as_its_dict(ledger):
+    first = ledger.append(goal(id="g"))
+    assert ledger.append(goal(id="g") | {"data": GoalCreated(**goal()["data"])}) == first
+
+
+def test_a_gate_that_failed_is_false(ledger):
+    ledger.append_many([goal("open"), *complete_loop("done")])
+    assert (bool(ledger.gate("open")), bool(ledger.gate("done"))) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "allowed"), [("gate", set()), ("status", set()), ("loop start Another", {"pydantic"})]
+)
+def test_everyday_commands_load_nothing_heavy(ledger, tmp_path, command, allowed):
+    ledger.append_many(complete_loop())
+    program = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr));"
+    program += "from evidence_ledger.cli.main import main; main()"
+
+    done = subprocess.run(
+        [sys.executable, "-c", program, *command.split()], cwd=tmp_path, capture_output=True
+    )
+
+    heavy = {"pydantic", "rich", "sqlite_utils", "cryptography", "httpx", "psycopg", "jinja2"}
+    assert (done.returncode, heavy & set(done.stderr.decode().split())) == (0, allowed)

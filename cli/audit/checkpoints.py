@@ -1,5 +1,7 @@
 """`keygen` and `checkpoint`: a key, and signed statements of what the log holds."""
 
+import sys
+
 import click
 
 from .. import output, terminal
@@ -25,6 +27,8 @@ def keygen(origin: str, path: str, as_json: bool) -> None:
     if as_json:
         output.print_json({"origin": origin, "verifier_key": verifier_key, "key_file": terminal.plain(path)})
     else:
+        if sys.stdout.isatty():
+            terminal.say(f"The private key is in {path}. Give auditors this verifier key:")
         output.write(f"{verifier_key}\n".encode())
 
 

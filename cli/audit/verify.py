@@ -87,7 +87,8 @@ def _failed(error: Tampered | Refused, as_json: bool) -> None:
         seq = error.seq if isinstance(error, TamperedEntry) else None
         output.print_json({"passed": False, "reasons": error.reasons, "seq": seq})
     else:
-        exits.explain(error)
+        terminal.say(f"FAIL: {'tampered' if isinstance(error, Tampered) else 'not shown'}", "bad", err=True)
+        terminal.reasons(error.reasons, tone="", err=True)
 
 
 def _show(verification: Verification) -> None:

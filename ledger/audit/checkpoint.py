@@ -43,5 +43,6 @@ class Checkpoint:
 
 
 def as_issued(text: str) -> str:
-    """Undoes what editors and shells do to a note or a proof: a BOM, CRLF, blank space at either end."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").strip() + "\n"
+    """Undoes what editors and shells do to a note or a proof: a BOM, other line ends, blank space."""
+    lines = re.split("\r\n?|\n", text.removeprefix("\ufeff").strip())
+    return "".join(line.strip(" \t") + "\n" for line in lines)

@@ -68,7 +68,8 @@ def _entry(number: int, line: str) -> Entry:
     except KeyError:
         pass
     odd = ", ".join(sorted(members.keys() ^ Entry._fields))
-    raise Malformed(f"line {number}: an entry's keys are not these; it differs in {odd:.200}")
+    kind = Tampered if members.keys() & {"data_hash", "prev"} else Malformed  # which only an entry has
+    raise kind(f"line {number}: does not have exactly an entry's keys; it differs in {odd:.200}")
 
 
 def _strictly(number: int, line: str) -> Any:

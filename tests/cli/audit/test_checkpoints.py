@@ -89,6 +89,11 @@ def test_a_checkpoint_and_a_key_saved_by_any_tool_still_hold(shell, kept, key, t
     )
 
 
+def test_a_checkpoint_pasted_with_spaces_around_its_lines_still_holds(shell, kept, tmp_path):
+    (tmp_path / "kept").write_bytes((tmp_path / "kept").read_bytes().replace(b"\n", b" \n    "))
+    shell("verify", *kept)
+
+
 def test_a_checkpoint_is_never_taken_without_its_key(shell, kept, tmp_path):
     shell("verify", *kept[:2], code=2)
     shell("verify", *kept[2:], code=2)

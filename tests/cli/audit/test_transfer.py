@@ -46,6 +46,7 @@ DAMAGE = {
     "a float for an integer": (lambda text: text.replace('"seq":3,', '"seq":3.0,'), 3),
     "a list for a name": (lambda text: text.replace('"type":"goal.created"', '"type":[]'), 1),
     "a duplicate key": (lambda text: text.replace('"seq":3,', '"run":"x","seq":3,'), 3),
+    "a key left out": (lambda text: text.replace('"v":1,', "", 1), 1),
     "a key of its own": (lambda text: text.replace('"seq":3,', '"approved":true,"seq":3,'), 3),
 }
 

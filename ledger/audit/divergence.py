@@ -82,6 +82,8 @@ def difference(before: Any, after: Any) -> str | None:
     ours, theirs = dict(_parts(before)), dict(_parts(after))
     if not ours or ours.keys() != theirs.keys():
         return ""
+    if ours.get("revision") != theirs.get("revision"):  # checks that are yet to come are held against it
+        return ".revision"
     inner = ((name, difference(value, theirs[name])) for name, value in ours.items())
     return next((f".{name}{path}" for name, path in inner if path is not None), None)
 

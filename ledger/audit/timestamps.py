@@ -45,7 +45,7 @@ class Token:
         """Certificates that the token brings with it may complete a chain, but never end one."""
         problem = ""
         for certificates in authorities:
-            pinned: list[x509.Certificate | None] = list(filter(_stamps, certificates))
+            pinned: list[x509.Certificate | None] = [each for each in certificates if _stamps(each)]
             for leaf in pinned or [None]:
                 verifier = VerifierBuilder(tsa_certificate=leaf, roots=list(certificates)).build()
                 try:

@@ -8,7 +8,7 @@ import pytest
 
 from evidence_ledger import Unavailable
 from evidence_ledger.ledger.stores import sqlite
-from support import forger, loops, plans
+from support import forger, loops, plans, shadow
 
 SECRET = "sk-synthetic-0123456789abcdef"
 WHY = ("--reason", "a leaked key")
@@ -89,6 +89,35 @@ def test_a_redaction_that_would_make_a_check_stale_is_refused(shell, ledger):
     ledger.append_many([loops.goal(), loops.output(revision="abc"), loops.event("check.executed", check)])
     ledger.append_many([loops.findings(), loops.route("complete")])
     shell("redact", 2, "/revision", *WHY, code=1)
+
+
+def test_a_revision_cannot_be_erased_before_a_check_is_held_against_it(shell, ledger):
+    ledger.append_many([loops.goal(), loops.output(revision="abc")])
+    shell("redact", 2, "/revision", *WHY, code=1)
+
+
+def test_what_a_sealed_test_printed_can_be_erased_and_its_status_cannot(shell, ledger, tmp_path):
+    execution = shadow.execution(failed=1)
+    execution["data"]["sealed"][0] |= {"message": f"401 for {SECRET}", "actual": SECRET}
+    seq = ledger.append_many([shadow.roles(), shadow.seal(), execution])[-1].seq
+    shell("redact", seq, "/sealed/0/status", *WHY, code=1)
+    shell("redact", seq, "/sealed/0/message", "/sealed/0/actual", *WHY)
+    assert holders(tmp_path) == []
+    shell("replay")
+
+
+def test_a_key_in_a_checks_command_can_be_erased(shell, ledger, tmp_path):
+    check = {"name": "smoke", "command": ["curl", "-u", SECRET], "exit_code": 0}
+    ledger.append_many([loops.goal(), loops.output(), loops.event("check.executed", check)])
+    shell("redact", 3, "/command/2", *WHY)
+    assert holders(tmp_path) == []
+
+
+def test_a_note_on_an_outcome_can_be_erased(shell, ledger, tmp_path):
+    ledger.append(plans.frozen())
+    ledger.append_many([plans.observed(), plans.amended(reason=SECRET, escaped_defect=True)])
+    shell("redact", 3, "/reason", *WHY)
+    assert holders(tmp_path) == []
 
 
 def test_plans_and_what_binds_them_cannot_be_redacted(shell, ledger):

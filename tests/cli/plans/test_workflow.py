@@ -192,8 +192,10 @@ def test_an_observation_file_is_joined_with_the_flags(shell, freeze):
         "its own observed_at" in shell(*observe, "--observed-at", plans.now(), stdin=observation, code=2).err
     )
     assert "escaped: is not a known" in shell(*observe, stdin=observation | {"escaped": True}, code=2).err
-    shell(*observe, "--review-units", "2", stdin=observation)
-    process = shell("outcome", "export").json["observed_process"]
+    shell(*observe, "--review-units", "2", stdin=observation | {"remarks": "From a later revision."})
+    record = shell("outcome", "export").json
+    assert record["limitations"][0].endswith("not read: remarks.")
+    process = record["observed_process"]
     assert (process["outcome"], process["observed_at"]) == ("rejected", plans.CAPTURED)
     assert list(process["actual_cost"].values()) == [None, 1, 2, None]
 

@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 import msgspec
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from ..ledger.remote import routes
@@ -125,7 +126,7 @@ def _as_json(schema: Json) -> Json:
 def _event_schemas() -> Json:
     """`Event`, and the models that it refers to under names of their own."""
     sendable = {name: data_model(name) for name in EVENT_TYPES if name not in WRITTEN_BY_LEDGER}
-    models = [Event, *sendable.values()]
+    models: list[type[BaseModel]] = [Event, *sendable.values()]
     references, definitions = models_json_schema(
         [(model, "validation") for model in models],
         ref_template=_COMPONENT + "event.{model}",

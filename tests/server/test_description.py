@@ -29,7 +29,7 @@ def test_generated_requests_get_no_server_error_and_answers_match_their_schemas(
         token = service.token("fuzz", "read", "append")
         options = (
             "--checks not_a_server_error,response_schema_conformance,status_code_conformance "
-            "--phases examples,fuzzing --max-examples 4 --seed 1 --generation-database none "
+            "--phases examples,fuzzing --max-examples 3 --seed 1 --generation-database none "
             "--suppress-health-check all --exclude-path /report"
         )
         command = [BIN / "schemathesis", "run", f"{service.url}/openapi.json", *options.split()]

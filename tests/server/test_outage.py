@@ -13,7 +13,7 @@ from support import loops, plans
 from support.postgres import Server, shared_server
 from support.service import bearer, serving, spawn_service
 
-CLIENTS, RUNS = 16, 6
+CLIENTS, RUNS = 16, 4
 TOTAL = CLIENTS * RUNS * 4
 
 

@@ -67,7 +67,7 @@ def _inputs(chance: random.Random, count: int, target: int, validators: int, sup
 def _cohort(count: int) -> None:
     with tempfile.TemporaryDirectory() as folder, Ledger.open(Path(folder, "evidence.db")) as ledger:
         _appends(ledger, "an empty ledger")
-        ledger.append_many(synthetic.frozen(f"plan-{n}", f"task/{n}") for n in range(count))
+        ledger.append_many(synthetic.frozen(_plan_id(n), f"task/{n}") for n in range(count))
         ledger.append_many(_outcomes(count))
         _appends(ledger, f"a run of {count:,} plans")
         script = [str(Path(sys.executable).parent / "evidence-ledger"), "cohort"]
@@ -81,12 +81,17 @@ def _cohort(count: int) -> None:
             print(f"cohort {' '.join(flags)} on {count:,} plans, start-up included: {seconds:.2f} s")
 
 
+def _plan_id(number: int) -> str:
+    """Like real ids, these have no order, which makes a scan by key slower."""
+    return f"adaptive-plan-synthetic-{synthetic.sha(number)[-12:]}"
+
+
 def _outcomes(count: int) -> Iterator[dict[str, Any]]:
     chance = random.Random(0)
     for number in range(count):
         if chance.random() < 0.95:
             yield synthetic.observed(
-                f"plan-{number}",
+                _plan_id(number),
                 chance.choice(("succeeded", "succeeded", "failed", "unknown")),
                 actual_choice_id="single",
                 escaped_defect=chance.random() < 0.1,

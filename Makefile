@@ -2,6 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+COMPILE := $(BIN)/python -m compileall -q build
+
+# Commands are started often, here and in the tests, and compiling them each time doubles the wait.
+unexport PYTHONDONTWRITEBYTECODE
 
 # The editable install is a tree of links, so it is made again when a file is added or removed.
 SOURCES := $(sort $(shell find cli ledger migrations observers projections report schemas server \
@@ -51,10 +55,12 @@ $(VENV)/.created:
 
 $(VENV)/.linked-$(LAYOUT): pyproject.toml $(VENV)/.created
 	$(PIP) --editable '.[report]'
+	@$(COMPILE)
 	@rm -f $(VENV)/.linked-* && touch $@
 
 $(VENV)/.dev: pyproject.toml $(VENV)/.created
 	$(PIP) --editable '.[all]' --group dev
+	@$(COMPILE)
 	@rm -f $(VENV)/.linked-* && touch $@ $(VENV)/.linked-$(LAYOUT)
 
 $(VENV)/.bench: $(VENV)/.dev

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from evidence_ledger.projections.shadow.status import ShadowStatus
     from evidence_ledger.report.page import render_report
     from evidence_ledger.schemas.errors import (
+        Denied,
         LedgerError,
         Malformed,
         NotFound,
@@ -58,6 +59,7 @@ __all__ = [
     "AmbiguityAssessed",
     "Cohort",
     "CohortRegistered",
+    "Denied",
     "Entry",
     "EvaluatorFindings",
     "Event",
@@ -113,7 +115,7 @@ _HOMES = {
     "projections.plans.status": "PlanStatus",
     "projections.shadow.status": "ShadowStatus",
     "report.page": "render_report",
-    "schemas.errors": "LedgerError Malformed NotFound Reason Refused Tampered Unavailable UsageError",
+    "schemas.errors": "Denied LedgerError Malformed NotFound Reason Refused Tampered Unavailable UsageError",
     "schemas.event": "Actor Event",
     "schemas.loop_events": "EvaluatorFindings GeneratorOutput GoalCreated RouteSelected",
     "schemas.plan_events": "CohortRegistered OutcomeAmended OutcomeObserved PlanFrozen VerificationReported",

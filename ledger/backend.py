@@ -16,12 +16,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Denied(UsageError):
-    """The service wants a token, or one with another scope. Nothing was written."""
-
-    _code = "auth.denied"
-
-
 class Backend(ABC):
     location: str
     """For messages: it holds no password or token."""

@@ -1,6 +1,5 @@
 """One consistent look at a ledger, now or as it once was. Every read is a function of this."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -12,9 +11,8 @@ from ..schemas.errors import NotFound, Tampered, UsageError
 from .entry import Entry
 from .state import State, decode
 from .stores.base import Row, Snapshot
+from .stores.sql import could_match
 from .stores.sqlite_session import scratch
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # no key has these, and a database would choke on them
 
 AsOf = int | str | None
 """A position, a time with a zone, or now."""
@@ -36,20 +34,26 @@ class Reading:
         return Reading(self.log, self._resources, size)
 
     def get(self, table: Table[R], key: str) -> R | None:
-        return None if _UNSTORABLE.search(key) else self._projections().get(table, key)
+        return self._projections().get(table, key) if could_match(key) else None
 
     def rows(
-        self, table: Table[Any], columns: Sequence[str], where: Mapping[str, Cell] | None = None
+        self,
+        table: Table[Any],
+        columns: Sequence[str],
+        where: Mapping[str, Cell] | None = None,
+        *,
+        ordered: bool = True,
     ) -> Iterator[Row]:
-        """Columns of the rows that equal `where`, ordered by key. Flags come as 0 or 1."""
-        return self._projections().source.rows(table, columns, where)
+        """Columns of the rows that equal `where`, if `ordered` by key. Flags come as 0 or 1."""
+        return self._projections().source.rows(table, columns, where, ordered=ordered)
 
     def records(self, table: Table[R], where: Mapping[str, Cell] | None = None) -> Iterator[tuple[str, R]]:
         for key, state in self.rows(table, (table.key, "state"), where):
             yield str(key), decode(table, str(key), str(state))
 
-    def greatest(self, table: Table[Any], column: str) -> str | None:
-        return self._projections().source.greatest(table, column)
+    def latest_run(self) -> str | None:
+        """The run that changed last."""
+        return self.log.latest_run(self.size)
 
     def entries(self, *, run: str | None = None, after: int | None = None) -> Iterator[Entry]:
         return self.log.entries(run=run, after=after, until=self.size)

@@ -28,7 +28,6 @@ RUNS = Table(
     Run,
     {"events": int, "refusals": int, "first_seq": int, "last_seq": int, "started_at": str, "updated_at": str},
     lambda run: (run.events, run.refusals, run.first_seq, run.last_seq, run.started_at, run.updated_at),
-    indexes=("last_seq",),
 )
 _UNSEEN = Run()
 

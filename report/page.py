@@ -20,16 +20,12 @@ class Page(NamedTuple):
     failure: LedgerError | None
 
 
-def render(ledger: Ledger, as_of: When = None) -> str:
+def render_report(ledger: Ledger, as_of: When = None) -> str:
     """The report on a ledger, now or at a position or a time, as HTML.
 
     It replays the whole log first. If that fails, the page says so, and nothing is raised.
     """
     return build(ledger, as_of).html
-
-
-render_report = render
-"""Its name in the root package."""
 
 
 def build(ledger: Ledger, as_of: When = None, **audit_options: Any) -> Page:

@@ -55,6 +55,12 @@ class NotFound(UsageError):
     _code = "usage.not_found"
 
 
+class Denied(UsageError):
+    """The service wants a token, or one with another scope. Nothing was written."""
+
+    _code = "auth.denied"
+
+
 class Tampered(LedgerError):
     """The history or a projection is not what the ledger wrote."""
 

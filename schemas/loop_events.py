@@ -123,7 +123,9 @@ class CheckExecuted(Open):
     exit_code: int
     revision: Name | None = Field(None, description="The git tree that it ran on.")
     duration_seconds: Annotated[float, Field(ge=0)] | None = None
-    output_digest: str | None = Field(None, description="`sha256:` and the digest of its stdout, then stderr.")
+    output_digest: str | None = Field(
+        None, description="`sha256:` and the digest of its stdout, then stderr."
+    )
 
 
 class HookAnswered(Open):

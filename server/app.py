@@ -87,9 +87,9 @@ def _add_report(app: FastAPI, ledger: Ledger, access: Access, describe: Descript
 
 def _report(ledger: Ledger, as_of: str | None = None) -> str:
     with needs_extra("report", "The service's report"):
-        from ..report.page import render
+        from ..report.page import render_report
 
-        return render(ledger, as_of)
+        return render_report(ledger, as_of)
 
 
 def _add_description(app: FastAPI, access: Access, describe: Description) -> None:

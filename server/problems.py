@@ -8,9 +8,9 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from ..ledger.backend import Denied
 from ..ledger.remote import routes
 from ..schemas.errors import (
+    Denied,
     LedgerError,
     Malformed,
     NotFound,

@@ -46,11 +46,11 @@ def demo() -> None:
 
 
 def _report(ledger: "Ledger") -> None:
-    from ...report import page
+    from ... import render_report
     from .folder import REPORT
 
     try:
-        REPORT.write_bytes(page.render(ledger).encode())
+        REPORT.write_bytes(render_report(ledger).encode())
     except UsageError as missing:
         terminal.say(f"{missing}")
         terminal.say("Then run the demo again to get the report.")

@@ -3,13 +3,12 @@
 import os
 from contextlib import suppress
 
-from ...ledger.backend import Denied
 from ...ledger.entry import Receipt
 from ...ledger.imports.source import fingerprint
 from ...ledger.ledger import Ledger
 from ...ledger.reads import shadow as reads
 from ...projections.shadow.status import ShadowStatus
-from ...schemas.errors import NotFound
+from ...schemas.errors import Denied, NotFound
 from .. import recording
 from .view import show_shadow
 

@@ -8,11 +8,10 @@ from functools import partial
 from typing import Any
 
 from ...schemas.base import validate
-from ...schemas.errors import NotFound
+from ...schemas.errors import Denied, NotFound
 from ...schemas.outcome_documents import read_outcome
 from ...schemas.plan_documents import AdaptivePlan, VerificationResult
 from ...schemas.plan_events import OutcomeObserved
-from ..backend import Denied
 from ..reads import plans
 from .source import Found, Source, Target
 

@@ -1,6 +1,7 @@
 """Questions about many plans. They read the columns of `plan_outcomes`, and never an event."""
 
 from itertools import starmap
+from operator import attrgetter
 from typing import Any
 
 from ...projections.cohorts import idkmesh
@@ -14,8 +15,8 @@ from ..reading import Reading
 
 
 def members(reading: Reading) -> list[Member]:
-    """Every plan, in the order of their ids."""
-    return list(starmap(Member, reading.rows(PLAN_OUTCOMES, COLUMNS)))
+    """Every plan, in the order in which they were frozen."""
+    return sorted(starmap(Member, reading.rows(PLAN_OUTCOMES, COLUMNS, ordered=False)), key=attrgetter("seq"))
 
 
 def cohort(

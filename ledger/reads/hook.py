@@ -3,7 +3,6 @@
 from ...projections.loops import hook
 from ...projections.loops.hook import Answer
 from ...projections.loops.records import LOOPS
-from ...projections.runs import RUNS
 from ..reading import Reading
 
 
@@ -17,7 +16,7 @@ def stop_answer(
     """Whether the agent of a run, or the one known by these session ids, may stop."""
     if run is None:
         active = reading.records(LOOPS, {"status": "active"})
-        found = hook.whose_run(reading, active, sessions or (), reading.greatest(RUNS, "last_seq"))
+        found = hook.whose_run(reading, active, sessions or (), reading.latest_run())
         if isinstance(found, Answer):
             return found
         run = found

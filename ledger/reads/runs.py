@@ -120,11 +120,9 @@ def gate(
 
 def latest_run(reading: Reading) -> str:
     """The run that changed last."""
-    run = reading.greatest(RUNS, "last_seq")
-    record = reading.get(RUNS, run) if run else None
-    if not run or not record or not record.events:
-        raise NotFound("the ledger has no runs yet")
-    return run
+    if run := reading.latest_run():
+        return run
+    raise NotFound("the ledger has no runs yet")
 
 
 def run_of_id(reading: Reading, event_id: str) -> str | None:

@@ -13,6 +13,7 @@ import httpx
 import msgspec
 
 from ...schemas.errors import (
+    Denied,
     LedgerError,
     Malformed,
     NotFound,
@@ -22,7 +23,6 @@ from ...schemas.errors import (
     Unavailable,
     UsageError,
 )
-from ..backend import Denied
 
 TOKEN = "EVIDENCE_LEDGER_TOKEN"
 PATIENCE = "EVIDENCE_LEDGER_RETRY_SECONDS"

@@ -10,7 +10,7 @@ from ...projections.records import Cell, Table
 from ..entry import Entry, Head
 
 Row = tuple[Cell, ...]
-"""A projection's row: its key, its columns, and last its `state`."""
+"""A projection's row: its key, its columns, and last its `state`. Flags are 0 or 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,13 +52,18 @@ class Snapshot(ABC):
 
     @abstractmethod
     def rows(
-        self, table: Table[Any], columns: Sequence[str], where: Mapping[str, Cell] | None = None
+        self,
+        table: Table[Any],
+        columns: Sequence[str],
+        where: Mapping[str, Cell] | None = None,
+        *,
+        ordered: bool = True,
     ) -> Iterator[Row]:
-        """Some columns of the rows that equal `where`, in the byte order of their keys. Flags are 0 or 1."""
+        """Some columns of the rows that equal `where`, if `ordered` by the bytes of their keys."""
 
     @abstractmethod
-    def greatest(self, table: Table[Any], column: str) -> str | None:
-        """The key of the row with the greatest value in an indexed column."""
+    def latest_run(self, until: int) -> str | None:
+        """The run of the last entry up to that position that has one, and is no refusal."""
 
     def irregularities(self) -> Iterator[str]:
         """What is wrong with the store's own indexes and views, for `replay`."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...projections import engine
 from ...projections.records import Cell, Table
+from ...schemas.event_types import REFUSED
 from ..entry import Entry, Head
 from .base import Row, Transaction
 
@@ -44,7 +45,7 @@ class SqlSession(Transaction):
     ) -> Iterator[Entry]:
         tests = {"seq > ?": after, "seq <= ?": until, "run = ?": run or None}
         given = {test: value for test, value in tests.items() if value is not None}
-        if not _could_match(*given.values()):
+        if not could_match(*given.values()):
             return iter(())
         where = _where([*given, *(["run IS NULL"] if run == "" else [])])
         rows = self._stream(f"SELECT {COLUMNS} FROM events{where} ORDER BY seq", [*given.values()])
@@ -56,11 +57,11 @@ class SqlSession(Transaction):
 
     def entry(self, seq: int) -> Entry | None:
         sql = f"SELECT {COLUMNS} FROM events WHERE seq = ?"
-        row = self._one(sql, (seq,)) if _could_match(seq) else None
+        row = self._one(sql, (seq,)) if could_match(seq) else None
         return Entry._make(row) if row else None
 
     def find(self, ids: Sequence[str]) -> list[Entry]:
-        ids = [*filter(_could_match, ids)]
+        ids = [*filter(could_match, ids)]
         sql = f"SELECT {COLUMNS} FROM events WHERE id IN ({', '.join('?' * len(ids))})"
         return list(map(Entry._make, self._stream(sql, ids))) if ids else []
 
@@ -69,17 +70,22 @@ class SqlSession(Transaction):
         return row[0] if row else None
 
     def rows(
-        self, table: Table[Any], columns: Sequence[str], where: Mapping[str, Cell] | None = None
+        self,
+        table: Table[Any],
+        columns: Sequence[str],
+        where: Mapping[str, Cell] | None = None,
+        *,
+        ordered: bool = True,
     ) -> Iterator[Row]:
         tests = _where([f"{column} = ?" for column in where or ()])
         values = [int(value) if isinstance(value, bool) else value for value in (where or {}).values()]
-        sql = f"SELECT {', '.join(columns)} FROM {table.name}{tests} ORDER BY {table.key}"
-        return self._stream(sql, values) if _could_match(*values) else iter(())
+        order = f" ORDER BY {table.key}" if ordered else ""
+        sql = f"SELECT {', '.join(columns)} FROM {table.name}{tests}{order}"
+        return self._stream(sql, values) if could_match(*values) else iter(())
 
-    def greatest(self, table: Table[Any], column: str) -> str | None:
-        row = self._one(
-            f"SELECT {table.key} FROM {table.name} WHERE {table.key} <> '' ORDER BY {column} DESC LIMIT 1"
-        )
+    def latest_run(self, until: int) -> str | None:
+        sql = "SELECT run FROM events WHERE seq <= ? AND run <> '' AND type <> ? ORDER BY seq DESC LIMIT 1"
+        row = self._one(sql, (until, REFUSED))
         return row[0] if row else None
 
     def insert(self, entries: Iterable[Entry]) -> None:
@@ -104,7 +110,7 @@ def projection_ddl(types: Mapping[type, str], key_type: str) -> Iterator[str]:
     yield RUNS_VIEW
 
 
-def _could_match(*values: Cell) -> bool:
+def could_match(*values: Cell) -> bool:
     """No row holds NUL, half a surrogate pair or a huge integer, and a driver would choke on them."""
     return not any(
         _UNSTORABLE.search(value) if isinstance(value, str) else abs(value or 0) > _MAX_INTEGER

@@ -49,7 +49,7 @@ def summary(members: Sequence[Member], evidence: str) -> dict[str, Any]:
         "limitations": [_SCOPES[evidence], *_LIMITATIONS],
         "authority": dict(EVIDENCE_ONLY),
     }
-    content = digests.digest([body, [member.plan_id for member in members]])
+    content = digests.digest([body, sorted(member.plan_id for member in members)])
     return {
         "schema_version": "0.1",
         "kind": "idkmesh-adaptive-policy-cohort-summary",

@@ -38,7 +38,7 @@ def html(tmp_path_factory):
         history.record(ledger, *history.planned("late", "succeeded", observed_at="2026-01-11T00:00:00Z"))
         history.record(ledger, *history.planned("timely", "rejected", actual_cost={"review_units": 1}))
         history.record(ledger, plans.registered(filter={"policy": "other"}))
-        return page.render(ledger)
+        return page.render_report(ledger)
 
 
 def listed(opened):
@@ -126,7 +126,7 @@ def test_whatever_users_stored_shows_as_text(visit, ledger):
         plans.frozen(HOSTILE, HOSTILE, run, policy=HOSTILE),
         plans.observed(HOSTILE, run=run, escaped_defect=True),
     )
-    opened = visit(page.render(ledger), **PHONE)
+    opened = visit(page.render_report(ledger), **PHONE)
 
     expect(opened.locator("#loops svg text", has_text="<b>$x^$</b>")).to_be_visible()
     assert [count for _, count, runs in opened.evaluate(FOLLOW_ALL) if count != runs] == []
@@ -140,7 +140,7 @@ def test_whatever_users_stored_shows_as_text(visit, ledger):
 def test_a_run_whose_timeline_was_left_out_says_how_to_get_it(visit, ledger, monkeypatch):
     ledger.append_many(loops.goal(f"it's {number}", objective=f"{number}" * 400) for number in range(9))
     monkeypatch.setattr(index, "BUDGET", 3_000)
-    opened = visit(page.render(ledger))
+    opened = visit(page.render_report(ledger))
 
     expect(opened.locator("#left-out")).to_be_visible()
     listed(opened).last.click()
@@ -152,7 +152,7 @@ def test_an_empty_ledger_gives_a_page_that_says_what_to_do(visit, ledger):
     with ledger._backend.writer.appending():
         pass
 
-    opened = visit(page.render(ledger))
+    opened = visit(page.render_report(ledger))
 
     expect(opened.locator("h2")).to_have_text([re.compile("The ledger is empty"), "No runs yet"])
 

@@ -60,14 +60,14 @@ def test_postgresql_gives_the_same_answers_and_the_same_page(folder, synthetic, 
                 sorted(ledger.query(sql).rows, key=lambda row: str(row[:3])) for ledger in (synthetic, other)
             )
             assert theirs == [pytest.approx(row) for row in ours]
-        assert page.render(other) == page.render(synthetic)
+        assert page.render_report(other) == page.render_report(synthetic)
 
 
 def test_a_service_gives_the_same_figures_and_says_what_its_audit_cannot_show(folder, synthetic):
     with serving(folder / "evidence.db") as service, Ledger.open(service.url) as remote:
         assert remote.stats("month", as_of=200) == synthetic.stats("month", as_of=200)
         theirs, ours = (
-            page.render(ledger).partition('<section id="attention">') for ledger in (remote, synthetic)
+            page.render_report(ledger).partition('<section id="attention">') for ledger in (remote, synthetic)
         )
 
     assert theirs[2] == ours[2]

@@ -23,7 +23,7 @@ def test_the_verdict_says_what_was_not_shown(ledger):
     ledger.append(loops.goal())
     audit = ledger.replay()
 
-    opening = verdict(page.render(ledger))
+    opening = verdict(page.render_report(ledger))
 
     assert audit.head in opening
     assert opening.count("<dd>") == len(audit.shown) + len(audit.not_shown) + 1
@@ -50,7 +50,7 @@ def test_a_tampered_ledger_says_so_first_whatever_was_changed(ledger, tmp_path, 
     ledger.append_many([*loops.complete_loop(), plans.frozen()])
     history.tamper(tmp_path / "evidence.db", edit)
 
-    html = page.render(ledger)
+    html = page.render_report(ledger)
 
     assert "This ledger was tampered with" in verdict(html)
     assert "passed its replay" not in html
@@ -67,13 +67,13 @@ def test_no_figure_rests_on_an_entry_that_came_after_the_audit(ledger, monkeypat
 
     monkeypatch.setattr(ledger, "replay", replay_then_append)
 
-    assert [run[0] for run in data(page.render(ledger))["runs"]] == ["audited"]
+    assert [run[0] for run in data(page.render_report(ledger))["runs"]] == ["audited"]
 
 
 def test_as_of_shows_nothing_of_what_came_later(ledger):
     ledger.append_many([loops.goal(), loops.output(summary="A later summary"), loops.goal("a-later-run")])
 
-    html = page.render(ledger, as_of=1)
+    html = page.render_report(ledger, as_of=1)
 
     assert "As of entry 1" in html
     assert "later summary" not in html
@@ -84,7 +84,7 @@ def test_redacted_text_is_gone_and_the_redaction_is_disclosed(ledger):
     ledger.append_many([loops.goal(), loops.output(summary="The key is hunter2")])
     ledger.redact(2, "/summary", reason="a leaked key")
 
-    html = page.render(ledger)
+    html = page.render_report(ledger)
 
     assert "hunter2" not in html
     assert "a leaked key" in verdict(html)
@@ -94,7 +94,7 @@ def test_the_same_ledger_gives_the_same_page_in_any_thread(ledger):
     ledger.append_many(loops.complete_loop())
 
     with ThreadPoolExecutor(3) as threads:
-        assert len(set(threads.map(page.render, [ledger] * 3))) == 1
+        assert len(set(threads.map(page.render_report, [ledger] * 3))) == 1
 
 
 def test_a_long_timeline_keeps_its_ends_and_its_refusals_and_counts_the_rest(ledger):
@@ -121,7 +121,7 @@ def test_a_full_page_keeps_what_needs_attention_and_says_what_it_left_out(ledger
     ledger.append_many(loops.goal(f"run-{number}", objective=f"{number} <" * 20) for number in range(400))
     monkeypatch.setattr(index, "BUDGET", 12_000)
 
-    html = page.render(ledger)
+    html = page.render_report(ledger)
 
     runs = data(html)["runs"]
     told = [run[0] for run in runs if len(run) == 9]
@@ -139,7 +139,7 @@ def test_all_but_the_runs_is_bounded_however_many_groups_there_are(ledger):
         events = [loops.goal(name, labels={name: name * 20}), loops.output(name, actor=actor)]
         ledger.append_many([*events, plans.frozen(name, name, name, policy=name), plans.registered(name)])
 
-    html = page.render(ledger)
+    html = page.render_report(ledger)
 
     assert len(re.sub('<script id="data".*?</script>', "", html).encode()) < 10_000_000 - index.BUDGET
     assert "Left out: 36 smaller groups" in html

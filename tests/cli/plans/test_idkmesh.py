@@ -61,7 +61,11 @@ def test_an_abstention_and_an_undated_outcome_are_valid_too(ledger):
     assert problems("plan", plan) == problems("undated outcome", ledger.outcome_record(plan["plan_id"])) == []
 
 
-@pytest.mark.parametrize("captured_at", ["2026-08-01T00:00:00Z", "2026-09-22T12:00:00Z", plans.now()])
+@pytest.mark.parametrize(
+    "captured_at",
+    ["2026-08-01T00:00:00Z", "2026-09-22T12:00:00Z", plans.now()],
+    ids=["august", "september", "now"],
+)
 @pytest.mark.parametrize("result_first", [True, False])
 @pytest.mark.parametrize("command", [["import"], ["outcome", "observe", "--result"]])
 def test_the_august_record_is_never_n3_evidence(shell, tmp_path, captured_at, result_first, command):

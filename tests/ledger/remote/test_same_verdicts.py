@@ -4,10 +4,10 @@ import random
 from dataclasses import replace
 
 import pytest
-from test_properties import any_event
 
 from evidence_ledger import Ledger, LedgerError
 from support.postgres import shared_server
+from support.random_events import any_event
 from support.service import serving
 
 

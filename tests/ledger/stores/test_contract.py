@@ -122,7 +122,6 @@ def test_rows_are_replaced_by_key_and_come_in_byte_order(store):
         assert [run for (run,) in snapshot.rows(RUNS, ["run"])] == sorted(["", *AWKWARD], key=str.encode)
         assert list(snapshot.rows(RUNS, ["run", "state"], {"last_seq": 2**40})) == [("B", "new")]
         assert (snapshot.state(RUNS, "B"), snapshot.state(RUNS, "b")) == ("new", None)
-        assert snapshot.greatest(RUNS, "last_seq") == "B"
 
 
 def test_every_type_of_cell_comes_back_as_it_went_in(store):

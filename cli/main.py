@@ -1,5 +1,7 @@
 """The `evidence-ledger` command. Each subcommand is imported when it is used, to keep start-up short."""
 
+import atexit
+import gc
 from importlib import import_module
 from itertools import pairwise
 
@@ -98,4 +100,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    # A command's objects are mostly modules, which live to its end. Searching them for garbage while they
+    # load, and again at exit, takes a quarter of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     exits.run(cli)

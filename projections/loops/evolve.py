@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
@@ -200,6 +201,7 @@ _STEPS: dict[str, Callable[[Loop, Recorded[Any]], Loop]] = {
 }
 
 
+@lru_cache(maxsize=256)
 def _part_key(run: str, actor: str) -> str:
     return compound_key(run, evidence.same_name(actor))
 

@@ -1,6 +1,8 @@
 """Every type of event, and where its model is. Models load on first use, to keep start-up short."""
 
 REFUSED = "append.refused"
+ANCHORED = "checkpoint.anchored"
+REDACTED = "data.redacted"
 
 EVENT_TYPES = {
     "goal.created": "loop_events:GoalCreated",
@@ -24,12 +26,18 @@ EVENT_TYPES = {
     "verification.reported": "plan_events:VerificationReported",
     "cohort.registered": "plan_events:CohortRegistered",
     REFUSED: "refusal:AppendRefused",
-    "checkpoint.anchored": "audit_events:CheckpointAnchored",
-    "data.redacted": "audit_events:DataRedacted",
+    ANCHORED: "audit_events:CheckpointAnchored",
+    REDACTED: "audit_events:DataRedacted",
 }
 
-WRITTEN_BY_LEDGER = frozenset({REFUSED, "checkpoint.anchored", "data.redacted"})
+WRITTEN_BY_LEDGER = frozenset({REFUSED, ANCHORED, REDACTED})
 """Clients cannot send these."""
 
-ABOUT_LEDGER = frozenset({"cohort.registered", "checkpoint.anchored", "data.redacted"})
+ABOUT_LEDGER = frozenset({"cohort.registered", ANCHORED, REDACTED})
 """These belong to no run."""
+
+INDELIBLE = frozenset({"plan.frozen", ANCHORED, REDACTED})
+"""No redaction may change these."""
+
+SHARES_BATCH = frozenset({"outcome.observed", "verification.reported"})
+"""These record where their batch began: whoever sends one with its plan knew both at once."""

@@ -17,6 +17,7 @@ from ..schemas.errors import Denied
 from .problems import Unidentified
 
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_FOR_APPENDERS = " It can read `loop status` (/v1/runs/RUN/loop) and `shadow feedback`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ class Access:
             if not set(scopes) & set(caller.scopes):
                 raise Denied(
                     f"this needs the {scopes[0]} scope, and the token {caller.recorder!r} may only "
-                    f"{' and '.join(caller.scopes)}."
+                    f"{' and '.join(caller.scopes)}.{_FOR_APPENDERS if 'append' in caller.scopes else ''}"
                 )
             request.state.caller = caller
             return caller

@@ -6,12 +6,16 @@ import click
 
 from .. import output, terminal
 from ..options import json_option, open_ledger
-from . import progress
+from . import inputs, progress
 
 
 @click.command()
-@click.option("--tsa", metavar="URL", required=True, help="An RFC 3161 timestamp authority.")
-@click.option("--tsa-cert", metavar="FILE", required=True, help="Its certificate and root, as PEM or DER.")
+@inputs.needed("--tsa", metavar="URL", help="An RFC 3161 timestamp authority. There is no default.")
+@inputs.needed(
+    "--tsa-cert",
+    metavar="FILE",
+    help="The root certificate that the authority publishes, as PEM or DER. The token is checked against it.",
+)
 @click.option("--key", "key_file", metavar="KEYFILE", help="Sign the checkpoint before it is stamped.")
 @click.option("--timeout", metavar="SECONDS", type=float, default=20, help="How long to wait. Default: 20.")
 @json_option

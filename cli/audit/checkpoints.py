@@ -6,12 +6,12 @@ import click
 
 from .. import output, terminal
 from ..options import json_option, open_ledger
-from . import progress
+from . import inputs, progress
 
 
 @click.command()
 @click.argument("origin")
-@click.option("--output", "path", metavar="KEYFILE", required=True, help="A new file for the private key.")
+@inputs.needed("--output", "path", metavar="KEYFILE", help="A new file for the private key.")
 @json_option
 def keygen(origin: str, path: str, as_json: bool) -> None:
     """Make a key for signing checkpoints.
@@ -33,7 +33,9 @@ def keygen(origin: str, path: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--key", "key_file", metavar="KEYFILE", required=True, help="The file that `keygen` wrote.")
+@inputs.needed(
+    "--key", "key_file", metavar="KEYFILE", help="The file that `keygen ORIGIN --output KEYFILE` wrote."
+)
 @json_option
 def checkpoint(key_file: str, as_json: bool) -> None:
     """Verify the log, and print a signed checkpoint of it.

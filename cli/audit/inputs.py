@@ -1,6 +1,7 @@
 """The small files that auditors keep: checkpoints, proofs and verifier keys."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -11,6 +12,16 @@ from ...schemas.strict_json import MIB
 from ..options import F
 
 KEY_HELP = "The verifier key that `keygen` printed, or a file that holds it."
+
+
+class _Needed(click.types.StringParamType):
+    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None = None) -> str | None:
+        return param.help if isinstance(param, click.Option) else None
+
+
+def needed(*names: str, metavar: str, help: str) -> Callable[[F], F]:
+    """A required option whose absence prints its help, and so says what to add."""
+    return click.option(*names, metavar=metavar, help=help, required=True, type=_Needed())
 
 
 def trust_options(command: F) -> F:
@@ -41,6 +52,10 @@ def trust_options(command: F) -> F:
 
 def trust(checkpoint: str | None, key: str | None, **others: Any) -> dict[str, Any]:
     """The values of `trust_options`, as the keywords of `Ledger.verify` and `Ledger.replay`."""
+    if checkpoint is not None and key is None:
+        raise click.UsageError(f"--checkpoint also needs --key. {KEY_HELP}")
+    if key is not None and checkpoint is None:
+        raise click.UsageError("--key also needs --checkpoint FILE, with what `checkpoint` printed.")
     return {
         "checkpoint": None if checkpoint is None else read_text(checkpoint),
         "key": None if key is None else verifier_key(key),

@@ -8,7 +8,7 @@ import click
 from ...schemas.strict_json import MAX_BYTES
 from .. import output, terminal
 from ..options import json_option, open_ledger
-from . import inputs, progress
+from . import failure, inputs, progress
 
 _MAX_PROOF = 4 * MAX_BYTES  # the largest entry, escaped and then in base64
 _SHOWN = (
@@ -55,16 +55,22 @@ def prove(seq: int, checkpoint: str | None, key_file: str | None, withhold_data:
 
 
 @click.command("verify-proof")
-@click.argument("file")
-@click.option("--key", metavar="VERIFIER_KEY", required=True, help=inputs.KEY_HELP)
+@click.argument("file", required=False)
+@inputs.needed("--key", metavar="VERIFIER_KEY", help=inputs.KEY_HELP)
 @json_option
-def verify_proof(file: str, key: str, as_json: bool) -> None:
-    """Check what `prove` printed, without the ledger."""
+def verify_proof(file: str | None, key: str, as_json: bool) -> None:
+    """Check what `prove` printed, without the ledger.
+
+    Without FILE, the proof is read from standard input.
+    """
     from ...ledger.audit import proofs
 
-    proven = proofs.verify_proof(inputs.read_text(file, _MAX_PROOF), inputs.verifier_key(key))
+    if file is None and sys.stdin.isatty():
+        raise click.UsageError("give the FILE that holds what `prove` printed, or pipe that in")
+    with failure.reported(as_json):
+        proven = proofs.verify_proof(inputs.read_text(file or "-", _MAX_PROOF), inputs.verifier_key(key))
     if as_json:
-        output.print_json({"passed": True, **asdict(proven)})
+        output.print_json({"passed": True, "reasons": [], **asdict(proven)})
         return
     entry = proven.entry
     terminal.say(f"PASS: entry {entry['seq']} is among the {proven.size} that {proven.origin} signed", "good")

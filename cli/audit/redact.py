@@ -6,7 +6,7 @@ import click
 
 from .. import output, terminal
 from ..options import json_option, open_ledger
-from . import progress
+from . import inputs, progress
 
 _LISTED = 50
 
@@ -14,7 +14,7 @@ _LISTED = 50
 @click.command()
 @click.argument("seq", type=int)
 @click.argument("pointers", metavar="POINTER...", nargs=-1, required=True)
-@click.option("--reason", metavar="TEXT", required=True, help="Why. It stays in the log for good.")
+@inputs.needed("--reason", metavar="TEXT", help="Why. It stays in the log for good.")
 @json_option
 def redact(seq: int, pointers: tuple[str, ...], reason: str, as_json: bool) -> None:
     """Erase text from an entry, for good.

@@ -1,7 +1,6 @@
 """`verify` and `replay`: which claims about the log are shown, and which are not."""
 
 import os
-import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -9,12 +8,11 @@ from typing import Any
 
 import click
 
-from ...ledger.audit.results import TamperedEntry, Verification
+from ...ledger.audit.results import Verification
 from ...schemas import files
-from ...schemas.errors import Refused, Tampered
-from .. import exits, output, terminal
+from .. import output, terminal
 from ..options import json_option, open_ledger
-from . import inputs, progress
+from . import failure, inputs, progress
 
 _SQLITE = b"SQLite format 3\x00"
 
@@ -70,25 +68,12 @@ def _is_export(file: str) -> bool:
 
 def _run(audit: Callable[..., Verification], as_json: bool, **options: Any) -> None:
     trust = inputs.trust(**options)
-    try:
-        with progress.bar("Checking") as advance:
-            verification = audit(progress=advance, **trust)
-    except (Tampered, Refused) as error:
-        _failed(error, as_json)
-        sys.exit(exits.exit_code(error))
+    with failure.reported(as_json), progress.bar("Checking") as advance:
+        verification = audit(progress=advance, **trust)
     if as_json:
         output.print_json({"passed": True, "reasons": [], **asdict(verification)})
     else:
         _show(verification)
-
-
-def _failed(error: Tampered | Refused, as_json: bool) -> None:
-    if as_json:
-        seq = error.seq if isinstance(error, TamperedEntry) else None
-        output.print_json({"passed": False, "reasons": error.reasons, "seq": seq})
-    else:
-        terminal.say(f"FAIL: {'tampered' if isinstance(error, Tampered) else 'not shown'}", "bad", err=True)
-        terminal.reasons(error.reasons, tone="", err=True)
 
 
 def _show(verification: Verification) -> None:

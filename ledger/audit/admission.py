@@ -1,40 +1,59 @@
 """Would the write path have made this entry? A forger can get every hash right, but not these."""
 
 import re
+from collections.abc import Callable
+from datetime import datetime
+from functools import cache
 from typing import Any
 
 import orjson
 
 from ...projections import engine
 from ...projections.records import Recorded, View
-from ...schemas import strict_json, times
-from ...schemas.base import validate
+from ...schemas import strict_json
+from ...schemas.base import Closed, Name, validate
 from ...schemas.errors import Malformed, Reason, Tampered
-from ...schemas.event import Event
-from ...schemas.event_types import ABOUT_LEDGER, EVENT_TYPES, REFUSED
+from ...schemas.event import data_model
+from ...schemas.event_types import ABOUT_LEDGER, EVENT_TYPES, REFUSED, SHARES_BATCH
 from ...schemas.families import families_of
 from ..entry import RESOLVED, Entry, join_data
 from ..fold import recorded
 from .results import TamperedEntry
 
-_BATCHED = ("outcome.observed", "verification.reported")
 _FAMILY_FLAG = "seal_author_unknown"
 _FAMILIES = re.compile("[^\x00-\x1f]+")
 _NUMBER = re.compile(r"-?[0-9][0-9.eE+-]*")
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d\.\d{6}Z", re.ASCII)
+
+RULES_CHOKED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
+"""What the rules may raise on a forged `_resolved` or refusal, whose shape no model checks."""
 
 
-def well_formed(entry: Entry, after: str) -> Recorded[Any]:
-    """The entry as the rules see it. `after` is the time of the entry before."""
+class _Names(Closed):
+    id: Name
+    type: str
+    run: Name | None
+    actor_id: Name | None
+    actor_model: Name | None
+    recorder: Name
+
+
+def admit(state: engine.State, entry: Entry, after: str) -> Recorded[Any]:
+    """Applies the entry to `state`, or raises TamperedEntry. `after` is the time of the entry before."""
     try:
         _check_envelope(entry)
         _check_times(entry, after)
         event = _read(entry)
-        _check_stored_form(entry, event)
         _check_resolved(event)
+        check_rules(state, event)  # first, since a broken rule tells an auditor more than a spelling does
+        _check_stored_form(entry, event)
+        engine.evolve(state, event)
     except Malformed as error:
         raise TamperedEntry(
             entry.seq, f"is well hashed, but the ledger never writes such an entry: {error}"
         ) from None
+    except RULES_CHOKED as error:
+        raise TamperedEntry(entry.seq, f"is well hashed, but the rules cannot read it: {error!r}") from None
     return event
 
 
@@ -55,6 +74,8 @@ def check_rules(view: View, event: Recorded[Any]) -> None:
 
 def settled_differently(event: Recorded[Any]) -> Reason | None:
     """The table of families grows between releases, so a difference is a forgery only to one who knows."""
+    if event.actor_model is None and not event.resolved and not _settler(event.type):
+        return None  # most entries have nothing to settle
     expected = families_of(event.actor_model, event.resolved.get("actor_family"))
     if event.actor_families != expected:
         found, now = (", ".join(families) or "none" for families in (event.actor_families, expected))
@@ -71,10 +92,15 @@ def _check_envelope(entry: Entry) -> None:
         raise Malformed("v, rules and seq are integers")
     if not 1 <= entry.rules <= engine.RULES:
         raise Malformed(f"it names the rules {entry.rules}, which only a newer release could know")
-    actor = {"id": entry.actor_id, "model": entry.actor_model, "family": entry.recorder}
-    validate(Event, {"type": entry.type, "run": entry.run, "id": entry.id, "actor": actor, "data": None})
-    if entry.id is None or entry.recorder is None:
-        raise Malformed("it has no id or no recorder")
+    names = {
+        "id": entry.id,
+        "type": entry.type,
+        "run": entry.run,
+        "actor_id": entry.actor_id,
+        "actor_model": entry.actor_model,
+        "recorder": entry.recorder,
+    }
+    validate(_Names, names)
     if entry.type not in EVENT_TYPES:
         raise Malformed(f"{entry.type[:80]!r} is not a type of event")
     if entry.type != REFUSED and (entry.run is None) != (entry.type in ABOUT_LEDGER):
@@ -93,7 +119,7 @@ def _check_times(entry: Entry, after: str) -> None:
 
 def _is_time(text: object) -> bool:
     try:
-        return isinstance(text, str) and times.canonical(text) == text
+        return isinstance(text, str) and bool(_TIME.fullmatch(text) and datetime.fromisoformat(text))
     except ValueError:
         return False
 
@@ -128,9 +154,11 @@ def _check_stored_form(entry: Entry, event: Recorded[Any]) -> None:
 
 def _check_resolved(event: Recorded[Any]) -> None:
     """What holds of `_resolved` in every release."""
-    optional = {"actor_family", "batch_after"} if event.type in _BATCHED else {"actor_family"}
-    stored = {key: value for key, value in event.resolved.items() if key not in optional}
-    if _but_for_families(stored) != _but_for_families(settled(event)):
+    stored, expected = dict(event.resolved), settled(event)
+    stored.pop("actor_family", None)
+    if event.type in SHARES_BATCH:
+        stored.pop("batch_after", None)
+    if stored != expected and _but_for_families(stored) != _but_for_families(expected):
         raise Malformed(f"{RESOLVED} is not what the ledger settles from this data")
     batch = event.resolved.get("batch_after", 0)
     if "batch_after" in event.resolved and not (type(batch) is int and 0 <= batch < event.seq - 1):
@@ -155,6 +183,11 @@ def _but_for_families(value: Any) -> Any:
 
 def settled(event: Recorded[Any]) -> dict[str, Any]:
     """What this release would store with the event's data."""
-    settle = getattr(type(event.data), "settle", None)
+    settle = _settler(event.type)
     members: dict[str, Any] = orjson.loads(orjson.dumps(settle(event.data))) if settle else {}
     return members
+
+
+@cache
+def _settler(event_type: str) -> Callable[[Any], dict[str, Any]] | None:
+    return getattr(data_model(event_type), "settle", None)

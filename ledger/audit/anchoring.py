@@ -7,12 +7,12 @@ import httpx
 from rfc3161_client import HashAlgorithm, TimestampRequestBuilder
 
 from ...schemas.errors import Malformed, Reason, Refused, Tampered, Unavailable, UsageError
+from ...schemas.event_types import ANCHORED
 from ...schemas.files import StrPath
 from ...schemas.strict_json import MIB
 from ..draft import own_draft
 from ..local import LocalBackend
 from . import signing, timestamps
-from .chain import ANCHORED
 from .checkpoint import Checkpoint
 from .notes import to_base64
 from .results import Anchored, Progress

@@ -16,13 +16,10 @@ from typing import Any
 import orjson
 
 from ...schemas.errors import Tampered, Unavailable
+from ...schemas.event_types import INDELIBLE, REDACTED
 from ..entry import FORMAT, NO_HASH, Entry, header
 from . import merkle
 from .results import Progress, Redaction, TamperedEntry
-
-ANCHORED, REDACTED = "checkpoint.anchored", "data.redacted"
-INDELIBLE = frozenset({"plan.frozen", ANCHORED, REDACTED})
-"""No redaction accounts for a change to these."""
 
 _BATCH = 4096
 _LEAVES_IN_MEMORY = 8 * 1024 * 1024
@@ -125,7 +122,7 @@ class Chain:
             data: Any = orjson.loads(entry.data)
             seq, pointers, digest = data["seq"], tuple(map(str, data["pointers"])), data["data_hash"]
             redaction = Redaction(seq, entry.seq, pointers, str(data["reason"]))
-            valid = type(seq) is int and 0 < seq < entry.seq
+            valid = type(seq) is int and 0 < seq < entry.seq and isinstance(digest, str)
         except (*_UNHASHABLE, KeyError):
             valid = False
         if not valid:
@@ -149,7 +146,7 @@ class Chain:
     def _hash_now(self, seq: int) -> str | None:
         index = bisect_left(self._altered, seq)
         found = index < len(self._altered) and self._altered[index] == seq
-        return self._altered_hashes[32 * index : 32 * index + 32].hex() if found else ""
+        return self._altered_hashes[32 * index : 32 * index + 32].hex() if found else None
 
     def _earliest(self, fault: TamperedEntry, rest: Iterator[Entry], *, readable: bool) -> TamperedEntry:
         """Altered data may come before `fault`. It is to blame unless a redaction further on claims it."""

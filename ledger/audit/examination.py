@@ -6,10 +6,11 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
 from ...schemas.errors import Reason, Refused, Tampered
+from ...schemas.event_types import ANCHORED
 from ..entry import Entry
 from ..stores.base import Snapshot, Transaction
 from ..stores.sqlite_session import scratch
-from .chain import ANCHORED, Chain
+from .chain import Chain
 from .results import Progress, TamperedEntry, Verification
 from .trust import Trust
 
@@ -122,8 +123,11 @@ class Examination:
                 f"the first {_count(covered)} are not those that the checkpoint covers: "
                 "the history was rewritten, or this is another ledger"
             )
+        later = [each for each in self.chain.redactions if each.seq <= covered < each.recorded_in]
+        exception = ", but for the data of the redacted entries that you accepted" if later else ""
         self.show(
-            "claim.checkpoint", f"nothing up to entry {covered} changed since {checkpoint.origin} signed it."
+            "claim.checkpoint",
+            f"nothing up to entry {covered} changed since {checkpoint.origin} signed it{exception}.",
         )
         accepted = self._trust.accepted_redactions
         return [
@@ -133,8 +137,8 @@ class Examination:
                 f"({redaction.reason:.200}). Any of its data may have changed. If you agree to that, "
                 f"pass --accept-redaction {redaction.seq}.",
             )
-            for redaction in self.chain.redactions
-            if redaction.seq <= covered < redaction.recorded_in and redaction.seq not in accepted
+            for redaction in later
+            if redaction.seq not in accepted
         ]
 
     def _timestamps_hold(self, roots: dict[int, bytes]) -> list[Reason]:

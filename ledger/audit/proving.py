@@ -6,11 +6,11 @@ from contextlib import suppress
 import orjson
 
 from ...schemas.errors import NotFound, Tampered, Unavailable, UsageError, within
+from ...schemas.event_types import REDACTED
 from ..entry import Entry
 from ..local import LocalBackend
 from ..stores.base import Snapshot
 from . import merkle, notes, proofs
-from .chain import REDACTED
 from .checkpoint import Checkpoint, as_issued
 from .results import TamperedEntry
 from .salted import has_its_data
@@ -73,7 +73,7 @@ class Prover:
         if seq > self._checkpoint.size:
             raise UsageError(
                 f"the checkpoint covers {self._checkpoint.size} entries, and not entry {seq}. "
-                "Sign a new one with `checkpoint`."
+                "Add --key KEYFILE to sign a new one, or --checkpoint FILE with a later one."
             )
         if entry := self._log.entry(seq):
             return entry
@@ -98,7 +98,10 @@ class Prover:
 def last_checkpoint(log: Snapshot) -> str:
     if note := cached(log, LAST_CHECKPOINT):
         return note
-    raise NotFound("the ledger keeps no signed checkpoint. Sign one with `checkpoint --key KEYFILE`.")
+    raise NotFound(
+        "the ledger keeps no signed checkpoint. `checkpoint --key KEYFILE` on the database leaves one. "
+        "For a proof, add --key KEYFILE to sign one now, or --checkpoint FILE. `keygen` makes a key."
+    )
 
 
 def prove(backend: LocalBackend, seq: int, checkpoint: str | None, withhold_data: bool) -> str:

@@ -14,7 +14,7 @@ import orjson
 from ...projections.records import Recorded
 from ...schemas import strict_json
 from ...schemas.errors import Malformed, NotFound, Reason, Refused, Tampered, Unavailable, UsageError
-from ...schemas.event_types import REFUSED
+from ...schemas.event_types import INDELIBLE, REDACTED, REFUSED
 from .. import entry as format1
 from ..appender import Appender
 from ..draft import own_draft
@@ -27,10 +27,9 @@ from ..state import State
 from ..stores.base import Snapshot
 from ..stores.sqlite_session import scratch
 from . import admission, erasure
-from .chain import INDELIBLE, REDACTED
 from .divergence import Divergence, difference, would_change
 from .examination import Examination
-from .replay import RULES_CHOKED, chain_speaks_first
+from .replay import chain_speaks_first
 from .results import Progress, Redacted
 from .trust import Trust
 
@@ -69,11 +68,11 @@ class _Redacting:
         self, appender: Appender, seq: int, pointers: Sequence[str], progress: Progress | None
     ) -> None:
         self._appender, self._log = appender, appender.transaction
-        self._seq, self._pointers, self._progress = seq, list(pointers), progress
+        self._seq, self._pointers, self._progress = seq, pointers, progress
 
     def apply(self, reason: str, recorder: str) -> Redacted:
         old = _target(self._log, self._seq, self._appender.head.seq)
-        text, erased = _erased(old, self._pointers)
+        text, pointers, erased = _erased(old, self._pointers)
         if not erased:  # a retry, perhaps of a redaction that was killed before the files were scrubbed
             return Redacted(self._earlier_record(), self._seq, ())
         traces = erasure.traces(erased)
@@ -84,7 +83,7 @@ class _Redacting:
         divergence, also_in = self._replayed(_readable(old, new), new, traces)
         self._overwrite(new, divergence)
         digest = format1.data_hash(salt, text.encode())
-        record = {"seq": self._seq, "pointers": self._pointers, "reason": reason, "data_hash": digest}
+        record = {"seq": self._seq, "pointers": pointers, "reason": reason, "data_hash": digest}
         return Redacted(self._appender.add(own_draft(REDACTED, "", record, recorder)), self._seq, also_in)
 
     def _replayed(
@@ -100,7 +99,7 @@ class _Redacting:
                     is_target = entry.seq == self._seq
                     try:
                         divergence.follow(recorded(entry), event if is_target else None)
-                    except RULES_CHOKED:
+                    except admission.RULES_CHOKED:
                         raise Tampered(f"the rules cannot read entry {entry.seq}. Run `replay`.") from None
                     if _holds(new if is_target else entry, traces):
                         also_in.append(entry.seq)
@@ -142,14 +141,15 @@ def _target(log: Snapshot, seq: int, size: int) -> Entry:
     return entry
 
 
-def _erased(entry: Entry, pointers: Sequence[str]) -> tuple[str, list[str]]:
+def _erased(entry: Entry, pointers: Sequence[str]) -> tuple[str, list[str], list[str]]:
+    """The new data, the pointers as they lead into it, and the texts that were there."""
     event = recorded(entry)
     data = event.sent()
     # Pointers lead into `data`, but `/data/...` is what someone who has the entry before them may type.
     inside = [p[5:] if p.startswith("/data/") and "data" not in data else p for p in pointers]
     erased = erasure.erase(data, inside)
     sent = orjson.dumps(data, option=orjson.OPT_SORT_KEYS)
-    return format1.join_data(sent, dict(event.resolved)).decode(), erased
+    return format1.join_data(sent, dict(event.resolved)).decode(), inside, erased
 
 
 def _readable(old: Entry, new: Entry) -> Recorded[Any]:

@@ -20,8 +20,6 @@ from .results import TamperedEntry
 _BATCH = 2000
 _MAX_WARNINGS = 100
 _MEND = "`replay --rebuild` mends it."
-RULES_CHOKED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
-"""What the rules may raise on a forged `_resolved` or refusal, whose shape no model checks."""
 
 
 def redecide(entries: Iterator[Entry], tables: Transaction) -> tuple[Reason, ...]:
@@ -30,15 +28,8 @@ def redecide(entries: Iterator[Entry], tables: Transaction) -> tuple[Reason, ...
     with chain_speaks_first(entries), temporary_database() as database:
         ids = _Ids(database)
         for entry in entries:
-            event = admission.well_formed(entry, after)
+            event = admission.admit(state, entry, after)
             ids.claim(entry)
-            try:
-                admission.check_rules(state, event)
-                engine.evolve(state, event)
-            except RULES_CHOKED as error:
-                raise TamperedEntry(
-                    entry.seq, f"is well hashed, but the rules cannot read it: {error!r}"
-                ) from None
             warnings.add(entry.seq, _doubts(event))
             after = entry.recorded_at
             if not entry.seq % _BATCH:

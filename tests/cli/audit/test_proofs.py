@@ -19,8 +19,14 @@ def with_entry(proof, **changes):
 def test_a_proof_is_checked_without_the_ledger(shell, path, kept, key, saved):
     proof, row = shell("prove", 2).out, forger.read(path)[1]
     path.unlink()
-    proven = shell("verify-proof", "-", "--key", key, "--json", stdin=SAVED[saved](proof)).json
-    assert proven == {"passed": True, "origin": "example.com/synthetic", "size": 6, "entry": row}
+    proven = shell("verify-proof", "--key", key, "--json", stdin=SAVED[saved](proof)).json
+    assert proven == {
+        "passed": True,
+        "reasons": [],
+        "origin": "example.com/synthetic",
+        "size": 6,
+        "entry": row,
+    }
 
 
 def test_withheld_data_takes_its_salt_with_it(shell, kept, key):
@@ -49,7 +55,8 @@ def test_a_proof_outlives_a_redaction_and_a_new_one_withholds_the_data(shell, ke
     ],
 )
 def test_a_changed_entry_does_not_hold(shell, kept, key, changes):
-    shell("verify-proof", "-", "--key", key, stdin=with_entry(shell("prove", 2).out, **changes), code=3)
+    proof = with_entry(shell("prove", 2).out, **changes)
+    assert shell("verify-proof", "-", "--key", key, "--json", stdin=proof, code=3).json["passed"] is False
 
 
 def test_no_line_of_a_proof_can_be_dropped_or_replaced(shell, kept, key):
@@ -69,6 +76,21 @@ def test_a_proof_needs_a_checkpoint_that_covers_its_entry(shell, path, key, tmp_
         assert "no entry" in shell("prove", seq, code=2).err
     assert "\n7\n" in shell("prove", 7, "--key", "key").out
     assert "\n6\n" in shell("prove", 1, "--checkpoint", "old").out
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("prove 1", "add --key KEYFILE"),
+        ("verify-proof", "'--key'. The verifier key that `keygen` printed"),
+        ("anchor --tsa http://tsa.invalid/", "'--tsa-cert'. The root certificate"),
+        ("checkpoint", "keygen ORIGIN --output KEYFILE"),
+        ("verify --checkpoint kept", "also needs --key"),
+        ("replay --key kept", "also needs --checkpoint"),
+    ],
+)
+def test_the_plainest_spelling_of_a_command_says_what_to_add(shell, path, command, advice):
+    assert advice in shell(*command.split(), code=2).err
 
 
 def test_a_rewritten_log_gives_no_proof(shell, path, kept):

@@ -152,11 +152,12 @@ def test_a_redaction_that_makes_no_sense_changes_nothing(shell, path, arguments,
 def test_the_same_redaction_twice_is_recorded_once_and_another_adds_to_it(shell, path):
     first = shell("redact", 2, "/summary", *WHY, "--json").json
     assert shell("redact", 2, "/data/summary", *WHY, "--json").json["seq"] == first["seq"] == 7
-    shell("redact", 2, "/artifacts/0", *WHY)
+    shell("redact", 2, "/data/artifacts/0", *WHY)
     data = json.loads(forger.read(path)[1]["data"])
     assert (data["summary"], data["artifacts"]) == ("[redacted]", ["[redacted]"])
     shell("restore", "-", "--ledger", "new.db", stdin=shell("export").out)
-    assert len(shell("replay", "new.db", "--json").json["redactions"]) == 2
+    listed = shell("replay", "new.db", "--json").json["redactions"]
+    assert [each["pointers"] for each in listed] == [["/summary"], ["/artifacts/0"]]
 
 
 def test_a_redaction_does_not_launder_tampered_data(shell, path):
@@ -176,8 +177,9 @@ def test_redacted_data_is_attested_from_its_record_on(shell, path):
 def test_only_a_redaction_after_the_checkpoint_needs_accepting(shell, kept, tmp_path):
     shell("redact", 2, "/summary", *WHY)
     assert "--accept-redaction 2" in shell("verify", *kept, code=1).err
+    assert "but for the data of the redacted" in shell("verify", *kept, "--accept-redaction", 2).out
     (tmp_path / "kept").write_bytes(shell("checkpoint", "--key", "key").out.encode())
-    shell("verify", *kept)
+    assert "but for" not in shell("verify", *kept).out
 
 
 def test_a_reader_that_keeps_old_bytes_is_reported_and_a_retry_removes_them(ledger, tmp_path, monkeypatch):

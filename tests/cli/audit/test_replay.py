@@ -87,6 +87,19 @@ FORGERIES = {
         {"run": "other"},
         "would not have admitted",
     ),
+    "a broken rule, in another tool's JSON": (
+        "route.selected",
+        {},
+        {"run": "r", "data": '{"route": "continue"}'},
+        "loop.closed",
+    ),
+    "a day that does not exist": (
+        "goal.created",
+        GOAL,
+        {"recorded_at": "2999-02-30T00:00:00.000000Z"},
+        "not spelled",
+    ),
+    "no recorder": ("goal.created", GOAL, {"recorder": None}, "recorder"),
     "an event after the end": ("generator.output", {"summary": "x"}, {"run": "r"}, "loop.closed"),
     "a claim from the future": (
         "goal.created",

@@ -1,0 +1,24 @@
+"""The one form in which `verify`, `replay` and `verify-proof` say that a claim does not hold."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ...ledger.audit.results import TamperedEntry
+from ...schemas.errors import Refused, Tampered
+from .. import exits, output, terminal
+
+
+@contextmanager
+def reported(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except (Tampered, Refused) as error:
+        if as_json:
+            seq = error.seq if isinstance(error, TamperedEntry) else None
+            output.print_json({"passed": False, "reasons": error.reasons, "seq": seq})
+        else:
+            verdict = "tampered" if isinstance(error, Tampered) else "not shown"
+            terminal.say(f"FAIL: {verdict}", "bad", err=True)
+            terminal.reasons(error.reasons, tone="", err=True)
+        sys.exit(exits.exit_code(error))

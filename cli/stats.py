@@ -68,6 +68,8 @@ def _flat(figures: Figures) -> Iterator[tuple[str, Any]]:
 def _show(found: Stats) -> None:
     terminal.say(f"{counted(found.total.runs, 'run')}, by {found.by}")
     named = [*((_name(group), group) for group in found.groups), ("(all)", found.total)]
+    if not any(getattr(found.total, column).of for _, columns, _ in _TABLES for column in columns):
+        terminal.say("There is no loop, shadow score or known outcome to compare yet.")
     for title, columns, note in _TABLES:
         rows = [
             (name, *(_cell(column, getattr(group, column)) for column in columns))

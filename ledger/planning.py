@@ -74,6 +74,8 @@ def observe(
         raise UsageError(f"the result supplies {', '.join(sorted(taken))}; leave that out")
     validate(OutcomeObserved, {"plan_id": plan_id or "-", "outcome": "unknown", **measurements})
 
+    named_run = run
+
     def joining() -> plans.Joining:
         return ledger._backend.ask(
             plans.joining,
@@ -81,6 +83,7 @@ def observe(
             revision=result.provenance.source_revision,
             attempt=result.attempt,
             plan_id=plan_id,
+            named_run=named_run,
         )
 
     with suppress(NotFound):
@@ -101,7 +104,8 @@ def observe(
     reasons = list(found.reasons)
     for outcome, answer in zip(outcomes, ledger._backend.append_each(drafts) if drafts else [], strict=True):
         if isinstance(answer, Refused):
-            reasons += (Reason(one.code, f"{outcome['plan_id']}: {one.message}") for one in answer.reasons)
+            kept = f"The result is recorded (entry {receipt.seq}), and not joined to {outcome['plan_id']}."
+            reasons += (Reason(one.code, f"{one.message} {kept}") for one in answer.reasons)
         else:
             joined[outcome["plan_id"]] = answer
     if reasons:

@@ -14,8 +14,9 @@ def reserved(path: str | None) -> Iterator[Callable[[object], object]]:
     """Gives the function that writes the document. If the block fails, no file is left.
 
     The name is taken before the block runs, so that nothing is recorded for a file that cannot be made.
+    `-` is standard output, where the caller prints.
     """
-    if path is None:
+    if path is None or path == "-":
         yield lambda _: None
         return
     try:

@@ -118,7 +118,7 @@ def export(plan_id: str | None, path: str | None, run: str | None, as_json: bool
     record = ledger.outcome_record(plan_id or _only_plan(ledger, "joined", run, None))
     with reserved(path) as save:
         save(record)
-    if path is None or as_json:
+    if path in (None, "-") or as_json:
         output.print_json(record)
 
 
@@ -187,3 +187,6 @@ def _observe_result(
         show_plans(joined)
         if not joined:
             terminal.say("No plan of its WorkUnit and revision is open, so none was joined.")
+    if measurements and not joined:
+        lost = "warning: no plan was joined, so this call recorded no measurement. `outcome amend` adds one."
+        terminal.say(lost, "warn", err=True)

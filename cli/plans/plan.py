@@ -49,6 +49,7 @@ def freeze(
     The run defaults to the WorkUnit's id. An abstention is a plan too, and exits 0. --json prints the plan.
     """
     warnings: tuple[Reason, ...] = ()
+    as_json = as_json or path == "-"
     with reserved(path) as save:
         if dry_run:
             document = ave_plan(**request)

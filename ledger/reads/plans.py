@@ -8,13 +8,18 @@ import orjson
 from ...projections.ave.explanation import Explanation, explain
 from ...projections.plans import export, status, subjects
 from ...projections.plans import joining as joins
-from ...projections.plans.records import PLAN_OUTCOMES, Plan
+from ...projections.plans.records import LATEST, PLAN_OUTCOMES, Plan
 from ...projections.plans.status import PlanStatus
 from ...schemas.errors import NotFound, Reason, UsageError
 from ..reading import Reading
 
 _LISTED = 10
-_WANTED = {"any": "plan", "open": "plan with no outcome", "joined": "plan with an outcome"}
+_WANTED = {"any": "plan", "open": "open plan", "joined": "plan with an outcome"}
+_HINTS = {
+    "any": "`plan freeze` records one, and `runs` lists the runs that have any.",
+    "open": "`outcome amend` corrects an outcome.",
+    "joined": "`outcome observe` records one.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,20 +116,31 @@ def plan_for(reading: Reading, wanted: str, run: str | None = None, event_id: st
         return candidates[0]
     place = f"the run {run!r}" if run else "the ledger"
     if not candidates:
-        raise NotFound(f"{place} has no {_WANTED[wanted]}")
+        lacking = wanted if rows else "any"
+        raise NotFound(f"{place} has no {_WANTED[lacking]}. {_HINTS[lacking]}")
     more = f" and {len(candidates) - _LISTED} more" if len(candidates) > _LISTED else ""
     listed = ", ".join(candidates[:_LISTED]) + more
     raise UsageError(f"{place} has more than one {_WANTED[wanted]}: {listed}. Name one.")
 
 
 def joining(
-    reading: Reading, work_unit_id: str, revision: str, attempt: int = 1, plan_id: str | None = None
+    reading: Reading,
+    work_unit_id: str,
+    revision: str,
+    attempt: int = 1,
+    plan_id: str | None = None,
+    named_run: str | None = None,
 ) -> Joining:
-    """What a subject's first attempt gives each of its open plans, and the plan that was named."""
+    """What a subject's first attempt gives each of its open plans, and the plan that was named.
+
+    If the subject has no plan, naming a run names its only plan, provided that is open.
+    """
     from ..fold import recorded
 
     key = subjects.key(work_unit_id, revision) or ""
     plans = dict(reversed(list(subjects.plans(reading, key))))
+    if named_run and not plans and plan_id is None:
+        plan_id = _sole_open_plan(reading, named_run)
     run = next((one.run for one in reversed(plans.values())), None)
     plans = {name: one for name, one in plans.items() if one.outcome is None}
     if plan_id is not None:
@@ -144,6 +160,14 @@ def joining(
         joins.outcome_from(result, name, one, subjects.terms(reading, name)) for name, one in plans.items()
     )
     return Joining(run, tuple(outcomes))
+
+
+def _sole_open_plan(reading: Reading, run: str) -> str | None:
+    latest = reading.get(LATEST, run)
+    if latest is None:
+        return None
+    frozen = _existing(reading, latest.to)
+    return latest.to if frozen.before_in_run is None and frozen.outcome is None else None
 
 
 def _existing(reading: Reading, plan_id: str) -> Plan:

@@ -11,6 +11,7 @@ from ...schemas import digests
 from ...schemas.base import validate
 from ...schemas.errors import Malformed
 from ...schemas.event import data_model
+from ...schemas.event_types import ANCHORED, REFUSED
 from ..records import Recorded, View, Write
 from . import outcomes, signs, subjects
 from .changes import Changes
@@ -112,6 +113,6 @@ _STEPS: dict[str, Callable[[Changes, Recorded[Any]], None]] = {
     "outcome.amended": _amend,
     "verification.reported": _report,
     "cohort.registered": _register,
-    "checkpoint.anchored": _anchor,
-    "append.refused": _refusal,
+    ANCHORED: _anchor,
+    REFUSED: _refusal,
 }

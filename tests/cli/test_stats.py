@@ -33,7 +33,7 @@ def test_a_label_is_no_formula_in_csv(ledger, shell):
 def test_a_ledger_without_runs_has_no_groups(ledger, shell):
     ledger.append(loops.goal())
 
-    assert shell("stats", "--as-of", 0).out == "0 runs, by family\n"
+    assert shell("stats", "--as-of", 0).out.startswith("0 runs, by family\nThere is no loop,")
     assert shell("stats", "--as-of", 0, "--json").json["groups"] == []
 
 

@@ -83,6 +83,13 @@ def test_output_never_overwrites_and_then_nothing_is_recorded(freeze, tmp_path, 
     assert not (tmp_path / "evidence.db").exists()
 
 
+def test_a_dash_is_standard_output_and_no_file(shell, freeze, tmp_path):
+    plan_id = freeze("--output", "-").json["plan_id"]
+    shell("outcome", "observe", "--outcome", "failed")
+    assert shell("outcome", "export", "--output", "-").json["plan_id"] == plan_id
+    assert not (tmp_path / "-").exists()
+
+
 def test_a_refused_plan_leaves_no_file(shell, freeze, tmp_path):
     observe_result(shell)
     assert freeze("--maturity", "N3", "--output", "p.json", "--json", code=1).codes == [
@@ -152,6 +159,17 @@ def test_a_result_has_to_match_the_plan_that_is_named(shell, freeze, other):
     assert shell("plan", "show", "--json").json["status"]["timing"] == "pending"
 
 
+def test_a_result_has_to_match_the_only_open_plan_of_the_run_that_is_named(shell, freeze):
+    freeze("--run", "ours")
+    assert observe_result(shell, "--run", "ours", unit="task/two", code=1).codes == ["outcome.plan_mismatch"]
+    assert observe_result(shell, "--run", "ours").json["plans"][0]["outcome"] == "succeeded"
+    assert observe_result(shell, "--run", "ours", unit="task/three").json["plans"] == []
+
+
+def test_measurements_that_reach_no_plan_are_not_dropped_in_silence(shell):
+    assert "recorded no measurement" in observe_result(shell, "--escaped-defect").err
+
+
 def test_the_outcome_is_the_first_attempts_in_any_order(shell, freeze):
     plan_id = frozen_id(freeze)
     assert observe_result(shell, attempt=2, code=1).codes == ["outcome.later_attempt"]
@@ -171,6 +189,7 @@ def test_a_result_that_predates_the_plan_is_kept_though_its_outcome_is_refused(s
     frozen_id(freeze)
     done = observe_result(shell, finished_at="2025-08-30T00:00:00Z", code=1)
     assert done.codes == ["hindsight.outcome_predates_plan"]
+    assert "The result is recorded (entry 2)" in done.out
     shell("outcome", "observe", "--outcome", "succeeded")
     assert outcomes(shell) == [("succeeded", "unproven")]
 

@@ -21,24 +21,29 @@ def browser():
         launched.close()
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens HTML as a file. The test fails on any console message, error, dialog or further request."""
-    pages, trouble = [], []
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all tests, since a new one starts a process. Gives it with the trouble that it has met."""
+    page, trouble = browser.new_page(), []
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(str(error)))
+    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda asked: trouble.append(asked.url.partition("#")[0]))
+    return page, trouble
 
-    def opened(html, address="", **options):
-        file = tmp_path / f"page-{len(pages)}.html"
+
+@pytest.fixture
+def visit(tab, tmp_path):
+    """Opens HTML as a file. The test fails on any console message, error, dialog or further request."""
+    (page, trouble), file = tab, tmp_path / "report.html"
+    trouble.clear()
+
+    def opened(html, width=1280, color_scheme="light"):
         file.write_text(html, encoding="utf-8")
-        page = browser.new_page(**options)
-        pages.append(page)
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", lambda error: trouble.append(str(error)))
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda asked: asked.url.startswith(file.as_uri()) or trouble.append(asked.url))
-        page.goto(file.as_uri() + address)
+        page.set_viewport_size({"width": width, "height": 740})
+        page.emulate_media(media="screen", color_scheme=color_scheme)
+        page.goto(file.as_uri())
         return page
 
     yield opened
-    for page in pages:
-        page.close()
-    assert trouble == []
+    assert set(trouble) == {file.as_uri()}

@@ -9,21 +9,24 @@ from evidence_ledger import Ledger
 from evidence_ledger.report import index, page
 from support import history, loops, plans, shadow
 
-PHONE = {"viewport": {"width": 360, "height": 740}}
 HOSTILE = (
     "</script></svg><script>alert(1)</script><img src=x onerror=alert(2)><!-- $\\frac{$ {{7*7}} &amp; \"'"
 )
 
 # Follows each link whose text is a count, and gives the count beside the number of runs that it led to.
 FOLLOW_ALL = """() => {
-  const found = [];
+  const [found, listed] = [[], new Map()];
   Element.prototype.scrollIntoView = () => {}; // laying the page out each time would take most of the test
   for (const link of document.querySelectorAll('main a[href^="#runs?"]')) {
     const count = link.textContent.match(/^(?:\\S+ · )?(\\d+)(?: of \\d+)?$/);
     if (!count) continue;
-    history.replaceState(null, "", link.getAttribute("href"));
-    dispatchEvent(new HashChangeEvent("hashchange"));
-    found.push([location.hash, Number(count[1]), parseInt(document.getElementById("matched").textContent)]);
+    const address = link.getAttribute("href");
+    if (!listed.has(address)) {
+      history.replaceState(null, "", address);
+      dispatchEvent(new HashChangeEvent("hashchange"));
+      listed.set(address, parseInt(document.getElementById("matched").textContent));
+    }
+    found.push([address, Number(count[1]), listed.get(address)]);
   }
   return found;
 }"""
@@ -126,7 +129,7 @@ def test_whatever_users_stored_shows_as_text(visit, ledger):
         plans.frozen(HOSTILE, HOSTILE, run, policy=HOSTILE),
         plans.observed(HOSTILE, run=run, escaped_defect=True),
     )
-    opened = visit(page.render_report(ledger), **PHONE)
+    opened = visit(page.render_report(ledger), width=360)
 
     expect(opened.locator("#loops svg text", has_text="<b>$x^$</b>")).to_be_visible()
     assert [count for _, count, runs in opened.evaluate(FOLLOW_ALL) if count != runs] == []
@@ -157,11 +160,12 @@ def test_an_empty_ledger_gives_a_page_that_says_what_to_do(visit, ledger):
     expect(opened.locator("h2")).to_have_text([re.compile("The ledger is empty"), "No runs yet"])
 
 
-@pytest.mark.parametrize("width", [320, 768])
-def test_it_fits_a_phone_and_a_tablet(visit, html, width):
-    opened = visit(html, viewport={"width": width, "height": 740})
+def test_it_fits_a_phone_and_a_tablet(visit, html):
+    opened = visit(html, width=320)
 
-    assert opened.evaluate("document.documentElement.scrollWidth") <= width
+    assert opened.evaluate("document.documentElement.scrollWidth") <= 320
+    opened.set_viewport_size({"width": 768, "height": 740})
+    assert opened.evaluate("document.documentElement.scrollWidth") <= 768
 
 
 def test_it_follows_the_colour_scheme_and_prints_dark_on_white(visit, html):

@@ -114,14 +114,15 @@ def seal(
 
     List its tests too, so that one that never runs counts as failed. No source is recorded.
     """
-    from ...schemas.runners.reading import read_names
+    from ...schemas.runners.listings import read_names
 
     sealed, ledger_path = read_seal(folder), ledger_file()
     if ledger_path and ledger_path.resolve().is_relative_to(sealed.folder):
         raise UsageError(
             f"the ledger lies inside {folder}, and would break its seal. Use --ledger elsewhere."
         )
-    tests = list(dict.fromkeys((*names, *(name for path in lists for name in read_names(path)))))
+    listed = (name for path in lists for name in read_names(path, sealed.files))
+    tests = list(dict.fromkeys((*names, *listed)))
     suite, warnings = suite or sealed.folder.name, _exposures(sealed, ledger_path, repo)
     data = given(
         suite=suite, hash=sealed.digest, author=role(author), tests=tests or None, files=sealed.files

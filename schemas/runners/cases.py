@@ -1,5 +1,6 @@
 """What every runner's report is read into."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath, PureWindowsPath
@@ -8,6 +9,17 @@ from typing import Any
 import msgspec
 
 BADNESS = {"passed": 0, "skipped": 1, "failed": 2, "unfinished": 3, "errored": 4}
+STAND_IN = re.compile(
+    r"""
+      ^(?:Test\ suite\ failed\ to\ run|Test\ execution\ failure:)                         # Jest
+    | "(?:before|after)\ (?:all|each)"\ hook | Uncaught\ error\ outside\ test\ suite      # Mocha
+    | ^(?:initializationError|executionError|classMethod|failed\ to\ execute\ tests)$     # JUnit, Gradle
+    | ^TestMain$ | \[(?:build|setup)\ failed\]$ | ^\[(?:Synchronized)?BeforeSuite\]       # Go, Ginkgo
+    | ^(?:setUp|tearDown)(?:Class|Module)\b                                               # unittest
+    """,
+    re.VERBOSE,
+)
+"""The names of failed tests that a runner invents, for what kept its real tests from running."""
 _SENT = ("suite", "category", "expected", "actual", "message", "assertion")
 
 
@@ -67,8 +79,10 @@ def unshown(failures: int, failures_shown: int, skips: int, skips_shown: int) ->
 
 def qualified(*parts: str) -> str:
     """The last part, under each of the others that says something new."""
-    qualifiers = dict.fromkeys(part for part in parts[:-1] if part and part != parts[-1])
-    return "::".join(filter(None, (*qualifiers, parts[-1])))
+    name = parts[-1]
+    said = ("", name, name.partition("::")[0])
+    qualifiers = dict.fromkeys(part for part in parts[:-1] if part not in said)
+    return "::".join(filter(None, (*qualifiers, name)))
 
 
 def portable(path: str) -> str:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..base import AnyCase, Open, Text, validate
 from ..shadow_events import CATEGORIES, TestResult, spelled
-from .cases import Case, TestReport, portable, qualified, report_of, unshown
+from .cases import STAND_IN, Case, TestReport, portable, qualified, report_of, unshown
 from .messages import safe_message
 
 _Admitted = Annotated[int, Field(strict=False)]
@@ -21,6 +21,7 @@ class _CtrfTest(Open):
     message: str | None = None
     trace: str | None = None
     flaky: bool | None = None
+    raw_status: Any = Field(None, alias="rawStatus")
 
 
 class _CtrfSummary(Open):
@@ -81,7 +82,10 @@ def _ctrf(results: _CtrfResults) -> TestReport:
 def _ctrf_case(test: _CtrfTest) -> Case:
     suites = [test.suite] if isinstance(test.suite, str) else test.suite or []
     name = qualified(test.browser or "", portable(test.path or ""), *map(portable, suites), test.name)
+    if test.status == "passed" and test.raw_status == "failed" and not test.flaky:
+        return Case(name, "skipped", "expected to fail")  # Playwright's `test.fail()`
     if test.status == "passed":
         return Case(name, "passed", flaky=bool(test.flaky))
     status = "failed" if test.status == "failed" else "skipped"
-    return Case(name, status, safe_message(test.message, test.trace or ""))
+    stands_in = status == "failed" and STAND_IN.search(test.name) is not None
+    return Case(name, status, safe_message(test.message, test.trace or ""), stands_in=stands_in)

@@ -9,7 +9,7 @@ from defusedxml.ElementTree import XMLParser
 
 from ..errors import Malformed
 from ..strict_json import MAX_DEPTH
-from .cases import BADNESS, Case, TestReport, portable, qualified, report_of, unshown
+from .cases import BADNESS, STAND_IN, Case, TestReport, portable, qualified, report_of, unshown
 from .messages import safe_message
 
 _SUITES = ("testsuites", "testsuite")
@@ -29,22 +29,19 @@ _OUTCOMES = {
 _STATED = {
     **dict.fromkeys(("run", "completed", "pass", "passed", "success", "successful", "ok", "flaky"), "passed"),
     **dict.fromkeys(("fail", "failed", "failure"), "failed"),
-    **dict.fromkeys(("error", "errored", "timeout", "interrupted", "aborted", "cancelled"), "errored"),
+    **dict.fromkeys(("error", "errored", "timeout", "timedout", "panicked"), "errored"),
+    **dict.fromkeys(("interrupted", "aborted", "cancelled"), "errored"),
     **dict.fromkeys(("notrun", "disabled", "suppressed", "skip", "skipped", "ignored"), "skipped"),
-    **dict.fromkeys(("pending", "untested", "undefined", "todo", "inconclusive"), "skipped"),
+    **dict.fromkeys(("pending", "untested", "undefined", "todo", "inconclusive", "filtered"), "skipped"),
 }
 _IS_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
-_STAND_IN = re.compile(
-    r"""
-      ^(?:Test\ suite\ failed\ to\ run|Test\ execution\ failure:)                         # Jest
-    | "(?:before|after)\ (?:all|each)"\ hook | Uncaught\ error\ outside\ test\ suite      # Mocha
-    | ^(?:initializationError|executionError|classMethod|failed\ to\ execute\ tests)$     # JUnit, Gradle
-    | ^TestMain$ | \[(?:build|setup)\ failed\]$                                           # Go
-    | ^(?:setUp|tearDown)(?:Class|Module)\b                                               # unittest
-    """,
-    re.VERBOSE,
+_STAND_IN_CLASS = re.compile(
+    r"Test suite failed to run|Test execution failure:|unittest\.loader\."
+    r"|(?:setUp|tearDown)(?:Class|Module) \("
 )
-_STAND_IN_CLASSES = ("Test suite failed to run", "Test execution failure:", "unittest.loader.")
+_JAVA_CLASS = re.compile(r"(?:[a-z]\w*\.)+[A-Z][\w$]*")
+# unittest names a subtest only when it fails. As a test of its own, it would go missing once it is mended.
+_SUBTEST = re.compile(r"(test\w+) (?:\[[^\]]*\] )?\((?:\w+=.*|<subtest>)\)|(test_\w+) \[.*\]", re.DOTALL)
 _PYTEST_STAND_INS = ("collection failure", "collection skipped", "internal error")
 # Colour codes in failure text are not allowed in XML, and some runners write them all the same.
 _ESCAPES = re.compile(r"\x1b|&#(?:27|[xX]0*1[bB]);")
@@ -113,6 +110,8 @@ class _Reader:
             stack.append(outcome)
             self._shown("failed" if outcome.status == "passed" else outcome.status)
         else:
+            if tag == "property" and attributes.get("name") == "fail":
+                self._expected_to_fail()
             stack.append(None)
 
     def data(self, text: str) -> None:
@@ -125,6 +124,12 @@ class _Reader:
 
     def close(self) -> None:
         pass
+
+    def _expected_to_fail(self) -> None:
+        """Playwright reports such a test as a pass, and says so only in its properties."""
+        case = self._stack[-2] if len(self._stack) > 1 else None
+        if isinstance(case, _Element) and case.is_case:
+            case.outcomes.append(_Outcome("skipped", {"message": "expected to fail"}))
 
     def _shown(self, status: str) -> None:
         self._skips += status == "skipped"
@@ -151,12 +156,14 @@ class _Reader:
             return
         if not worst:
             self._shown(status)
+        if subtest := _SUBTEST.fullmatch(name):
+            name = subtest[1] or subtest[2]
         full_name = self._identity(name, owner, attributes) or "(a test without a name)"
         if status == "passed":
             self.cases.append(Case(full_name, status, flaky=bool(case.outcomes)))
             return
         is_pytests = worst is not None and worst.attributes.get("message") in _PYTEST_STAND_INS
-        stands_in = is_pytests or (status != "skipped" and _stands_in(name, owner))
+        stands_in = is_pytests or (status != "skipped" and _stands_in(name, owner, status))
         message = worst.message() if worst else None
         if worst and is_pytests:
             message = safe_message(None, "".join(worst.text).rpartition("\nE  ")[2]) or message
@@ -165,10 +172,11 @@ class _Reader:
     def _identity(self, name: str, owner: str, attributes: dict[str, str]) -> str:
         """The class and the name and, where the class tells nothing, the file and the suites around it."""
         parent = self._stack[-1]
-        suite = parent.attributes.get("name", "") if isinstance(parent, _Element) else ""
+        header = parent.attributes if isinstance(parent, _Element) else {}
+        suite, file = header.get("name", ""), attributes.get("file") or header.get("file", "")
         if owner not in ("", "test", name):  # Node's class is always `test`, and Jest's is the name again
             # A JavaScript class is only a title, which another file may use too.
-            script = next(filter(_IS_SCRIPT.search, (attributes.get("file", ""), suite)), "")
+            script = next(filter(_IS_SCRIPT.search, (file, suite)), "")
             return qualified(portable(script), portable(owner), name)
         if suite == "pytest" or "status" in attributes:  # CTest names its one suite for the machine
             return qualified(owner, name)
@@ -195,11 +203,11 @@ def _stated(attributes: dict[str, str]) -> str:
     return status
 
 
-def _stands_in(name: str, owner: str) -> bool:
-    """Runners report what kept tests from running as a failed test of their own invention."""
-    # Vitest and Node name it for the file.
+def _stands_in(name: str, owner: str, status: str) -> bool:
+    """Vitest and Node name a stand-in for its file, and Surefire for its class."""
     is_file = owner in ("test", name) and " " not in name and _IS_SCRIPT.search(name)
-    return bool(not name or is_file or _STAND_IN.search(name) or owner.startswith(_STAND_IN_CLASSES))
+    is_class = owner == name and status == "errored" and _JAVA_CLASS.fullmatch(name)
+    return bool(not name or is_file or is_class or STAND_IN.search(name) or _STAND_IN_CLASS.match(owner))
 
 
 def _number(header: dict[str, str], name: str) -> int:

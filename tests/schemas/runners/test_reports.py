@@ -7,7 +7,7 @@ import pytest
 
 from evidence_ledger import Malformed
 from evidence_ledger.schemas.runners.messages import safe_go_message, safe_message
-from evidence_ledger.schemas.runners.reading import parse, read_names, read_report, read_reports
+from evidence_ledger.schemas.runners.reading import parse, read_report, read_reports
 from support.samples import sample
 from support.saving import SAVED
 from support.shadow import case, junit
@@ -62,6 +62,8 @@ def test_real_reports_give_their_true_counts():
         ("", 'status="notrun" result="suppressed"', "skipped"),
         ("", 'status="run" result="skipped"', "skipped"),
         ("", 'status="disabled"', "skipped"),
+        ("", 'status="notrun" result="filtered"', "skipped"),
+        ('<properties><property name="fail" value=""/></properties>', "", "skipped"),
         ("", 'status="FAIL"', "failed"),
         ("", 'status="run" result="completed"', "passed"),
         ('<failure message="&#x1B;[31mred\x1b[0m"/>', "", "failed"),
@@ -90,6 +92,22 @@ def test_one_title_in_two_scripts_is_two_tests():
     assert statuses(junit(*cases, suite='name="Mocha Tests"')) == ["passed", "passed"]
 
 
+def test_a_suite_may_name_the_script_of_its_tests():
+    report = junit(case("calc adds", owner="adds"), suite='name="calc" file="/x/a.js"')
+    assert read(report).cases[0].name == "a.js::adds::calc adds"
+
+
+def test_a_test_keeps_its_name_when_its_subtests_fail():
+    failing = (case(f"test_a {subtest}", FAILURE) for subtest in ("(i=1)", "[odd] (i=3)", "[even]"))
+    assert [found.name for found in read(junit(*failing)).cases] == ["tests.test_calc::test_a"]
+    assert len(statuses(junit(case("test_a[1]"), case("test_a[2]"), case("testA (1,2)"), case("testA")))) == 4
+
+
+def test_a_name_that_starts_with_its_file_does_not_repeat_it():
+    report = ctrf({"name": "t.py::a", "status": "passed", "filePath": "t.py", "suite": ["t.py"]})
+    assert read(report).cases[0].name == "t.py::a"
+
+
 def test_a_tests_name_does_not_depend_on_the_workspace():
     reports = (
         junit(case("a", owner="", more=f'file="/tmp/{place}/a.js"'), suite='name="s"') for place in "xy"
@@ -113,6 +131,10 @@ def test_a_tests_name_does_not_depend_on_the_workspace():
         junit(case("initializationError", FAILURE)),
         junit(case("", ERROR)),
         junit(case("test_x", ERROR, "unittest.loader._FailedTest")),
+        junit(case("U)", ERROR, "setUpClass (test_x")),
+        junit(case("com.acme.CalcTest", ERROR, "com.acme.CalcTest")),
+        junit(case("[BeforeSuite]", FAILURE)),
+        ctrf({"name": 'calc "before all" hook for "a"', "status": "failed"}),
         ctrf({"name": "a", "status": "passed"}, failed=1),
         go("run|A", "pass|A"),
         go("run|A", "pass|A", "fail"),
@@ -153,6 +175,11 @@ def test_ctrf_counts_each_test_under_its_suite():
     words = ("passed", "FAILED", "pending", "other")
     tests = [{"name": "a", "status": word, "suite": ["calc", word]} for word in words]
     assert statuses(ctrf(*tests, tests=1)) == ["passed", "failed", "skipped", "skipped"]
+
+
+def test_a_ctrf_test_that_failed_as_expected_has_not_passed():
+    test = {"name": "a", "status": "passed", "rawStatus": "failed"}
+    assert statuses(ctrf(test, test | {"name": "b", "flaky": True})) == ["skipped", "passed"]
 
 
 def test_the_specs_own_messages_are_kept_as_they_are():
@@ -234,26 +261,3 @@ def test_several_files_are_one_execution(tmp_path):
     report = read_reports([tmp_path / "1", tmp_path / "2"])
     assert [found.status for found in report.cases] == ["failed", "passed", "passed"]
     assert report.not_executed
-
-
-@pytest.mark.parametrize(
-    ("text", "names"),
-    [
-        (
-            "t.py::a\r\nt.py::b[1]\r\n\r\n=== warnings ===\r\n2 tests collected in 0.01s\r\n",
-            ["t.py::a", "t.py::b[1]"],
-        ),
-        ("TestA\nTestB\nok  \tcalc\t0.002s\n", ["TestA", "TestB"]),
-        (junit(case("a", FAILURE)), ["tests.test_calc::a"]),
-    ],
-)
-def test_a_seals_list_comes_from_a_runners_listing_or_report(tmp_path, text, names):
-    (tmp_path / "list").write_bytes(text.encode())
-    assert read_names(tmp_path / "list") == names
-
-
-@pytest.mark.parametrize("text", ["", "t.py::a\n\n1 test collected, 1 error in 0.1s", junit(ERROR), '["a"]'])
-def test_a_listing_that_may_be_incomplete_is_refused(tmp_path, text):
-    (tmp_path / "list").write_text(text)
-    with pytest.raises(Malformed):
-        read_names(tmp_path / "list")

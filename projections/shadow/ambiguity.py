@@ -46,7 +46,14 @@ def _contradict(group: list[Assertion]) -> bool:
 
 
 def _spelled(value: Any) -> str:
-    if isinstance(value, str):
-        return " ".join(value.split())
-    whole = isinstance(value, float) and value.is_integer()
-    return str(int(value)) if whole else orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+    """One spelling for one value, at any depth: 400, 400.0 and "400" do not contradict each other."""
+    match value:
+        case str():
+            return " ".join(value.split())
+        case list():
+            return f"[{','.join(map(_spelled, value))}]"
+        case dict():
+            return "{" + ",".join(f"{key}:{_spelled(value[key])}" for key in sorted(value)) + "}"
+        case float() if value.is_integer():
+            return str(int(value))
+    return orjson.dumps(value).decode()

@@ -47,13 +47,15 @@ def executed(view: View, shadow: Shadow, event: Recorded[TestsExecuted]) -> Gene
     own = [tally.result_of(test, suites.home(test.suite, test.name) or "") for test in data.sealed]
     before = (data.revision and view.get(RESULTS, revision_key(run, data.revision))) or _NONE
     reported = suites.worst((*before.sealed, *own))
-    why = data.not_executed or _absence(suites, reported, bool(own))
+    absent = suites.absent(reported)
+    why = data.not_executed or _absence(absent, bool(own))
     opened = before.open if data.open is None else tally.unsealed(data.open)
     # What a broken execution says of its suite is not held against the code, but a real failure is.
-    kept = [result for result in own if not data.not_executed or result.status == "failed"]
+    # Where no test of a suite was reported, the results are of other tests, which must not become expected.
+    kept = [r for r in own if r.suite not in absent and (not data.not_executed or r.status == "failed")]
     claimed = before.claimed or (bool(kept) and data.observed is None)
     if data.revision and kept:
-        merged = suites.worst((*before.sealed, *kept)) if data.not_executed else reported
+        merged = suites.worst((*before.sealed, *kept)) if why else reported
         yield RESULTS, revision_key(run, data.revision), Results(tuple(merged.values()), opened, claimed)
 
     counted = suites.counted(reported, (view.get(RESULTS, scored_key(run, ran=True)) or _NONE).sealed)
@@ -75,10 +77,10 @@ def executed(view: View, shadow: Shadow, event: Recorded[TestsExecuted]) -> Gene
     return replace(shadow if why else _advanced(shadow, execution), latest=execution)
 
 
-def _absence(suites: Suites, reported: tally.Tally, has_results: bool) -> str | None:
+def _absence(absent: list[str], has_results: bool) -> str | None:
     if not has_results:
         return "no test was reported"
-    if absent := suites.absent(reported):
+    if absent:
         return f"no test of the suite {', '.join(absent)} was reported under a name that its seal knows"
     return None
 

@@ -116,7 +116,7 @@ def test_velocity_is_points_gained_for_each_cycle(ledger):
 LOAD_FAILURE = {"sealed": [{"name": "test_x", "status": "errored"}], "not_executed": "test_x failed to load"}
 
 
-@pytest.mark.parametrize("broken", [{"sealed": []}, {"sealed": results(0, ["open_test"])}, LOAD_FAILURE])
+@pytest.mark.parametrize("broken", [{"sealed": []}, {"sealed": results(1, ["open", "other"])}, LOAD_FAILURE])
 def test_a_suite_that_did_not_run_is_advisory_and_uses_nothing_up(ledger, broken):
     found = verdict(ledger, roles(max_cycles=1), seal(), execution(revision="A", **broken))
     assert codes(found.advisory_reasons) == ["shadow.suite_not_executed"]

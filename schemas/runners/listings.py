@@ -8,7 +8,8 @@ from ..errors import Malformed, within
 from .cases import qualified
 from .reading import FORMATS, MAX_REPORT, parse
 
-_PYTEST_SUMMARY = re.compile(r"(?:no tests|[\d/]+ tests?) collected\b|\d+ errors? in ")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_PYTEST_SUMMARY = re.compile(r"(?:no\stests|[\d/]+\stests?)\scollected\b|\d+\serrors?\sin\s")
 _PYTEST_NO_NAME = re.compile(r"=+ test session starts =+|\S+\.py: \d+")
 _GO_SUMMARY = re.compile(r"(ok|\?|FAIL) *\t")
 _CARGO_TEST = re.compile(r"(.+): test")
@@ -25,7 +26,7 @@ def read_names(path: files.StrPath, sealed_files: Collection[str] = ()) -> list[
                 raise Malformed(f"cannot list the tests, since {report.not_executed}")
             names = [case.name for case in report.cases]
         else:
-            names = _listed(files.as_text(content).strip())
+            names = _listed(_COLOUR.sub("", files.as_text(content)).strip())
         if not names:
             raise Malformed("lists no tests")
     modules = {file.removesuffix(".py").replace("/", ".") for file in sealed_files if file.endswith(".py")}

@@ -141,6 +141,7 @@ def test_an_unlisted_seal_and_a_reused_one_warn(ledger):
         ([("a", "c1", "x", 1), ("b", "c1", "x", 2), ("a", "c1", "y", 1), ("b", "c1", "y", 2)], 0.5),
         ([("a", "c1", "x", 1), ("b", "c1", "x", 1), ("a", "c2", "x", 2), ("b", "c2", "x", 2)], 0),
         ([("a", "c1", "x", {"p": 1, "q": 2}), ("b", "c1", "x", {"q": 2, "p": 1})], 0),
+        ([("a", "c1", "x", {"p": [1.0]}), ("b", "c1", "x", {"p": [1]})], 0),
     ],
 )
 def test_contradiction_is_ambiguity_and_divergence_is_not(ledger, assertions, ratio):

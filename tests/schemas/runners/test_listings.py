@@ -33,6 +33,7 @@ def names_in(tmp_path):
             "It adds.\n\nBenchmarks are kept\n  is a: test\n",
             ["It adds.", "Benchmarks are kept", "is a: test"],
         ),
+        ("t.py::a\n\n\x1b[32m\x1b[32m1 test collected\x1b[0m in 0.01s\x1b[0m\n", ["t.py::a"]),
         (junit(case("a", "<failure/>")), ["tests.test_calc::a"]),
     ],
 )

@@ -89,6 +89,7 @@ def test_an_appender_learns_nothing_of_sealed_tests_but_feedback(service):
     for told in ("hidden", "wrong total", "shadow_score"):
         assert [answer.url for answer in answers if told in answer.text] == []
     assert service.http.get("/v1/runs/r/shadow/feedback").status_code == 200
+    assert "`loop status`" in service.http.get("/v1/runs/r").text
 
 
 def test_the_cause_of_a_failure_is_for_readers_only(service, tmp_path):

@@ -2,14 +2,16 @@
 
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 from support import loops, plans, shadow
 from support.postgres import shared_server
 from support.service import serving
-from support.shell import BIN
 
 DOCS = Path(__file__).parents[2] / "docs" / "service.md"
+# A fifth of so short a run would go to the garbage collector.
+SCHEMATHESIS = "import gc; gc.disable(); from schemathesis.cli import schemathesis; schemathesis()"
 
 
 def test_every_route_is_described_and_documented(service):
@@ -23,7 +25,8 @@ def test_every_route_is_described_and_documented(service):
             assert all(operation.get("description") for operation in operations.values()), path
 
 
-def test_generated_requests_get_no_server_error_and_answers_match_their_schemas(shell, tmp_path):
+def test_generated_requests_get_no_server_error_and_answers_match_their_schemas(shell, tmp_path, cache):
+    tables = str(cache.mkdir("hypothesis"))  # of Unicode, which take seconds to make. No examples are kept.
     with serving(shared_server().new_schema()) as service:
         service.ledger.append_many([*loops.complete_loop(), *shadow.scored_run(failed=1), plans.frozen()])
         token = service.token("fuzz", "read", "append")
@@ -32,11 +35,11 @@ def test_generated_requests_get_no_server_error_and_answers_match_their_schemas(
             "--phases examples,fuzzing --max-examples 3 --seed 1 --generation-database none "
             "--suppress-health-check all --exclude-path /report"
         )
-        command = [BIN / "schemathesis", "run", f"{service.url}/openapi.json", *options.split()]
+        command = [sys.executable, "-c", SCHEMATHESIS, "run", f"{service.url}/openapi.json", *options.split()]
         done = subprocess.run(
             [*command, "--header", f"Authorization: Bearer {token}"],
             cwd=tmp_path,
-            env={**shell.environment(), "NO_PROXY": "127.0.0.1"},
+            env={**shell.environment(), "NO_PROXY": "127.0.0.1", "HYPOTHESIS_STORAGE_DIRECTORY": tables},
             capture_output=True,
             text=True,
         )

@@ -26,7 +26,7 @@ def test_every_route_is_described_and_documented(service):
 
 
 def test_generated_requests_get_no_server_error_and_answers_match_their_schemas(shell, tmp_path, cache):
-    tables = str(cache.mkdir("hypothesis"))  # of Unicode, which take seconds to make. No examples are kept.
+    tables = str(cache.mkdir("hypothesis"))  # of Unicode, which are slow to make. No examples are kept.
     with serving(shared_server().new_schema()) as service:
         service.ledger.append_many([*loops.complete_loop(), *shadow.scored_run(failed=1), plans.frozen()])
         token = service.token("fuzz", "read", "append")

@@ -112,3 +112,13 @@ def test_a_long_log_reports_its_progress(ledger):
     steps = []
     ledger.verify(progress=lambda done, total: steps.append((done, total)))
     assert steps == [(4096, 4100), (4100, 4100)]
+
+
+@pytest.mark.parametrize("digest", ["", None])
+def test_the_record_of_a_redaction_that_never_happened_is_caught(shell, path, digest):
+    rows = forger.read(path)
+    record = {"seq": 2, "pointers": ["/summary"], "reason": "forged", "data_hash": digest}
+    forger.write(
+        path, forger.rechained([*rows, forger.following(rows[-1], "data.redacted", record, run=None)])
+    )
+    shell("verify", code=3)

@@ -9,6 +9,7 @@ import click
 from ..ledger.imports.source import fingerprint, run_name
 from ..ledger.ledger import Ledger
 from ..ledger.reads import loops, runs
+from ..projections.loops.results import read_result
 from ..schemas import files
 from ..schemas.errors import LedgerError, UsageError, within
 from ..schemas.reply import read_reply
@@ -179,12 +180,6 @@ def export(run: str | None) -> None:
     output.print_json(ledger.packet(run or ledger._backend.ask(runs.latest_run)))
 
 
-def loop_run(ledger: Ledger, event_type: str, run: str | None, event_id: str | None = None) -> str:
-    return recording.choose_run(
-        ledger, run, event_id, lambda: ledger._backend.ask(loops.loop_for, event_type=event_type)
-    )
-
-
 def _record(
     event_type: str,
     data: dict[str, Any],
@@ -197,7 +192,10 @@ def _record(
     family: str | None = None,
 ) -> tuple[Ledger, str]:
     ledger = open_ledger()
-    run = loop_run(ledger, event_type, run, event_id)
+    turn = None if event_type == "route.selected" and data["route"] == "blocked" else event_type
+    run = recording.choose_run(
+        ledger, run, event_id, lambda: ledger._backend.ask(loops.loop_for, event_type=turn)
+    )
     receipt = recording.record(ledger, event_type, run, data, event_id, recording.actor(actor, model, family))
     recording.acknowledge(receipt, run, what, as_json)
     return ledger, run
@@ -222,8 +220,18 @@ def _reply_or(file: str | None, flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def _checks(checks: tuple[str, ...]) -> tuple[dict[str, str], ...]:
-    pairs = (_pair("--check", check) for check in checks)
-    return tuple({"name": name, "result": result} for name, result in pairs)
+    return tuple({"name": name, "result": result} for name, result in map(_name_and_result, checks))
+
+
+def _name_and_result(check: str) -> tuple[str, str]:
+    """Either side may hold an = of its own, as in `pytest --tb=short=pass` and `unittest=failures=2`."""
+    name, result = _pair("--check", check)
+    if "=" in result:
+        longer_name, _, last = check.rpartition("=")
+        verdict = read_result(last) if last.strip() else "unclear"
+        if verdict != "unclear" and read_result(result) in ("unclear", verdict):
+            return longer_name, last
+    return name, result
 
 
 def _pair(option: str, text: str) -> tuple[str, str]:

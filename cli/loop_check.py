@@ -35,9 +35,7 @@ def check(name: str, command: tuple[str, ...], run: str | None, event_id: str | 
     """
     _refuse_mistakes(name, command)
     ledger = open_ledger()
-    run = recording.choose_run(
-        ledger, run, event_id, lambda: ledger._backend.ask(loops.loop_for, event_type="check.executed")
-    )
+    run = recording.choose_run(ledger, run, event_id, lambda: ledger._backend.ask(loops.loop_for))
     ledger._backend.ask(loops.loop_status, run=run)  # a mistyped run is found out before the command runs
     subject = given(
         name=name, command=[_as_text(word) for word in command], folder=_folder(), revision=current_revision()

@@ -58,8 +58,8 @@ def as_text(content: bytes) -> str:
 
 def arriving_lines(stream: BufferedIOBase, limit: int = MAX_BYTES) -> Iterator[list[tuple[int, str]]]:
     """Numbered lines that are not blank, in the groups in which they arrive. It never waits to fill one."""
-    chunk = stream.read(2)  # enough to see a BOM, and less than any line
-    chunk += stream.read1(_CHUNK) if chunk.strip() not in (b"{}", b"") else b""
+    chunk = stream.read(2)  # enough to tell UTF-16, and no more than any line
+    chunk += stream.read1(_CHUNK) if chunk and b"\n" not in chunk else b""
     # Bytes that are not UTF-8 become lone surrogates, so that only their own line is refused.
     decoder = codecs.getincrementaldecoder(json.detect_encoding(chunk))("surrogateescape")
     number = size = 0

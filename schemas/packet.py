@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from .base import AnyCase, Open, Text
+from .base import AnyCase, Open
 from .loop_events import (
     AcceptanceList,
     Checks,
@@ -12,15 +12,14 @@ from .loop_events import (
     FindingList,
     Findings,
     GeneratorOutput,
+    GoalCreated,
     Independence,
-    Route,
+    RouteSelected,
 )
 
 
-class PacketGoal(Open):
-    objective: Text
+class PacketGoal(GoalCreated):
     status: Annotated[Literal["active", "complete", "blocked"], AnyCase]
-    codex_goal_used: bool | None = None
 
 
 class PacketIndependence(Independence):
@@ -53,10 +52,9 @@ class PacketEvaluation(EvaluatorFindings):
     checks: Checks
 
 
-class PacketRound(Open):
+class PacketRound(RouteSelected):
     generator: PacketOutput
     evaluator: PacketEvaluation
-    route: Route
 
 
 class Packet(Open):

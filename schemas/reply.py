@@ -6,7 +6,11 @@ from typing import Any
 from . import strict_json
 from .errors import Malformed, within
 
-_FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([^\s`]*)[^\n]*\n(.*?)^[ \t]*\1[ \t\r]*$", re.M | re.S)
+# A block that is never closed runs to the end, as in CommonMark: a reply that was cut short must not be
+# read as its earlier block. Models also close a block on its last line of JSON.
+_FENCED = re.compile(
+    r"^[ \t]*+(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^\n`]*+\n(.*?)(?:(?<![`~])\1[`~]*+[ \t\r]*+$|\Z)", re.M | re.S
+)
 
 
 def read_reply(text: str) -> dict[str, Any]:
@@ -17,7 +21,7 @@ def read_reply(text: str) -> dict[str, Any]:
         blocks = [
             body
             for _, language, body in _FENCED.findall(text)
-            if language.lower() == "json" or (not language and body.lstrip().startswith("{"))
+            if language.lower().startswith("json") or (not language and body.lstrip().startswith("{"))
         ]
         if len(blocks) > 1:
             raise Malformed(f"holds {len(blocks)} fenced JSON blocks; ask for a reply with one") from None

@@ -24,13 +24,13 @@ def loop_status(reading: Reading, run: str) -> LoopStatus:
     raise NotFound(f"the run {run!r} has no loop")
 
 
-def loop_for(reading: Reading, event_type: str) -> str:
-    """The only run whose loop could take this type of event.
+def loop_for(reading: Reading, event_type: str | None = None) -> str:
+    """The only run whose loop could take this type of event, or without one, an event that fits any turn.
 
     If none could, it is the only loop that is open, or the only one: there the refusal says what is wrong.
     """
     rows = list(reading.rows(LOOPS, ("run", "status", "awaiting")))
-    awaited = _TAKEN_WHILE.get(event_type, ("generator", "evaluator", "route"))
+    awaited = _TAKEN_WHILE.get(event_type or "", ("generator", "evaluator", "route"))
     active = [row for row in rows if row[1] == "active"]
     # A blocked loop can be taken up again, but only an active one is ever guessed over it.
     candidates = [row for row in active if row[2] in awaited] or active

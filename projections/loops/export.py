@@ -12,7 +12,7 @@ from .records import Loop
 
 def as_packet(loop: Loop, events: Iterable[Recorded[Any]]) -> dict[str, Any]:
     packet: dict[str, Any] = {"goal": {}, "rounds": [], "acceptance": []}
-    rounds, is_open, statement = packet["rounds"], False, None
+    rounds, output, is_open, statement = packet["rounds"], None, False, None
     for event in events:
         data = event.sent()
         if event.type in ("goal.created", "route.selected") and (said := data.pop("independence", None)):
@@ -24,17 +24,21 @@ def as_packet(loop: Loop, events: Iterable[Recorded[Any]]) -> dict[str, Any]:
                 packet["goal"] = {**data, "status": loop.status}
             case "generator.output":
                 rounds.append(blank_round())
-                rounds[-1]["generator"].update(data)
+                output = rounds[-1]["generator"]
+                output.update(data)
                 is_open = True
             case "evaluator.findings":
                 _merge(rounds[-1]["evaluator"], data)
             case "route.selected":
                 rounds += [] if is_open else [blank_round()]
                 packet["acceptance"] = data.pop("acceptance", packet["acceptance"])
-                rounds[-1].update(data, route=event.data.route)
+                # A route may carry any key, and none of them may replace what the agents said.
+                notes = {key: value for key, value in data.items() if key not in rounds[-1]}
+                rounds[-1].update(notes, route=event.data.route)
                 is_open = False
     rounds += [] if rounds else [blank_round()]
-    rounds[-1]["generator"]["checks"] += _observed(loop)
+    if output is not None:
+        output["checks"] += _observed(loop)
     if statement is not None:
         packet["independence"] = _independence(loop, statement)
     if not loop.simulated:  # the ledger refuses any other recorder

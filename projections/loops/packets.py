@@ -8,7 +8,7 @@ from ...schemas import strict_json
 from ...schemas.base import validate, validate_json
 from ...schemas.errors import Malformed, Reason
 from ...schemas.event import data_model
-from ...schemas.packet import Packet
+from ...schemas.packet import Packet, blank_round
 from .. import engine
 from ..records import MemoryView, Recorded
 from . import status as loops
@@ -42,13 +42,19 @@ def read(document: Any) -> list[Step]:
 
 def judge(document: Any) -> PacketVerdict:
     try:
-        errors = _contradictions(validate(Packet, document))
-        events = [(step.path, _recorded(seq, step)) for seq, step in enumerate(_steps(document), 1)]
+        return _judge(document, _contradictions(validate(Packet, document)))
     except Malformed as error:
-        return PacketVerdict(tuple(reason.message for reason in error.reasons))
+        problems = tuple(reason.message for reason in error.reasons)
+    if not isinstance(document, dict):
+        return PacketVerdict(problems)
+    return PacketVerdict(problems + _judge(_readable(document), []).errors)
+
+
+def _judge(packet: dict[str, Any], errors: list[str]) -> PacketVerdict:
     view = MemoryView()
-    for path, event in events:
-        errors += [_line(path, reason) for reason in engine.decide(view, event)]
+    for seq, step in enumerate(_steps(packet), 1):
+        event = _recorded(seq, step)
+        errors += [_line(step.path, reason) for reason in engine.decide(view, event)]
         engine.evolve(view, event)  # even when refused, so that the later rounds' problems show too
     loop = loops.status(view, _RUN)
     assert loop is not None
@@ -56,6 +62,27 @@ def judge(document: Any) -> PacketVerdict:
     warnings = (warning for warning in loop.warnings if warning.code != "loop.unattributed")
     lines = tuple(_line("rounds" if w.code.startswith("loop.") else "packet", w) for w in warnings)
     return PacketVerdict(tuple(errors), lines, loop.status == "complete" and not errors)
+
+
+def _readable(document: dict[str, Any]) -> dict[str, Any]:
+    """The packet with a blameless stand-in for each malformed part, so that the others are still judged."""
+    goal = {"objective": "?", "status": "active"}
+    packet: dict[str, Any] = {"goal": goal, "rounds": [blank_round()], "acceptance": ["?"]}
+
+    def fits(**part: Any) -> bool:
+        try:
+            validate(Packet, packet | part)
+        except Malformed:
+            return False
+        return True
+
+    parts = {"independence": document.get("independence"), "acceptance": document.get("acceptance", [])}
+    rounds = document["rounds"] if isinstance(document.get("rounds"), list) else []
+    return {
+        **packet,
+        **{name: part for name, part in parts.items() if fits(**{name: part})},
+        "rounds": [round_ if fits(rounds=[round_]) else blank_round() for round_ in rounds],
+    }
 
 
 def _contradictions(packet: Packet) -> list[str]:
@@ -66,6 +93,8 @@ def _contradictions(packet: Packet) -> list[str]:
             f"goal.status: is {packet.goal.status}, but rounds[{last}].route is {route}; "
             "the goal is complete exactly when the last route is"
         )
+    if packet.independence and packet.goal.independence:
+        problems.append("goal.independence: would be hidden by the packet's own independence; keep only one")
     for flag in ("produced_generator_output", "produced_evaluator_output"):
         if packet.recorder and getattr(packet.recorder, flag):
             problems.append(
@@ -93,8 +122,9 @@ def _steps(packet: dict[str, Any]) -> Iterator[Step]:
             yield Step(f"{path}.evaluator", "evaluator.findings", round_["evaluator"])
         if evaluated or route == "blocked":
             rest = {key: value for key, value in round_.items() if key not in ("generator", "evaluator")}
-            acceptance = {"acceptance": packet.get("acceptance", [])} if route == "complete" else {}
-            yield Step(f"{path}.route", "route.selected", {**rest, "route": route, **acceptance})
+            if route == "complete":  # a round's own criteria count too, since one may be unmet
+                rest["acceptance"] = [*rest.get("acceptance", []), *packet.get("acceptance", [])]
+            yield Step(f"{path}.route", "route.selected", {**rest, "route": route})
 
 
 def _untouched(part: dict[str, Any]) -> bool:

@@ -33,8 +33,13 @@ def test_the_gate_fails_until_three_rounds_are_properly_complete(shell):
     assert shell("validate", "-", stdin=shell("loop", "export").out, script="loop-evidence").out == "valid\n"
 
 
-@pytest.mark.parametrize("way", SAVED)
-@pytest.mark.parametrize("wrapping", ["{}", "Here it is:\n\n```json\n{}\n```\nDone.\n", "```\n{}\n```"])
+@pytest.mark.parametrize(
+    ("wrapping", "way"),
+    [
+        *(("Here it is:\n\n```json\n{}\n```\nDone.\n", way) for way in SAVED),
+        *((wrapping, "powershell") for wrapping in ("{}", "```\n{}\n```", "```sh\nls\n```\n```JSON\n{}```")),
+    ],
+)
 def test_a_reply_is_read_as_it_is_or_from_its_fenced_block(shell, ledger, wrapping, way):
     ledger.append(goal())
     data = output(summary="Café ```json")["data"]
@@ -51,6 +56,10 @@ def test_a_reply_is_read_as_it_is_or_from_its_fenced_block(shell, ledger, wrappi
         ("It all looks fine.", "no fenced JSON block"),
         ('```json\n{"findings": {"blocking": ["x"]}}\n```\n```json\n{"findings": {}}\n```', "2 fenced"),
         ('{"findings": {"blocking": ["x"], "blocking": []}}', "duplicate key 'blocking'"),
+        (
+            '```json\n{"findings": {}}\n```\nOn a second look:\n```json\n{"findings": {"blocking": ["',
+            "2 fenced",
+        ),
         ("[]", "should be a JSON object"),
     ],
 )
@@ -86,3 +95,17 @@ def test_a_command_with_an_id_can_be_repeated(shell):
 def test_with_json_a_refusal_is_json(shell, ledger):
     ledger.append_many([goal(), output(), findings(blocking=["x"])])
     assert shell(*COMPLETE, "--json", code=1).codes == ["loop.unresolved_findings"]
+
+
+def test_blocked_fits_every_active_loop_so_none_is_guessed(shell, ledger):
+    ledger.append_many([goal("a"), goal("b"), output("b"), findings("b")])
+    assert "a, b" in shell("loop", "route", "blocked", code=2).err
+
+
+def test_a_checks_name_and_its_result_may_each_hold_an_equals_sign(shell, ledger):
+    ledger.append(goal())
+    checks = [("pytest --tb=short", "error"), ("CI=1 make", "pass"), ("unittest", "failures=2, lint=ok")]
+
+    shell("loop", "generator", "--summary", "x", *(f"--check={name}={result}" for name, result in checks))
+
+    assert [tuple(c.values()) for c in json.loads(list(ledger.log())[-1].data)["checks"]] == checks

@@ -78,6 +78,10 @@ def test_the_example_of_the_protocols_own_text_is_valid(script):
         (changed(["independence", "subagent_tools_available"], False), "independence"),
         (changed(["recorder", "role"], "generator"), "recorder.role"),
         (changed(["recorder", "produced_evaluator_output"], True), "recorder.produced_evaluator_output"),
+        (changed(["goal", "labels"], {"team": 1}), "goal.labels.team"),
+        (changed(["goal", "independence"], {"roles_simulated": True}), "goal.independence"),
+        (changed(["rounds", 0, "note"], 5), "rounds[0].note"),
+        (changed(["rounds", 0, "acceptance"], [{"criterion": "Fast", "met": False}]), "rounds[0].route"),
         ([], "the document"),
     ],
 )
@@ -90,6 +94,15 @@ def test_a_problem_is_named_by_its_path(script, document, place):
 def test_every_problem_is_listed(script):
     document = packet(one_round(summary="", blocking=[{"summary": "x"}], missing_evidence=[{"summary": "y"}]))
     assert len(script("validate", "-", stdin=document, code=1).err.splitlines()) == 3
+
+
+def test_a_malformed_part_does_not_hide_the_problems_of_the_others(script):
+    document = packet(one_round("ship"), one_round(blocking=[{"summary": "x"}]))
+    del document["goal"]["objective"]
+
+    lines = script("validate", "-", stdin=document, code=1).err.splitlines()
+
+    assert [line.split(": ")[1] for line in lines] == ["goal.objective", "rounds[0].route", "rounds[1].route"]
 
 
 def test_a_disclosed_simulation_is_valid_as_blocked(script):

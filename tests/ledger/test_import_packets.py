@@ -103,7 +103,8 @@ def test_an_imported_packet_is_exported_as_it_came(ledger, load):
     [
         [goal()],
         [goal(), output()],
-        [goal(), route("blocked")],
+        [goal(), route("blocked", generator="not a part of the round")],
+        [goal(), event("check.executed", {"name": "tests", "command": ["pytest"], "exit_code": 1})],
         [
             goal(),
             output(),

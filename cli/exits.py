@@ -36,7 +36,7 @@ def run(command: click.Command) -> NoReturn:
     arguments = sys.argv[1:]
     wants_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
     try:
-        code = command.main(standalone_mode=False)
+        code = _main(command)
         sys.stdout.flush()
     except LedgerError as error:
         code = _failed(error, wants_json)
@@ -54,6 +54,17 @@ def run(command: click.Command) -> NoReturn:
         _drop_output()
         code = _failed(Unavailable(f"{error.filename or 'the output'}: {error.strerror or error}"), False)
     sys.exit(code if isinstance(code, int) else 0)
+
+
+def _main(command: click.Command) -> object:
+    """click answers a closed pipe by wrapping the streams and exiting 1, which here would be a verdict."""
+    stdout = sys.stdout
+    try:
+        return command.main(standalone_mode=False)
+    except SystemExit:
+        if sys.stdout is stdout:
+            raise
+        raise BrokenPipeError from None
 
 
 def _failed(error: LedgerError, wants_json: bool) -> int:

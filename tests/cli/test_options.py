@@ -1,8 +1,11 @@
 """Finding the ledger, and what every command shares."""
 
+import subprocess
+
 import pytest
 
 from support.loops import complete_loop, goal
+from support.shell import BIN
 
 
 def test_the_nearest_ledger_above_is_used(shell, ledger, tmp_path):
@@ -40,6 +43,14 @@ def test_reading_a_missing_ledger_exits_2_and_creates_nothing(shell, tmp_path, c
 def test_with_json_every_error_is_json(shell, ledger, arguments):
     ledger.append(goal())
     assert shell(*arguments, "--json", code=2).codes[0].startswith("usage.")
+
+
+def test_a_closed_pipe_is_not_taken_for_a_verdict(ledger, tmp_path):
+    ledger.append(goal())
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([BIN / "evidence-ledger", "log", "--json"], cwd=tmp_path, **pipes) as command:
+        command.stdout.close()
+        assert (command.stderr.read(), command.wait()) == (b"", 141)
 
 
 def test_status_and_log_show_the_latest_run_and_name_it(shell, ledger):

@@ -10,7 +10,7 @@ from ..projections import engine
 from ..projections.records import Recorded
 from ..projections.runs import RUNS
 from ..schemas.errors import Reason, Refused, Tampered
-from ..schemas.event_types import REFUSED
+from ..schemas.event_types import REFUSED, SHARES_BATCH
 from . import entry as format1
 from .audit.erasure import same_but_erased
 from .clock import Clock, new_id
@@ -19,7 +19,6 @@ from .entry import Entry, Head, Receipt
 from .state import State
 from .stores.base import Transaction
 
-_SHARES_BATCH = {"outcome.observed", "verification.reported"}
 _MAX_UNWRITTEN_BYTES = 1024 * 1024
 _HEADER_BYTES = 500  # roughly
 
@@ -49,7 +48,7 @@ class Appender:
 
         `batch_after` is the position after which the draft's batch began.
         """
-        if draft.type in _SHARES_BATCH and batch_after is not None and batch_after < self.head.seq:
+        if draft.type in SHARES_BATCH and batch_after is not None and batch_after < self.head.seq:
             # Whoever sends an outcome in one batch with its plan knew both at once.
             draft = replace(draft, resolved={**draft.resolved, "batch_after": batch_after})
         event = self._recorded(draft)
@@ -88,8 +87,12 @@ class Appender:
             run = self.state.get(RUNS, draft.run)
             if run and run.last_type == draft.type and self._same(draft, last := self._entry(run.last_seq)):
                 return last
-        seq = engine.repeats(self.state, event)
-        return None if seq is None else self._entry(seq)
+        if (seq := engine.repeats(self.state, event)) is not None:
+            return self._entry(seq)
+        if (seq := engine.resembles(self.state, event)) is not None:
+            like = self._entry(seq)
+            return like if same_but_erased(replace(draft, run=like.run or ""), like) else None
+        return None
 
     def _same(self, draft: Draft, entry: Entry) -> bool:
         return same_content(draft, entry) or same_but_erased(draft, entry)

@@ -4,7 +4,8 @@ A protocol is a package with three modules:
 
 - `records` has `TABLES`.
 - `decide` has `decide(view, event)`, which gives every reason to refuse. It may also have
-  `repeats(view, event)`, the position of an earlier event that this one only says again, and
+  `repeats(view, event)`, the position of an earlier event that this one only says again,
+  `resembles(view, event)`, the one that it may repeat but for redacted text, and
   `home(view, event)`, the run that the event belongs to whatever run it names.
 - `evolve` has `evolve(view, event)`, which gives the writes. It accepts whatever was once admitted.
 
@@ -17,7 +18,7 @@ from importlib import import_module
 from typing import Any, Protocol
 
 from ..schemas.errors import Reason
-from ..schemas.event_types import REFUSED
+from ..schemas.event_types import ANCHORED, REFUSED
 from . import claims, runs
 from .records import Record, Recorded, Table, View, Write
 
@@ -44,7 +45,7 @@ _OWNS = {
 _OBSERVES = {
     "loops": {REFUSED},
     "shadow": {"generator.output"},
-    "plans": {REFUSED, "checkpoint.anchored"},
+    "plans": {REFUSED, ANCHORED},
 }
 
 
@@ -63,6 +64,12 @@ def decide(view: View, event: Recorded[Any]) -> list[Reason]:
 
 def repeats(view: View, event: Recorded[Any]) -> int | None:
     rule = _hook(event.type, "repeats")
+    return rule(view, event) if rule else None
+
+
+def resembles(view: View, event: Recorded[Any]) -> int | None:
+    """The position of an event that this one would repeat, if that has lost text to a redaction."""
+    rule = _hook(event.type, "resembles")
     return rule(view, event) if rule else None
 
 

@@ -37,6 +37,14 @@ def repeats(view: View, event: Recorded[Any]) -> int | None:
     return None
 
 
+def resembles(view: View, event: Recorded[Any]) -> int | None:
+    if event.type == "verification.reported":
+        known = view.get(RESULTS, subjects.likeness(event.data.result))
+        return known.seq if known else None
+    plan = view.get(PLAN_OUTCOMES, event.data.plan_id) if event.type == "outcome.observed" else None
+    return plan.outcome.seq if plan and plan.outcome else None
+
+
 def decide(view: View, event: Recorded[Any]) -> list[Reason]:
     match event.type:
         case "plan.frozen":

@@ -55,6 +55,7 @@ def _amend(changes: Changes, event: Recorded[OutcomeAmended]) -> None:
 def _report(changes: Changes, event: Recorded[VerificationReported]) -> None:
     result = event.data.result
     changes.put(RESULTS, digests.digest(event.sent()["result"]), Position(event.seq))
+    changes.put(RESULTS, subjects.likeness(result), Position(event.seq))
     signs.admitted(changes, subjects.of_result(result), signs.sign_of(event, result.finished_at), result)
 
 

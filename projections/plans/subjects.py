@@ -43,6 +43,12 @@ def of_result(result: VerificationResult) -> str:
     return compound_key(_fold(result.work_unit_id), _fold(result.provenance.source_revision))
 
 
+def likeness(result: VerificationResult) -> str:
+    """A digest of only that which no redaction can erase."""
+    parts = (of_result(result), str(result.attempt), result.status, result.finished_at)
+    return sha256(compound_key(*parts).encode()).hexdigest()
+
+
 def awaiting_plan(plan_id: str) -> str:
     """Holds the signs of a plan that is not frozen yet. No WorkUnit has an empty id."""
     return compound_key("", "plan", plan_id)

@@ -55,3 +55,14 @@ def test_a_ledgers_own_exports_add_nothing_to_it(ledger, tmp_path):
 def test_a_workers_own_report_is_no_verification(ledger, tmp_path):
     manifest = {key: value for key, value in plans.result().items() if key != "verifier"} | {"worker": {}}
     assert load(ledger, tmp_path, a=manifest) == [("ResultManifest", "skipped")]
+
+
+def test_importing_again_does_not_bring_redacted_text_back(ledger, tmp_path):
+    secret = "ask ops@example.com"
+    outcome = record(plans.plan(), observed_at="2026-01-11T00:00:00Z") | {"limitations": [secret]}
+    load(ledger, tmp_path, a=plans.plan(), b=plans.result() | {"note": secret}, c=outcome)
+    ledger.redact(2, "/result/note", reason="personal data")
+    ledger.redact(3, "/limitations", reason="personal data")
+
+    assert {result for _, result in load(ledger, tmp_path)} == {"unchanged"}
+    assert not any(secret in entry.data for entry in ledger.log())

@@ -44,7 +44,7 @@ def prepare(event: object, recorder: str) -> Draft:
     data = validate_json(data_model(envelope.type), sent, "data")
     if RESOLVED in (data.__pydantic_extra__ or ()):
         raise Malformed(f"data.{RESOLVED}: only the ledger writes this key; remove it")
-    settle = _settler(envelope.type)
+    settle = settler(envelope.type)
     resolved = settle(data) if settle else {}
     actor = envelope.actor
     if actor is None or isinstance(actor, str):
@@ -55,7 +55,7 @@ def prepare(event: object, recorder: str) -> Draft:
         resolved = {**resolved, "actor_family": family}  # the header mixes it with the table's families
     return Draft(
         type=envelope.type,
-        run=envelope.run or "",
+        run="" if envelope.type in ABOUT_LEDGER else envelope.run or "",
         recorder=recorder,
         data=data,
         sent=sent,
@@ -111,14 +111,11 @@ def _check_type_and_run(envelope: Event) -> None:
         raise Malformed(f"type: {envelope.type[:80]!r} is not a type of event; use one of {known}")
     if envelope.type in WRITTEN_BY_LEDGER:
         raise Malformed(f"type: only the ledger writes {envelope.type} events")
-    if envelope.type in ABOUT_LEDGER:
-        if envelope.run is not None:
-            raise Malformed(f"run: {envelope.type} is about the whole ledger; leave the run out")
-    elif envelope.run is None:
+    if envelope.run is None and envelope.type not in ABOUT_LEDGER:
         raise Malformed("run: is required; name the piece of work that this event belongs to")
 
 
 @cache
-def _settler(event_type: str) -> Callable[[Any], dict[str, Any]] | None:
+def settler(event_type: str) -> Callable[[Any], dict[str, Any]] | None:
     """A model whose data has something impure in it, such as model ids, says what to store with it."""
     return getattr(data_model(event_type), "settle", None)

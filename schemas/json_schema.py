@@ -10,7 +10,7 @@ from pydantic import create_model
 from .base import Name
 from .errors import NotFound
 from .event import Event, data_model
-from .event_types import ABOUT_LEDGER, EVENT_TYPES, REFUSED
+from .event_types import ABOUT_LEDGER, EVENT_TYPES, REFUSED, WRITTEN_BY_LEDGER
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
@@ -21,8 +21,10 @@ def event_schema(event_type: str) -> dict[str, Any]:
         raise NotFound(f"{event_type[:80]!r} is not a type of event; use one of {', '.join(EVENT_TYPES)}")
     data = data_model(event_type)
     fields: dict[str, Any] = {"type": (Literal[event_type], ...), "data": (data, ...)}
-    if event_type != REFUSED:
-        fields["run"] = (None, None) if event_type in ABOUT_LEDGER else (Name, ...)
+    if event_type in ABOUT_LEDGER & WRITTEN_BY_LEDGER:
+        fields["run"] = (None, None)
+    elif event_type not in (*ABOUT_LEDGER, REFUSED):
+        fields["run"] = (Name, ...)
     model = create_model(event_type, __base__=Event, __doc__=data.__doc__, **fields)
     return {"$schema": _DIALECT, **model.model_json_schema()}
 

@@ -1,9 +1,7 @@
 """Would the write path have made this entry? A forger can get every hash right, but not these."""
 
 import re
-from collections.abc import Callable
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 import orjson
@@ -13,9 +11,9 @@ from ...projections.records import Recorded, View
 from ...schemas import strict_json
 from ...schemas.base import Closed, Name, validate
 from ...schemas.errors import Malformed, Reason, Tampered
-from ...schemas.event import data_model
 from ...schemas.event_types import ABOUT_LEDGER, EVENT_TYPES, REFUSED, SHARES_BATCH
 from ...schemas.families import families_of
+from ..draft import settler
 from ..entry import RESOLVED, Entry, join_data
 from ..fold import recorded
 from .results import TamperedEntry
@@ -74,7 +72,7 @@ def check_rules(view: View, event: Recorded[Any]) -> None:
 
 def settled_differently(event: Recorded[Any]) -> Reason | None:
     """The table of families grows between releases, so a difference is a forgery only to one who knows."""
-    if event.actor_model is None and not event.resolved and not _settler(event.type):
+    if event.actor_model is None and not event.resolved and not settler(event.type):
         return None  # most entries have nothing to settle
     expected = families_of(event.actor_model, event.resolved.get("actor_family"))
     if event.actor_families != expected:
@@ -183,11 +181,6 @@ def _but_for_families(value: Any) -> Any:
 
 def settled(event: Recorded[Any]) -> dict[str, Any]:
     """What this release would store with the event's data."""
-    settle = _settler(event.type)
+    settle = settler(event.type)
     members: dict[str, Any] = orjson.loads(orjson.dumps(settle(event.data))) if settle else {}
     return members
-
-
-@cache
-def _settler(event_type: str) -> Callable[[Any], dict[str, Any]] | None:
-    return getattr(data_model(event_type), "settle", None)

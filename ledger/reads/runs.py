@@ -74,8 +74,9 @@ def runs(reading: Reading, as_of: str | None = None) -> list[RunSummary]:
                 *loop_of.get(run, (None,) * 3),
                 score,
                 None if advisory is None else bool(advisory),
+                plan_count[run],
             )
-            summaries.append(RunSummary(run, *cells, plan_count[run]))
+            summaries.append(RunSummary(run, *cells))
     return sorted(summaries, key=lambda summary: summary.first_seq)
 
 

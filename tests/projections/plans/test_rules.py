@@ -205,6 +205,11 @@ def test_a_cohort_is_registered_once_a_name(ledger):
     assert refusal(ledger, registered(thresholds={"min_plans": 2})) == ["cohort.already_registered"]
 
 
+def test_a_cohort_is_filed_under_no_run_whichever_it_names(ledger):
+    assert ledger.append(registered() | {"run": "any"}) == ledger.append(registered())
+    assert ([entry.run for entry in ledger.log()], ledger.runs()) == ([None], [])
+
+
 @pytest.mark.parametrize(
     ("event", "message"),
     [

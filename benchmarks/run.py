@@ -13,7 +13,10 @@ import startup
 import throughput
 import writers
 
-PARTS = ("appends", "large", "writers", "startup", "shadow", "plans", "proofs", "report", "postgres")
+PARTS = (
+    *("appends", "large", "stages", "writers", "startup"),
+    *("shadow", "plans", "proofs", "report", "postgres"),
+)
 
 
 @click.command()

@@ -43,14 +43,14 @@ def bulk(folder: Path, events: int) -> Path:
         show_rates("Bulk append", events, *totals)
 
         times = interleaved(
-            3, lambda: _rebuild(ledger), lambda: theirs.rebuild(str(folder / "loops-peer.db"))
+            3, lambda: rebuild_projections(ledger), lambda: theirs.rebuild(str(folder / "loops-peer.db"))
         )
         show_rates("Projection rebuild", events, *times)
         show_rates("verify", events, *interleaved(3, ledger.verify, lambda: _bare_scan(path)), "bare scan")
     return path
 
 
-def _rebuild(ledger: Ledger) -> None:
+def rebuild_projections(ledger: Ledger) -> None:
     """What an upgrade does. `replay --rebuild` also verifies and judges each event, as the peer cannot."""
     with ledger._backend.local("a rebuild").store.write() as transaction:
         rebuild(transaction)

@@ -1,0 +1,69 @@
+"""Where the time of an append and of a rebuild goes, by sampling the stack."""
+
+import signal
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from types import FrameType
+
+import workload
+from measure import show
+from throughput import rebuild_projections
+
+from evidence_ledger import Ledger
+
+_INTERVAL = 0.0023  # seconds; at a shorter one, the signals themselves show in the result
+_BATCH = 10_000
+# The innermost frame whose module starts with one of these names the stage.
+_STAGES = {
+    "ledger.stores": "SQLite",
+    "projections": "rules",
+    "ledger.state": "encoding and decoding state",
+    "ledger.draft": "validating",
+    "ledger.fold": "validating",
+    "ledger.appender": "hashing and chaining",
+}
+
+
+def main(quick: bool) -> None:
+    singles, events = (500, 5_000) if quick else (20_000, 200_000)
+    with tempfile.TemporaryDirectory() as folder, Ledger.open(Path(folder) / "stages.db") as ledger:
+        bulk, each = list(workload.events(events)), list(workload.events(singles, "single"))
+        batches = [bulk[start : start + _BATCH] for start in range(0, events, _BATCH)]
+        _profile("Stages: bulk append", events, lambda: list(map(ledger.append_many, batches)))
+        _profile("Stages: projection rebuild", events, lambda: rebuild_projections(ledger))
+        _profile("Stages: one durable append", singles, lambda: list(map(ledger.append, each)))
+        ledger._backend.local("a profile").store._writing.execute("PRAGMA synchronous = OFF")
+        unsynced = list(workload.events(singles, "unsynced"))
+        _profile("Stages: the same, never synced", singles, lambda: list(map(ledger.append, unsynced)))
+
+
+def _profile(measure: str, events: int, work: Callable[[], object]) -> None:
+    spent: Counter[str] = Counter()
+    last = time.perf_counter()
+
+    def sample(_: int, frame: FrameType | None) -> None:
+        """A signal waits for a call into C to return, so a sample weighs the time since the last."""
+        nonlocal last
+        spent[_stage(frame)] += time.perf_counter() - last
+        last = time.perf_counter()
+
+    signal.signal(signal.SIGALRM, sample)
+    signal.setitimer(signal.ITIMER_REAL, _INTERVAL, _INTERVAL)
+    try:
+        work()
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    stages = ", ".join(f"{stage} {taken / events * 1e6:.0f}" for stage, taken in spent.most_common())
+    show(measure, f"{spent.total() / events * 1e6:.0f} µs an event: {stages}")
+
+
+def _stage(frame: FrameType | None) -> str:
+    while frame:
+        module = frame.f_globals.get("__name__", "").removeprefix("evidence_ledger.")
+        if stage := next((stage for start, stage in _STAGES.items() if module.startswith(start)), None):
+            return stage
+        frame = frame.f_back
+    return "other"

@@ -34,8 +34,11 @@ def open_peer(url: str, folder: str, database: str) -> Any:
     return peer.Peer({"PERSISTENCE_MODULE": "eventsourcing.postgres", **environment})
 
 
-def client(opener: Any, place: tuple[str, ...], number: int, total: int, barrier: Any, spans: Any) -> None:
-    with closing(opener(*place)) as target:
+def client(opener: Any, place: tuple[str, ...], number: int, total: int, shared: tuple[Any, ...]) -> None:
+    opening, barrier, spans = shared
+    with opening:  # the peer's start-up fails when two run at once
+        target = opener(*place)
+    with closing(target):
         for event in workload.events(_WARM_UP, f"warm{number}"):
             target.append(event)
         barrier.wait()
@@ -59,8 +62,9 @@ def _rate(opener: Any, place: tuple[str, ...], clients: int, total: int) -> floa
         first.append(next(workload.events(1, "first")))
     context = multiprocessing.get_context("spawn")
     barrier, spans, each = context.Barrier(clients, timeout=120), context.Queue(), total // clients
+    shared = (context.Lock(), barrier, spans)
     processes = [
-        context.Process(target=client, args=(opener, place, n, each, barrier, spans)) for n in range(clients)
+        context.Process(target=client, args=(opener, place, n, each, shared)) for n in range(clients)
     ]
     for process in processes:
         process.start()

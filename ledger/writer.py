@@ -8,6 +8,8 @@ from typing import IO
 
 import msgspec
 
+from ..projections import engine
+from ..projections.records import Key
 from ..schemas.errors import Refused, Unavailable
 from .appender import Appender
 from .clock import Clock
@@ -41,8 +43,8 @@ class Writer:
     @contextmanager
     def appending(self, expected: Sequence[Draft] = ()) -> Iterator[Appender]:
         """One transaction. What the block adds is durable once the block has ended without an error."""
-        ids, runs = [draft.id for draft in expected if draft.id], [draft.run for draft in expected]
-        with self._store.write_for(ids, runs) as transaction:
+        ids = [draft.id for draft in expected if draft.id]
+        with self._store.write_for(ids, _likely_reads(expected)) as transaction:
             head = transaction.head()
             warm = self._warm.pop(head.hash, None)
             if not transaction.projections_current:
@@ -92,6 +94,11 @@ class Writer:
                 appender.refuse(batch.draft, batch.refusal)
             raise batch.refusal from None
         return iter(receipts)
+
+
+def _likely_reads(drafts: Sequence[Draft]) -> Iterator[Key]:
+    for draft in drafts:
+        yield from engine.likely_reads(draft.type, draft.run, filter(None, (draft.actor_id, draft.recorder)))
 
 
 def _add(appender: Appender, draft: Draft, batch_after: int) -> Receipt:

@@ -5,14 +5,15 @@ A protocol is a package with three modules:
 - `records` has `TABLES`.
 - `decide` has `decide(view, event)`, which gives every reason to refuse. It may also have
   `repeats(view, event)`, the position of an earlier event that this one only says again,
-  `resembles(view, event)`, the one that it may repeat but for redacted text, and
-  `home(view, event)`, the run that the event belongs to whatever run it names.
+  `resembles(view, event)`, the one that it may repeat but for redacted text,
+  `home(view, event)`, the run that the event belongs to whatever run it names, and
+  `likely_reads(run, names)`, the keys that it reads besides the run's.
 - `evolve` has `evolve(view, event)`, which gives the writes. It accepts whatever was once admitted.
 
 Protocols load on first use, so a loop's append never pays for the planner.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib import import_module
 from typing import Any, Protocol
@@ -20,7 +21,7 @@ from typing import Any, Protocol
 from ..schemas.errors import Reason
 from ..schemas.event_types import ANCHORED, REFUSED
 from . import claims, runs
-from .records import Record, Recorded, Table, View, Write
+from .records import Key, Record, Recorded, Table, View, Write
 
 RULES = 1
 """The set of rules that admits events now. A stricter rule applies from a new number on."""
@@ -85,6 +86,13 @@ def evolve(state: State, event: Recorded[Any]) -> None:
             state.put(*write)
 
 
+def likely_reads(event_type: str, run: str, names: Iterable[str]) -> Iterator[Key]:
+    """A guess at what an event's rules will read, given its actor and recorder. It changes no verdict."""
+    yield from ((table, run) for table in _keyed_by_run(event_type))
+    if rule := _hook(event_type, "likely_reads"):
+        yield from rule(run, names)
+
+
 @cache
 def tables() -> tuple[Table[Any], ...]:
     return (runs.RUNS, *(table for part in _OWNS for table in _module(part, "records").TABLES))
@@ -95,12 +103,21 @@ def _module(part: str, name: str) -> Any:
 
 
 @cache
-def _hook(event_type: str, name: str) -> Callable[[View, Recorded[Any]], Any] | None:
+def _hook(event_type: str, name: str) -> Callable[..., Any] | None:
     owner = next((part for part, types in _OWNS.items() if event_type in types), None)
     return getattr(_module(owner, "decide"), name, None) if owner else None
 
 
 @cache
 def _steps(event_type: str) -> tuple[Callable[[View, Recorded[Any]], Iterable[Write]], ...]:
-    parts = [part for part in _OWNS if event_type in _OWNS[part] | _OBSERVES[part]]
-    return (runs.evolve, *(_module(part, "evolve").evolve for part in parts))
+    return (runs.evolve, *(_module(part, "evolve").evolve for part in _concerned(event_type)))
+
+
+@cache
+def _keyed_by_run(event_type: str) -> tuple[Table[Any], ...]:
+    own = (table for part in _concerned(event_type) for table in _module(part, "records").TABLES)
+    return (runs.RUNS, *(table for table in own if table.key == "run"))
+
+
+def _concerned(event_type: str) -> list[str]:
+    return [part for part in _OWNS if event_type in _OWNS[part] | _OBSERVES[part]]

@@ -75,6 +75,9 @@ class View(Protocol):
     def get(self, table: Table[R], key: str) -> R | None: ...
 
 
+Key = tuple[Table[Any], str]
+"""Where one record is."""
+
 Write = tuple[Table[Any], str, Record]
 """Put this record under this key. Nothing is ever deleted."""
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
-from ...projections.records import Cell, Table
+from ...projections.records import Cell, Key, Table
 from ..entry import Entry, Head
 
 Row = tuple[Cell, ...]
@@ -110,7 +110,7 @@ class Store(ABC):
     def write(self) -> AbstractContextManager[Transaction]:
         """Waits for its turn, and creates or migrates the ledger if need be."""
 
-    def write_for(self, ids: Sequence[str], runs: Sequence[str]) -> AbstractContextManager[Transaction]:
+    def write_for(self, ids: Sequence[str], keys: Iterable[Key]) -> AbstractContextManager[Transaction]:
         """As `write`, told what it will be asked about. A store across a network fetches that at once."""
         return self.write()
 

@@ -1,7 +1,7 @@
 """A ledger in one schema of a PostgreSQL database, which many machines can share."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any
 
@@ -9,6 +9,7 @@ import psycopg
 from psycopg import errors
 
 from ...projections import engine
+from ...projections.records import Key
 from ...schemas.errors import NotFound, UsageError
 from . import postgres_layout as layout
 from .base import QueryResult, Snapshot, Store, Transaction
@@ -44,9 +45,9 @@ class PostgresStore(Store):
         return self.write_for((), ())
 
     @contextmanager
-    def write_for(self, ids: Sequence[str], runs: Sequence[str]) -> Iterator[Transaction]:
+    def write_for(self, ids: Sequence[str], keys: Iterable[Key]) -> Iterator[Transaction]:
         with self._turn, self._translating():
-            session = self._resume(self._writing, WRITING, ids, runs) or self._first_write()
+            session = self._resume(self._writing, WRITING, ids, keys) or self._first_write()
             with _ending(session, self._writing):
                 yield session
 
@@ -69,11 +70,11 @@ class PostgresStore(Store):
                 kept.pop().close()
 
     def _resume(
-        self, kept: list[Connection], begin: Sequence[str], ids: Sequence[str] = (), runs: Sequence[str] = ()
+        self, kept: list[Connection], begin: Sequence[str], ids: Sequence[str] = (), keys: Iterable[Key] = ()
     ) -> PostgresSession | None:
         """A session on a kept connection. Nothing is done yet if that fails, so the caller starts afresh."""
         with suppress(IndexError, psycopg.Error), _closed_on_failure(kept.pop()) as connection:
-            return PostgresSession(connection, self.location, begin, ids, runs)
+            return PostgresSession(connection, self.location, begin, ids, keys)
         return None
 
     def _first_read(self) -> PostgresSession:

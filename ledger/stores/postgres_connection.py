@@ -1,7 +1,7 @@
 """A connection that sends many prepared statements in one round trip, through libpq's pipeline mode.
 
-An append is nine statements, and every other writer waits while they are sent. psycopg's cursors spend
-more time on each than the server does, so these go through its thinner `pq` layer.
+An append is about a dozen statements, and every other writer waits while they are sent. psycopg's cursors
+spend more time on each than the server does, so these go through its thinner `pq` layer.
 """
 
 import selectors

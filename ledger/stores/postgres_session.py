@@ -16,7 +16,7 @@ from psycopg.pq import TransactionStatus
 
 from ...migrations.postgres import STEPS
 from ...projections import engine
-from ...projections.records import Table
+from ...projections.records import Key, Table
 from ..entry import Entry, Head
 from . import postgres_layout as layout
 from .base import Row
@@ -48,25 +48,27 @@ class PostgresSession(SqlSession):
         location: str,
         begin: Sequence[str],
         ids: Sequence[str] = (),
-        runs: Sequence[str] = (),
+        keys: Iterable[Key] = (),
     ) -> None:
         self.connection = connection
         self._unsent = [*map(Statement, begin)]
         self._cursors = count()
-        ahead = [Statement(_states_of_runs(), [[*runs]]), Statement(_FIND, [[*ids]])] if runs else []
+        # What is fetched ahead, absences included. A write drops the part that it could change.
+        self._states: dict[Table[Any], dict[str, str | None]] = {}
+        self._by_id: dict[str, Entry | None] = dict.fromkeys(ids)
+        for table, key in keys:
+            self._states.setdefault(table, {})[key] = None
+        ahead = [Statement(_states_in(table), [[*wanted]]) for table, wanted in self._states.items()]
+        ahead += [Statement(_FIND, [[*ids]])] if ids else []
         opening, *fetched = self._exchange(Statement(_OPENING), *ahead)
         steps, projection_version, self._now, *head = layout.versions(opening, location)
         self.projections_current = (steps, projection_version) == (len(STEPS), engine.VERSION)
         self._now_read_at = time.monotonic()
         self._head: Head | None = Head() if head[0] is None else Head(*head)
-        # What was fetched ahead, absences included. A write drops the part that it could change.
-        self._states: dict[str, dict[str, str | None]] = {}
-        self._by_id: dict[str, Entry | None] = {}
-        if fetched:
-            self._states = {table.name: dict.fromkeys(runs) for table in _keyed_by_run()}
-            for name, run, state in fetched[0]:
-                self._states[name][run] = state
-            self._by_id = dict.fromkeys(ids) | {entry.id: entry for entry in map(Entry._make, fetched[1])}
+        if ids:
+            self._by_id.update((entry.id, entry) for entry in map(Entry._make, fetched.pop()))
+        for states, rows in zip(self._states.values(), fetched, strict=True):
+            states.update(rows)
 
     def commit(self) -> None:
         if self.connection.pgconn.transaction_status != TransactionStatus.INTRANS:
@@ -89,7 +91,7 @@ class PostgresSession(SqlSession):
         return super().find(ids)
 
     def state(self, table: Table[Any], key: str) -> str | None:
-        ahead = self._states.get(table.name, {})
+        ahead = self._states.get(table, {})
         return ahead[key] if key in ahead else super().state(table, key)
 
     def irregularities(self) -> Iterator[str]:
@@ -108,11 +110,11 @@ class PostgresSession(SqlSession):
                     copy.write_row(entry)
 
     def put(self, table: Table[Any], rows: Iterable[Row]) -> None:
-        self._states.pop(table.name, None)
+        self._states.pop(table, None)
         super().put(table, rows)
 
     def clear(self, table: Table[Any]) -> None:
-        self._states.pop(table.name, None)
+        self._states.pop(table, None)
         super().clear(table)
 
     def reset_projections(self) -> None:
@@ -169,16 +171,8 @@ def _numbered(sql: str) -> str:
 
 
 @cache
-def _keyed_by_run() -> list[Table[Any]]:
-    return [table for table in engine.tables() if table.key == "run"]
-
-
-@cache
-def _states_of_runs() -> str:
-    selects = (
-        f"SELECT '{t.name}', run, state FROM {t.name} WHERE run = ANY($1::text[])" for t in _keyed_by_run()
-    )
-    return " UNION ALL ".join(selects)
+def _states_in(table: Table[Any]) -> str:
+    return f"SELECT {table.key}, state FROM {table.name} WHERE {table.key} = ANY($1::text[])"
 
 
 def _chunks(rows: Iterable[Any]) -> Iterator[list[Any]]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ...schemas.errors import Reason
 from .. import claims
-from ..records import Recorded, View
+from ..records import Key, Recorded, View
 from . import completion, evidence
-from .evolve import declared, part_of
-from .records import LOOPS, Loop
+from .evolve import declared, part_key, part_of
+from .records import LOOPS, PARTS, Loop
 
 if TYPE_CHECKING:
     from ...schemas.loop_events import EvaluatorFindings, GeneratorOutput, Independence, RouteSelected
@@ -37,6 +38,10 @@ def decide(view: View, event: Recorded[Any]) -> list[Reason]:
         case "goal.created":
             return [Reason("loop.out_of_order", "the run has a goal already. Start a new run for a new one.")]
     return []  # what the ledger observed is recorded whenever it happens
+
+
+def likely_reads(run: str, names: Iterable[str]) -> list[Key]:
+    return [(PARTS, part_key(run, name)) for name in names]
 
 
 def _output(view: View, loop: Loop, event: Recorded[GeneratorOutput]) -> list[Reason]:

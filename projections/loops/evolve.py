@@ -44,11 +44,16 @@ def evolve(view: View, event: Recorded[Any]) -> Iterator[Write]:
             generates = event.type == "generator.output"
             if not (part.generated if generates else part.evaluated):
                 played = Part(part.generated or generates, part.evaluated or not generates)
-                yield PARTS, _part_key(event.run, event.actor_id), played
+                yield PARTS, part_key(event.run, event.actor_id), played
 
 
 def part_of(view: View, run: str, actor: str) -> Part:
-    return view.get(PARTS, _part_key(run, actor)) or _NO_PART
+    return view.get(PARTS, part_key(run, actor)) or _NO_PART
+
+
+@lru_cache(maxsize=256)
+def part_key(run: str, actor: str) -> str:
+    return compound_key(run, evidence.same_name(actor))
 
 
 def declared(loop: Loop, independence: Independence | None) -> Loop:
@@ -199,11 +204,6 @@ _STEPS: dict[str, Callable[[Loop, Recorded[Any]], Loop]] = {
     "hook.released": _released,
     REFUSED: _refusal,
 }
-
-
-@lru_cache(maxsize=256)
-def _part_key(run: str, actor: str) -> str:
-    return compound_key(run, evidence.same_name(actor))
 
 
 def _serious(round_: Round) -> tuple[str, ...]:

@@ -137,7 +137,7 @@ def test_a_transaction_sees_its_own_writes_whatever_it_was_told_to_expect(store)
     with store.write() as transaction:
         transaction.insert(entry(seq, id=name) for seq, name in enumerate(AWKWARD, 1))
         transaction.put(RUNS, [row(name, state=name) for name in AWKWARD])
-    with store.write_for([*AWKWARD, "id-20"], [*AWKWARD, "new"]) as transaction:
+    with store.write_for([*AWKWARD, "id-20"], [(RUNS, name) for name in (*AWKWARD, "new")]) as transaction:
         assert sorted(one.id for one in transaction.find([*AWKWARD, "id-20"])) == sorted(AWKWARD)
         assert [transaction.state(RUNS, name) for name in (*AWKWARD, "new")] == [*AWKWARD, None]
         transaction.insert([entry(20)])

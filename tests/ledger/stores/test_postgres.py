@@ -11,6 +11,7 @@ import pytest
 from evidence_ledger import Ledger, Tampered, Unavailable, UsageError
 from evidence_ledger.ledger import tokens
 from evidence_ledger.ledger.stores import postgres_layout
+from evidence_ledger.ledger.stores.postgres_connection import Connection
 from evidence_ledger.migrations.postgres import STEPS
 from support import loops, plans, shadow
 from support.postgres import Server, shared_server, sql
@@ -41,6 +42,18 @@ def roles():
         tokens.create(ledger._backend, "first", ["read"])
     sql(urls[0], re.search(r"```sql\n(.*?)```", DOCS.read_text(), re.DOTALL)[1])
     return urls
+
+
+def test_an_append_takes_two_round_trips_even_after_another_writer(url, monkeypatch):
+    with Ledger.open(url) as one, Ledger.open(url) as other:
+        one.append(loops.goal("first"))
+        other.append(loops.goal("second"))
+        trips, exchange = [], Connection.exchange
+        monkeypatch.setattr(Connection, "exchange", lambda *sent: trips.append(sent) or exchange(*sent))
+        events = loops.complete_loop("shared")
+        for number, event in enumerate(events):
+            (one, other)[number % 2].append(event)
+        assert len(trips) == 2 * len(events)
 
 
 def test_not_even_a_superuser_changes_an_event_by_accident(url):

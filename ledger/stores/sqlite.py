@@ -147,7 +147,9 @@ class SqliteStore(Store):
 
     def _connect(self, options: str) -> sqlite3.Connection:
         uri = f"file:{quote(os.fsencode(self.path))}?{options}"
-        return sqlite3.connect(uri, _BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(
+            uri, timeout=_BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+        )
 
     def _open_for_writing(self) -> None:
         if os.path.isdir(self.path):

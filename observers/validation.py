@@ -14,6 +14,7 @@ from ..schemas.errors import Malformed, UsageError
 from ..schemas.runners.cases import Case, TestReport, report_of
 from ..schemas.runners.reading import combined, read_report
 from . import seal as seals
+from .authorship import Authorship
 from .seal import Seal
 from .workspace import Workspace, disposable
 
@@ -43,6 +44,8 @@ class Validation:
 @dataclass(frozen=True, slots=True)
 class Observed:
     report: TestReport
+    own: tuple[Case, ...]
+    """The commit's own tests, which the command ran too."""
     was_committed: bool
     """The commit holds the whole suite, so the implementer has had it."""
 
@@ -52,13 +55,22 @@ def observe(validation: Validation, seal: Seal) -> Observed:
         was_committed = seals.is_within(seal, workspace.tree)
         for stale in set(_matches(workspace.tree, validation.reports)):
             stale.unlink()  # a report that the commit brought is not this run's
-        seals.place(seal, workspace.tree, validation.into or Path(seal.folder.name))
+        into = validation.into or Path(seal.folder.name)
+        seals.place(seal, workspace.tree, into)
+        authorship = Authorship(
+            (path.relative_to(workspace.tree).as_posix() for path in seals.entries(workspace.tree)),
+            [(into / path).as_posix() for path in seal.hashes],
+        )
         sealed = set(_matches(workspace.tree, validation.reports))
         code = _run(validation, workspace)
         found = [path for path in _matches(workspace.tree, validation.reports) if path not in sealed]
         found += [workspace.scratch / "stdout"] if STDOUT in validation.reports else []
-        cases, unreadable = _read(workspace, found, _Source(seal))
-    return Observed(_judged(cases, unreadable, code, validation.seconds), was_committed)
+        report, unreadable = _read(workspace, found, _Source(seal))
+    own = {case.name: case for case in report.cases if authorship.is_own(case.name)}
+    cases = tuple(case for case in report.cases if case.name not in own)
+    trouble = _ended_badly(code, validation.seconds, unreadable) or report.not_executed
+    trouble = trouble or _only_own(cases, own, into) or _unexplained(code, cases, own, into)
+    return Observed(TestReport(cases, trouble), tuple(own.values()), was_committed)
 
 
 def _run(validation: Validation, workspace: Workspace) -> int | None:
@@ -111,17 +123,30 @@ def _cleaned(case: Case, workspace: Workspace, source: "_Source") -> Case:
     return replace(case, **kept)
 
 
-def _judged(report: TestReport, unreadable: str | None, code: int | None, seconds: float) -> TestReport:
-    trouble = report.not_executed
+def _ended_badly(code: int | None, seconds: float, unreadable: str | None) -> str | None:
     if code is None:
-        trouble = f"the command timed out after {seconds:g} seconds"
-    elif code < 0 or code in (134, 137, 139, 143):  # as a shell reports an abort, a kill or a fault
-        trouble = f"the command was ended by signal {-code if code < 0 else code - 128}"
-    elif unreadable:
-        trouble = f"{unreadable} (exit code {code})"
-    elif code and not trouble and all(case.status in ("passed", "skipped") for case in report.cases):
-        trouble = f"the command exited with {code}, though its report shows no failure"
-    return TestReport(report.cases, trouble)
+        return f"the command timed out after {seconds:g} seconds"
+    if code < 0 or code in (134, 137, 139, 143):  # as a shell reports an abort, a kill or a fault
+        return f"the command was ended by signal {-code if code < 0 else code - 128}"
+    return unreadable and f"{unreadable} (exit code {code})"
+
+
+def _only_own(cases: Sequence[Case], own: dict[str, Case], into: Path) -> str | None:
+    if cases or not own:
+        return None
+    return (
+        f"the command ran only the commit's own tests, such as {next(iter(own))[:80]}. "
+        f"It has to run {into} from the top of the workspace"
+    )
+
+
+def _unexplained(code: int | None, cases: Sequence[Case], own: dict[str, Case], into: Path) -> str | None:
+    """A runner that stops at one of the commit's own failures leaves the rest of the suite out."""
+    if not code or any(case.status not in ("passed", "skipped") for case in cases):
+        return None
+    if own:
+        return f"the command exited with {code}, though no sealed test failed. It should run only {into}"
+    return f"the command exited with {code}, though its report shows no failure"
 
 
 class _Source:

@@ -27,7 +27,7 @@ _open_option = click.option(
 
 @click.command()
 @click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
-@click.option("--commit", default="HEAD", metavar="REV", help="The code to test. Default: HEAD.")
+@click.option("--commit", metavar="REV", help="The code to test. Default: HEAD, if all is committed.")
 @click.option(
     "--suite",
     "folders",
@@ -65,7 +65,7 @@ _open_option = click.option(
 @json_option
 def validate(
     command: tuple[str, ...],
-    commit: str,
+    commit: str | None,
     folders: tuple[Path, ...],
     into: Path | None,
     reports: tuple[str, ...],
@@ -87,7 +87,7 @@ def validate(
     if not 0 < timeout <= 30 * _DAY:
         raise UsageError(f"--timeout takes seconds, above 0 and up to 30 days, not {timeout:g}")
     root = _root(repo)
-    commit, open_tests = git.resolve_commit(root, commit), _results(opened)
+    commit, open_tests = git.resolve_commit(root, commit or _clean_head(root)), _results(opened)
     validation = Validation(root, commit, command, reports, into, timeout, _log(log, root))
     ledger = open_ledger()
     run = shadow_run(ledger, "tests.executed", run, event_id)
@@ -97,6 +97,8 @@ def validate(
     for suite, seal in seals.items():
         observed = observe(validation, seal)
         sealed += [case.as_sent() | {"suite": suite} for case in observed.report.cases]
+        if observed.own:
+            open_tests = [*(open_tests or ()), *(case.as_sent() for case in observed.own)]
         trouble = trouble or observed.report.not_executed
         if observed.was_committed:
             broken = _flag(ledger, run, f"the commit {commit[:12]} holds a copy of the suite {suite}")
@@ -183,6 +185,16 @@ def _root(repo: Path) -> Path:
     if root := git.repository_root(repo):
         return root
     raise UsageError(f"{repo.resolve()} is not in a git repository. Name the implementer's with --repo.")
+
+
+def _clean_head(root: Path) -> str:
+    """A first score is for good, so it must not go to old code by mistake."""
+    if git.commit_revision(root, "HEAD", ledger_file()) != git.worktree_revision(root, ledger_file()):
+        raise UsageError(
+            "only a commit is tested, and the files differ from HEAD (see `git status`). "
+            "Commit them, or pass --commit HEAD."
+        )
+    return "HEAD"
 
 
 def _checked(ledger: Ledger, run: str, folders: Sequence[Path]) -> tuple[dict[str, Seal], bool]:

@@ -61,7 +61,12 @@ def flag(what: str, note: str | None, run: str | None, event_id: str | None, as_
     ledger, event_type = open_ledger(), _FLAGS[what]
     run = shadow_run(ledger, event_type, run, event_id)
     receipt = recording.record(ledger, event_type, run, given(note=note), event_id)
-    acknowledge(ledger, receipt, run, event_type, as_json)
+    verdict = acknowledge(ledger, receipt, run, event_type, as_json)
+    if verdict and verdict.shadow_score is None:
+        where = f"the run {run} in {ledger._backend.location}"
+        terminal.say(
+            f"warning: {where} has no score yet. Check that it is the one you meant.", "warn", err=True
+        )
 
 
 def _show(found: Feedback) -> None:

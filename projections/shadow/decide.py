@@ -18,11 +18,11 @@ from .evolve import current, with_implementer
 from .executions import suites_of
 from .independence import ESCALATED, WEAK
 from .state import Cast, Shadow
+from .verdict import EXHAUSTED
 
 if TYPE_CHECKING:
     from ...schemas.shadow_events import HardeningStarted, RolesDeclared, TestsExecuted
 
-_EXHAUSTED = "shadow.cycles_exhausted"
 _ADVISORY = "declare on_violation: advisory, which accepts it and marks the score"
 _WAYS_OUT = {
     WEAK: f"With one provider, have a human or another family write the seal, or {_ADVISORY}.",
@@ -83,13 +83,13 @@ def _cycle(shadow: Shadow, event: Recorded[HardeningStarted]) -> list[Reason]:
     reasons = []
     if shadow.initial is None or shadow.latest is None:
         message = "no execution has run the sealed tests, so there is nothing to harden. Execute them first."
-        reasons.append(Reason(_EXHAUSTED, message))
+        reasons.append(Reason(EXHAUSTED, message))
     elif shadow.latest.seq < shadow.hardening_seq:
         message = f"cycle {number} is under way. Execute the sealed tests before starting another."
-        reasons.append(Reason(_EXHAUSTED, message))
+        reasons.append(Reason(EXHAUSTED, message))
     elif last is not None and number > last:
-        message = f"the run allows {last} hardening cycles, and has used them. Its score stands."
-        reasons.append(Reason(_EXHAUSTED, message))
+        message = f"the run allows {last} hardening cycles, and has used them. Go on in a new run."
+        reasons.append(Reason(EXHAUSTED, message))
     if event.data.reveal == "assertions" and (last is None or number < last):
         which = f"this is cycle {number} of {last}" if last else "without max_cycles no cycle is the last"
         message = f"assertions are revealed only in the last cycle, and {which}. Reveal failure_messages."

@@ -9,6 +9,7 @@ from .score import Level
 from .state import Counts, Imported, Independence, Shadow
 
 NOT_EXECUTED = "shadow.suite_not_executed"
+EXHAUSTED = "shadow.cycles_exhausted"
 _NO_ROLES = Reason(
     UNKNOWN, "no roles are declared, so the tests and the code may be of one family. Declare the roles."
 )
@@ -117,6 +118,9 @@ def _warnings(shadow: Shadow) -> list[Reason]:
     if unlisted := [suite.name for suite in shadow.suites if not suite.listed]:
         message = f"the seal of {', '.join(unlisted)} lists no tests, so a subset could pass for the whole."
         found.append(Reason("shadow.tests_unlisted", f"{message} List them when you seal."))
+    if shadow.max_cycles is not None and shadow.cycles >= shadow.max_cycles and "unhardened" in shadow.lapses:
+        message = f"the code got more tries than its {shadow.max_cycles} hardening cycles allow."
+        found.append(Reason(EXHAUSTED, f"{message} Its score and velocity are flattered."))
     assessed = shadow.ambiguity
     if assessed and (left_out := [s.name for s in shadow.suites if s.name not in assessed.suites]):
         message = f"the assessment of ambiguity has no assertion of {', '.join(left_out)}. Assess it again."

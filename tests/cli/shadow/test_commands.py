@@ -104,3 +104,7 @@ def test_a_tests_text_stays_text_in_markdown_and_in_feedback(shell, ledger):
     assert not {"<", "\x1b"} & set(row)
     assert r"\[y\]" in row
     assert "\x1b" not in shell("shadow", "feedback").out
+
+
+def test_a_flag_on_a_run_with_no_score_says_where_it_went(shell):
+    assert "the run typo in" in shell("shadow", "flag", "seal-broken", "--run", "typo").err

@@ -176,3 +176,10 @@ def test_feedback_shows_failures_and_behaviours_and_assertions_only_when_reveale
 def test_feedback_on_a_suite_that_did_not_run_does_not_list_its_tests(ledger):
     verdict(ledger, seal(), execution(sealed=[]))
     assert (ledger.feedback().failures, ledger.feedback().not_executed) == ((), "no test was reported")
+
+
+def test_a_try_beyond_the_last_cycle_warns(ledger):
+    ledger.append_many([roles(max_cycles=1), seal(), execution(failed=2), hardening(), execution(failed=1)])
+    assert verdict(ledger).warnings == ()
+    ledger.append(execution())
+    assert codes(ledger.gate(strict=True).reasons) == ["shadow.cycles_exhausted"]

@@ -116,10 +116,8 @@ def _hindsight(view: View, frozen: PlanFrozen) -> list[Reason]:
         return []  # it is admitted, and can never be more than `unproven`
     reasons = []
     subject, policy = f"{unit!r} at {revision[:12]}", frozen.plan.policy
-    seq = subjects.get(view, key).outcome_seq
-    if not seq and frozen.inputs:
-        seq = subjects.get(view, subjects.awaiting_inputs(frozen.plan.binding.input_digest)).outcome_seq
-    if seq:
+    outcomes_at = (subjects.get(view, name).outcome_seq for name in (key, *subjects.aliases(frozen)))
+    if seq := next(filter(None, outcomes_at), None):
         message = f"the outcome of {subject} is known (entry {seq}), so no plan for it is N3 evidence."
         reasons.append(Reason("hindsight.outcome_known", f"{message} Freeze it as N2, a dry run."))
     staked = view.get(CLAIMS, subjects.claim(key, policy.id, policy.version))

@@ -56,7 +56,8 @@ def _report(changes: Changes, event: Recorded[VerificationReported]) -> None:
     result = event.data.result
     changes.put(RESULTS, digests.digest(event.sent()["result"]), Position(event.seq))
     changes.put(RESULTS, subjects.likeness(result), Position(event.seq))
-    signs.admitted(changes, subjects.of_result(result), signs.sign_of(event, result.finished_at), result)
+    key = subjects.of_result(changes, result)
+    signs.admitted(changes, key, signs.sign_of(event, result.finished_at), result)
 
 
 def _register(changes: Changes, event: Recorded[CohortRegistered]) -> None:
@@ -93,7 +94,7 @@ def _refusal(changes: Changes, event: Recorded[AppendRefused]) -> None:
         return
     at = signs.earliest(attempt.get("occurred_at"), event.recorded_at) or event.recorded_at
     if kind == "verification.reported":
-        key, finished_at = subjects.of_result(data.result), data.result.finished_at
+        key, finished_at = subjects.of_result(changes, data.result), data.result.finished_at
         signs.refused(changes, key, min(at, finished_at))
         if finished_at <= event.recorded_at:  # the verifier's own date is no slip of the sender's
             signs.spread(changes, key, subjects.get(changes, key), signs.Sign(finished_at, event.seq))

@@ -10,7 +10,7 @@ from ...schemas import digests
 from ..records import Recorded
 from . import signs, subjects
 from .changes import Changes
-from .records import CLAIMS, INPUTS, LATEST, PLAN_OUTCOMES, SUBJECTS, TERMS, Link, Plan, Terms
+from .records import ALIASES, CLAIMS, LATEST, PLAN_OUTCOMES, SUBJECTS, TERMS, Link, Plan, Terms
 
 if TYPE_CHECKING:
     from ...schemas.plan_documents import AdaptivePlan
@@ -29,8 +29,8 @@ def freeze(changes: Changes, event: Recorded[PlanFrozen]) -> None:
     # An outcome that was refused for want of this plan shows that it came first.
     known_at = subjects.get(changes, subjects.awaiting_plan(plan_id)).refused_at
     if key := subjects.of_plan(plan):
-        if inputs:
-            _adopt(changes, key, input_digest, event.seq)
+        for alias in subjects.aliases(event.data):
+            _adopt(changes, key, alias, event.seq)
         subject = subjects.get(changes, key)
         refused_at = signs.earliest(subject.refused_at, known_at)
         changes.put(SUBJECTS, key, replace(subject, latest_plan=plan_id, refused_at=refused_at))
@@ -104,12 +104,12 @@ def _push(changes: Changes, scope: str, plan_id: str) -> str | None:
     return before.to if before else None
 
 
-def _adopt(changes: Changes, key: str, input_digest: str, seq: int) -> None:
-    """These inputs name a subject, so what was known of plans that only gave their digest is known of it."""
-    if changes.get(INPUTS, input_digest):
+def _adopt(changes: Changes, key: str, alias: str, seq: int) -> None:
+    """What was known under the alias is known of the subject from now on."""
+    if changes.get(ALIASES, alias):
         return
-    changes.put(INPUTS, input_digest, Link(key))
-    waiting = subjects.get(changes, subjects.awaiting_inputs(input_digest))
+    changes.put(ALIASES, alias, Link(key))
+    waiting = subjects.get(changes, alias)
     if waiting.refused_at:
         signs.refused(changes, key, waiting.refused_at)
     if waiting.known_at:

@@ -193,8 +193,8 @@ LATEST = Table("_plan_latest", "run", Link)
 """The last plan of each run. Under the key "" is the ledger's."""
 CLAIMS = Table("_plan_claims", "subject_policy", Link)
 """The N3 plan that a policy's version has staked on a subject."""
-INPUTS = Table("_plan_inputs", "input_digest", Link)
-"""The subject of inputs that the ledger has seen."""
+ALIASES = Table("_plan_aliases", "alias", Link)
+"""The subject that an input digest, or the start of a revision, has turned out to name."""
 RESULTS = Table("_plan_results", "digest", Position)
 COHORTS = Table("_cohorts", "name", Registration)
-TABLES = (PLAN_OUTCOMES, TERMS, SUBJECTS, LATEST, CLAIMS, INPUTS, RESULTS, COHORTS)
+TABLES = (PLAN_OUTCOMES, TERMS, SUBJECTS, LATEST, CLAIMS, ALIASES, RESULTS, COHORTS)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ..records import Record, Recorded, View
 from . import subjects
-from .records import INPUTS, PLAN_OUTCOMES, SUBJECTS, Plan, Subject
+from .records import PLAN_OUTCOMES, SUBJECTS, Plan, Subject
 
 if TYPE_CHECKING:
     from ...schemas.plan_documents import VerificationResult
@@ -48,9 +48,7 @@ def shown_by(view: View, plan_id: str, plan: Plan) -> str:
     """The subject that a plan's outcome tells of. With none of its own, its input digest may give it away."""
     if subject := subjects.of_plan(plan):
         return subject
-    digest = subjects.terms(view, plan_id).input_digest
-    seen = view.get(INPUTS, digest)
-    return seen.to if seen else subjects.awaiting_inputs(digest)
+    return subjects.resolved(view, subjects.awaiting_inputs(subjects.terms(view, plan_id).input_digest))
 
 
 def admitted(changes: Changes, key: str, sign: Sign, result: VerificationResult | None = None) -> None:

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, NoReturn
 
 from ...schemas.errors import Tampered
 from ..records import View, compound_key
-from .records import PLAN_OUTCOMES, SUBJECTS, TERMS, Plan, Subject, Terms
+from .records import ALIASES, PLAN_OUTCOMES, SUBJECTS, TERMS, Plan, Subject, Terms
 
 if TYPE_CHECKING:
     from ...schemas.plan_documents import VerificationResult
     from ...schemas.plan_events import PlanFrozen
 
 _UNSEEN = Subject()
+_SHORT = 7  # the fewest digits that git abbreviates a commit to
 
 
 def named_by(frozen: PlanFrozen) -> tuple[str | None, str]:
@@ -39,13 +40,18 @@ def of_plan(plan: Plan) -> str | None:
     return key(plan.work_unit_id, plan.source_revision)
 
 
-def of_result(result: VerificationResult) -> str:
-    return compound_key(_fold(result.work_unit_id), _fold(result.provenance.source_revision))
+def of_result(view: View, result: VerificationResult) -> str:
+    """An abbreviated revision is too loose to join by, but it does show that the outcome is known."""
+    unit, revision = _fold(result.work_unit_id), _fold(result.provenance.source_revision)
+    if re.fullmatch(f"[0-9a-f]{{{_SHORT},39}}", revision):
+        return resolved(view, awaiting_revision(unit, revision))
+    return compound_key(unit, revision)
 
 
 def likeness(result: VerificationResult) -> str:
     """A digest of only that which no redaction can erase."""
-    parts = (of_result(result), str(result.attempt), result.status, result.finished_at)
+    subject = map(_fold, (result.work_unit_id, result.provenance.source_revision))
+    parts = (*subject, str(result.attempt), result.status, result.finished_at)
     return sha256(compound_key(*parts).encode()).hexdigest()
 
 
@@ -57,6 +63,24 @@ def awaiting_plan(plan_id: str) -> str:
 def awaiting_inputs(input_digest: str) -> str:
     """Holds the signs of plans with no subject, until their inputs are seen and name one."""
     return compound_key("", "inputs", input_digest)
+
+
+def awaiting_revision(work_unit_id: str, revision: str) -> str:
+    """Holds the signs of results with an abbreviated revision, until a plan spells it out."""
+    return compound_key("", "revision", _fold(work_unit_id), _fold(revision)[:_SHORT])
+
+
+def aliases(frozen: PlanFrozen) -> list[str]:
+    """Where signs of this plan's subject may be waiting."""
+    unit, revision = named_by(frozen)
+    by_inputs = [awaiting_inputs(frozen.plan.binding.input_digest)] if frozen.inputs else []
+    return [] if unit is None else [*by_inputs, awaiting_revision(unit, revision)]
+
+
+def resolved(view: View, alias: str) -> str:
+    """The subject that an alias names. Until one is known, the alias stands in for it."""
+    known = view.get(ALIASES, alias)
+    return known.to if known else alias
 
 
 def claim(subject: str, policy: str, version: str) -> str:

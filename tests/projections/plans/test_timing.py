@@ -278,3 +278,18 @@ def test_a_class_never_rises_and_pre_outcome_means_that_no_sign_came_first(tmp_p
             assert not {units[name] for name in proven} & tainted
             lowered |= set(classes) - proven
         assert ledger.replay().warnings == ()
+
+
+@pytest.mark.parametrize("digits", [7, 12, 39])
+def test_a_result_with_an_abbreviated_revision_is_a_sign_in_either_order(ledger, digits):
+    short = {"revision": plans.REVISION[:digits].upper(), "finished_at": BEFORE_CAPTURE}
+    ledger.append(reported("task/early", **short))
+    assert refusal(ledger, frozen("p0", "task/early")) == ["hindsight.outcome_known"]
+
+    send(ledger, frozen(), reported(**short))
+    assert verdict(ledger) == ("hindsight", "unproven")
+
+
+def test_the_abbreviation_of_another_revision_is_no_sign(ledger):
+    send(ledger, reported(revision="abcdef0", finished_at=BEFORE_CAPTURE), frozen())
+    assert verdict(ledger) == ("pending", "pre_outcome")

@@ -4,7 +4,7 @@ import codecs
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from typing import Any, cast
@@ -19,6 +19,11 @@ _CHUNK = 256 * 1024
 
 def label(path: StrPath) -> str:
     return "standard input" if path == "-" else os.fspath(path)
+
+
+def one_or_many(paths: StrPath | Iterable[StrPath]) -> list[str]:
+    """A string is one path. Taken for several, its `.` or `/` would name a whole folder."""
+    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(p) for p in paths]
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 """Reading runs, the log and the tables, and importing files."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from ...projections.gate import Gate, Scope
+from ...schemas.files import StrPath, one_or_many
 from ..entry import Entry
 from ..reads import runs
 from ..reads.runs import RunStatus, RunSummary
@@ -69,10 +69,8 @@ class Runs(Base):
         with backend.reading():  # which brings old projection tables up to date
             return backend.store.query(sql, parameters)
 
-    def import_files(
-        self, paths: Iterable[str | os.PathLike[str]], *, run: str | None = None
-    ) -> list["Imported"]:
+    def import_files(self, paths: StrPath | Iterable[StrPath], *, run: str | None = None) -> list["Imported"]:
         """Imports files and folders in the outside formats. A bad file does not stop the others."""
         from ..imports.importer import import_files
 
-        return import_files(self, paths, run)
+        return import_files(self, one_or_many(paths), run)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...schemas.errors import UsageError, needs_extra, within
-from ...schemas.files import StrPath
+from ...schemas.files import StrPath, one_or_many
 
 if TYPE_CHECKING:
     from cryptography.x509 import Certificate
@@ -37,7 +37,7 @@ class Trust:
             with within("the key"):
                 verifier = Verifier.parse(key)
             signed = Checkpoint.signed_by(checkpoint, verifier)
-        return cls(signed, tuple(map(_authority, tsa_certs)), frozenset(accept_redactions))
+        return cls(signed, tuple(map(_authority, one_or_many(tsa_certs))), frozenset(accept_redactions))
 
 
 def _authority(path: StrPath) -> "list[Certificate]":

@@ -36,7 +36,7 @@ class Imported:
     reasons: tuple[Reason, ...] = ()
 
 
-def import_files(ledger: Base, paths: Iterable[files.StrPath], run: str | None) -> list[Imported]:
+def import_files(ledger: Base, paths: Iterable[str], run: str | None) -> list[Imported]:
     results: list[Imported] = []
     loadable: list[tuple[str, Found]] = []
     for path, named in _files(paths):
@@ -59,9 +59,9 @@ def import_files(ledger: Base, paths: Iterable[files.StrPath], run: str | None) 
     return [*(_load(ledger, path, found, run) for path, found in loadable), *results]
 
 
-def _files(paths: Iterable[files.StrPath]) -> Iterator[tuple[str, bool]]:
+def _files(paths: Iterable[str]) -> Iterator[tuple[str, bool]]:
     """Each file, and whether it was named itself. Folders give their visible JSON and XML files."""
-    for path in [os.fspath(path) for path in paths]:
+    for path in paths:
         if not os.path.isdir(path):
             yield path, True
             continue

@@ -69,3 +69,12 @@ def test_a_bad_file_does_not_stop_the_others(ledger, tmp_path):
         result.path.rpartition("/")[2]: result.result for result in ledger.import_files([tmp_path / "in"])
     }
     assert found == {"sealed.json": "imported", "open.json": "malformed", "pom.xml": "skipped"}
+
+
+def test_one_path_need_not_be_in_a_list(ledger, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("named", "other"):
+        (tmp_path / f"{name}.json").write_text(f'{{"tests": [{{"name": "{name}", "status": "passed"}}]}}')
+    assert [(one.path, one.result) for one in ledger.import_files("named.json")] == [
+        ("named.json", "imported")
+    ]

@@ -16,7 +16,7 @@ from ..schemas import files
 from ..schemas.errors import NotFound
 from . import output, terminal
 from .hook_input import Stop, read_stop
-from .options import ledger_location, open_ledger, run_option
+from .options import ledger_location, named_ledger, open_ledger, run_option
 from .sessions import surrounding_sessions
 
 if TYPE_CHECKING:
@@ -116,8 +116,8 @@ def stop(run: str | None) -> None:
         answer = ledger._backend.ask(
             stop_answer, run=run, sessions=sessions, waiting=asked.waiting, continued=asked.continued
         )
-    except NotFound:
-        return _allow()
+    except NotFound as error:
+        return _allow(str(error) if run or named_ledger() else "")
     if answer.decision != "allow":
         _record(ledger, answer, asked)  # first, since a block that is not counted has no bound
     if answer.decision != "block":

@@ -21,7 +21,17 @@ from .recording import given
 from .worktree import current_revision
 
 
-@click.command()
+class _NamedFirst(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Without its name, `-- go test ./...` would be a check named go that runs `test`, and passes."""
+        after = len(args) - args.index("--") - 1 if "--" in args else 0
+        rest = super().parse_args(ctx, args)
+        if after > len(ctx.params.get("command") or ()) and not ctx.resilient_parsing:
+            ctx.fail("name the check before --, as in: loop check tests -- pytest -q")
+        return rest
+
+
+@click.command(cls=_NamedFirst)
 @click.argument("name")
 @click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
 @run_option

@@ -57,10 +57,13 @@ def ledger_options(*, hidden: bool) -> list[click.Option]:
     ]
 
 
+def named_ledger() -> str | None:
+    return click.get_current_context().meta.get("ledger") or os.environ.get("EVIDENCE_LEDGER")
+
+
 def ledger_location(start: Path | None = None) -> str:
-    named = click.get_current_context().meta.get("ledger") or os.environ.get("EVIDENCE_LEDGER")
-    if named:
-        return str(named)
+    if named := named_ledger():
+        return named
     here = start or Path.cwd()
     nearest = (folder / DEFAULT_LEDGER for folder in (here, *here.parents))
     return str(next((path for path in nearest if path.is_file()), here / DEFAULT_LEDGER))

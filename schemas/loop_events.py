@@ -6,6 +6,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from .base import AnyCase, Closed, Name, Open, Text
 from .event import text_or_object
+from .keys import plain_key
 
 _Bare = Annotated[str, Tag("<text>")]
 _EITHER = Discriminator(text_or_object)
@@ -100,7 +101,7 @@ class EvaluatorFindings(Open):
     @model_validator(mode="after")
     def _no_stray_findings(self) -> Self:
         for key, value in (self.__pydantic_extra__ or {}).items():
-            if value and key.lower() in Findings.model_fields:
+            if value and plain_key(key).removesuffix("findings") in map(plain_key, Findings.model_fields):
                 raise ValueError(f"{key} stands beside findings, where it would be missed; move it inside")
         return self
 

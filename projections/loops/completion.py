@@ -46,7 +46,7 @@ def not_adversarial(loop: Loop) -> str | None:
 
 def warnings(loop: Loop) -> tuple[Reason, ...]:
     found = list(loop.warnings)
-    unclear = [f"{run.name} (its command changed)" for run in loop.executions if run.command_changed]
+    unclear = []
     if round_ := loop.round:
         found += round_.warnings
         found += dropped_findings(round_) if loop.awaiting == "route" else []
@@ -55,6 +55,9 @@ def warnings(loop: Loop) -> tuple[Reason, ...]:
     if unclear:
         message = f'neither a clear pass nor a failure: {quoted(unclear)}. Report "pass" or "fail".'
         found.append(Reason("loop.check_unclear", message))
+    if changed := [run.name for run in loop.executions if run.command_changed]:
+        message = f"ran as another command earlier in this run, so it may test less now: {quoted(changed)}."
+        found.append(Reason("loop.check_unclear", f"{message} `log` shows each; only a new run clears this."))
     if stale := [run.name for run in loop.executions if is_stale(loop, run)]:
         message = f"ran on other code than the last output, and supports nothing: {quoted(stale)}."
         found.append(Reason("loop.check_stale", f"{message} Run it again."))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal
 
+from .objections import contradiction
 from .records import Claim, OpenFindings, Verdict
 from .results import read_bare, read_result
 
@@ -33,6 +34,8 @@ def claims(by: Literal["generator", "evaluator"], checks: list[str | Check]) -> 
         if isinstance(check, str):
             if check.strip():
                 found.append(Claim(by, check, read_bare(check)))
+        elif check.__pydantic_extra__ and (said := contradiction(check)):
+            found.append(Claim(by, check.name, "failed", said))
         elif (verdict := read_result(check.result, check.exit_code)) == "passed":
             found.append(Claim(by, check.name, verdict))
         elif check.name.strip() or check.exit_code or check.result not in ("", None):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ...schemas.errors import Reason
 from ...schemas.event_types import REFUSED
 from ..records import Recorded, View, Write, compound_key
-from . import completion, evidence
+from . import completion, evidence, objections
 from .records import LOOPS, PARTS, Author, Execution, Loop, Part, Round
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ...schemas.refusal import AppendRefused
 
 _NO_PART = Part()
+_NEVER_STARTED = (126, 127)
 _UNATTRIBUTED = Reason(
     "loop.unattributed",
     "a generator or an evaluator has no actor id, so their independence is only claimed. Name both.",
@@ -130,9 +131,11 @@ def _findings(loop: Loop, event: Recorded[EvaluatorFindings]) -> Loop:
         return loop
     found = event.data.findings
     warnings = round_.warnings
-    if not warnings and (shared := [f for f in event.actor_families if f in round_.generator_families]):
+    if shared := [family for family in event.actor_families if family in round_.generator_families]:
         message = f"the generator and the evaluator share the family {shared[0]}, and so its blind spots."
-        warnings = (Reason("loop.same_family", f"{message} Evaluate with another family."),)
+        warnings = _with_new(warnings, Reason("loop.same_family", f"{message} Evaluate with another family."))
+    if objection := objections.unread(event.data):
+        warnings = _with_new(warnings, objection)
     round_ = replace(
         round_,
         claims=round_.claims + evidence.claims("evaluator", event.data.checks),
@@ -160,16 +163,19 @@ def _route(loop: Loop, event: Recorded[RouteSelected]) -> Loop:
 
 
 def _check(loop: Loop, event: Recorded[CheckExecuted]) -> Loop:
-    check, command = event.data, tuple(event.data.command)
+    check = event.data
     before = next((execution for execution in loop.executions if execution.name == check.name), None)
-    changed = before is not None and (before.command, before.folder) != (command, check.folder)
+    earlier = (before.command, before.folder) if before else ((), None)
+    # A mistyped command fails the check, but says nothing of what the check is.
+    command, folder = earlier if check.exit_code in _NEVER_STARTED else (tuple(check.command), check.folder)
+    changed = bool(earlier[0]) and earlier != (command, folder)
     execution = Execution(
         check.name,
         command,
         check.exit_code,
         check.revision,
         round=loop.rounds + (loop.awaiting == "generator"),
-        folder=check.folder,
+        folder=folder,
         command_changed=changed or (before is not None and before.command_changed),
         unanswered_failure=check.exit_code != 0 or (before is not None and before.unanswered_failure),
     )
@@ -237,9 +243,12 @@ def _noted(loop: Loop, event: Recorded[Any], *lists: list[Any]) -> Loop:
 
 
 def _warned(loop: Loop, *warnings: Reason) -> Loop:
-    known = {warning.code for warning in loop.warnings} if warnings else ()
-    new = tuple(warning for warning in warnings if warning.code not in known)
-    return replace(loop, warnings=loop.warnings + new) if new else loop
+    return replace(loop, warnings=_with_new(loop.warnings, *warnings)) if warnings else loop
+
+
+def _with_new(standing: tuple[Reason, ...], *warnings: Reason) -> tuple[Reason, ...]:
+    known = {warning.code for warning in standing}
+    return (*standing, *(warning for warning in warnings if warning.code not in known))
 
 
 def _latest(loop: Loop, event: Recorded[Any]) -> str | None:

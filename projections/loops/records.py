@@ -40,6 +40,7 @@ class Execution(Record, frozen=True):
 
     name: str
     command: tuple[str, ...]
+    """The latest that started."""
     exit_code: int
     revision: str | None
     round: int

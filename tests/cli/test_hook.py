@@ -279,3 +279,9 @@ def test_a_verdict_that_writes_nothing_loads_no_heavy_library(shell, ledger, wor
     loaded = set(done.stderr.decode().split())
     assert (done.returncode, "sqlite3" in loaded) == (0, True)
     assert not loaded & {"pydantic", "rich", "sqlite_utils", "cryptography"}
+
+
+@pytest.mark.parametrize("named", [("--run", "fix"), ("--ledger", "../elsewhere.db")])
+def test_a_named_ledger_or_run_that_is_missing_is_said_to_be(shell, named):
+    done = shell("hook", "stop", *named, stdin={})
+    assert (done.json, "there is no ledger" in done.err) == ({}, True)

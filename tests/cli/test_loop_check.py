@@ -225,3 +225,8 @@ def test_an_edit_after_the_output_is_pointed_out_when_the_evaluation_is_recorded
     assert not shell("loop", "evaluator", "--actor", "first", "--check", "read=pass").err
     repo.write("app.py", "edited")
     assert "gate --worktree" in shell("loop", "evaluator", "--actor", "second", "--check", "read=pass").err
+
+
+def test_a_forgotten_name_runs_and_records_nothing(shell):
+    assert "name the check before --" in shell("loop", "check", "--", "go", "test", "./...", code=2).err
+    assert recorded(shell) == []

@@ -2,14 +2,19 @@
 
 import pytest
 
-from support.loops import codes, event, findings, goal, output, route
+from evidence_ledger import Malformed
+from support.loops import codes, event, findings, goal, output, refusal, route
 
 FOUND = [goal(), output(), findings(blocking=["It leaks"]), route("continue")]
 
 
-def executed(command, revision=None):
-    data = {"name": "tests", "command": [command], "exit_code": 0, "revision": revision}
+def executed(command, revision=None, exit_code=0):
+    data = {"name": "tests", "command": [command], "exit_code": exit_code, "revision": revision}
     return event("check.executed", data)
+
+
+def evaluation(**more):
+    return findings() | {"data": findings()["data"] | more}
 
 
 @pytest.mark.parametrize(
@@ -26,6 +31,17 @@ def executed(command, revision=None):
         ),
         ([goal(), output(checks=[{"name": "t", "result": "skipped"}]), findings()], "loop.check_unclear"),
         ([goal(), output(), executed("pytest"), executed("true"), findings()], "loop.check_unclear"),
+        (
+            [goal(), output(), executed("pytest"), executed("typo", None, 127), executed("true"), findings()],
+            "loop.check_unclear",
+        ),
+        ([goal(), output(), evaluation(verdict="Request changes")], "loop.objection_unread"),
+        ([goal(), output(), evaluation(approved=False)], "loop.objection_unread"),
+        ([goal(), output(), evaluation(criticalIssues=["It loses data"])], "loop.objection_unread"),
+        (
+            [goal(), output(), findings(residual_risk=[{"summary": "It leaks", "severity": "Blocking"}])],
+            "loop.objection_unread",
+        ),
         ([goal(), executed("pytest", "a"), output(revision="b"), findings()], "loop.check_stale"),
         ([goal(), output(actor=None), findings()], "loop.unattributed"),
         ([goal(), output(), findings(actor={"model": "gpt-5"})], "loop.unattributed"),
@@ -46,6 +62,32 @@ def test_a_warning_fails_only_a_strict_gate(ledger, history, code):
 
     assert (lenient.passed, codes(lenient.warnings)) == (True, [code])
     assert (strict.passed, codes(strict.reasons)) == (False, [code])
+
+
+@pytest.mark.parametrize("before", [[], [executed("pytest")]])
+def test_a_mistyped_command_is_no_change_of_command(ledger, before):
+    checks = [*before, executed("pytets", exit_code=127), executed("pytest")]
+    ledger.append_many([goal(), output(), *checks, findings(), route("complete")])
+    assert ledger.gate("r", strict=True).passed
+
+
+def test_an_approving_evaluation_may_have_keys_of_its_own(ledger):
+    approving = evaluation(verdict="approve", approved=True, issues=[], notes=["Tidy"], status={"a": 1})
+    ledger.append_many([goal(), output(), approving, route("complete")])
+    assert ledger.gate("r", strict=True).passed
+
+
+@pytest.mark.parametrize("key", ["missing-evidence", "missingEvidence", "blocking_findings"])
+def test_a_list_of_findings_beside_findings_is_malformed_in_any_spelling(ledger, key):
+    ledger.append_many([goal(), output()])
+    with pytest.raises(Malformed, match="move it inside"):
+        ledger.append(evaluation(**{key: ["No race test"]}))
+
+
+@pytest.mark.parametrize("more", [{"exitCode": 1}, {"returncode": -9}, {"passed": False}])
+def test_a_pass_that_its_own_check_contradicts_is_a_failure(ledger, more):
+    ledger.append_many([goal(), output(), findings(checks=[{"name": "pytest", "result": "pass", **more}])])
+    assert refusal(ledger, route("complete")) == ["loop.failed_check"]
 
 
 def test_a_finding_that_was_fixed_is_not_dropped(ledger):

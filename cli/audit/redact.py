@@ -28,7 +28,12 @@ def redact(seq: int, pointers: tuple[str, ...], reason: str, as_json: bool) -> N
     if as_json:
         output.print_json({**asdict(done.receipt), "redacted": done.seq, "also_in": done.also_in})
         return
-    terminal.say(f"Redacted {', '.join(pointers)} of entry {seq} (entry {done.receipt.seq}).")
+    what = f"{', '.join(pointers)} of entry {seq} (entry {done.receipt.seq})"
+    if done.also_in is None:
+        terminal.say(f"Already redacted: {what}.")
+        terminal.say("Other entries may still hold the text: once erased, it cannot be searched for.", "warn")
+    else:
+        terminal.say(f"Redacted {what}.")
     if done.also_in:
         more = f" and {len(done.also_in) - _LISTED} more" if len(done.also_in) > _LISTED else ""
         terminal.say(

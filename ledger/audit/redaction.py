@@ -54,9 +54,11 @@ def redact(
     try:
         backend.store.scrub()
     except Unavailable as error:
+        holders = ", ".join(map(str, redacted.also_in or ()))  # the next try cannot find them
         raise Unavailable(
             f"entry {seq} is redacted, but the old bytes may still be in the files: {error}. "
             "Run the same command again to remove them."
+            + (f" Entries that still hold the text: {holders}" if holders else "")
         ) from error
     return redacted
 
@@ -74,7 +76,7 @@ class _Redacting:
         old = _target(self._log, self._seq, self._appender.head.seq)
         text, pointers, erased = _erased(old, self._pointers)
         if not erased:  # a retry, perhaps of a redaction that was killed before the files were scrubbed
-            return Redacted(self._earlier_record(), self._seq, ())
+            return Redacted(self._earlier_record(), self._seq, None)
         traces = erasure.traces(erased)
         if any(trace in orjson.dumps(reason).decode() for trace in traces):
             raise UsageError("the reason holds the text to erase, and would keep it for good. Reword it.")

@@ -56,8 +56,11 @@ class Anchored:
 
 @dataclass(frozen=True, slots=True)
 class Redacted:
-    """`receipt` is of the `data.redacted` event. `also_in` lists the entries that still hold the text."""
+    """`receipt` is of the `data.redacted` event. `also_in` lists the entries that still hold the text.
+
+    It is None if the text had been erased already, since nothing is then left to search for.
+    """
 
     receipt: Receipt
     seq: int
-    also_in: tuple[int, ...]
+    also_in: tuple[int, ...] | None

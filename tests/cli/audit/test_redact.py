@@ -35,6 +35,25 @@ def test_the_text_leaves_the_file_its_wal_and_the_projections(shell, ledger, tmp
     assert listed[0] == {"seq": 1, "recorded_in": 4, "pointers": ["/objective"], "reason": "a leaked key"}
 
 
+def test_a_repeat_does_not_claim_that_no_other_entry_holds_the_text(shell, ledger):
+    ledger.append_many(loops.goal(run, objective=f"key {SECRET}") for run in "ab")
+    command = ("redact", 1, "/objective", *WHY)
+    assert [shell(*command, "--json").json["also_in"] for _ in range(2)] == [[2], None]
+    said = shell(*command).out
+    assert said.startswith("Already redacted: /objective of entry 1 (entry 3).")
+    assert "cannot be searched for" in said
+
+
+def test_a_failure_to_remove_the_old_bytes_still_names_the_other_entries(ledger, tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite, "_BUSY_SECONDS", 0.05)
+    ledger.append_many(loops.goal(run, objective=SECRET) for run in "abc")
+    with closing(sqlite3.connect(tmp_path / "evidence.db")) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM events").fetchall()
+        with pytest.raises(Unavailable, match=r"still hold the text: 2, 3$"):
+            ledger.redact(1, "/objective", reason="leak")
+
+
 def test_the_guard_is_back_after_a_redaction(shell, path):
     shell("redact", 2, "/summary", *WHY)
     with closing(sqlite3.connect(path)) as db, pytest.raises(sqlite3.IntegrityError, match="append-only"):

@@ -56,15 +56,15 @@ class Divergence:
         if list(map(_place, before)) != list(map(_place, after)):
             raise would_change(f"the text is a name by which entry {event.seq} is filed")
         for (old_key, old), (key, record) in zip(before.items(), after.items(), strict=True):
-            if (field := difference(old, record)) is not None:
-                raise would_change(f"from entry {event.seq} on, {key[0].name}{field} would differ")
+            if difference(old, record) is not None:
+                raise would_change(f"entry {event.seq} would be judged differently")
             if key != old_key:
                 self.records.setdefault(old_key, self._original.get(*old_key))
                 self.records[key] = record
             elif record == old:
                 self.records.pop(key, None)
             elif key[0].name in _EXACT:
-                raise would_change(f"from entry {event.seq} on, {key[0].name} would differ")
+                raise would_change(f"from entry {event.seq} on, it binds plans or their outcomes")
             else:
                 self.records[key] = record
 
@@ -89,7 +89,7 @@ def difference(before: Any, after: Any) -> str | None:
 
 
 def would_change(how: str) -> Refused:
-    message = f"a verdict rests on this text: {how}. Nothing was erased. Name less of the entry."
+    message = f"a verdict rests on this text: {how}. Nothing was erased."
     return Refused([Reason("redaction.changes_verdict", message)])
 
 

@@ -82,8 +82,12 @@ class _Redacting:
             raise UsageError("the reason holds the text to erase, and would keep it for good. Reword it.")
         salt = os.urandom(16)
         new = old._replace(salt=salt.hex(), data=text)
-        divergence, also_in = self._replayed(_readable(old, new), new, traces)
-        self._overwrite(new, divergence)
+        try:
+            divergence, also_in = self._replayed(_readable(old, new), new, traces)
+            self._overwrite(new, divergence)
+        except Refused as refusal:
+            advice = " Name less of the entry." if len(erased) > 1 else ""
+            raise Refused(Reason(one.code, one.message + advice) for one in refusal.reasons) from None
         digest = format1.data_hash(salt, text.encode())
         record = {"seq": self._seq, "pointers": pointers, "reason": reason, "data_hash": digest}
         return Redacted(self._appender.add(own_draft(REDACTED, "", record, recorder)), self._seq, also_in)

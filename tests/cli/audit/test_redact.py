@@ -98,6 +98,15 @@ def test_a_redaction_that_would_change_a_verdict_is_refused(shell, path, seq, po
     shell("replay")
 
 
+def test_naming_less_is_advised_only_where_there_is_less_to_name(shell, path):
+    one, several = (
+        shell("redact", 2, pointer, *WHY, "--json", code=1).json["reasons"][0]["message"]
+        for pointer in ("/checks/0/result", "/checks")
+    )
+    assert one == "a verdict rests on this text: entry 2 would be judged differently. Nothing was erased."
+    assert several == f"{one} Name less of the entry."
+
+
 def test_a_failure_cannot_be_erased_before_it_has_counted(shell, ledger):
     ledger.append_many([loops.goal(), loops.output(checks=[{"name": "pytest", "result": "3 failed"}])])
     shell("redact", 2, "/checks/0/result", *WHY, code=1)

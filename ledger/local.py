@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Concatenate
 
-from ..schemas.errors import Refused, Unavailable
+from ..schemas.errors import Refused, Unavailable, Ungranted
 from .backend import Backend, P, T
 from .entry import Entry, Receipt
 from .reading import Reading
@@ -54,7 +54,7 @@ class LocalBackend(Backend):
                 yield Reading(snapshot, resources)
                 return
         # Old projections are rebuilt once. Without write access, each reading replays the log instead.
-        with suppress(Unavailable), self.writer.appending():
+        with suppress(Unavailable, Ungranted), self.writer.appending():
             pass
         with self.store.read() as snapshot, ExitStack() as resources:
             yield Reading(snapshot, resources)

@@ -56,9 +56,13 @@ class NotFound(UsageError):
 
 
 class Denied(UsageError):
-    """The service wants a token, or one with another scope. Nothing was written."""
+    """The token, or the database's role, does not allow this. Nothing was written."""
 
     _code = "auth.denied"
+
+
+class Ungranted(Denied):
+    """The database's role lacks a privilege. In a service, that role is its own and not the caller's."""
 
 
 class Tampered(LedgerError):

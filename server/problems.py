@@ -18,6 +18,7 @@ from ..schemas.errors import (
     Refused,
     Tampered,
     Unavailable,
+    Ungranted,
     UsageError,
 )
 
@@ -69,6 +70,8 @@ def response(error: LedgerError, status: int, headers: dict[str, str] | None = N
 
 async def _ours(request: Request, error: Exception) -> Response:
     assert isinstance(error, LedgerError)
+    if isinstance(error, Ungranted):  # no other token would help
+        error = Unavailable(*error.args)
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
     if status in _OUTLINES:
         _log.error("%r", str(error))

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import orjson
 
-from ...schemas.errors import NotFound, Tampered, Unavailable, UsageError, within
+from ...schemas.errors import NotFound, Tampered, Unavailable, Ungranted, UsageError, within
 from ...schemas.event_types import REDACTED
 from ..entry import Entry
 from ..local import LocalBackend
@@ -110,6 +110,6 @@ def prove(backend: LocalBackend, seq: int, checkpoint: str | None, withhold_data
         prover = Prover(log, checkpoint)
         proof = prover.inclusion(seq, withhold_data=withhold_data)
     if prover.tree.computed:
-        with suppress(Unavailable, Tampered), backend.store.write() as transaction:
+        with suppress(Unavailable, Ungranted, Tampered), backend.store.write() as transaction:
             prover.tree.save(transaction)
     return proof

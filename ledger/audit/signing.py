@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...schemas import files
-from ...schemas.errors import Tampered, Unavailable, UsageError, within
+from ...schemas.errors import Tampered, Unavailable, Ungranted, UsageError, within
 from ...schemas.files import StrPath
 from ...schemas.strict_json import MIB
 from ..backend import Backend
@@ -109,7 +109,7 @@ def _remember(path: Path, note: str) -> None:
 
 def _offer(backend: LocalBackend, seen: Seen, note: str) -> None:
     """Leaves in the ledger what `prove` needs. A read-only copy does without."""
-    with suppress(Unavailable, Tampered):
+    with suppress(Unavailable, Ungranted, Tampered):
         with backend.store.read() as log:
             tree = Tree(log, seen.size)
             tree.catch_up()

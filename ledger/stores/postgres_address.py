@@ -9,7 +9,7 @@ import psycopg
 from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
-from ...schemas.errors import LedgerError, Malformed, NotFound, Tampered, Unavailable, UsageError
+from ...schemas.errors import LedgerError, Malformed, NotFound, Tampered, Unavailable, Ungranted, UsageError
 from .postgres_connection import Connection
 
 _BAD_URL = (
@@ -63,7 +63,7 @@ class Address:
             case errors.DataCorrupted() | errors.IndexCorrupted():
                 return Tampered(f"{where} is damaged ({cause}). Restore it from a backup or export.")
             case errors.InsufficientPrivilege():
-                return Unavailable(f"this role may not do that in {where}: {cause}. Check its grants.")
+                return Ungranted(f"this role may not do that in {where}: {cause}. Check its grants.")
             case errors.ReadOnlySqlTransaction():
                 return Unavailable(
                     f"cannot write to {where}: it is a replica, or the connection is read-only."

@@ -8,13 +8,14 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from evidence_ledger import Ledger, Tampered, Unavailable, UsageError
+from evidence_ledger import Denied, Ledger, Tampered, Unavailable, UsageError
 from evidence_ledger.ledger import tokens
 from evidence_ledger.ledger.stores import postgres_layout
 from evidence_ledger.ledger.stores.postgres_connection import Connection
 from evidence_ledger.migrations.postgres import STEPS
 from support import loops, plans, shadow
 from support.postgres import Server, shared_server, sql
+from support.service import bearer, serving
 
 DOCS = Path(__file__).parents[3] / "docs" / "team.md"
 PASSWORD = "hunter2"
@@ -102,14 +103,14 @@ def test_the_documented_grants_allow_each_role_its_work_and_no_more(roles):
     with Ledger.open(writer) as ledger:
         ledger.append_many([*loops.complete_loop(), *shadow.scored_run("s"), plans.frozen()])
         ledger.replay(rebuild=True)
-        with pytest.raises(Unavailable, match="grants"):
+        with pytest.raises(Denied, match="grants"):
             ledger.redact(2, "/summary", reason="no")
-        with pytest.raises(Unavailable, match="grants"):
+        with pytest.raises(Denied, match="grants"):
             tokens.create(ledger._backend, "mine", ["read"])
     with Ledger.open(analyst) as ledger:
         assert ledger.gate("r").passed
         assert ledger.replay().entries == len(list(ledger.log()))
-        with pytest.raises(Unavailable, match="grants"):
+        with pytest.raises(Denied, match="grants"):
             ledger.append(loops.goal("other"))
     for role, statement in (
         (writer, "DELETE FROM events"),
@@ -121,6 +122,27 @@ def test_the_documented_grants_allow_each_role_its_work_and_no_more(roles):
             sql(role, statement)
 
 
+def test_a_missing_grant_exits_2_and_a_reader_can_still_sign_and_prove(roles, shell):
+    _, writer, analyst = roles
+    with Ledger.open(writer) as ledger:
+        ledger.append_many(loops.goal(f"run-{n}") for n in range(300))  # enough for the tree's cache
+    shell.env["EVIDENCE_LEDGER"] = analyst
+    assert shell("loop", "start", "x", "--json", code=2).codes == ["auth.denied"]
+    key = shell("keygen", "example.com/log", "--output", "key").out.strip()
+    shell("verify-proof", "-", "--key", key, stdin=shell("prove", 2, "--key", "key").out)
+
+
+def test_a_grant_that_the_service_lacks_is_not_the_callers_fault(roles):
+    owner, writer, _ = roles
+    with Ledger.open(owner) as ledger:
+        token = bearer(tokens.create(ledger._backend, "agent", ["append"])[1])
+    with serving(writer) as service:
+        sql(owner, "REVOKE INSERT ON events FROM ledger_writer")
+        answer = service.http.post("/v1/events", json=loops.goal(), headers=token)
+    assert (answer.status_code, answer.json()["reasons"][0]["code"]) == (503, "ledger.unavailable")
+    assert "ledger_writer" not in answer.text
+
+
 def test_grants_outlive_new_projection_tables(roles):
     owner, writer, analyst = roles
     with Ledger.open(writer) as writing, Ledger.open(analyst) as reading:
@@ -129,7 +151,7 @@ def test_grants_outlive_new_projection_tables(roles):
             owner, "UPDATE _ledger SET projections = 0; DROP TABLE shadow_scores CASCADE"
         )  # an older release's
         assert reading.gate("r").passed
-        with pytest.raises(Unavailable, match="grants"):
+        with pytest.raises(Denied, match="grants"):
             writing.append(loops.goal("early"))
         with Ledger.open(owner) as ledger:
             ledger.replay(rebuild=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...migrations.postgres import STEPS
 from ...projections import engine
-from ...schemas.errors import Tampered, UsageError
+from ...schemas.errors import Tampered, Ungranted, UsageError
 from .postgres_connection import Connection, Rows
 from .sql import RUNS_QUERY, projection_ddl
 
@@ -19,6 +19,10 @@ _MIGRATION_LOCK = 0x45564C47  # "EVLG"
 _HERE = "c.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
 _TABLES = f"""SELECT relname FROM pg_class c WHERE {_HERE} AND relkind IN ('r', 'p', 'v', 'm', 'f')
     AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')"""
+# PostgreSQL skips a schema that the role may not use. `reset_val` is the path as the connection began.
+_CLOSED = """SELECT schemaname FROM pg_tables, pg_settings
+    WHERE tablename = '_ledger' AND name = 'search_path' AND NOT has_schema_privilege(schemaname, 'USAGE')
+    AND lower(schemaname) = ANY(regexp_split_to_array(lower(reset_val), '[", ]+'))"""
 _COLUMNS = f"""SELECT relname, attname, format_type(atttypid, NULL)
     FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
     WHERE {_HERE} AND relkind IN ('r', 'v') AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
@@ -38,6 +42,11 @@ def steps_applied(connection: Connection, location: str) -> int:
     if "_ledger" in tables:
         rows = connection.execute("SELECT steps, projections FROM _ledger").fetchall()
         return int(versions(rows, location)[0])
+    if closed := connection.execute(_CLOSED).fetchone():
+        raise Ungranted(
+            f"the ledger at {location} is in the schema {closed[0]}, which this role may not use. "
+            "Check its grants: it needs USAGE on that schema."
+        )
     if tables:
         raise UsageError(
             f"{location} is another program's database, not a ledger. It was left as is. Use an empty "

@@ -143,6 +143,20 @@ def test_a_grant_that_the_service_lacks_is_not_the_callers_fault(roles):
     assert "ledger_writer" not in answer.text
 
 
+def test_a_ledger_in_a_closed_schema_is_not_called_missing_and_the_grants_open_it(roles, shell):
+    owner, _, analyst = roles
+    options = "?options=-csearch_path%3Dteam_a"
+    sql(owner, "CREATE SCHEMA team_a")
+    shell("--ledger", owner + options, "append", "-", stdin=loops.goal())
+    shell.env["EVIDENCE_LEDGER"] = analyst + options
+    for command in (["runs"], ["loop", "start", "x"]):
+        assert "schema team_a, which this role may not use" in shell(*command, code=2).err
+    assert "no ledger at" in shell("--ledger", analyst + options.replace("_a", "_b"), "runs", code=2).err
+    grants = re.search(r"```sql\n(.*?)```", DOCS.read_text(), re.DOTALL)[1]
+    sql(owner, f"SET search_path = team_a; {grants.replace('public', 'team_a')}")
+    assert [run["run"] for run in shell("runs", "--json").json] == ["r"]
+
+
 def test_grants_outlive_new_projection_tables(roles):
     owner, writer, analyst = roles
     with Ledger.open(writer) as writing, Ledger.open(analyst) as reading:

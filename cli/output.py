@@ -90,6 +90,8 @@ def _csv_cell(value: object) -> object:
 
 def _other(value: Any) -> Any:
     """What a database may return and JSON has no type for."""
-    if isinstance(value, bytes):
-        return value.hex()
-    return float(value) if hasattr(value, "as_integer_ratio") else str(value)
+    from decimal import Decimal
+
+    if isinstance(value, Decimal):  # digit for digit: a float would round a large sum
+        return orjson.Fragment(str(value)) if value.is_finite() else None
+    return value.hex() if isinstance(value, bytes) else str(value)

@@ -195,6 +195,20 @@ def test_reads_and_audits_work_on_a_replica_and_writes_say_why_not(url, shell):
         assert "replica" in shell("append", "-", stdin=loops.goal("more"), code=4).err
 
 
+@pytest.mark.parametrize(
+    ("expression", "printed"),
+    [
+        ("sum(rounds)", "1"),
+        ("sum(9007199254740993::bigint)", "9007199254740993"),
+        ("ARRAY[100000000000000000001, 2.50]", "[100000000000000000001,2.50]"),
+        ("'NaN'::numeric", "null"),
+    ],
+)
+def test_json_keeps_the_digits_of_a_numeric(url, shell, expression, printed):
+    done = shell("--ledger", url, "query", f"SELECT {expression} AS n FROM loops", "--json")
+    assert done.out == f'[\n{{"n":{printed}}}\n]\n'
+
+
 def test_a_ledger_moves_either_way_with_the_same_bytes(ledger, shell, tmp_path):
     ledger.append_many([*loops.complete_loop(), *shadow.scored_run("s"), plans.frozen()])
     ledger.append_many(loops.goal(f"run-{n}", objective="NUL \0, é, \\N") for n in range(20))

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 import click
 import orjson
+from click.core import ParameterSource
 
 from ..ledger.entry import Entry
 from ..ledger.reads import runs as reads
@@ -44,6 +45,8 @@ def log(run: str | None, everything: bool, form: str | None) -> None:
 
     Without --run, it is the run that changed last.
     """
+    if everything and click.get_current_context().get_parameter_source("run") is ParameterSource.COMMANDLINE:
+        raise click.UsageError("give --all or --run, not both.")
     ledger = open_ledger()
     run = None if everything else run or ledger._backend.ask(reads.latest_run)
     entries: Iterator[Entry] = ledger.log(run)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -32,10 +33,18 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 as_of_option = click.option("--as-of", metavar="SEQ|TIME", help="Answer as the ledger would have then.")
 
 
-def listing_options(command: F) -> F:
-    """`--json` and `--csv`, as the argument `form`: `json`, `csv` or `table`."""
-    command = click.option("--csv", "form", flag_value="csv", help="Print CSV.")(command)
-    return click.option("--json", "form", flag_value="json", help="Print JSON.")(command)
+def listing_options(command: Callable[..., None]) -> Callable[..., None]:
+    """`--json` and `--csv`, as the argument `form`: `json`, `csv` or None."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+    @wraps(command)
+    def in_one_form(*, as_json: bool, as_csv: bool, **others: Any) -> None:
+        if as_json and as_csv:
+            raise click.UsageError("give --json or --csv, not both.")
+        command(form="json" if as_json else "csv" if as_csv else None, **others)
+
+    return in_one_form
 
 
 def actor_options(command: F) -> F:

@@ -41,6 +41,21 @@ def test_csv_and_json_list_the_same_rows(ledger, shell, command):
     assert [row[heads.index("run")] for row in rows] == [one["run"] for one in objects]
 
 
+@pytest.mark.parametrize("command", ["runs", "log", "query x", "stats", "cohort", "import x", "token list"])
+def test_a_listing_takes_one_form(ledger, shell, command):
+    ledger.append(loops.goal())
+
+    assert "--json or --csv, not both" in shell(*command.split(), "--csv", "--json", code=2).err
+
+
+def test_the_whole_log_overrides_the_run_of_the_environment_but_not_one_that_was_typed(ledger, shell):
+    ledger.append_many([loops.goal("a"), loops.goal("b")])
+    shell.env["EVIDENCE_LEDGER_RUN"] = "a"
+
+    assert [entry["run"] for entry in shell("log", "--all", "--json").json] == ["a", "b"]
+    assert "--all or --run, not both" in shell("log", "--all", "--run", "a", code=2).err
+
+
 def test_json_loses_no_column_of_a_join(ledger, shell):
     ledger.append(loops.goal())
 

@@ -8,6 +8,7 @@ from . import notes
 from .notes import Verifier
 
 DECIMAL = re.compile("0|[1-9][0-9]{0,18}")
+PROOF_HEADING = "c2sp.org/tlog-proof@v1"
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +21,7 @@ class Checkpoint:
     def signed_by(cls, note: str, verifier: Verifier) -> "Checkpoint":
         """The checkpoint in a note that `verifier` signed for its own log."""
         with within("the checkpoint"):
-            checkpoint = cls._parse(notes.open_note(as_issued(note), [verifier])[0])
+            checkpoint = cls._parse(notes.open_note(as_note(note), [verifier])[0])
         if checkpoint.origin != verifier.name:
             raise Tampered(f"the checkpoint is of another log: {checkpoint.origin:.256}, not {verifier.name}")
         return checkpoint
@@ -40,6 +41,13 @@ class Checkpoint:
 
     def text(self) -> str:
         return f"{self.origin}\n{self.size}\n{notes.to_base64(self.root)}\n"
+
+
+def as_note(text: str) -> str:
+    """A checkpoint as it was issued. A proof ends in the same signature, so it would pass for a forgery."""
+    if (note := as_issued(text)).startswith(f"{PROOF_HEADING}\nextra "):
+        raise Malformed("this is a proof, not a checkpoint. Check it with `verify-proof`.")
+    return note
 
 
 def as_issued(text: str) -> str:

@@ -22,11 +22,9 @@ from ...schemas import strict_json
 from ...schemas.errors import Malformed, Tampered, within
 from ..entry import FORMAT, Entry, header, leaf_hash
 from . import merkle
-from .checkpoint import DECIMAL, Checkpoint, as_issued
+from .checkpoint import DECIMAL, PROOF_HEADING, Checkpoint, as_issued
 from .notes import Verifier, from_base64, to_base64
 from .salted import has_its_data
-
-_FIRST_LINE = "c2sp.org/tlog-proof@v1"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +41,7 @@ class Proven:
 
 def write(entry: Entry, hashes: Sequence[bytes], note: str, *, withhold_data: bool) -> str:
     members = entry._asdict() | ({"salt": None, "data": None} if withhold_data else {})
-    lines = [_FIRST_LINE, f"extra {to_base64(orjson.dumps(members))}", f"index {entry.seq - 1}"]
+    lines = [PROOF_HEADING, f"extra {to_base64(orjson.dumps(members))}", f"index {entry.seq - 1}"]
     return "\n".join([*lines, *map(to_base64, hashes), "", note])
 
 
@@ -77,8 +75,8 @@ def leaf_of(entry: Entry) -> bytes | None:
 def _parse(text: str) -> tuple[Entry, int, list[bytes], str]:
     head, _, note = text.partition("\n\n")
     first, extra, index, *rest = (*head.split("\n"), *[""] * (2 - head.count("\n")))
-    if first != _FIRST_LINE:
-        raise Malformed(f"does not start with {_FIRST_LINE}, as `prove` prints it")
+    if first != PROOF_HEADING:
+        raise Malformed(f"does not start with {PROOF_HEADING}, as `prove` prints it")
     if not extra.startswith("extra "):
         raise Malformed("has no `extra` line with the entry that it is about")
     if not index.startswith("index ") or not DECIMAL.fullmatch(index[6:]):

@@ -11,7 +11,7 @@ from ..entry import Entry
 from ..local import LocalBackend
 from ..stores.base import Snapshot
 from . import merkle, notes, proofs
-from .checkpoint import Checkpoint, as_issued
+from .checkpoint import Checkpoint, as_note
 from .results import TamperedEntry
 from .salted import has_its_data
 from .tree import LAST_CHECKPOINT, Tree, cached
@@ -22,8 +22,8 @@ class Prover:
 
     def __init__(self, log: Snapshot, checkpoint: str | None) -> None:
         self._log = log
-        self.note = last_checkpoint(log) if checkpoint is None else as_issued(checkpoint)
         with within("the checkpoint"):
+            self.note = last_checkpoint(log) if checkpoint is None else as_note(checkpoint)
             notes.parse_note(self.note)
         self._checkpoint = Checkpoint.claimed_by(self.note)
         self.tree = Tree(log, self._checkpoint.size)

@@ -29,6 +29,12 @@ def test_a_proof_is_checked_without_the_ledger(shell, path, kept, key, saved):
     }
 
 
+def test_a_proof_given_as_a_checkpoint_is_a_mistake_and_not_tampering(shell, kept, key, tmp_path):
+    (tmp_path / "proof").write_bytes(shell("prove", 1).out.encode())
+    for command in (("verify", "--key", key), ("replay", "--key", key), ("prove", 2)):
+        assert "this is a proof, not a checkpoint" in shell(*command, "--checkpoint", "proof", code=2).err
+
+
 def test_withheld_data_takes_its_salt_with_it(shell, kept, key):
     proof = shell("prove", 2, "--withhold-data").out
     entry = shell("verify-proof", "-", "--key", key, "--json", stdin=proof).json["entry"]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, fields
+from typing import get_args
 
 from ...projections.cohorts.members import RATES
 from ...projections.cohorts.promotion import Promotion
 from ...projections.cohorts.rates import Rate
 from ...projections.cohorts.summary import Bounds, Cohort, Group, LeadTime, Quantity
-from ...projections.plans.records import COSTS
+from ...projections.plans.records import COSTS, Timing
 from .. import terminal
 from .view import TONES
 
@@ -28,6 +29,7 @@ _COUNTS = (
     "improving_amendments",
     "contradicted",
 )
+_TIMINGS = get_args(Timing)
 _PARTS: dict[str, type[Rate | Bounds | Quantity | LeadTime]] = {
     **dict.fromkeys(RATES, Rate),
     "success_bounds": Bounds,
@@ -71,8 +73,9 @@ def as_rows(cohort: Cohort, by: Sequence[str]) -> tuple[list[str], list[list[obj
         for name, kind in _PARTS.items():
             part = group.costs[name] if name in COSTS else getattr(group, name)
             row += astuple(part) if part else [None] * len(fields(kind))
+        row += [group.timings.get(timing, 0) for timing in _TIMINGS]
         rows.append(row)
-    return [*_NAMES, *by, *_COUNTS, *parts], rows
+    return [*_NAMES, *by, *_COUNTS, *parts, *(f"timings_{timing}" for timing in _TIMINGS)], rows
 
 
 def _figures(group: Group) -> Iterator[tuple[str, object]]:

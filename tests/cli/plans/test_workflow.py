@@ -235,6 +235,8 @@ def test_cohort_prints_json_and_csv_with_the_same_figures(shell, freeze):
     (group,) = shell(*flags, "--json").json["groups"]
     (row,) = csv.DictReader(shell(*flags, "--csv").out.splitlines())
     assert row["risk_class"] == group["by"]["risk_class"] == "high"
+    timings = {name.removeprefix("timings_"): int(row[name]) for name in row if name.startswith("timings_")}
+    assert timings == {"anchored": 0, "recorded": 1, "declared": 0, "hindsight": 0, "pending": 0}
     assert float(row["success_low"]) == group["success"]["low"]
     assert group["escaped_defect"] == {"count": 0, "of": 0, "rate": None, "low": None, "high": None}
     assert shell("cohort", "--until", "2026-01-10", "--json").json == {"groups": []}

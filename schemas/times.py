@@ -19,7 +19,10 @@ def parse(text: str) -> datetime:
             return moment.astimezone(UTC)
     except (ValueError, OverflowError):
         raise ValueError(f"{text[:40]!r} is not a time; write it like 2026-01-31T10:00:00Z") from None
-    raise ValueError(f"{text[:40]!r} has no time zone; end it with Z or an offset such as +01:00")
+    raise ValueError(
+        f"{text[:40]!r} has no time zone; write {moment.isoformat()}Z for UTC, or an offset such as +01:00 "
+        "in place of the Z"
+    )
 
 
 def canonical(text: str) -> str:

@@ -1,6 +1,7 @@
 """`cohort`: what many plans and their outcomes add up to."""
 
-import re
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 import click
@@ -135,6 +136,6 @@ def promotion(name: str | None, as_of: str | None, as_json: bool, **filters: Any
 def _where(filters: dict[str, Any]) -> dict[str, Any]:
     where = given(**filters)
     for bound in ("since", "until"):
-        if re.fullmatch(r"\d{4}-\d\d-\d\d", where.get(bound, "")):
-            where[bound] += "T00:00:00Z"
+        with suppress(KeyError, ValueError):  # what is not a day is judged as a time, as it was typed
+            where[bound] = f"{date.fromisoformat(where[bound])}T00:00:00Z"
     return where

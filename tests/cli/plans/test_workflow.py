@@ -242,6 +242,12 @@ def test_cohort_prints_json_and_csv_with_the_same_figures(shell, freeze):
     assert shell("cohort", "--until", "2026-01-10", "--json").json == {"groups": []}
 
 
+def test_a_bad_day_is_quoted_as_typed_and_a_day_for_a_time_is_spelled_out(shell, freeze):
+    frozen_id(freeze)
+    assert "'2026-13-01' is not a time" in shell("cohort", "--since", "2026-13-01", code=2).err
+    assert "write 2026-06-01T00:00:00Z for UTC" in shell("cohort", "--as-of", "2026-06-01", code=2).err
+
+
 def test_a_cohort_is_registered_and_judged_by_name(shell, freeze):
     shell("cohort", "register", "q1", "--risk-class", "low", "--min-plans", "1")
     assert shell("cohort", "register", "q1", "--json", code=1).codes == ["cohort.already_registered"]

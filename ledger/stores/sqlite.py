@@ -100,7 +100,9 @@ class SqliteStore(Store):
                 stack.callback(connection.close)
                 connection.set_authorizer(_only_reading)  # a read-only connection may still ATTACH a file
                 cursor = connection.execute(sql, parameters)
-                yield tuple(column[0] for column in cursor.description or ())
+                if cursor.description is None:
+                    raise UsageError("the query is empty: use one SELECT statement")
+                yield tuple(column[0] for column in cursor.description)
                 yield from cursor
             except (sqlite3.Error, UnicodeError, OverflowError) as error:
                 name = error_name(error) if isinstance(error, sqlite3.Error) else ""

@@ -251,6 +251,8 @@ def test_a_query_gives_columns_and_rows(store):
         "COMMIT; DELETE FROM _runs",
         "WITH gone AS (DELETE FROM _runs RETURNING run) SELECT * FROM gone",
         "SELECT * FROM nowhere",
+        "",
+        " ; -- nothing",
         "SELECT '\ud800'",
     ],
 )

@@ -1,8 +1,9 @@
 """A read's arguments, from a request. One that is unknown or given twice is an error, never ignored."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any, get_args, get_origin, get_type_hints
+import re
+from collections.abc import Callable, Collection
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 from urllib.parse import unquote
 
 import msgspec
@@ -10,6 +11,17 @@ from fastapi import Request
 
 from ..schemas import strict_json
 from ..schemas.errors import Malformed, UsageError, within
+
+_NAME = re.compile("[A-Za-z0-9_-]{1,24}")  # anything longer could be a token, pasted in the wrong place
+_WORDS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    dict: "a JSON object",
+    list: "an array",
+    tuple: "an array",
+}
 
 
 class Arguments:
@@ -28,11 +40,11 @@ class Arguments:
     def of_url(self, request: Request) -> dict[str, Any]:
         given: dict[str, Any] = {name: unquote(step) for name, step in request.path_params.items()}
         for name in request.query_params:
-            self._check_known(name)
+            _check_known(name, [known for known in self.hints if known not in request.path_params])
             values = request.query_params.getlist(name)
             if self._containers(name) & {list, tuple}:
                 given[name] = values
-            elif len(values) > 1 or name in given:
+            elif len(values) > 1:
                 raise UsageError(f"{name} is given more than once")
             else:
                 with within(name):
@@ -51,16 +63,27 @@ class Arguments:
             raise UsageError(*(f"{name} is required" for name in missing))
         typed = {}
         for name, value in given.items():
-            self._check_known(name)
+            _check_known(name, self.hints)
             try:
                 typed[name] = msgspec.convert(value, self.hints[name], strict=False)
-            except msgspec.ValidationError as error:
-                raise UsageError(f"{name} cannot be {value!r:.60}: {error}") from None
+            except msgspec.ValidationError:
+                raise UsageError(f"{name} takes {_in_words(self.hints[name])}, not {value!r:.60}") from None
         return typed
-
-    def _check_known(self, name: str) -> None:
-        if name not in self.hints:  # the name is not echoed: it could be a token, pasted in the wrong place
-            raise UsageError(f"a parameter is unknown. This route takes: {', '.join(self.hints) or 'none'}.")
 
     def _containers(self, name: str) -> set[Any]:
         return {get_origin(hint) for hint in (self.hints[name], *get_args(self.hints[name]))}
+
+
+def _check_known(name: str, known: Collection[str]) -> None:
+    if name not in known:
+        which = f"the parameter {name!r}" if _NAME.fullmatch(name) else "a parameter"
+        raise UsageError(f"{which} is unknown. This route takes: {', '.join(known) or 'none'}.")
+
+
+def _in_words(hint: Any) -> str:
+    if get_origin(hint) is Literal:
+        return " or ".join(map(str, get_args(hint)))
+    if words := _WORDS.get(get_origin(hint) or hint):
+        return words
+    choices = [_in_words(choice) for choice in get_args(hint) if choice is not type(None)]
+    return " or ".join(choices) or "what /docs describes"

@@ -73,7 +73,7 @@ class Prover:
         if seq > self._checkpoint.size:
             raise UsageError(
                 f"the checkpoint covers {self._checkpoint.size} entries, and not entry {seq}. "
-                "Add --key KEYFILE to sign a new one, or --checkpoint FILE with a later one."
+                "`prove --key KEYFILE` and `serve --key KEYFILE` sign a new one, or give a later checkpoint."
             )
         if entry := self._log.entry(seq):
             return entry
@@ -99,8 +99,9 @@ def last_checkpoint(log: Snapshot) -> str:
     if note := cached(log, LAST_CHECKPOINT):
         return note
     raise NotFound(
-        "the ledger keeps no signed checkpoint. `checkpoint --key KEYFILE` on the database leaves one. "
-        "For a proof, add --key KEYFILE to sign one now, or --checkpoint FILE. `keygen` makes a key."
+        "the ledger keeps no signed checkpoint. `checkpoint --key KEYFILE` on the database leaves one, and "
+        "`serve --key KEYFILE` signs one when asked. With `prove`, add --key KEYFILE to sign one now, "
+        "or --checkpoint FILE. `keygen` makes a key."
     )
 
 

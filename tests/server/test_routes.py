@@ -161,6 +161,23 @@ def test_a_misspelt_or_doubled_parameter_never_weakens_a_gate(service):
     assert codes(service.http.get("/v1/query?sql=select+1")) == (404, ["usage.invalid"])
 
 
+def test_an_error_says_what_to_send_instead(service):
+    service.ledger.append_many([loops.goal("a"), loops.goal("b")])
+    takes = "is unknown. This route takes: max_shadow, min_conformance, strict, only, revision."
+    for query, message in {
+        "stric=1": f"the parameter 'stric' {takes}",
+        "run=b": f"the parameter 'run' {takes}",
+        f"evl_{'x' * 43}": f"a parameter {takes}",
+        "strict": "strict takes true or false, not ''",
+        "only=LOOP": "only takes loop or shadow, not 'LOOP'",
+        "max_shadow=low": "max_shadow takes a number, not 'low'",
+        "min_conformance=1.5": "min_conformance takes a whole number, not '1.5'",
+    }.items():
+        assert service.http.get(f"/v1/runs/a/gate?{query}").json()["reasons"][0]["message"] == message
+    assert "Over HTTP, ask /v1/runs/RUN/gate." in service.http.get("/v1/gate").text
+    assert "`serve --key KEYFILE`" in service.http.get("/v1/checkpoint").text
+
+
 def test_with_a_key_it_serves_a_fresh_checkpoint_and_proofs_that_verify(shell, tmp_path):
     key = shell("keygen", "example.com/log", "--output", "key").out.strip()
     with serving(tmp_path / "evidence.db", key_file=str(tmp_path / "key")) as service:

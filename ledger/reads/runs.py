@@ -106,7 +106,7 @@ def gate(
         raise UsageError(f"the conformance level asked for must be from 1 to 4, not {min_conformance}")
     if only not in (None, "loop", "shadow"):
         raise UsageError(f"only takes loop or shadow, not {only!r}")
-    run = the_one(run_names(reading), "be judged", "gate") if run is None else run
+    run = the_one(run_names(reading), "be judged") if run is None else run
     existing(reading, run)
     return gates.judge(
         reading,
@@ -143,18 +143,16 @@ def run_names(reading: Reading) -> list[str]:
     return [str(run) for run, events in reading.rows(RUNS, ("run", "events")) if run and events]
 
 
-def the_one(candidates: Sequence[str], purpose: str, route: str | None = None) -> str:
-    """The only candidate. With more or none, the caller has to name the run, over HTTP before `route`."""
+def the_one(candidates: Sequence[str], purpose: str) -> str:
+    """The only candidate. With more or none, the caller has to name the run."""
     if len(candidates) == 1:
         return candidates[0]
     if not candidates:
-        advice = "Start one first." if route else "Start one, or name it with --run."
-        raise NotFound(f"there is no run that could {purpose}. {advice}")
+        raise NotFound(f"there is no run that could {purpose}. Start one, or name it with --run.")
     more = f" and {len(candidates) - _LISTED} more" if len(candidates) > _LISTED else ""
-    over_http = f" Over HTTP, ask /v1/runs/RUN/{route}." if route else ""
     raise UsageError(
         f"{len(candidates)} runs could {purpose}: {', '.join(candidates[:_LISTED])}{more}. "
-        f"Name one with --run or EVIDENCE_LEDGER_RUN.{over_http}"
+        "Name one with --run or EVIDENCE_LEDGER_RUN."
     )
 
 

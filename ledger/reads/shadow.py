@@ -20,7 +20,7 @@ from .runs import existing, run_names, the_one
 
 def feedback(reading: Reading, run: str | None = None) -> Feedback:
     """What the implementer may see of a run's sealed tests, or of the only run that has any."""
-    run = the_one(_with_sealed_tests(reading), "give feedback", "shadow/feedback") if run is None else run
+    run = the_one(_with_sealed_tests(reading), "give feedback") if run is None else run
     return disclosure.feedback(reading, run, _record(reading, run))
 
 
@@ -62,7 +62,7 @@ def shadow_report(reading: Reading, run: str | None = None) -> dict[str, Any]:
     from ...schemas.shadow_events import CATEGORIES
     from ..fold import recorded
 
-    run = the_one(_with_sealed_tests(reading), "be reported", "shadow/report") if run is None else run
+    run = the_one(_with_sealed_tests(reading), "be reported") if run is None else run
     shadow, verdict = _record(reading, run), shadow_status(reading, run)
     if shadow.latest:
         return reports.of_run(reading, run, shadow, verdict)

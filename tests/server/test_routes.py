@@ -174,7 +174,6 @@ def test_an_error_says_what_to_send_instead(service):
         "min_conformance=1.5": "min_conformance takes a whole number, not '1.5'",
     }.items():
         assert service.http.get(f"/v1/runs/a/gate?{query}").json()["reasons"][0]["message"] == message
-    assert "Over HTTP, ask /v1/runs/RUN/gate." in service.http.get("/v1/gate").text
     assert "`serve --key KEYFILE`" in service.http.get("/v1/checkpoint").text
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ...schemas import files
-from ...schemas.errors import Malformed, NotFound, Reason, Refused, UsageError
+from ...schemas.errors import Denied, Malformed, NotFound, Reason, Refused, UsageError
 from ...schemas.strict_json import MAX_BYTES, MIB
 from ..api.base import Base
 from ..entry import Receipt
@@ -108,6 +108,8 @@ def _load(ledger: Base, path: str, found: Found, run: str | None) -> Imported:
     assert found.load is not None
     try:
         found.load(Target(ledger._backend, append, run))
+    except Denied:  # no fault of the file
+        raise
     except (Refused, Malformed, UsageError) as error:
         result: Literal["refused", "malformed"] = "refused" if isinstance(error, Refused) else "malformed"
         return Imported(path, result, found.kind, went_to, len(added), error.reasons)

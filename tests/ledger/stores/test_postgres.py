@@ -98,7 +98,7 @@ def test_a_damaged_projection_is_caught_and_a_rebuild_mends_it(url, damage):
         assert list(ledger.query("SELECT rounds FROM runs WHERE run = $1", ["r"]).rows) == [(1,)]
 
 
-def test_the_documented_grants_allow_each_role_its_work_and_no_more(roles):
+def test_the_documented_grants_allow_each_role_its_work_and_no_more(roles, tmp_path):
     _, writer, analyst = roles
     with Ledger.open(writer) as ledger:
         ledger.append_many([*loops.complete_loop(), *shadow.scored_run("s"), plans.frozen()])
@@ -112,6 +112,9 @@ def test_the_documented_grants_allow_each_role_its_work_and_no_more(roles):
         assert ledger.replay().entries == len(list(ledger.log()))
         with pytest.raises(Denied, match="grants"):
             ledger.append(loops.goal("other"))
+        (tmp_path / "results.json").write_text('{"tests": [{"name": "t", "status": "passed"}]}')
+        with pytest.raises(Denied, match="grants"):
+            ledger.import_files(tmp_path / "results.json")
     for role, statement in (
         (writer, "DELETE FROM events"),
         (writer, "ALTER TABLE events DISABLE TRIGGER USER"),

@@ -7,7 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import IO
@@ -42,7 +42,7 @@ def run(command: Sequence[str], out: IO[bytes], err: IO[bytes]) -> Ran:
     assert process.stderr is not None
     with tempfile.TemporaryFile() as errors, _passing_signals(process) as interruptions:
         relays = _Relay(process.stdout, out, digest.update), _Relay(process.stderr, err, errors.write)
-        code = process.wait()
+        code = _wait(process)
         seconds = time.monotonic() - started
         for relay in relays:
             relay.finish()
@@ -52,6 +52,13 @@ def run(command: Sequence[str], out: IO[bytes], err: IO[bytes]) -> Ran:
     if code == 0 and interruptions:  # it caught the signal, but did not run to its end
         code = -interruptions[0]
     return Ran(code if code >= 0 else _SIGNALLED - code, round(seconds, 3), f"sha256:{digest.hexdigest()}")
+
+
+def _wait(process: subprocess.Popen[bytes]) -> int:
+    """Python runs handlers in the main thread alone, which a signal that lands on a relay does not wake."""
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return process.wait(1)
 
 
 class _Relay:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ...schemas.plan_events import PlanFrozen
 
 _UNSEEN = Subject()
-_SHORT = 7  # the fewest digits that git abbreviates a commit to
+_SHORT = 7  # git abbreviates to no fewer digits by default
 
 
 def named_by(frozen: PlanFrozen) -> tuple[str | None, str]:

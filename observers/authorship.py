@@ -22,6 +22,7 @@ class Authorship:
         kinds = {PurePosixPath(path).suffix for path in sealed} - {""}
         own = {path for path in files if PurePosixPath(path).suffix in kinds and _MAY_HOLD_TESTS.search(path)}
         own.difference_update(sealed)
+        self._sealed = {name for path in sealed for name in _names(path, whole=False)}
         self._is_own: dict[str, bool | None] = {}
         for whole in (False, True):  # a runner may start below the top, but a whole path decides
             theirs, ours = ({n for path in paths for n in _names(path, whole)} for paths in (own, sealed))
@@ -29,17 +30,24 @@ class Authorship:
             self._is_own |= dict.fromkeys(theirs & ours, None)
 
     def is_own(self, test: str) -> bool:
-        places = test.partition("[")[0].replace("\\", "/").split("::")[:-1]
-        verdicts = {self._of(place.removeprefix("./")) for place in places}
+        verdicts = {self._is_own.get(file) for file in self._files(test)}
         return True in verdicts and False not in verdicts
 
-    def _of(self, place: str) -> bool | None:
+    def may_be_sealed(self, test: str) -> bool:
+        """Whether a runner that started below the top could give a sealed test this own test's name."""
+        return all(file in self._sealed for file in self._files(test) if self._is_own.get(file))
+
+    def _files(self, test: str) -> Iterator[str]:
+        places = test.partition("[")[0].replace("\\", "/").split("::")[:-1]
+        return (self._file(place.removeprefix("./")) for place in places)
+
+    def _file(self, place: str) -> str:
         """A module's name may be followed by those of its classes."""
         for _ in range(_MAX_PARTS):
             if not place or place in self._is_own:
                 break
             place = place.rpartition(".")[0]
-        return self._is_own.get(place)
+        return place
 
 
 def _names(file: str, whole: bool) -> Iterator[str]:

@@ -70,6 +70,7 @@ def observe(validation: Validation, seal: Seal) -> Observed:
     cases = tuple(case for case in report.cases if case.name not in own)
     trouble = _ended_badly(code, validation.seconds, unreadable) or report.not_executed
     trouble = trouble or _only_own(cases, own, into) or _unexplained(code, cases, own, into)
+    trouble = trouble or _set_aside(own, authorship, into)
     return Observed(TestReport(cases, trouble), tuple(own.values()), was_committed)
 
 
@@ -136,7 +137,7 @@ def _only_own(cases: Sequence[Case], own: dict[str, Case], into: Path) -> str | 
         return None
     return (
         f"the command ran only the commit's own tests, such as {next(iter(own))[:80]}. "
-        f"It has to run {into} from the top of the workspace"
+        f"It has to run {into}, and name tests from the top"
     )
 
 
@@ -147,6 +148,17 @@ def _unexplained(code: int | None, cases: Sequence[Case], own: dict[str, Case], 
     if own:
         return f"the command exited with {code}, though no sealed test failed. It should run only {into}"
     return f"the command exited with {code}, though its report shows no failure"
+
+
+def _set_aside(own: dict[str, Case], authorship: Authorship, into: Path) -> str | None:
+    """Setting a test aside must never lower the score, whatever the command's exit code."""
+    for name, case in own.items():
+        if case.status != "passed" and (case.status != "skipped" or authorship.may_be_sealed(name)):
+            return (
+                f"{name[:80]} did not pass, and reads as one of the commit's own tests. "
+                f"The command should run only {into}, and name tests from the top"
+            )
+    return None
 
 
 class _Source:

@@ -196,6 +196,17 @@ def test_an_open_failure_may_have_cut_the_suite_short(ready):
     assert "though no sealed test failed" in trouble(done)
 
 
+@pytest.mark.parametrize("status", ["failed", "skipped"])
+def test_a_sealed_test_that_is_taken_for_the_commits_own_never_lowers_the_score(ready, status):
+    ready.repository.write("test_calc.py"), ready.repository.commit()
+    tests = [
+        *results(0, [f"sealed/{name}" for name in LISTED]),
+        {"name": "test_calc::test_x", "status": status},
+    ]
+    command = sh(f"echo {shlex.quote(json.dumps({'tests': tests}))} > report.xml")
+    assert "test_calc::test_x did not pass" in trouble(ready.validate(command=command, code=1))
+
+
 def test_uncommitted_work_is_not_passed_over_unasked(ready):
     ready.repository.write("calc.py", FIRST_TRY)
     assert "pass --commit HEAD" in ready.validate(code=2)["reasons"][0]["message"]

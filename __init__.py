@@ -30,16 +30,16 @@ if TYPE_CHECKING:
     from evidence_ledger.ledger.reads.runs import RunStatus, RunSummary
     from evidence_ledger.ledger.stores.base import QueryResult
     from evidence_ledger.ledger.tlog.proof import Proven, verify_proof
-    from evidence_ledger.observers.attesting import Attested, verify_attestation
-    from evidence_ledger.observers.checks import CheckResult
-    from evidence_ledger.observers.coverage import CommitCoverage
     from evidence_ledger.observers.defects import TracedDefects
-    from evidence_ledger.observers.loops import Step
-    from evidence_ledger.observers.publishing import Pushed
-    from evidence_ledger.observers.review import Reviewed
+    from evidence_ledger.observers.loop.checks import CheckResult
+    from evidence_ledger.observers.loop.review import Reviewed
+    from evidence_ledger.observers.loop.steps import Step
+    from evidence_ledger.observers.merge.attesting import Attested, verify_attestation
+    from evidence_ledger.observers.merge.coverage import CommitCoverage
+    from evidence_ledger.observers.merge.push import Pushed
     from evidence_ledger.observers.shadow.executing import Validated
     from evidence_ledger.observers.shadow.sealing import Sealed
-    from evidence_ledger.projections.gate import Gate
+    from evidence_ledger.projections.gate.judge import Gate
     from evidence_ledger.projections.loops.events import (
         EvaluatorFindings,
         GeneratorOutput,
@@ -155,16 +155,16 @@ _HOMES = {
     "ledger.reads.runs": "RunStatus RunSummary",
     "ledger.stores.base": "QueryResult",
     "ledger.tlog.proof": "Proven verify_proof",
-    "observers.attesting": "Attested verify_attestation",
-    "observers.checks": "CheckResult",
-    "observers.coverage": "CommitCoverage",
-    "observers.loops": "Step",
-    "observers.publishing": "Pushed",
-    "observers.review": "Reviewed",
+    "observers.merge.attesting": "Attested verify_attestation",
+    "observers.loop.checks": "CheckResult",
+    "observers.merge.coverage": "CommitCoverage",
+    "observers.loop.steps": "Step",
+    "observers.merge.push": "Pushed",
+    "observers.loop.review": "Reviewed",
     "observers.shadow.executing": "Validated",
     "observers.shadow.sealing": "Sealed",
     "observers.defects": "TracedDefects",
-    "projections.gate": "Gate",
+    "projections.gate.judge": "Gate",
     "projections.loops.events": "EvaluatorFindings GeneratorOutput GoalCreated RouteSelected",
     "projections.loops.status": "LoopStatus",
     "projections.plans.cohorts.comparison": "Comparison",

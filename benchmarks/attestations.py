@@ -18,8 +18,8 @@ from measure import SCRIPT, interleaved, show
 
 from evidence_ledger import Ledger, generate_key
 from evidence_ledger.ledger.audit.sign import signer_in
-from evidence_ledger.observers.refs import Filed
-from evidence_ledger.projections.loops.changes import Change
+from evidence_ledger.observers.git.refs import Filed
+from evidence_ledger.projections.policy.changes import Change
 
 _ENVIRONMENT = {
     "GIT_CONFIG_GLOBAL": os.devnull,

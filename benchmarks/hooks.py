@@ -17,7 +17,7 @@ import workload
 from measure import SCRIPT, interleaved, show
 
 from evidence_ledger import Ledger
-from evidence_ledger.observers import git
+from evidence_ledger.observers.git.tree import worktree_revision
 
 _POLICY = '[checks]\ntests = "true"\n'
 
@@ -76,7 +76,7 @@ def _seconds_in_git(root: Path) -> float:
         return done
 
     with mock.patch.object(subprocess, "run", timed):
-        git.worktree_revision(root)
+        worktree_revision(root)
     return sum(spent)
 
 

@@ -24,13 +24,12 @@ _STAGES = {
     "ledger.audit": "other checks of the audit",
     "projections.engine.read": "validating",
     "projections.loops.events": "validating",
-    "projections.loops.objections": "reading reviews",
-    "projections.loops.stance": "reading reviews",
+    "projections.wording": "reading reviews",
     "projections": "rules",
     "ledger.state": "encoding and decoding state",
-    "ledger.draft": "validating",
+    "ledger.write.draft": "validating",
     "ledger.fold.recorded": "validating",
-    "ledger.appender": "hashing and chaining",
+    "ledger.write.appender": "hashing and chaining",
 }
 
 

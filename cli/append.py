@@ -12,9 +12,9 @@ import click
 
 from ..errors import LedgerError, Malformed, Refused, within
 from ..formats import files, strict_json
-from ..ledger.draft import Draft
 from ..ledger.entry import Receipt
 from ..ledger.ledger import Ledger, clerk_of
+from ..ledger.write.draft import Draft
 from . import exits, output
 from .options import open_ledger
 

@@ -43,7 +43,7 @@ def run_names(context: click.Context, typed: str) -> list[str]:
         location = ledger_location()
     if "://" not in location:
         with suppress(LedgerError), Ledger.open(location) as ledger:
-            names = clerk_of(ledger).ask(runs.run_names)
+            names = clerk_of(ledger).read(runs.run_names)
             # Bash puts a completion on the line unquoted, where a stored name could act as a command.
             return [name for name in names if name.startswith(typed) and shlex.quote(name) == name]
     return []

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from ..errors import LedgerError, UsageError
-from ..observers import gating
-from ..projections.gate import Claimed
+from ..observers.merge import gather
+from ..projections.gate.judge import Claimed
 from . import exits, output
 from .gate_text import show
 from .options import json_option, open_session, run_option
@@ -61,7 +61,7 @@ def gate(
     try:
         revision = _revision() if worktree else None
         session = open_session()
-        verdict = gating.gate(
+        verdict = gather.gate(
             session.clerk,
             Path.cwd(),
             run if base else session.to_read(run),

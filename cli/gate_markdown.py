@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..errors import Reason
-from ..projections.gate import Gate
+from ..projections.gate.judge import Gate
 from ..projections.loops.status import CheckStatus, LoopStatus
 from ..projections.shadow.status import ShadowStatus
 from .loops.view import counts_of, fate_of, source_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..projections.gate import Gate
+from ..projections.gate.judge import Gate
 from . import terminal
 from .claims import show_claims
 from .loops.view import checks_of, counts_of, proof_of

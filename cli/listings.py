@@ -67,7 +67,7 @@ def log(run: str | None, everything: bool, types: tuple[str, ...], form: str | N
     if everything and click.get_current_context().get_parameter_source("run") is ParameterSource.COMMANDLINE:
         raise click.UsageError("give --all or --run, not both.")
     ledger = open_ledger()
-    run = None if everything else run or clerk_of(ledger).ask(reads.latest_run)
+    run = None if everything else run or clerk_of(ledger).read(reads.latest_run)
     entries: Iterator[Entry] = ledger.log(run)
     first = next(entries, None)
     if first is None and run is not None:

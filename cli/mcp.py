@@ -29,7 +29,7 @@ def mcp(run: str | None, sealed: Path | None, runner: str | None) -> None:
     with needs_extra("mcp", "The MCP server"):
         from ..server.mcp import build_server
     if runner:
-        from ..observers.shadow.runners.presets import runner_named
+        from ..observers.runners.presets import runner_named
 
         runner_named(runner)  # a slip is for the person to see now, and not for the agent later
     suite = (sealed, runner) if sealed and runner else None

@@ -13,7 +13,7 @@ from ..observers.home import shared_ledger
 
 if TYPE_CHECKING:
     from ..ledger.ledger import Ledger
-    from ..observers.session_run import SessionRun
+    from ..observers.hooks.session import SessionRun
 
 F = TypeVar("F", bound=Callable[..., Any])
 DEFAULT_LEDGER = "evidence.db"
@@ -113,7 +113,7 @@ def ledger_name(location: str) -> str:
 def open_session(ledger: "Ledger | None" = None) -> "SessionRun":
     """The ledger, with the run of the agent's session that this command is part of."""
     from ..ledger.ledger import clerk_of
-    from ..observers.session_run import SessionRun
+    from ..observers.hooks.session import SessionRun
 
     return SessionRun(clerk_of(ledger or open_ledger()), Path.cwd(), ledger_name(ledger_location()))
 

@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from ..observers import git
+from ..observers.git.tree import commit_revision, worktree_revision
 from .options import ledger_file
 
 
 def current_revision() -> str | None:
     """The git tree of the files as they are now, or None outside a repository."""
     root = git.repository_root(Path.cwd())
-    return git.worktree_revision(root, ledger_file()) if root else None
+    return worktree_revision(root, ledger_file()) if root else None
 
 
 def named_revision(name: str) -> str:
     """The tree of a commit, which is what checks and gates compare. Any other name stays as it is."""
     found = git.named_commit(Path.cwd(), name)
-    return git.commit_revision(*found, ledger_file()) if found else name
+    return commit_revision(*found, ledger_file()) if found else name

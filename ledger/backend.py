@@ -9,7 +9,7 @@ from .entry import Entry, Receipt
 from .history import StoredHistory
 
 if TYPE_CHECKING:
-    from .draft import Draft
+    from .write.draft import Draft
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class Backend(ABC):
         """Each on its own, in order."""
 
     @abstractmethod
-    def ask(
+    def read(
         self, read: Callable[Concatenate[StoredHistory, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Answers a read: a function of a History, whose arguments and result JSON can carry."""

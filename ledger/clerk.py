@@ -11,7 +11,7 @@ from .history import StoredHistory
 from .local import LocalBackend
 
 if TYPE_CHECKING:
-    from .draft import Draft
+    from .write.draft import Draft
 
 
 class Clerk:
@@ -22,11 +22,11 @@ class Clerk:
         self.recorder = recorder
         self.location = backend.location
 
-    def ask(
+    def read(
         self, read: Callable[Concatenate[StoredHistory, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Give the arguments by keyword: a service is sent them by name."""
-        return self.backend.ask(read, *args, **kwargs)
+        return self.backend.read(read, *args, **kwargs)
 
     def append(self, event: object) -> Receipt:
         (answer,) = self.backend.append_each([self._prepare(event, self.recorder)])
@@ -57,6 +57,6 @@ class Clerk:
 
     @cached_property
     def _prepare(self) -> Callable[[object, str], "Draft"]:
-        from .draft import prepare  # it brings in pydantic, which reads do without
+        from .write.draft import prepare  # it brings in pydantic, which reads do without
 
         return prepare

@@ -10,12 +10,12 @@ def connect(location: str, wait: float | None = None) -> Backend:
     """Picks the backend for a path or a URL. Nothing is opened or created before its first use."""
     scheme, is_url, _ = location.partition("://")
     if not is_url:
-        from .stores.sqlite import SqliteStore
+        from .stores.sqlite.store import SqliteStore
 
         return LocalBackend(SqliteStore(location, seconds_to_wait(wait)))
     if scheme.lower() in ("postgresql", "postgres"):
         with needs_extra("postgres", "A PostgreSQL ledger"):
-            from .stores.postgres import PostgresStore
+            from .stores.postgres.store import PostgresStore
 
         return LocalBackend(PostgresStore(location, seconds_to_wait(wait)))
     if scheme.lower() in ("http", "https"):

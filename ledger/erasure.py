@@ -8,8 +8,8 @@ import orjson
 
 from ..errors import UsageError
 from ..formats import strict_json
-from .draft import Draft, same_envelope
 from .entry import RESOLVED, Entry, has_its_data, split_data
+from .write.draft import Draft, same_envelope
 
 MARKER = "[redacted]"
 _INDEX = re.compile("0|[1-9][0-9]{0,8}")

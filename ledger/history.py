@@ -13,7 +13,7 @@ from .entry import Entry
 from .state import State, decode
 from .stores.base import Row, Snapshot
 from .stores.sql import could_match
-from .stores.sqlite_session import scratch
+from .stores.sqlite.session import scratch
 from .versions import known_head
 
 if TYPE_CHECKING:

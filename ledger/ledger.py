@@ -14,7 +14,7 @@ import evidence_ledger as public
 
 from ..errors import UsageError, needs_extra
 from ..formats.files import StrPath, one_or_many
-from ..projections.gate import Claimed, Gate
+from ..projections.gate.judge import Claimed, Gate
 from .clerk import Clerk
 from .connect import connect
 from .entry import Entry, Receipt
@@ -94,11 +94,11 @@ class Ledger:
 
         The filters keep the runs begun from `since` up to `until`, with all `labels` and that loop `status`.
         """
-        return self._clerk.ask(runs.runs, as_of=point(as_of), **run_filter(since, until, labels, status))
+        return self._clerk.read(runs.runs, as_of=point(as_of), **run_filter(since, until, labels, status))
 
     def status(self, run: str | None = None, *, as_of: When = None) -> RunStatus:
         """The verdicts on a run, or on the one that changed last."""
-        return self._clerk.ask(runs.status, run=run, as_of=point(as_of))
+        return self._clerk.read(runs.status, run=run, as_of=point(as_of))
 
     def gate(
         self,
@@ -123,9 +123,9 @@ class Ledger:
         judged, by the policy in `base`, and any run of that change may prove it. With `remote` too, `HEAD` is
         judged by the evidence that was pushed there. With `run_checks`, the required checks are run here.
         """
-        from ..observers import gating
+        from ..observers.merge import gather
 
-        return gating.gate(
+        return gather.gate(
             self._clerk,
             Path(repo),
             run,
@@ -150,7 +150,7 @@ class Ledger:
         """A run's loop as an evidence packet."""
         from ..projections.loops import reads as loops
 
-        return self._clerk.ask(loops.packet, run=run)
+        return self._clerk.read(loops.packet, run=run)
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:
         """Runs one read-only SQL statement, in the store's own dialect."""
@@ -179,7 +179,7 @@ class Ledger:
         event_id: str | None = None,
     ) -> public.Step:
         """Starts a goal, with the base and the policy that git shows."""
-        from ..observers.loops import start
+        from ..observers.loop.steps import start
 
         return start(self._clerk, Path(repo), objective, run=run, base=base, labels=labels, event_id=event_id)
 
@@ -195,7 +195,7 @@ class Ledger:
     ) -> public.Step:
         """Records a generator's reply, as text or parsed, with the tree and the change as they are now."""
         from ..formats.reply import read_reply
-        from ..observers.loops import record_output
+        from ..observers.loop.steps import record_output
 
         data = read_reply(reply) if isinstance(reply, str) else reply
         return record_output(
@@ -212,7 +212,7 @@ class Ledger:
         event_id: str | None = None,
     ) -> list[public.CheckResult]:
         """Runs the policy's checks, or one of them, or `command` under a name. A failure is no error."""
-        from ..observers.checks import run_checks
+        from ..observers.loop.checks import run_checks
 
         words = command if isinstance(command, str) else [os.fspath(word) for word in command]
         return list(run_checks(self._clerk, Path(repo), name, words, run=run, event_id=event_id))
@@ -227,8 +227,8 @@ class Ledger:
         event_id: str | None = None,
     ) -> public.Step:
         """Records an evaluator's reply, as text or parsed. It is a claim, where `review` is observed."""
-        from ..observers.loops import record_evaluation
-        from ..projections.loops.replies import read_review
+        from ..observers.loop.steps import record_evaluation
+        from ..projections.wording.replies import read_review
 
         data = read_review(reply if isinstance(reply, str) else dict(reply))
         return record_evaluation(self._clerk, Path(repo), data, run=run, by=_actor(actor), event_id=event_id)
@@ -237,7 +237,7 @@ class Ledger:
         self, *, run: str | None = None, repo: StrPath = ".", timeout: float = 1800
     ) -> public.Reviewed:
         """Runs the policy's reviewer, and records its reply, or that it failed."""
-        from ..observers.review import review
+        from ..observers.loop.review import review
 
         return review(self._clerk, Path(repo), run=run, timeout=timeout)
 
@@ -253,7 +253,7 @@ class Ledger:
         event_id: str | None = None,
     ) -> public.Step:
         """Ends the round: `continue`, `complete` or `blocked`. Raises Refused for an unproven `complete`."""
-        from ..observers.loops import route
+        from ..observers.loop.steps import route
 
         met = [acceptance] if isinstance(acceptance, str) else acceptance
         return route(
@@ -271,7 +271,7 @@ class Ledger:
         self, reason: str, *, run: str | None = None, repo: StrPath = ".", event_id: str | None = None
     ) -> public.Step:
         """Withdraws a completion."""
-        from ..observers.loops import reopen
+        from ..observers.loop.steps import reopen
 
         return reopen(self._clerk, Path(repo), reason, run=run, event_id=event_id)
 
@@ -279,13 +279,13 @@ class Ledger:
         self, finding: str, *, reason: str, key_file: StrPath, run: str | None = None, repo: StrPath = "."
     ) -> public.Step:
         """Settles a finding with the SSH key of a person in the policy."""
-        from ..observers.signing import waive
+        from ..observers.loop.signing import waive
 
         return waive(self._clerk, Path(repo), finding, reason, key_file, run=run)
 
     def approve(self, base: str, *, reason: str, key_file: StrPath, repo: StrPath = ".") -> Receipt:
         """Stands in for the loop on the change from `base`, with the SSH key of a person in its policy."""
-        from ..observers.signing import approve
+        from ..observers.loop.signing import approve
 
         return approve(self._clerk, Path(repo), base, reason, key_file)
 
@@ -357,13 +357,13 @@ class Ledger:
         """The Shadow Report of a run, or of the only one with sealed tests, as the spec's JSON."""
         from ..projections.shadow import reads as shadow
 
-        return self._clerk.ask(shadow.shadow_report, run=run)
+        return self._clerk.read(shadow.shadow_report, run=run)
 
     def feedback(self, run: str | None = None) -> public.Feedback:
         """What the implementer may see of the sealed tests, at the run's reveal level."""
         from ..projections.shadow import reads as shadow
 
-        return self._clerk.ask(shadow.feedback, run=run)
+        return self._clerk.read(shadow.feedback, run=run)
 
     # Plans and outcomes
 
@@ -478,7 +478,7 @@ class Ledger:
         plan_id = data["plan"]["plan_id"]
         # A plan that was frozen before stays in its first run.
         return FrozenPlan(
-            plan_id, self._clerk.ask(plans.standing, plan_id=plan_id).run, receipt, data["plan"]
+            plan_id, self._clerk.read(plans.standing, plan_id=plan_id).run, receipt, data["plan"]
         )
 
     def observe_result(
@@ -503,13 +503,13 @@ class Ledger:
         """A frozen plan, its evidence class, and the reasons for its choice."""
         from ..projections.plans import reads as plans
 
-        return self._clerk.ask(plans.plan, plan_id=plan_id)
+        return self._clerk.read(plans.plan, plan_id=plan_id)
 
     def outcome_record(self, plan_id: str) -> dict[str, Any]:
         """A plan's outcome as IDKMesh's record, with the latest values."""
         from ..projections.plans import reads as plans
 
-        return self._clerk.ask(plans.outcome_record, plan_id=plan_id)
+        return self._clerk.read(plans.outcome_record, plan_id=plan_id)
 
     def cohort(
         self,
@@ -523,7 +523,7 @@ class Ledger:
         """The figures of all plans, or of a registered cohort. `where` is as a registered filter."""
         from ..projections.plans.cohorts import reads as cohorts
 
-        return self._clerk.ask(
+        return self._clerk.read(
             cohorts.cohort,
             by=(by,) if isinstance(by, str) else tuple(by),
             evidence=evidence,
@@ -544,7 +544,7 @@ class Ledger:
         """Whether each policy is better than its baseline, on the plans that have a result for both."""
         from ..projections.plans.cohorts import reads as cohorts
 
-        return self._clerk.ask(
+        return self._clerk.read(
             cohorts.compare,
             by=(by,) if isinstance(by, str) else tuple(by),
             evidence=evidence,
@@ -564,7 +564,7 @@ class Ledger:
         """IDKMesh's summary of one evidence class, or of `all` pooled."""
         from ..projections.plans.cohorts import reads as cohorts
 
-        return self._clerk.ask(
+        return self._clerk.read(
             cohorts.summary, evidence=evidence, name=name, where=dict(where or {}), as_of=point(as_of)
         )
 
@@ -574,7 +574,7 @@ class Ledger:
         """The five promotion conditions, on `pre_outcome` plans."""
         from ..projections.plans.cohorts import reads as cohorts
 
-        return self._clerk.ask(cohorts.promotion, name=name, where=dict(where or {}), as_of=point(as_of))
+        return self._clerk.read(cohorts.promotion, name=name, where=dict(where or {}), as_of=point(as_of))
 
     # Figures
 
@@ -597,7 +597,7 @@ class Ledger:
         """
         from .reads import stats
 
-        return self._clerk.ask(
+        return self._clerk.read(
             stats.stats,
             by=by,
             then_by=then_by,
@@ -617,7 +617,7 @@ class Ledger:
         with_sealed: bool = False,
     ) -> public.Attested:
         """Writes the evidence of a run, or of the latest, to a new file. The default key is `init`'s."""
-        from ..observers import attesting
+        from ..observers.merge import attesting
 
         return attesting.attest(self._clerk, run, path, key_file, with_sealed)
 
@@ -630,7 +630,7 @@ class Ledger:
         repo: StrPath = ".",
     ) -> public.Pushed:
         """Publishes the attestations and approvals of the change that is checked out in `repo`."""
-        from ..observers import publishing
+        from ..observers.merge import push as publishing
 
         return publishing.push(self._clerk, Path(repo), remote, key_file, base)
 
@@ -638,7 +638,7 @@ class Ledger:
         self, commits: str, *, remote: str | None = None, repo: StrPath = "."
     ) -> list[public.CommitCoverage]:
         """What covers each first-parent commit of a range, by the evidence here or on `remote`."""
-        from ..observers import coverage
+        from ..observers.merge import coverage
 
         return coverage.coverage(self._clerk, Path(repo), commits, remote)
 
@@ -728,7 +728,7 @@ class Ledger:
 
         if isinstance(self._clerk.backend, LocalBackend):
             return prove.prove(self._clerk.backend, seq, checkpoint, withhold_data)
-        return self._clerk.ask(prove.proof, seq=seq, checkpoint=checkpoint, withhold_data=withhold_data)
+        return self._clerk.read(prove.proof, seq=seq, checkpoint=checkpoint, withhold_data=withhold_data)
 
     def anchor(
         self,

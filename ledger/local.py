@@ -12,8 +12,8 @@ from .history import StoredHistory
 from .stores.base import Store
 
 if TYPE_CHECKING:
-    from .draft import Draft
-    from .writer import Writer
+    from .write.draft import Draft
+    from .write.writer import Writer
 
 
 class LocalBackend(Backend):
@@ -23,7 +23,7 @@ class LocalBackend(Backend):
 
     @cached_property
     def writer(self) -> "Writer":
-        from .writer import Writer  # it brings in pydantic, which `gate` and `status` do without
+        from .write.writer import Writer  # it brings in pydantic, which `gate` and `status` do without
 
         return Writer(self.store)
 
@@ -33,7 +33,7 @@ class LocalBackend(Backend):
     def append_each(self, drafts: Sequence["Draft"]) -> list[Receipt | Refused]:
         return self.writer.append_each(drafts)
 
-    def ask(
+    def read(
         self, read: Callable[Concatenate[StoredHistory, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         with self.history() as history:

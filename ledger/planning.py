@@ -101,7 +101,7 @@ def observe(
     named_run = run
 
     def joining() -> plans.Joining:
-        return clerk.ask(
+        return clerk.read(
             plans.joining,
             work_unit_id=result.work_unit_id,
             revision=result.provenance.source_revision,

@@ -37,7 +37,7 @@ def verifier_pool(clerk: Clerk, work_unit: Document, verifiers: Document, at: st
     if unit.provenance.source_revision is None:
         raise Malformed("work_unit.provenance.source_revision: is required; a pool is bound to it")
     listed, document = read_document(_Verifiers, verifiers, "verifiers")
-    records = clerk.ask(
+    records = clerk.read(
         track_records,
         verifiers=[one.id for one in listed.verifier_candidates],
         domain=listed.task_domain,

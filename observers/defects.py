@@ -10,8 +10,10 @@ from ..formats import times
 from ..ledger.clerk import Clerk
 from ..ledger.reads.rehearsal import MOST_EVENTS, rehearse
 from ..projections.outcomes.reads import Maker, makers
-from . import blame, changes, git
-from .blame import Blame
+from . import git
+from .git import blame, changes
+from .git.blame import Blame
+from .git.tree import commit_revision
 
 _MOST_FOLLOWERS = 300
 """How far past a commit the end of its branch is looked for."""
@@ -51,7 +53,7 @@ def from_git(clerk: Clerk, folder: Path, commits: str) -> TracedDefects:
     new, known, found = [], 0, list(events.values())
     for start in range(0, len(found), MOST_EVENTS):
         some = found[start : start + MOST_EVENTS]
-        for event, answer in zip(some, clerk.ask(rehearse, events=some), strict=True):
+        for event, answer in zip(some, clerk.read(rehearse, events=some), strict=True):
             place = f"{event['data']['commit'][:12]} in run {event['run']}"
             skipped += (Reason(reason.code, f"{place}: {reason.message}") for reason in answer.reasons)
             known += answer.known
@@ -74,8 +76,8 @@ def _candidates(clerk: Clerk, root: Path, culprit: str, until: str) -> Iterator[
     change = changes.change(root, parents[0] if parents else None, ledger, culprit)
     if not change.edits:
         return
-    merged = [git.commit_revision(root, parent, ledger) for parent in parents[1:]]
-    exact = clerk.ask(makers, revisions=[culprit, change.tree, *merged], change_id=change.id)
+    merged = [commit_revision(root, parent, ledger) for parent in parents[1:]]
+    exact = clerk.read(makers, revisions=[culprit, change.tree, *merged], change_id=change.id)
     # A run that began from the commit has its tree until it changes something, and did not make it.
     yield [one for one in exact if not _has(root, one.base, culprit)]
 
@@ -83,7 +85,7 @@ def _candidates(clerk: Clerk, root: Path, culprit: str, until: str) -> Iterator[
         root, "log", "--reverse", "--topo-order", "--ancestry-path", "--format=%T", f"{culprit}..{until}^"
     )
     trees = path.split()[:_MOST_FOLLOWERS]
-    later = [one for one in clerk.ask(makers, revisions=trees) if _has(root, one.base, culprit) is False]
+    later = [one for one in clerk.read(makers, revisions=trees) if _has(root, one.base, culprit) is False]
     yield from ([one for one in later if one.revision == tree] for tree in trees)
 
 

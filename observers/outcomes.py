@@ -20,7 +20,7 @@ def record_plan(clerk: Clerk, data: dict[str, Any], run: str | None, event_id: s
     plan_id = validate_json(PlanRecorded, strict_json.encode(data)).plan_id
     receipt = recording.record(clerk, "plan.recorded", run or data["subject"], data, event_id)
     # A plan that was recorded before stays in its first run.
-    return FrozenPlan(plan_id, clerk.ask(plans.standing, plan_id=plan_id).run, receipt, data)
+    return FrozenPlan(plan_id, clerk.read(plans.standing, plan_id=plan_id).run, receipt, data)
 
 
 def of_run(clerk: Clerk, run: str, data: Mapping[str, Any], event_id: str | None) -> Receipt:

@@ -23,7 +23,7 @@ def choose_run(clerk: Clerk, run: str | None, event_id: str | None, guess: Calla
     """The run that was named, or the one where a first try with this id went, or else `guess()`."""
     if run is None and event_id is not None:
         with suppress(NotFound):
-            run = clerk.ask(runs.run_of_id, event_id=event_id)
+            run = clerk.read(runs.run_of_id, event_id=event_id)
     return guess() if run is None else run
 
 

@@ -11,13 +11,14 @@ from ..errors import NotFound
 from ..schemas.base import Name
 from ..schemas.event import Event
 from . import engine
-from .loops import policy, policy_file
+from .policy import file
+from .policy import model as policy
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
 def schema_of(name: str) -> dict[str, Any]:
-    return {"$schema": _DIALECT, **policy_file.json_schema()} if name == policy.FILE else event_schema(name)
+    return {"$schema": _DIALECT, **file.json_schema()} if name == policy.FILE else event_schema(name)
 
 
 def event_schema(event_type: str) -> dict[str, Any]:

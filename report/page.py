@@ -42,7 +42,7 @@ def build(ledger: Ledger, as_of: When, only: Mapping[str, Any], **audit_options:
         from .layout import fill
 
     def survey(at: When) -> Survey:
-        return clerk_of(ledger).ask(stats.survey, as_of=point(at), **only)
+        return clerk_of(ledger).read(stats.survey, as_of=point(at), **only)
 
     selection.span(only["since"], only["until"])  # a mistyped date is found out before a long replay
     is_past = as_of is not None

@@ -54,7 +54,7 @@ def create_app(ledger: Ledger, *, needs_token: bool, key_file: str | None = None
     @app.get(routes.HEALTH, tags=["Service"], dependencies=[Depends(access.anyone)])
     async def health() -> dict[str, str]:
         """Whether the database can be read; 503 if not. It needs no token."""
-        await lanes.checks.run(lambda: backend.ask(runs.size))
+        await lanes.checks.run(lambda: backend.read(runs.size))
         return {"status": "ok"}
 
     return _on_raw_paths(_with_shortcut(app, appends))
@@ -72,7 +72,7 @@ class _Signer:
     def keep_signed(self) -> None:
         if self._key_file is not None:
             with self._turn:
-                if (size := clerk_of(self._ledger).ask(runs.size)) != self._signed_size:
+                if (size := clerk_of(self._ledger).read(runs.size)) != self._signed_size:
                     self._ledger.checkpoint(self._key_file)
                     self._signed_size = size
 

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from ..errors import Denied, LedgerError, Malformed, Refused, within
 from ..formats import files, strict_json
-from ..ledger.draft import Draft, prepare
 from ..ledger.entry import Receipt
 from ..ledger.local import LocalBackend
 from ..ledger.remote import routes
 from ..ledger.tokens import Token
-from ..ledger.writer import in_chunks
+from ..ledger.write.draft import Draft, prepare
+from ..ledger.write.writer import in_chunks
 from ..projections import engine
 from . import bodies
 from .access import RECORDING, Access, check_run

@@ -28,7 +28,7 @@ class _Connection:
     quiet_since: float | None = field(default_factory=time.monotonic)
 
 
-class Door(socket.socket):
+class LimitedListener(socket.socket):
     """A listening socket. asyncio calls its `accept`, except on Windows, which so has none of this."""
 
     def __init__(self, listening: socket.socket) -> None:

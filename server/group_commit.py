@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ..errors import Unavailable
 from ..ledger import tokens
-from ..ledger.draft import Draft
 from ..ledger.entry import Receipt
 from ..ledger.local import LocalBackend
+from ..ledger.write.draft import Draft
 from .access import Access, Pass
 from .problems import Busy
 

@@ -20,7 +20,7 @@ from ..errors import LedgerError, Malformed, Refused, within
 from ..formats import strict_json
 from ..formats.reply import read_reply
 from ..ledger.ledger import Ledger, clerk_of
-from ..projections.loops.replies import read_review
+from ..projections.wording.replies import read_review
 from .mcp_tools import LoopTools, Reply, SealedTools
 
 _INSTRUCTIONS = """\

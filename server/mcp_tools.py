@@ -17,13 +17,14 @@ from pydantic import Field, SkipValidation
 from ..errors import LedgerError, Malformed, Refused, UsageError
 from ..ledger.clerk import Clerk
 from ..ledger.notices import warn
-from ..observers import checks, loops, recording, review
-from ..observers.session_run import SessionRun
-from ..observers.sessions import surrounding_sessions
+from ..observers import recording
+from ..observers.hooks.environment import surrounding_sessions
+from ..observers.hooks.session import SessionRun
+from ..observers.loop import checks, review, steps
 from ..projections.loops import reads
 from ..projections.loops.events import AcceptanceList, EvaluatorFindings, GeneratorOutput
-from ..projections.loops.replies import read_review
 from ..projections.shadow import reads as shadow_reads
+from ..projections.wording.replies import read_review
 from ..schemas.base import AnyCase
 
 Run = Annotated[str | None, Field(description="As start_goal returned it. By default, this session's run.")]
@@ -57,7 +58,7 @@ class LoopTools:
     ) -> Reply:
         """Start a run with a goal, before any work. Returns the run's name, which the other tools take."""
         session = self.session(context)
-        step = loops.start(
+        step = steps.start(
             self.clerk,
             Path.cwd(),
             objective,
@@ -155,12 +156,12 @@ class LoopTools:
     ) -> Reply:
         """Withdraw a completion, so that the run takes another round or a late objection."""
         run = self.session(context).under_way(self.own(run))
-        return self._recorded(loops.reopen(self.clerk, Path.cwd(), reason, run=run))
+        return self._recorded(steps.reopen(self.clerk, Path.cwd(), reason, run=run))
 
     def read_status(self, context: Context, run: Run = None) -> Reply:
         """Read a run's loop: whose turn it is, its open findings and checks, and what prevents complete."""
-        run = loops.run_for(self.clerk, Path.cwd(), self.session(context).under_way(self.own(run)))
-        return {"run": run, "loop": asdict(self.clerk.ask(reads.loop_status, run=run))}
+        run = steps.run_for(self.clerk, Path.cwd(), self.session(context).under_way(self.own(run)))
+        return {"run": run, "loop": asdict(self.clerk.read(reads.loop_status, run=run))}
 
     def read_findings(self, context: Context, run: Run = None) -> Reply:
         """List the findings that bear on a run, each with its id and its fate."""
@@ -184,12 +185,12 @@ class LoopTools:
             raise UsageError(f"this server works on the run {self._only_run!r} alone")
         return self._only_run or run
 
-    def _recorded(self, step: loops.Step | review.Reviewed) -> Reply:
+    def _recorded(self, step: steps.Step | review.Reviewed) -> Reply:
         return {**asdict(step.receipt), "warnings": step.warnings, **self._progress(step.run)}
 
     def _progress(self, run: str) -> Reply:
         """After a step that went well, "complete cannot come now" would read like an error."""
-        loop = asdict(self.clerk.ask(reads.loop_status, run=run))
+        loop = asdict(self.clerk.read(reads.loop_status, run=run))
         step = _NEXT[loop["awaiting"]]
         for reason in loop["reasons"]:
             if reason["code"] == "loop.out_of_order":  # programs go by the code, so that stays
@@ -222,7 +223,7 @@ class SealedTools:
         clerk, run = self._loop.clerk, self._loop.session(context).under_way(self._loop.own(run))
         with _discreetly():
             done = validate_commit(clerk, [self._folder], runner=self._runner, commit=commit, run=run)
-        feedback = asdict(clerk.ask(shadow_reads.feedback, run=done.run))
+        feedback = asdict(clerk.read(shadow_reads.feedback, run=done.run))
         return {**asdict(done.receipt), "run": done.run, "sound": done.sound, "feedback": feedback}
 
 

@@ -20,8 +20,8 @@ from ..errors import (
     Ungranted,
     UsageError,
 )
-from ..ledger.appender import OutOfReach
 from ..ledger.remote import routes
+from ..ledger.write.appender import OutOfReach
 from . import pages
 
 log = logging.getLogger("uvicorn.error")

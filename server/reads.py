@@ -97,9 +97,9 @@ class _Read:
         if self._keep_signed:
             self._keep_signed()
         if caller.runs:
-            result = self._backend.ask(confined.ask, caller.covers, self._read, given)
+            result = self._backend.read(confined.read_within, caller.covers, self._read, given)
         else:
-            result = self._backend.ask(self._read, **given)
+            result = self._backend.read(self._read, **given)
         if self._route.is_text:
             return bodies.Answer([result.encode()], "text/plain")
         shown = result if "read" in caller.scopes else for_implementer(result)

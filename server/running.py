@@ -15,7 +15,7 @@ from ..ledger.local import LocalBackend
 from ..ledger.tokens import Token, Tokens
 from .access import is_loopback
 from .app import create_app
-from .connections import Door
+from .connections import LimitedListener
 from .problems import log
 
 _SHUTDOWN_SECONDS = 30
@@ -43,7 +43,7 @@ class Listener:
                 "Make one first: evidence-ledger token create NAME --scope append"
             )
         with ExitStack() as undo:
-            self._socket = undo.enter_context(Door(_listen(family, address)))
+            self._socket = undo.enter_context(LimitedListener(_listen(family, address)))
             if tokens is None:
                 with backend.writer.appending():  # which creates the ledger
                     pass
@@ -113,7 +113,7 @@ def _listen(family: socket.AddressFamily, address: tuple[str, int]) -> socket.so
 def _config(app: ASGIApp, tls_cert: str | None, tls_key: str | None) -> uvicorn.Config:
     config = uvicorn.Config(
         app,
-        loop="asyncio",  # uvloop would accept connections behind the Door's back
+        loop="asyncio",  # uvloop would accept connections behind the LimitedListener's back
         http="h11",  # httptools would take headers of any length
         log_level="warning",
         access_log=False,  # a URL may hold what its sender should have kept out of it

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from ...observers import attesting
+from ...observers.merge import attesting
 from .. import exits, output, terminal
 from ..audit import failure, inputs
 from ..gate_text import show

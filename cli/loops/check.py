@@ -37,7 +37,7 @@ def check(
     pass through. No shell is involved: for pipes, use -- sh -c '...'. The latest run of each NAME counts.
     With --json, the command's output goes to standard error, and without a NAME the answer is a list.
     """
-    from ...observers import checks
+    from ...observers.loop import checks
 
     session = open_session()
     clerk, run, answers, exit_code = session.clerk, session.to_record(run), [], 0

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...errors import NotFound
-from ...observers import notes, turns
-from ...observers.hook_input import Call, read_call
-from ...observers.sessions import surrounding_sessions
-from ...projections.loops.turns import may_evaluate
+from ...observers.hooks import notes, turns
+from ...observers.hooks.environment import surrounding_sessions
+from ...observers.hooks.input import Call, read_call
+from ...projections.loops.stops.turns import may_evaluate
 from ..options import ledger_location, ledger_name, named_ledger, open_ledger, run_option, without_password
 
 if TYPE_CHECKING:
@@ -116,14 +116,14 @@ def stop(run: str | None) -> None:
     if not (os.path.exists(location) or run or named_ledger()):
         return _allow()
 
-    from ...observers.answers import record_answer
+    from ...observers.hooks.stop import record_answer
     from ...projections.loops.reads import stop_answer
     from .hook_advice import to_record
 
     clerk = _clerk(location)
     sessions = [call.session, *surrounding_sessions()] if call.session else []
     try:
-        answer = clerk.ask(
+        answer = clerk.read(
             stop_answer,
             run=run,
             sessions=sessions,

@@ -8,8 +8,8 @@ from ...errors import Reason
 from .. import terminal
 
 if TYPE_CHECKING:
-    from ...projections.loops.hook import Answer
-    from ...projections.loops.stops import Advice
+    from ...projections.loops.stops.advice import Advice
+    from ...projections.loops.stops.owner import Answer
 
 Steps = Sequence[tuple[str, str]]
 

@@ -34,7 +34,7 @@ def waive(finding: str, reason: str, key: str, run: str | None, as_json: bool) -
 
     This is not for agents. An agent that cannot resolve a finding ends as blocked, and asks a person.
     """
-    from ...observers import signing
+    from ...observers.loop import signing
 
     step = signing.waive(clerk_of(open_ledger()), Path.cwd(), finding, reason, key, run=run, confirm=_confirm)
     acknowledge(step, f"the waiver of {finding}", as_json)
@@ -50,7 +50,7 @@ def approve(base: str, reason: str, key: str, as_json: bool) -> None:
     It covers the change from where HEAD left REF to the files as they are, and is the only way to accept an
     edit to the policy. The policy's checks are still required. This is not for agents.
     """
-    from ...observers import signing
+    from ...observers.loop import signing
 
     receipt = signing.approve(clerk_of(open_ledger()), Path.cwd(), base, reason, key, confirm=_confirm)
     receipts.acknowledge(receipt, None, "the approval", as_json)

@@ -20,7 +20,7 @@ def findings(run: str | None, as_json: bool) -> None:
     Without --run, it is the run that changed last.
     """
     clerk, run = _to_read(run)
-    found = clerk.ask(loops.loop_status, run=run).all_findings
+    found = clerk.read(loops.loop_status, run=run).all_findings
     if as_json:
         output.print_json(found)
     elif found:
@@ -38,7 +38,7 @@ def findings(run: str | None, as_json: bool) -> None:
 def status(run: str | None, as_json: bool) -> None:
     """Show a loop's status, and nothing of sealed tests."""
     clerk, run = _to_read(run)
-    found = clerk.ask(loops.loop_status, run=run)
+    found = clerk.read(loops.loop_status, run=run)
     if as_json:
         output.print_json({"run": run, "loop": found})
     else:
@@ -57,7 +57,7 @@ def export(run: str | None) -> None:
     from ...projections.loops.packets.steps import judge
 
     clerk, run = _to_read(run)
-    packet = clerk.ask(loops.packet, run=run)
+    packet = clerk.read(loops.packet, run=run)
     output.print_json(packet)
     if packet["goal"]["status"] == "complete" and (errors := judge(packet).errors):
         warn([f"no packet can show this run complete, so hand on what `attest` writes. {errors[0]}"])
@@ -65,4 +65,4 @@ def export(run: str | None) -> None:
 
 def _to_read(run: str | None) -> tuple[Clerk, str]:
     session = open_session()
-    return session.clerk, session.to_read(run) or session.clerk.ask(runs.latest_run)
+    return session.clerk, session.to_read(run) or session.clerk.read(runs.latest_run)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...observers.loops import Step
+from ...observers.loop.steps import Step
 from .. import receipts, terminal
 
 

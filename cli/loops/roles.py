@@ -9,10 +9,10 @@ import click
 
 from ...errors import UsageError, within
 from ...formats import files
-from ...observers import loops as steps
 from ...observers import recording
+from ...observers.hooks.session import SessionRun
+from ...observers.loop import steps
 from ...observers.recording import given
-from ...observers.session_run import SessionRun
 from ...projections.loops import reads as loops
 from .. import exits, receipts
 from ..options import actor_options, id_option, json_option, open_session, run_option
@@ -83,7 +83,7 @@ def evaluator(file: str | None, checks: tuple[str, ...], resolved: tuple[str, ..
 
     FILE is its reply, as JSON or with one fenced JSON block; - is standard input. Or use the options.
     """
-    from ...projections.loops.replies import read_review
+    from ...projections.wording.replies import read_review
 
     lists = ("blocking", "important", "missing_evidence", "residual_risk")
     found = given(**{name: tuple({"summary": text} for text in rest.pop(name)) for name in lists})
@@ -114,11 +114,11 @@ def review(timeout: float, run: str | None, as_json: bool) -> None:
     It gets the objective, the change and the standing findings on standard input. The exit code is 1 if it
     crashed, timed out, edited the files or gave no readable review, and otherwise 0, whatever it found.
     """
-    from ...observers import review as reviews
+    from ...observers.loop import review as reviews
 
     session = open_session()
     done = reviews.review(session.clerk, Path.cwd(), run=session.to_record(run, "output"), timeout=timeout)
-    found = session.clerk.ask(loops.loop_status, run=done.run)
+    found = session.clerk.read(loops.loop_status, run=done.run)
     what = "that the review failed" if done.problem else "the review"
     receipts.acknowledge(done.receipt, done.run, what, as_json, problem=done.problem, loop=found)
     if not as_json:
@@ -161,7 +161,7 @@ def _checks(checks: tuple[str, ...]) -> tuple[dict[str, str], ...]:
 
 def _name_and_result(check: str) -> tuple[str, str]:
     """Either side may hold an = of its own, as in `pytest --tb=short=pass` and `unittest=failures=2`."""
-    from ...projections.loops.results import read_result
+    from ...projections.wording.results import read_result
 
     name, result = pair("--check", check)
     if "=" in result:

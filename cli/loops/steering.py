@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ...observers import loops as steps
+from ...observers.loop import steps
 from .. import output, receipts
 from ..options import id_option, json_option, open_session, run_option
 from .recorded import acknowledge, warn

@@ -132,7 +132,7 @@ def amend(plan_id: str | None, run: str | None, event_id: str | None, as_json: b
     With --run and no PLAN, a run that has no plan with an outcome has its own outcome amended.
     """
     ledger = open_ledger()
-    if run and not plan_id and clerk_of(ledger).ask(plans.amends_run, run=run):
+    if run and not plan_id and clerk_of(ledger).read(plans.amends_run, run=run):
         _record_of_run(ledger, run, _data(flags), event_id, as_json)
         return
     data = _data(flags) | {"plan_id": plan_id or _only_plan(ledger, "joined", run, event_id)}
@@ -163,7 +163,7 @@ def _data(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def _only_plan(ledger: Ledger, wanted: str, run: str | None, event_id: str | None) -> str:
-    return clerk_of(ledger).ask(plans.plan_for, wanted=wanted, run=run, event_id=event_id)
+    return clerk_of(ledger).read(plans.plan_for, wanted=wanted, run=run, event_id=event_id)
 
 
 def _record(
@@ -175,7 +175,7 @@ def _record(
     as_json: bool,
 ) -> None:
     receipt = outcomes.of_plan(clerk_of(ledger), event_type, data, run, event_id)
-    standing = clerk_of(ledger).ask(plans.standing, plan_id=data["plan_id"])
+    standing = clerk_of(ledger).read(plans.standing, plan_id=data["plan_id"])
     what = "the outcome" if event_type == "outcome.observed" else "the amendment"
     receipts.acknowledge(receipt, standing.run, what, as_json, plans=[standing.status])
     if not as_json:
@@ -186,7 +186,7 @@ def _record_of_run(
     ledger: Ledger, run: str, data: dict[str, Any], event_id: str | None, as_json: bool
 ) -> None:
     receipt = outcomes.of_run(clerk_of(ledger), run, data, event_id)
-    standing = clerk_of(ledger).ask(run_outcome, run=run)
+    standing = clerk_of(ledger).read(run_outcome, run=run)
     receipts.acknowledge(receipt, run, "the outcome", as_json, outcome=standing)
     if not as_json:
         show_outcome(standing)
@@ -204,7 +204,7 @@ def _observe_result(
     observed = ledger.observe_result(
         path, plan_id=plan_id, measurements=measurements, run=run, event_id=event_id
     )
-    joined = [clerk_of(ledger).ask(plans.standing, plan_id=name).status for name in observed.joined]
+    joined = [clerk_of(ledger).read(plans.standing, plan_id=name).status for name in observed.joined]
     receipts.acknowledge(observed.receipt, observed.run, "the VerificationResult", as_json, plans=joined)
     if not as_json:
         show_plans(joined)

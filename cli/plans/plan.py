@@ -48,7 +48,7 @@ def record(as_json: bool, **request: Any) -> None:
     """
     ledger = open_ledger()
     frozen = ledger.record_plan(**request)
-    status = clerk_of(ledger).ask(plans.standing, plan_id=frozen.plan_id).status
+    status = clerk_of(ledger).read(plans.standing, plan_id=frozen.plan_id).status
     if as_json:
         receipts.acknowledge(
             frozen.receipt, frozen.run, "the plan", as_json, plan_id=frozen.plan_id, plans=[status]
@@ -114,7 +114,7 @@ def freeze(
         else:
             ledger = open_ledger()
             frozen = ledger.freeze_plan(**request, run=run, event_id=event_id)
-            status = clerk_of(ledger).ask(plans.standing, plan_id=frozen.plan_id).status
+            status = clerk_of(ledger).read(plans.standing, plan_id=frozen.plan_id).status
             document, evidence = frozen.plan, status.evidence
             done = f"Froze {frozen.plan_id} in run {frozen.run} (entry {frozen.receipt.seq})."
         save(document)
@@ -139,7 +139,7 @@ def show(plan_id: str | None, run: str | None, as_json: bool) -> None:
     it is the only plan of the run, or of the ledger.
     """
     ledger = open_ledger()
-    detail = ledger.plan(plan_id or clerk_of(ledger).ask(plans.plan_for, wanted="any", run=run))
+    detail = ledger.plan(plan_id or clerk_of(ledger).read(plans.plan_for, wanted="any", run=run))
     if as_json:
         output.print_json(detail)
         return

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import click
 
 from ...errors import LedgerError, NotFound
-from ...observers import git, notes
+from ...observers import git
 from ...observers.home import Checkout
+from ...observers.hooks import notes
 from .. import exits, output, terminal
 from ..options import json_option, ledger_location, nearest_ledger, open_ledger, without_password
 from .init import here
@@ -68,8 +69,8 @@ def _or_failure(look: Iterator[Sign]) -> Iterator[Sign]:
 
 
 def _policy(root: Path) -> Iterator[Sign]:
-    from ...observers import changes, policies
-    from ...projections.loops.policy import FILE
+    from ...observers.git import changes, policies
+    from ...projections.policy.model import FILE
 
     written = policies.from_file(root / FILE) if (root / FILE).exists() else None
     policy = policies.adopted(root, changes.find_base(root).commit)
@@ -106,7 +107,7 @@ def _ledger(checkout: Checkout) -> Iterator[Sign]:
             yield Sign("ok", f"The ledger {shown} can be written.")
     else:
         with suppress(NotFound):
-            clerk.ask(runs.size)
+            clerk.read(runs.size)
         yield Sign("ok", f"The service at {shown} accepts this token.")
     if "://" not in location and Path(location).resolve().is_relative_to(checkout.root):
         yield Sign(

@@ -16,7 +16,7 @@ from .. import terminal
 from ..options import ledger_location, open_ledger, without_password
 
 if TYPE_CHECKING:
-    from ...projections.loops.policy import Policy
+    from ...projections.policy.model import Policy
     from .projects import Project
     from .tools import Tool
 
@@ -45,8 +45,8 @@ def init(agents: tuple[str, ...], ci: str | None) -> None:
     It writes a policy, hooks, an evaluator and short instructions, and says what is left for you to do. It
     adds to settings that exist, never changes a policy, and can be run again.
     """
-    from ...observers import policies
-    from ...projections.loops.policy import FILE
+    from ...observers.git import policies
+    from ...projections.policy.model import FILE
     from .projects import detect
     from .settings import Changes, shipped
     from .tools import TOOLS

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 
 from ...observers.home import STATE
-from ...projections.loops.replies import FORM
+from ...projections.wording.replies import FORM
 from .settings import Changes, Settings, include, shipped, table
 
 EVALUATOR = "evidence-evaluator"

@@ -12,7 +12,7 @@ from ...formats import files
 from ...ledger.ledger import clerk_of
 from ...observers import recording
 from ...observers.recording import given
-from ...observers.shadow.runners import RUNNERS
+from ...observers.runners import RUNNERS
 from ...observers.shadow.runs import shadow_run, verdict_on
 from ...observers.shadow.sealing import seal_suite
 from ...projections.shadow import independence

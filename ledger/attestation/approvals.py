@@ -5,7 +5,7 @@ from typing import Any
 
 from ...errors import Malformed
 from ...projections import engine
-from ...projections.loops import people, signing
+from ...projections.loops.people import signatures, signing
 from ...projections.records import Recorded
 
 TYPE = "change.approved"
@@ -20,8 +20,8 @@ def written(approvals: Iterable[str]) -> bytes:
 def subject(data: str) -> tuple[str, str]:
     """The change's id, and the fingerprint of the key that approved it."""
     approval = engine.read(TYPE, data, engine.RULES)
-    statement = people.approval_statement(approval.change_id, approval.tree, approval.reason)
-    return approval.change_id, people.signer(approval.signature, statement)
+    statement = signatures.approval_statement(approval.change_id, approval.tree, approval.reason)
+    return approval.change_id, signatures.signer(approval.signature, statement)
 
 
 def opened(content: bytes) -> list[Recorded[Any]]:

@@ -7,7 +7,7 @@ import msgspec
 
 from ...formats import times
 from ...projections.loops.case import is_git_id
-from ...projections.loops.policy import FILE, Policy
+from ...projections.policy.model import FILE, Policy
 from ..tlog import intoto
 from ..tlog.note import Signer
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...errors import Reason
 from ...projections.loops import records, related
-from ...projections.loops.changes import EMPTY
 from ...projections.loops.declaration import LOOPS
+from ...projections.policy.changes import EMPTY
 from ...projections.records import Table
 from ...projections.runs import existing
 from ...projections.shadow import status as shadow

@@ -6,10 +6,10 @@ from itertools import islice
 
 from ...errors import Tampered, within
 from ...formats import files
-from ...projections import attested, gate
-from ...projections.attested import Evidence
-from ...projections.gate import Gate
-from ...projections.loops.terms import NO_TERMS
+from ...projections.gate import attested, judge
+from ...projections.gate.attested import Evidence
+from ...projections.gate.judge import Gate
+from ...projections.gate.request import NO_TERMS
 from ...projections.records import View
 from ...projections.shadow import status as shadow
 from ..audit.checks.audit import Audit
@@ -17,7 +17,7 @@ from ..audit.checks.verdicts import chain_speaks_first
 from ..entry import Entry
 from ..reads.pages import StoredEntry
 from ..state import State
-from ..stores.sqlite_session import scratch
+from ..stores.sqlite.session import scratch
 from . import document
 from .contents import Contents, is_private, wordless
 from .replay import apply, is_judged, replayed
@@ -78,7 +78,7 @@ def _other_verdicts(whole: View, evidence: Evidence) -> Iterator[str]:
         score, said = shadow.status(whole, run), evidence.scores.get(run)
         if (score and wordless(score)) != (said and wordless(said)):
             yield f"its shadow score for the run {run} is not the log's"
-        elif hidden := _codes(gate.judge(whole, run)) - _codes(
+        elif hidden := _codes(judge.judge(whole, run)) - _codes(
             attested.judge_run(evidence, run, NO_TERMS, {})
         ):
             yield f"it leaves out other runs, and so hides from {run}: {', '.join(sorted(hidden))}"

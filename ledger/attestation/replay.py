@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ...errors import Tampered, TooNew
 from ...projections import engine
-from ...projections.attested import Evidence
+from ...projections.gate.attested import Evidence
 from ...projections.log.redactions import redacted
 from ...projections.loops.declaration import LOOPS
 from ...projections.records import MemoryView, WritableView

@@ -10,12 +10,12 @@ from ...errors import Malformed, Reason, Refused, Tampered, Unavailable, UsageEr
 from ...formats.files import StrPath
 from ...formats.strict_json import MIB
 from ...schemas.event_types import ANCHORED
-from ..draft import own_draft
 from ..local import LocalBackend
 from ..remote.proxies import transport_to
 from ..tlog import timestamp
 from ..tlog.checkpoint import Checkpoint
 from ..tlog.note import to_base64
+from ..write.draft import own_draft
 from . import sign
 from .results import Anchored, Progress
 from .trust import authority_in

@@ -17,8 +17,6 @@ from ...projections import engine
 from ...schemas.event_types import REDACTED
 from .. import entry as format1
 from .. import erasure
-from ..appender import Appender
-from ..draft import own_draft
 from ..entry import Entry, Receipt
 from ..fold import rebuild, recorded
 from ..history import StoredHistory
@@ -26,6 +24,8 @@ from ..local import LocalBackend
 from ..reads import runs
 from ..state import State
 from ..stores.base import Snapshot
+from ..write.appender import Appender
+from ..write.draft import own_draft
 from .checks.audit import Audit
 from .checks.divergence import Divergence, difference, follow_redaction, would_change
 from .results import Progress, Redacted

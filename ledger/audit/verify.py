@@ -34,7 +34,7 @@ def log_of(backend: Backend) -> Iterator[Log]:
             total = size_hint(snapshot)
             yield Log(snapshot.entries(), total, snapshot)
     else:
-        yield Log(backend.entries(), backend.ask(runs.size), None)
+        yield Log(backend.entries(), backend.read(runs.size), None)
 
 
 def size_hint(snapshot: Snapshot) -> int | None:

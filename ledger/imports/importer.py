@@ -91,7 +91,7 @@ def _recognise(path: str) -> Found | None:
 
 def _load(clerk: Clerk, path: str, found: Found, run: str | None) -> Imported:
     try:
-        before = clerk.ask(runs.size)
+        before = clerk.read(runs.size)
     except NotFound:
         before = 0
     added: set[int] = set()

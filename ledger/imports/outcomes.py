@@ -86,7 +86,7 @@ class _Rehearsal:
     def try_out(self, rows: list[tuple[int, Event]]) -> None:
         again, events = [], [as_observed(event) for _, event in rows]
         for (line, row), event, answer in zip(
-            rows, events, self._clerk.ask(rehearse, events=events), strict=True
+            rows, events, self._clerk.read(rehearse, events=events), strict=True
         ):
             if other := second_reading(row, [reason.code for reason in answer.reasons]):
                 again.append((line, other))

@@ -23,7 +23,7 @@ def _load(document: dict[str, Any], steps: list[packets.Step], target: Target) -
     # An event's id is its place in the packet, so a grown packet repeats its old events and adds the rest.
     prefix = f"packet-{fingerprint(run)}"
     try:
-        if target.backend.ask(runs.run_of_id, event_id=f"{prefix}-{len(steps) + 1}"):
+        if target.backend.read(runs.run_of_id, event_id=f"{prefix}-{len(steps) + 1}"):
             raise Refused([Reason("packet.rewritten", f"the packet has lost events {_REWRITTEN}")])
     except NotFound:
         pass  # there is no ledger yet

@@ -63,7 +63,7 @@ def _load_result(result: VerificationResult, document: dict[str, Any], target: T
 def _load_outcome(outcome: OutcomeObserved, data: dict[str, Any], target: Target) -> None:
     with suppress(NotFound, Denied):
         # This ledger's own export holds amended values and notes, and is still no second outcome.
-        exported = target.backend.ask(plans.outcome_record, plan_id=outcome.plan_id)
+        exported = target.backend.read(plans.outcome_record, plan_id=outcome.plan_id)
         if validate(OutcomeObserved, read_outcome(exported)).model_dump() == outcome.model_dump():
             return
     _load_of_plan("outcome.observed", outcome.plan_id, data, target)
@@ -73,5 +73,5 @@ def _load_of_plan(event_type: str, plan_id: str, data: dict[str, Any], target: T
     """A plan that is frozen already keeps its run."""
     run = target.run or plan_id
     with suppress(NotFound):
-        run = target.backend.ask(plans.standing, plan_id=plan_id).run
+        run = target.backend.read(plans.standing, plan_id=plan_id).run
     target.append({"type": event_type, "run": run, "data": data})

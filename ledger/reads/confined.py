@@ -23,7 +23,9 @@ SUBJECTS = frozenset({"run", "plan_id", "seq"})
 _OUTSIDE = "that belongs to a run outside this token's."
 
 
-def ask(history: StoredHistory, covers: Covers, read: Callable[..., Any], given: Mapping[str, Any]) -> Any:
+def read_within(
+    history: StoredHistory, covers: Covers, read: Callable[..., Any], given: Mapping[str, Any]
+) -> Any:
     """The read's answer, unless an argument or the answer itself names another's run."""
     if not all(map(covers, _named_runs(history, given))):
         raise Denied(_OUTSIDE)

@@ -1,10 +1,10 @@
 """The gate, under terms that the caller brings."""
 
-from ...projections import gate as gates
-from ...projections.gate import Claimed, Gate
-from ...projections.loops.changes import Change
+from ...projections.gate import judge as gates
+from ...projections.gate.judge import Claimed, Gate
+from ...projections.gate.request import Terms
 from ...projections.loops.records import LOOPS, TRIALS
-from ...projections.loops.terms import Terms
+from ...projections.policy.changes import Change
 from ...projections.runs import existing, run_names, the_one
 from ..history import StoredHistory
 from .runs import with_redactions

@@ -11,8 +11,8 @@ from ...formats import times
 from ...projections import engine
 from ...projections.plans import outcomes
 from ...projections.records import Recorded
-from ..draft import prepare
 from ..history import StoredHistory
+from ..write.draft import prepare
 
 MOST_EVENTS = 1000
 _TYPES = ("outcome.recorded", "defect.traced", "outcome.observed", "outcome.amended")

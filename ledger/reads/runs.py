@@ -7,8 +7,8 @@ from itertools import chain
 from typing import Any
 
 from ...errors import NotFound, Reason
-from ...projections import gate as gates
-from ...projections.gate import Claimed, Gate
+from ...projections.gate import judge as gates
+from ...projections.gate.judge import Claimed, Gate
 from ...projections.history import in_batches
 from ...projections.log import redactions
 from ...projections.loops import status as loops

@@ -10,14 +10,14 @@ import orjson
 
 from ...errors import NotFound, Reason, Refused, Unavailable, UsageError
 from ..backend import Backend, P, T
-from ..clock import new_id
 from ..entry import Entry, Receipt
 from ..history import StoredHistory
+from ..write.clock import new_id
 from . import routes
 from .transport import Transport, spool
 
 if TYPE_CHECKING:
-    from ..draft import Draft
+    from ..write.draft import Draft
 
 _ARRAY_END = b"\n]\n"
 
@@ -42,7 +42,7 @@ class RemoteBackend(Backend):
         except Refused as refusal:
             return [refusal]
 
-    def ask(
+    def read(
         self, read: Callable[Concatenate[StoredHistory, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         assert not args, "reads are asked with keywords"
@@ -107,7 +107,7 @@ class RemoteBackend(Backend):
 
 
 def _line(draft: "Draft") -> bytes:
-    from ..draft import as_sent  # it brings in pydantic, which reads do without
+    from ..write.draft import as_sent  # it brings in pydantic, which reads do without
 
     return orjson.dumps(as_sent(draft), option=orjson.OPT_APPEND_NEWLINE)
 

@@ -31,7 +31,7 @@ _MODULES = {
     "runs": "ledger.reads.runs",
     "shadow": "projections.shadow.reads",
     "stats": "ledger.reads.stats",
-    "stops": "projections.loops.stops",
+    "stops": "projections.loops.stops.advice",
 }
 
 
@@ -123,7 +123,7 @@ SECTIONS = {
         Route("/v1/client/run-names", "names.run_names", for_appenders=True),
         Route("/v1/client/run-of-id", "runs.run_of_id", for_appenders=True),
         Route("/v1/client/loop-for", "loops.loop_for", for_appenders=True),
-        Route("/v1/client/loop-setting", "loops.setting", for_appenders=True),
+        Route("/v1/client/loop-setting", "loops.loop_context", for_appenders=True),
         Route("/v1/client/unfinished", "loops.unfinished", for_appenders=True),
         Route("/v1/client/waiver", "loops.waiver", for_appenders=True, method="POST"),
         Route("/v1/client/recorded-check", "loops.recorded_check", for_appenders=True),

@@ -16,6 +16,7 @@ from ...projections.shadow.parts import as_events, in_parts
 from ...projections.shadow.status import ShadowStatus
 from ...projections.shadow.verdict import UNSOUND
 from .. import git, recording
+from ..git.tree import commit_revision, worktree_revision
 from .runs import ledger_file, shadow_run, verdict_on
 from .seal import Seal, read_seal
 
@@ -54,8 +55,8 @@ def validate_commit(
     event_id: str | None = None,
 ) -> Validated:
     """Runs each sealed folder on a commit, in a workspace of its own. `opened` are reports of open tests."""
+    from ..runners.presets import runner_named
     from .control import weakest
-    from .runners.presets import runner_named
     from .sandbox import NAME, Sandbox
     from .trial import Validation
     from .validation import observe
@@ -88,7 +89,7 @@ def validate_commit(
         open=open_tests,
         hashes={suite: seal.digest for suite, seal in seals.items()},
         workspace_isolation="legacy" if exposed else "strict",
-        revision=git.commit_revision(root, commit, ledger),
+        revision=commit_revision(root, commit, ledger),
         not_executed=next(filter(None, (one.report.not_executed for one in found.values())), None),
         observed=recording.given(
             commit=commit,
@@ -120,7 +121,7 @@ def record_results(
     from .secrecy import Secrets
 
     if commit:
-        revision = git.commit_revision(_root(Path(repo)), commit, ledger_file(clerk))
+        revision = commit_revision(_root(Path(repo)), commit, ledger_file(clerk))
     report, open_tests = read_reports(paths), _results(opened)
     run = shadow_run(clerk, "tests.executed", run, event_id, may_start=not folders)
     seals, _, broken = _checked(clerk, run, folders)
@@ -162,7 +163,7 @@ def _root(repo: Path) -> Path:
 
 def _clean_head(root: Path, ledger: Path | None) -> str:
     """A first score is for good, so it must not go to old code by mistake."""
-    if git.commit_revision(root, "HEAD", ledger) != git.worktree_revision(root, ledger):
+    if commit_revision(root, "HEAD", ledger) != worktree_revision(root, ledger):
         raise UsageError(
             "only a commit is tested, and the files differ from HEAD (see `git status`). "
             "Commit them, or pass --commit HEAD."
@@ -178,7 +179,7 @@ def _checked(
     listed, notes = [], []
     for seal in (read_seal(Path(folder)) for folder in folders):
         try:
-            found = clerk.ask(reads.match_seal, run=run, digest=seal.digest, files=seal.files)
+            found = clerk.read(reads.match_seal, run=run, digest=seal.digest, files=seal.files)
         except UsageError as error:
             raise type(error)(f"{seal.folder}: {error}") from None
         if found.suite in seals:

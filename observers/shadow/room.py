@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..runners.launch import Runner
 from .languages import go
 from .languages.source import Sources
-from .runners.launch import Runner
 from .seal import Seal
 
 _SAYS_SEALED = re.compile("(?i)(?<![a-z])(?:sealed|hidden)")

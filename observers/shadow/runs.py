@@ -19,7 +19,7 @@ def shadow_run(
 
     def guess() -> str:
         try:
-            return clerk.ask(reads.shadow_run_for, event_type=event_type)
+            return clerk.read(reads.shadow_run_for, event_type=event_type)
         except NotFound:
             if not may_start:
                 raise
@@ -31,7 +31,7 @@ def shadow_run(
 def verdict_on(clerk: Clerk, run: str) -> ShadowStatus | None:
     """None for a token that may only append."""
     with suppress(Denied):
-        return clerk.ask(reads.shadow_status, run=run)
+        return clerk.read(reads.shadow_status, run=run)
     return None
 
 

@@ -64,8 +64,8 @@ def seal_suite(
 
 def _found(runner: str, seal: Seal, given: list[str]) -> list[str]:
     """They are read from the source, since a runner cannot load tests whose code is yet to be written."""
+    from ..runners.presets import runner_named
     from .control import SUFFIXES
-    from .runners.presets import runner_named
 
     preset = runner_named(runner)
     if names := given or list(dict.fromkeys(preset.names(seal.texts(SUFFIXES)))):

@@ -15,10 +15,10 @@ from ...errors import Malformed, UsageError
 from ...projections.shadow.readers.cases import Case, TestReport
 from ...projections.shadow.readers.detect import combined
 from ...projections.shadow.readers.values import Values
+from ..runners.launch import STDOUT, Launch, Runner, Stage
 from . import seal as seals
 from .languages.source import Sources
 from .room import make_room
-from .runners.launch import STDOUT, Launch, Runner, Stage
 from .sandbox import Sandbox
 from .seal import Seal
 from .watch import Watch

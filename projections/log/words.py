@@ -1,8 +1,8 @@
 """What the ledger's own events say, for listings and timelines."""
 
 from ...schemas.event_types import ANCHORED, REDACTED, REFUSED
+from ..listing import each
 from ..protocol import Data, Words
-from ..wording import each
 
 
 def _refusal(data: Data) -> str:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from ..gate.request import NO_TERMS, Terms
+from ..policy.changes import Change
 from ..records import View, Write, compound_key
-from .changes import Change
 from .records import CHANGES, EVALUATIONS, PLACES, Evaluation, Loop, Runs, Witness
-from .terms import NO_TERMS, Terms
 
 _GIT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 

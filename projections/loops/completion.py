@@ -9,10 +9,12 @@ from itertools import chain
 from msgspec.structs import astuple
 
 from ...errors import Reason
-from . import checks, demands, findings
+from ..quoting import quoted
+from . import demands
 from .case import Case
-from .findings import Judged
-from .quoting import quoted
+from .checks import commands
+from .findings import fates
+from .findings.fates import Judged
 from .records import Claim, Evaluation, Loop, NamedCheck, OpenFindings
 
 _NEXT = {
@@ -33,8 +35,8 @@ def obstacles(case: Case) -> list[Reason]:
     """
     loop = case.loop
     reasons = [] if loop.awaiting in ("route", None) else [out_of_order(loop, "complete")]
-    observed = checks.latest(case.view, case.run, loop)
-    found = findings.bearing(case) if case.policy else []
+    observed = commands.latest(case.view, case.run, loop)
+    found = fates.applicable_findings(case) if case.policy else []
     reasons += (
         demands.unmet(case, case.policy, found) if case.policy else _open_findings(listed(case.evaluations))
     )
@@ -93,7 +95,9 @@ def _blanks(case: Case, observed: list[NamedCheck]) -> list[str]:
         return []
     checked = {claim.by for claim in claims(case) if claim.name.strip()}
     counted = (check for check in observed if not is_excused(case, check))
-    if (case.policy and case.policy.checks) or any(not checks.is_stale(case.loop, each) for each in counted):
+    if (case.policy and case.policy.checks) or any(
+        not commands.is_stale(case.loop, each) for each in counted
+    ):
         checked.add("generator")  # a check that is observed is better than one that is claimed
     blanks = [f"the generator's {part}" for part in round_.blanks]
     blanks += [] if "generator" in checked else ["the generator's checks"]

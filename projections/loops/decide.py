@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Any
 from ...errors import Reason
 from .. import claims
 from ..records import Key, Recorded, View
-from . import checks, completion, demands, evidence, signing
+from ..wording import readings
+from . import completion, demands
 from .case import Case
+from .checks import commands
 from .evolve import declared
-from .parts import part_key, part_of
+from .people import signing
 from .records import LOOPS, PARTS, Loop
+from .roles import part_key, part_of
 
 if TYPE_CHECKING:
     from .events import EvaluatorFindings, GeneratorOutput, Independence, RouteSelected
@@ -84,7 +87,7 @@ def _may_replace(case: Case, revision: str | None) -> bool:
 
 
 def _failed_required_check(case: Case) -> bool:
-    return any(trial and trial.latest.exit_code for trial in checks.required(case).values())
+    return any(trial and trial.latest.exit_code for trial in commands.required(case).values())
 
 
 def _findings(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> list[Reason]:
@@ -134,10 +137,10 @@ def _edited(case: Case, tree: str | None) -> list[Reason]:
 
 def _acceptance(choice: RouteSelected, rules: int) -> list[Reason]:
     reasons = []
-    if evidence.acceptance_is_blank(choice.acceptance):
+    if readings.acceptance_is_blank(choice.acceptance):
         message = "acceptance is empty. Say which criteria of the goal are met."
         reasons.append(Reason("loop.incomplete_evidence", message))
-    verdicts = evidence.acceptance_verdicts(choice.acceptance, rules)
+    verdicts = readings.acceptance_verdicts(choice.acceptance, rules)
     if unmet := [str(number) for number, verdict in enumerate(verdicts, 1) if verdict == "failed"]:
         message = f"acceptance entry {', '.join(unmet[:10])} is not met. Continue, or end as blocked."
         reasons.append(Reason("loop.acceptance_unmet", message))
@@ -160,7 +163,7 @@ def _disclosure(independence: Independence | None) -> list[Reason]:
         return []
     if independence.roles_simulated:
         if (
-            DISCLOSURE in evidence.same_name(independence.statement)
+            DISCLOSURE in readings.same_name(independence.statement)
             and not independence.complete_adversarial_loop
         ):
             return []

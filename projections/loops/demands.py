@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 from ...errors import Reason
-from . import changes, checks, findings, people
+from ..policy import changes
+from ..policy.model import FILE, Policy
+from ..quoting import quoted
 from .case import Case
-from .findings import Judged
-from .policy import FILE, Policy
-from .quoting import quoted
+from .checks import commands
+from .findings import fates
+from .findings.fates import Judged
+from .people import signatures
 
 _CODES = {"missing_evidence": "loop.missing_evidence", "protected": "loop.protected_changed"}
 _STEPS = {
@@ -21,8 +24,8 @@ _STEPS = {
 def unmet(case: Case, policy: Policy, found: list[Judged]) -> list[Reason]:
     return [
         *standing(case, found),
-        *checks.unproven(case),
-        *checks.contested(case),
+        *commands.unproven(case),
+        *commands.contested(case),
         *_review(case, policy),
         *_files(case, policy, found),
         *_budget(case, policy),
@@ -35,7 +38,7 @@ def standing(case: Case, found: list[Judged]) -> Iterator[Reason]:
         if each.fate == "standing":
             groups.setdefault(_code(each), []).append(each)
     for code, group in groups.items():
-        observed = any(findings.needs_observed(case, each.finding) for each in group)
+        observed = any(fates.needs_observed(case, each.finding) for each in group)
         step = _STEPS[code].format("an observed evaluator" if observed else "the evaluator")
         texts = quoted([f"{each.id}: {each.finding.summary}" for each in group])
         lead = (
@@ -47,7 +50,7 @@ def standing(case: Case, found: list[Judged]) -> Iterator[Reason]:
 
 
 def _code(each: Judged) -> str:
-    if each.tie == "contested":
+    if each.relation == "contested":
         return "loop.tree_contested"
     return _CODES.get(each.finding.kind, "loop.unresolved_findings")
 
@@ -83,7 +86,7 @@ def _files(case: Case, policy: Policy, found: list[Judged]) -> Iterator[Reason]:
     edit = changes.policy_edit(change)
     is_adopted = edit is not None and is_own and edit.digest == case.loop.policy_edit
     own = [each.path for each in changes.reviewer_edits(policy, change)]
-    if (edit or own) and not is_adopted and not people.approval(case.view, policy, change):
+    if (edit or own) and not is_adopted and not signatures.approval(case.view, policy, change):
         what = FILE if edit else f"the reviewer's own {quoted(own)}"
         message = f"the change edits {what}, which no evaluator can accept."
         yield Reason("loop.policy_changed", f"{message} Undo that edit, or ask a person.")

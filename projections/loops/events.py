@@ -7,8 +7,8 @@ from pydantic import AfterValidator, Field, Strict, StringConstraints, model_val
 
 from ...formats.keys import plain_key
 from ...schemas.base import AnyCase, Closed, Either, Name, Open, Since, Text, TextOrFlag
-from .changes import MAX_GISTS
-from .policy import Policy
+from ..policy.changes import MAX_CONTENT_DIGESTS
+from ..policy.model import Policy
 from .usage import Used
 
 RouteName = Annotated[Literal["continue", "complete", "blocked"], AnyCase]
@@ -40,7 +40,7 @@ class Check(Open):
     exit_code: int | None = None
 
 
-class Finding(Open):
+class ReportedFinding(Open):
     summary: str
 
 
@@ -52,7 +52,7 @@ class Acceptance(Open):
 
 
 Checks = list[Either[str, Check]]
-FindingList = list[Either[str, Finding]]
+FindingList = list[Either[str, ReportedFinding]]
 AcceptanceList = list[Either[str, Acceptance]]
 
 
@@ -101,7 +101,7 @@ class GitChange(Closed):
     missing: list[str] = Field(default_factory=list, description="Artifacts that are not there.")
     gists: list[Digest] = Field(
         default_factory=list,
-        max_length=MAX_GISTS,
+        max_length=MAX_CONTENT_DIGESTS,
         description="Digests of the edits that pass over blank lines and comments.",
     )
 

@@ -10,12 +10,17 @@ from msgspec.structs import replace
 
 from ...errors import Reason
 from ...schemas.event_types import REFUSED
+from ..policy.model import Policy
 from ..records import Recorded, View, Write
-from . import checks, doubts, evaluations, evidence, outputs, raising, signing
+from ..wording import readings
+from . import rounds, warnings
 from .case import Case
-from .policy import Policy
+from .checks import commands
+from .findings import raising
+from .people import signing
 from .records import LOOPS, Loop
 from .remarks import latest_time, warned
+from .reviews import evaluations
 
 if TYPE_CHECKING:
     from ..log.events import AppendRefused
@@ -71,13 +76,13 @@ def _goal(event: Recorded[GoalCreated]) -> Loop:
 def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> Iterator[Write]:
     choice = event.data
     if loop.round and loop.round.inherited and loop.awaiting == "route":
-        loop = warned(loop, *doubts.dropped_findings(Case(view, event.run, loop)))
+        loop = warned(loop, *warnings.dropped_findings(Case(view, event.run, loop)))
     loop = replace(
         declared(loop, choice.independence),
         status="active" if choice.route == "continue" else choice.route,
         awaiting=None if choice.route == "complete" else "generator",
         acceptance=tuple(_texts(choice.acceptance)),
-        acceptance_unclear="unclear" in evidence.acceptance_verdicts(choice.acceptance, event.rules),
+        acceptance_unclear="unclear" in readings.acceptance_verdicts(choice.acceptance, event.rules),
         answered_at=latest_time(loop, event),
         idle_blocks=0,
         routed_tree=choice.git_tree,
@@ -116,13 +121,13 @@ def _refusal(_: View, loop: Loop, event: Recorded[AppendRefused]) -> Iterator[Wr
 
 
 _STEPS: dict[str, Callable[[View, Loop, Recorded[Any]], Iterator[Write]]] = {
-    "generator.output": outputs.made,
+    "generator.output": rounds.made,
     "evaluator.findings": evaluations.given,
     "evaluator.observed": evaluations.given,
     "route.selected": _route,
     "loop.reopened": _reopened,
     "finding.waived": signing.waived,
-    "check.executed": checks.executed,
+    "check.executed": commands.executed,
     "hook.blocked": _sent_back,
     "hook.released": _released,
     "hook.waited": lambda *_: iter(()),

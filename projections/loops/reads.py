@@ -4,15 +4,18 @@ from typing import Any
 
 from ...errors import NotFound, Refused
 from ..history import History
+from ..policy.model import Policy
 from ..records import Record
 from ..runs import existing, the_one
-from . import checks, findings, hook, signing
 from . import status as loops
 from .case import Case, change_of, runs_at
-from .hook import Answer
-from .policy import Policy
+from .checks import commands
+from .findings import fates
+from .people import signing
 from .records import LOOPS, Awaiting, Loop, Status
 from .status import LoopStatus
+from .stops import owner
+from .stops.owner import Answer
 
 _TAKEN_WHILE = {
     "generator.output": ("generator",),
@@ -23,7 +26,7 @@ OBSERVED_KEYS = ("git_checkout", "git_change", "git_tree", "restates")
 """What an observer adds to an event from its own look at the files and the run."""
 
 
-class Setting(Record, frozen=True):
+class LoopContext(Record, frozen=True):
     """What an observer has to know of a loop before it looks at the files."""
 
     status: Status
@@ -63,11 +66,11 @@ def loop_status(history: History, run: str) -> LoopStatus:
     return found
 
 
-def setting(history: History, run: str, event_id: str | None = None) -> Setting:
+def loop_context(history: History, run: str, event_id: str | None = None) -> LoopContext:
     """A loop's policy, base and turn."""
     loop = _loop(history, run)
     first = history.event_with_id(event_id) if event_id else None
-    return Setting(
+    return LoopContext(
         *(loop.status, loop.awaiting, loop.policy, loop.base, loop.follows, loop.worktree is not None),
         *(loop.round.revision if loop.round else None, loop.routed_tree, loop.abandoned),
         {key: value for key, value in first.sent().items() if key in OBSERVED_KEYS}
@@ -80,7 +83,7 @@ def setting(history: History, run: str, event_id: str | None = None) -> Setting:
 def waiver(history: History, run: str, finding: str, reason: str) -> Waiver:
     """What a person signs to waive a finding."""
     case = Case(history, run, _loop(history, run))
-    if (found := findings.named(case, finding)) is None:
+    if (found := fates.named(case, finding)) is None:
         raise Refused([signing.unknown_finding(finding)])
     return Waiver(found.summary, signing.statement(case, found, reason).decode())
 
@@ -90,7 +93,9 @@ def unfinished(history: History, worktree: str) -> list[Unfinished]:
     found = []
     for run in runs_at(history, "worktree", worktree):
         if loop := history.get(LOOPS, run):
-            own = (each for each in findings.bearing(Case(history, run, loop)) if each.tie == "own")
+            own = (
+                each for each in fates.applicable_findings(Case(history, run, loop)) if each.relation == "own"
+            )
             rounds = {each.finding.round for each in own if each.fate in ("standing", "dropped")}
             seen = filter(None, (change_of(history, run, number) for number in rounds))
             if paths := {edit.path for change in seen for edit in change.edits}:
@@ -144,7 +149,7 @@ def packet(history: History, run: str) -> dict[str, Any]:
     if loop.policy and loop.status == "complete":
         last = {name for each in Case(history, run, loop).evaluations for name in each.raised}
         settled = [each for each in loop_status(history, run).all_findings if each.id in last]
-    return as_packet(loop, checks.latest(history, run, loop), settled, history.events(run, types))
+    return as_packet(loop, commands.latest(history, run, loop), settled, history.events(run, types))
 
 
 def stop_answer(
@@ -157,11 +162,11 @@ def stop_answer(
     """Whether the agent of a run, or the one known by these session ids, may stop."""
     if run is None:
         active = history.records(LOOPS, {"status": "active"})
-        found = hook.whose_run(history, active, sessions or (), history.latest_run())
+        found = owner.whose_run(history, active, sessions or (), history.latest_run())
         if isinstance(found, Answer):
             return found
         run = found
-    return hook.answer(history, run, waiting=waiting, continued=continued)
+    return owner.answer(history, run, waiting=waiting, continued=continued)
 
 
 def recorded_check(history: History, event_id: str) -> dict[str, Any] | None:

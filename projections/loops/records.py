@@ -10,9 +10,9 @@ import orjson
 
 from ...errors import Reason
 from ..history import History
+from ..policy.changes import Change, Edit
+from ..policy.model import Policy
 from ..records import Cell, Record, Table, key_parts, own_run, the_ledger
-from .changes import Change, Edit
-from .policy import Policy
 
 Status = Literal["active", "complete", "blocked"]
 Awaiting = Literal["generator", "evaluator", "route"]
@@ -119,7 +119,7 @@ class Signed(Record, frozen=True):
     tree: str | None = None
 
 
-class Raised(Record, frozen=True):
+class Finding(Record, frozen=True):
     """A finding that has an id."""
 
     run: str
@@ -272,7 +272,7 @@ def _loop_cells(loop: Loop) -> tuple[Cell, ...]:
     )
 
 
-def _finding_cells(finding: Raised) -> tuple[Cell, ...]:
+def _finding_cells(finding: Finding) -> tuple[Cell, ...]:
     by, settled = finding.by or Witness(""), finding.observed or finding.claimed
     fate = None if settled is None else "dismissed" if is_dismissal(finding, settled) else "fixed"
     return (
@@ -282,7 +282,7 @@ def _finding_cells(finding: Raised) -> tuple[Cell, ...]:
     )
 
 
-def is_dismissal(finding: Raised, settlement: Settlement) -> bool:
+def is_dismissal(finding: Finding, settlement: Settlement) -> bool:
     return finding.kind == "protected" or settlement.tree is None or settlement.tree in finding.trees
 
 
@@ -318,10 +318,10 @@ LOOPS = Table(
     indexes=("status", "revision", "change_id", "worktree"),
     writers=own_run,
 )
-FINDINGS: Table[Raised] = Table(
+FINDINGS: Table[Finding] = Table(
     "loop_findings",
     "run_finding",
-    Raised,
+    Finding,
     {"run": str, "id": str, "kind": str, "summary": str, "seq": int, "round": int, "revision": str}
     | {"actor": str, "model": str, "observed": bool, "settlement": str, "settled_by": str},
     _finding_cells,
@@ -346,7 +346,7 @@ CHANGES = Table("_loop_changes", "run_round", Change, writers=own_run)
 PROTECTED = Table("_loop_protected", "run_edit", Filed, writers=own_run)
 """The finding that names each edit to a protected file."""
 PLACES: Table[Runs] = Table("_loop_places", "place", Runs, writers=_place_writers)
-"""The runs with findings on a tree, a change or a gist or, until they complete, in a worktree; and those
-where a check failed on a tree."""
+"""The runs with findings on a tree, a change or a content digest or, until they complete, in a worktree; and
+those where a check failed on a tree."""
 APPROVALS = Table("_loop_approvals", "change_id", Approvals, writers=the_ledger)
 TABLES = (LOOPS, FINDINGS, TRIALS, PARTS, CHECKS, EVALUATIONS, OUTPUTS, CHANGES, PROTECTED, PLACES, APPROVALS)

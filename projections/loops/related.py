@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from ..history import History
+from ..policy.changes import Change
 from ..records import View
-from . import checks, findings
 from .case import Case, change_of, runs_at
-from .changes import Change
+from .checks import commands
+from .findings import fates
 from .records import APPROVALS, LOOPS, Approvals
 
 
@@ -39,11 +40,11 @@ def _rests_on(history: History, run: str) -> Iterator[str]:
     if (loop := history.get(LOOPS, run)) is None:
         return
     case = Case(history, run, loop)
-    for each in findings.bearing(case):
+    for each in fates.applicable_findings(case):
         yield from (each.finding.run, *each.finding.settlers)
     for waiver in history.events(run, {"finding.waived"}):
         yield waiver.data.finding.strip().rpartition("/")[0] or run
     for change in outputs(history, run):  # another policy may not take a settlement that this run's took
         yield from faulting(history, change.tree, change.id)
-    for check in checks.latest(history, run, loop):
+    for check in commands.latest(history, run, loop):
         yield from runs_at(history, "check", check.name, case.tree or "")

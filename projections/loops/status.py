@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...errors import Reason
+from ..gate.request import NO_TERMS, Terms
 from ..records import View
-from . import checks as commands
-from . import completion, doubts, findings
+from . import completion
+from . import warnings as doubts
 from .case import Case
-from .findings import Fate, Judged
+from .checks import commands
+from .findings import fates
+from .findings.fates import Fate, Judged
 from .records import LOOPS, Awaiting, Kind, Loop, NamedCheck, Status, Trial, Verdict, Witness
-from .terms import NO_TERMS, Terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +101,7 @@ def status(view: View, run: str, terms: Terms = NO_TERMS) -> LoopStatus | None:
     if loop is None:
         return None
     case, round_ = Case(view, run, loop, terms), loop.round
-    observed, found = commands.latest(view, run, loop), findings.bearing(case)
+    observed, found = commands.latest(view, run, loop), fates.applicable_findings(case)
     is_settled = loop.status == "complete" and case.policy is None
     return LoopStatus(
         objective=loop.objective,
@@ -131,7 +133,7 @@ def warnings(view: View, run: str, loop: Loop) -> tuple[Reason, ...]:
     """The status's warnings alone, for a survey of many runs."""
     case = Case(view, run, loop)
     return doubts.warnings(
-        case, commands.latest(view, run, loop), findings.bearing(case) if loop.policy else []
+        case, commands.latest(view, run, loop), fates.applicable_findings(case) if loop.policy else []
     )
 
 

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..listing import each, spaced, text_at
 from ..protocol import Data, Words
-from ..wording import each, spaced, text_at
 
 
 def _output(data: Data) -> Iterator[tuple[str, Any]]:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ..loops import evidence
 from ..loops.records import Evaluation, Loop
 from ..records import Key, Recorded, View
 from ..shadow.records import SHADOW_SCORES
 from ..shadow.verdict import judge
+from ..wording import readings
 from .records import Review, Work
 
 if TYPE_CHECKING:
@@ -83,6 +83,6 @@ def _approves(loop: Loop, evaluation: Evaluation, event: Recorded[EvaluatorFindi
         return False
     # The round's warnings are of all its evaluations, so only a second reading tells whose an objection is.
     warned = loop.round and any(warning.code == "loop.objection_unread" for warning in loop.round.warnings)
-    if warned and evidence.review(event.data, event.rules).warning:
+    if warned and readings.review(event.data, event.rules).warning:
         return False
     return all(claim.verdict != "failed" for claim in evaluation.claims)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, Protocol
 
+from ..listing import each, spaced
 from ..protocol import Data, Words
-from ..wording import each, spaced
 
 _MEASURED = ("outcome", "escaped_defect", "high_risk_escape", "verified_utility")
 

@@ -1,8 +1,8 @@
 """What plans, outcomes and cohorts say, for listings and timelines."""
 
+from ..listing import text_at
 from ..outcomes.words import measured, notes
 from ..protocol import Data, Words
-from ..wording import text_at
 
 
 def _plan(data: Data) -> str:

@@ -10,7 +10,7 @@ import orjson
 from msgspec.structs import replace
 
 from ...errors import Reason
-from ..loops.evidence import same_name
+from ..wording.readings import same_name
 from .state import Ambiguity, Cast, Suite
 
 if TYPE_CHECKING:

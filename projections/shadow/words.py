@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...formats.figures import counted
+from ..listing import spaced, text_at
 from ..protocol import Data, Words
-from ..wording import spaced, text_at
 
 
 def _roles(data: Data) -> str:

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evidence_ledger import Ledger, LedgerError, NotFound, Unavailable, verify_export
-from evidence_ledger.ledger.stores import sqlite_files
+from evidence_ledger.ledger.stores.sqlite import side_files
 
 NOBODY = 65534
 
@@ -144,9 +144,9 @@ def audit(stage):
     if os.getuid() == 0:
         os.setgid(NOBODY), os.setuid(NOBODY)
     else:
-        from evidence_ledger.ledger.stores import sqlite
+        from evidence_ledger.ledger.stores.sqlite import store
 
-        sqlite.may_write = sqlite_files.may_write = lambda _: False
+        store.may_write = side_files.may_write = lambda _: False
     with stage.attempt("audit"), Ledger.open(stage.path) as ledger:
         ledger.replay()
         stage.say("audited")

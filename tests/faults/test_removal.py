@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 import pytest
 
 from evidence_ledger import Ledger, LedgerError, Unavailable, verify_export
-from evidence_ledger.ledger.stores import sqlite_files
+from evidence_ledger.ledger.stores.sqlite import side_files
 from support import loops
 from support.git import Repository
 from support.processes import Forked
@@ -141,7 +141,7 @@ def test_a_system_without_our_locks_notices_and_keeps_the_other_writers_entry(sh
     """Such as macOS, simulated."""
 
     def write():
-        monkeypatch.setattr(sqlite_files, "_can_lock", lambda _: False)
+        monkeypatch.setattr(side_files, "_can_lock", lambda _: False)
         with Ledger.open(tmp_path / "evidence.db") as ledger:
             ledger.append(loops.goal("first"))
             (tmp_path / "evidence.db").read_bytes()

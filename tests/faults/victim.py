@@ -7,7 +7,7 @@ import sys
 
 from evidence_ledger import Ledger
 from evidence_ledger.ledger.ledger import clerk_of
-from evidence_ledger.ledger.stores.sqlite_connection import Connection
+from evidence_ledger.ledger.stores.sqlite.connection import Connection
 
 
 def batch(name):

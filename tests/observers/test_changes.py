@@ -3,8 +3,9 @@ import os
 import pytest
 
 from evidence_ledger import Malformed, UsageError
-from evidence_ledger.observers import changes, git, policies
-from evidence_ledger.projections.loops.changes import EMPTY
+from evidence_ledger.observers.git import changes, policies
+from evidence_ledger.observers.git.tree import worktree_revision
+from evidence_ledger.projections.policy.changes import EMPTY
 from support.git import Repository, repository
 
 __all__ = ["repository"]
@@ -56,7 +57,7 @@ def test_every_kind_of_edit_is_listed_and_nothing_is_written(repository):
         *[("a b\n.txt", "modified"), ("caf\\xe9", "added"), ("gone", "deleted")],
         *[("link", "modified"), ("z", "modified")],
     ]
-    assert (found.tree, repository.git("count-objects")) == (git.worktree_revision(root), objects)
+    assert (found.tree, repository.git("count-objects")) == (worktree_revision(root), objects)
 
 
 def test_the_base_is_where_the_branch_left_the_remote(repository, tmp_path_factory):
@@ -139,13 +140,16 @@ def test_a_gist_passes_over_blank_lines_and_comments_alone(repository):
     repository.write("old.py", "a = 1\nb = 2\n")
     base = repository.commit()
 
-    def gists(old, new="def f():\n    return 1\n"):
+    def content_digests(old, new="def f():\n    return 1\n"):
         repository.write("old.py", old)
         repository.write("new.py", new)
-        return changes.change(repository.root, base, gists=True).gists
+        return changes.change(repository.root, base, content_digests=True).content_digests
 
-    new, old = gists("a = 1\nb = 3\n")
-    assert gists("\na = 1\n# Why.\nb = 3  \n", "def f():\n\n    // Why.\n    return 1") == (new, old)
-    assert gists("a = 1\n\nb = 2\n") == (new,)
+    new, old = content_digests("a = 1\nb = 3\n")
+    assert content_digests("\na = 1\n# Why.\nb = 3  \n", "def f():\n\n    // Why.\n    return 1") == (
+        new,
+        old,
+    )
+    assert content_digests("a = 1\n\nb = 2\n") == (new,)
     for other in ("a = 1\n b = 3\n", "a = 1\nb = 3\n#if X\n", "b = 2\na = 1\n", "\0"):
-        assert gists(other)[1] not in (new, old)
+        assert content_digests(other)[1] not in (new, old)

@@ -7,6 +7,7 @@ import pytest
 
 from evidence_ledger import UsageError
 from evidence_ledger.observers import git
+from evidence_ledger.observers.git.tree import commit_revision, worktree_revision
 from support.git import Repository, repository
 
 repo = repository
@@ -28,7 +29,7 @@ def submodule(repo, elsewhere):
 
 
 def tree(repo, ledger=None):
-    return git.worktree_revision(repo.root, ledger)
+    return worktree_revision(repo.root, ledger)
 
 
 def head(repo):
@@ -40,7 +41,7 @@ def files_under(folder):
 
 
 def test_a_clean_checkout_is_named_as_its_commit(repo):
-    assert tree(repo) == head(repo) == git.commit_revision(repo.root, "HEAD")
+    assert tree(repo) == head(repo) == commit_revision(repo.root, "HEAD")
 
 
 @pytest.mark.parametrize(
@@ -142,7 +143,7 @@ def test_the_ledgers_own_files_are_no_change(repo, name, kept):
         repo.commit()
     for suffix in ("", "-wal", "-shm", "-journal", "-lock", "-turnstile"):
         repo.write(name + suffix, "after")
-    assert tree(repo, ledger) == clean == git.commit_revision(repo.root, "HEAD", ledger)
+    assert tree(repo, ledger) == clean == commit_revision(repo.root, "HEAD", ledger)
 
 
 def test_a_ledgers_name_is_not_a_pattern(repo):
@@ -263,7 +264,7 @@ def test_a_folder_name_with_a_colon_or_a_quote_is_fine(repo, elsewhere):
 @pytest.mark.parametrize("name", ["nothing", "--all", "HEAD:app.py"])
 def test_what_is_not_a_commit_is_refused_by_name(repo, name):
     with pytest.raises(UsageError, match="is not a commit"):
-        git.commit_revision(repo.root, name)
+        commit_revision(repo.root, name)
 
 
 def test_a_missing_git_is_named(repo, monkeypatch):

@@ -5,7 +5,8 @@ import shutil
 import subprocess
 import sys
 
-from evidence_ledger.observers import command, git
+from evidence_ledger.observers import command
+from evidence_ledger.observers.git.tree import worktree_revision
 from support.git import repository
 
 repo = repository
@@ -24,7 +25,7 @@ def test_a_program_is_looked_up_as_a_shell_would(tmp_path, monkeypatch):
 def test_git_is_given_no_backslash_which_it_would_take_for_a_separator(repo, monkeypatch):
     words, run = [], subprocess.run
     monkeypatch.setattr(subprocess, "run", lambda argv, **options: words.extend(argv) or run(argv, **options))
-    git.worktree_revision(repo.root, repo.write("state/ledger.db", ""))
+    worktree_revision(repo.root, repo.write("state/ledger.db", ""))
     assert ":(exclude,literal)state/ledger.db" in words
     assert not [word for word in words if "\\" in str(word)]
 
@@ -40,8 +41,9 @@ def test_the_observers_load_without_sighup_and_killpg():
 WITHOUT_POSIX = """
 import os, sys
 from evidence_ledger import Ledger
-from evidence_ledger.ledger.stores import sqlite_files, waiting, writer_queue
-for module in (sqlite_files, waiting, writer_queue):
+from evidence_ledger.ledger.stores import waiting
+from evidence_ledger.ledger.stores.sqlite import side_files, writer_queue
+for module in (side_files, waiting, writer_queue):
     del module.fcntl
     module.sys = type("sys", (), {"platform": "win32"})
 del os.fchown, os.geteuid

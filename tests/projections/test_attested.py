@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from evidence_ledger.projections import attested
+from evidence_ledger.projections.gate import attested
 from evidence_ledger.projections.shadow import status as shadow
 from support.loops import codes, route
 from support.memory import MAINTAINER, TRUSTING, Memory, change, terms

@@ -4,7 +4,7 @@ import pytest
 
 from evidence_ledger import UsageError
 from evidence_ledger.errors import Reason
-from evidence_ledger.projections import gate
+from evidence_ledger.projections.gate import judge
 from support.loops import codes, complete_loop, findings, goal, output, route
 from support.memory import MAINTAINER, TRUSTING, Memory, change, terms
 from support.policy import digest, made, ran, said, start
@@ -24,7 +24,7 @@ def against(memory, run="r", given=None, **options):
 
 @pytest.mark.parametrize("options", [(0, 1, "loop"), (100, 4, "shadow"), (None, None, None)])
 def test_the_ends_of_each_range_are_allowed(options):
-    assert gate.check_options(*options, terms(allow=("loop.stalled",))) is None
+    assert judge.check_options(*options, terms(allow=("loop.stalled",))) is None
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_the_ends_of_each_range_are_allowed(options):
 )
 def test_an_option_that_means_nothing_is_an_error(options):
     with pytest.raises(UsageError):
-        gate.check_options(*options)
+        judge.check_options(*options)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_an_approved_change_still_needs_its_checks(history, run, checks, expecte
     memory = Memory(*history, MAINTAINER.approval("a"))
     given = {"policy": CHECKED | TRUSTING, "change": change("a"), "checks": checks}
     assert against(memory, run, given, strict=True) == expected
-    assert memory.gate(run, given).approval == gate.Approval("maintainer", "Read it")
+    assert memory.gate(run, given).approval == judge.Approval("maintainer", "Read it")
 
 
 def test_a_finding_against_an_approved_change_is_a_note_that_can_be_denied():
@@ -189,7 +189,7 @@ def test_the_thresholds_are_the_callers():
     ],
 )
 def test_a_later_warning_is_weighed_as_any_other(given, options, fails):
-    verdict = gate.amended(Memory(*DONE).gate(), terms(**given), options, warnings=[Reason("w", "A doubt.")])
+    verdict = judge.amended(Memory(*DONE).gate(), terms(**given), options, warnings=[Reason("w", "A doubt.")])
     assert verdict.passed is not fails
     assert (codes(verdict.reasons), codes(verdict.warnings)) == ((["w"], []) if fails else ([], ["w"]))
 
@@ -203,7 +203,7 @@ def test_the_verdict_says_whose_policy_it_is_and_which_files_need_a_look():
 
 def test_what_stands_against_a_change_can_be_asked_of_one_run():
     memory, given = Memory(start(), made("a"), said(blocking=["Leaks"])), terms({}, change=change("a"))
-    assert [len([*gate.standing(memory, given, run)]) for run in (None, "r", "s")] == [1, 1, 0]
+    assert [len([*judge.standing(memory, given, run)]) for run in (None, "r", "s")] == [1, 1, 0]
 
 
 def test_without_a_policy_an_approval_is_nobodys():

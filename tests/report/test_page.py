@@ -107,7 +107,7 @@ def test_a_long_timeline_keeps_its_ends_and_its_refusals_and_counts_the_rest(led
     history.record(ledger, loops.route("complete"))
     ledger.append_many(rounds(range(100, 200)))
 
-    moments = clerk_of(ledger).ask(reads.survey).stories["r"].moments
+    moments = clerk_of(ledger).read(reads.survey).stories["r"].moments
 
     assert [moment.type for moment in moments[200:203]] == [
         "101 entries left out",

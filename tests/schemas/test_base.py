@@ -1,7 +1,7 @@
 import pytest
 
 from evidence_ledger import Malformed
-from evidence_ledger.ledger.draft import prepare
+from evidence_ledger.ledger.write.draft import prepare
 from support import loops
 
 

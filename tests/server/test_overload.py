@@ -14,8 +14,9 @@ import httpx
 import pytest
 
 from evidence_ledger import Ledger
-from evidence_ledger.ledger import state, writer
+from evidence_ledger.ledger import state
 from evidence_ledger.ledger.ledger import clerk_of
+from evidence_ledger.ledger.write import writer
 from evidence_ledger.server import app, appends, bodies, connections, group_commit, running
 from support import loops
 from support.postgres import shared_server, sql

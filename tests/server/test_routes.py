@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from evidence_ledger import Tampered
-from evidence_ledger.ledger.draft import prepare
 from evidence_ledger.ledger.ledger import clerk_of
+from evidence_ledger.ledger.write.draft import prepare
 from evidence_ledger.server import bodies
 from evidence_ledger.server.group_commit import GroupCommit, Sent
 from support import loops, shadow

@@ -6,15 +6,17 @@ import hashlib
 import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from evidence_ledger.ledger.draft import prepare
-from evidence_ledger.projections import engine, gate
-from evidence_ledger.projections.loops import people, signing, status
+from evidence_ledger.ledger.write.draft import prepare
+from evidence_ledger.projections import engine
+from evidence_ledger.projections.gate import judge
+from evidence_ledger.projections.gate.request import Terms
+from evidence_ledger.projections.loops import status
 from evidence_ledger.projections.loops.case import Case
-from evidence_ledger.projections.loops.changes import Change, Edit
-from evidence_ledger.projections.loops.findings import named
-from evidence_ledger.projections.loops.policy import Policy
+from evidence_ledger.projections.loops.findings.fates import named
+from evidence_ledger.projections.loops.people import signatures, signing
 from evidence_ledger.projections.loops.records import LOOPS
-from evidence_ledger.projections.loops.terms import Terms
+from evidence_ledger.projections.policy.changes import Change, Edit
+from evidence_ledger.projections.policy.model import Policy
 from evidence_ledger.projections.records import MemoryView, Recorded
 from support.loops import codes, event
 from support.policy import digest
@@ -64,7 +66,7 @@ class Memory(MemoryView):
         return {each.id: each.fate for each in self.loop(run, **given).all_findings}
 
     def gate(self, run="r", given=None, **options):
-        return gate.judge(self, run, terms=terms(**given or {}), **options)
+        return judge.judge(self, run, terms=terms(**given or {}), **options)
 
 
 def terms(policy=None, **rest):
@@ -91,7 +93,7 @@ class Person:
         self.line = f"ssh-ed25519 {base64.b64encode(self._blob).decode()}"
 
     def sign(self, message):
-        terms = _wire(people.NAMESPACE.encode(), b"", b"sha512")
+        terms = _wire(signatures.NAMESPACE.encode(), b"", b"sha512")
         value = self._key.sign(b"SSHSIG" + terms + _wire(hashlib.sha512(message).digest()))
         whole = b"SSHSIG\0\0\0\1" + _wire(self._blob) + terms + _wire(_wire(b"ssh-ed25519", value))
         return (
@@ -100,7 +102,7 @@ class Person:
 
     def approval(self, tree, id=None, reason="Read it"):
         data = {"change_id": digest(id or tree, 64), "tree": digest(tree), "reason": reason}
-        signature = self.sign(people.approval_statement(*data.values()))
+        signature = self.sign(signatures.approval_statement(*data.values()))
         return event("change.approved", data | {"signature": signature}, None)
 
     def waiver(self, memory, name="F1", run="r", reason="Harmless"):

@@ -2,8 +2,8 @@
 
 import json
 
-from evidence_ledger.ledger.draft import prepare
 from evidence_ledger.ledger.entry import Entry
+from evidence_ledger.ledger.write.draft import prepare
 from support import forger
 from support.memory import moment
 

@@ -10,9 +10,9 @@ import pytest
 
 from evidence_ledger import Ledger, generate_key
 from evidence_ledger.ledger.audit.sign import signer_in
-from evidence_ledger.observers import changes
-from evidence_ledger.observers.refs import Filed
-from evidence_ledger.observers.remotes import Remote
+from evidence_ledger.observers.git import changes
+from evidence_ledger.observers.git.refs import Filed
+from evidence_ledger.observers.git.remotes import Remote
 from support.git import Repository, repository
 from support.shell import Shell
 

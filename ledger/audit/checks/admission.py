@@ -16,7 +16,7 @@ from ....schemas.event_types import REFUSED
 from ....schemas.families import families_of
 from ...entry import RESOLVED, Entry, join_data
 from ...fold import recorded
-from ...refusals import OUT_OF_CONTEXT, SETTLED
+from ...write.refusals import OUT_OF_CONTEXT, SETTLED
 from ..results import TamperedEntry
 
 _FAMILY_FLAG = "seal_author_unknown"

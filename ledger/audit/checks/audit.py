@@ -12,7 +12,7 @@ from ....formats import times
 from ....schemas.event_types import ANCHORED
 from ...entry import Entry, has_its_data
 from ...stores.base import Snapshot, Transaction
-from ...stores.sqlite_session import scratch
+from ...stores.sqlite.session import scratch
 from ..results import Progress, Redaction, TamperedEntry, Verification
 from ..trust import Trust
 from .chain import Chain

@@ -20,7 +20,7 @@ from ...entry import Entry
 from ...erasure import MARKER
 from ...fold import flushing, recorded
 from ...state import State
-from ...stores.sqlite_session import scratch
+from ...stores.sqlite.session import scratch
 from ..results import TamperedEntry
 from . import admission
 from .verdicts import chain_speaks_first

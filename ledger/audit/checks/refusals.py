@@ -5,9 +5,9 @@ from typing import Any
 
 from ....projections.records import Recorded, View
 from ....schemas.event_types import REFUSED
-from ... import refusals
 from ...entry import Entry, has_its_data
 from ...erasure import MARKER
+from ...write import refusals
 from ..results import TamperedEntry
 
 _LISTED = 20

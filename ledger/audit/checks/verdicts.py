@@ -15,7 +15,7 @@ from ...entry import Entry
 from ...fold import flushing
 from ...state import State
 from ...stores.base import Snapshot, Transaction
-from ...stores.sqlite_session import temporary_database
+from ...stores.sqlite.session import temporary_database
 from ..results import TamperedEntry
 from . import admission
 from .refusals import Refusals

@@ -5,7 +5,9 @@ from typing import Any
 
 from ...engine import RULES
 from ...records import Recorded
-from .. import checks, completion, evidence
+from ...wording import readings
+from .. import completion
+from ..checks import commands
 from ..decide import DISCLOSURE
 from ..events import Check
 from ..records import Loop, NamedCheck
@@ -76,7 +78,7 @@ def _set_aside(round_: dict[str, Any], settled: list[FindingStatus]) -> None:
     round_ |= {"evaluator": kept, "settled": {"evaluator": said, "findings": fates}}
     kept["findings"]["residual_risk"] = said["findings"]["residual_risk"]
     for check in said["checks"]:
-        read = evidence.claims(
+        read = readings.claims(
             "evaluator", [check if isinstance(check, str) else Check.model_validate(check)], RULES
         )
         kept["checks"] += [] if any(claim.verdict == "failed" for claim in read) else [check]
@@ -87,7 +89,7 @@ def _observed(loop: Loop, observed: list[NamedCheck]) -> list[dict[str, Any]]:
     return [
         {"name": run.name, "result": "fail" if run.unanswered_failure else "pass", "exit_code": run.exit_code}
         for run in observed
-        if run.unanswered_failure or not checks.is_stale(loop, run)
+        if run.unanswered_failure or not commands.is_stale(loop, run)
     ]
 
 

@@ -8,9 +8,10 @@ import pytest
 
 from evidence_ledger.ledger.attestation import document
 from evidence_ledger.ledger.audit.sign import signer_in
-from evidence_ledger.ledger.stores.sqlite_session import SqliteSession
-from evidence_ledger.observers import changes, published
-from evidence_ledger.observers.remotes import Remote
+from evidence_ledger.ledger.stores.sqlite.session import SqliteSession
+from evidence_ledger.observers.git import changes
+from evidence_ledger.observers.git.remotes import Remote
+from evidence_ledger.observers.merge import published
 from support.service import serving
 from support.shadow import scored_run
 from support.team import LINES

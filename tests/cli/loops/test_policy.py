@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evidence_ledger.observers import changes
+from evidence_ledger.observers.git import changes
 from support import loops
 from support.policy import BROKEN, FAILING_TEST, PYTEST, TESTS, WORKING
 

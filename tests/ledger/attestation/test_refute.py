@@ -14,7 +14,7 @@ from evidence_ledger.ledger.audit.checks.audit import Audit
 from evidence_ledger.ledger.audit.sign import signer_in
 from evidence_ledger.ledger.audit.trust import Trust
 from evidence_ledger.ledger.ledger import clerk_of
-from evidence_ledger.projections.loops.changes import EMPTY
+from evidence_ledger.projections.policy.changes import EMPTY
 from support.loops import codes, complete_loop, goal, route
 from support.memory import MAINTAINER, Memory, terms
 from support.policy import digest, made, said, start
@@ -72,13 +72,13 @@ def test_an_attestation_has_the_approvals_and_redactions_of_its_runs_and_no_othe
         ledger.redact(seq, pointer, reason="A secret")
     ledger.append(said(residual_risk=["Slow"]))
     ledger.redact(9, "/findings", reason="A secret")
-    assert [entry.seq for entry in clerk_of(ledger).ask(contents, run="r").entries] == [1, 2, 3, 4, 7, 9, 10]
+    assert [entry.seq for entry in clerk_of(ledger).read(contents, run="r").entries] == [1, 2, 3, 4, 7, 9, 10]
 
 
 def test_only_the_runs_own_sealed_tests_are_shown_when_asked_for(ledger):
     ledger.append_many([start("s"), made("a", "s"), said("s", blocking=["Leaks"]), start(), made("a")])
     ledger.append_many([*scored_run("s"), *scored_run()])
-    found = clerk_of(ledger).ask(contents, run="r", sealed=True)
+    found = clerk_of(ledger).read(contents, run="r", sealed=True)
     assert {entry.run for entry in found.entries if not entry.data} == {"s"}
 
 
@@ -87,9 +87,9 @@ def test_a_ledger_holds_the_runs_of_a_change_on_any_base_unless_it_is_empty(ledg
     nothing["data"]["git_change"]["id"] = EMPTY
     approval = MAINTAINER.approval("a")
     ledger.append_many([start(), made("a"), start("s"), nothing, approval])
-    found = clerk_of(ledger).ask(holdings, tree=digest("b"), change_id=digest("a", 64))
+    found = clerk_of(ledger).read(holdings, tree=digest("b"), change_id=digest("a", 64))
     assert (found.runs, [*map(json.loads, found.approvals)]) == (("r",), [approval["data"]])
-    assert clerk_of(ledger).ask(holdings, tree=digest("b"), change_id=EMPTY).runs == ()
+    assert clerk_of(ledger).read(holdings, tree=digest("b"), change_id=EMPTY).runs == ()
 
 
 def test_a_file_is_of_a_known_version_and_within_the_limit(signer, monkeypatch):

@@ -9,11 +9,11 @@ from evidence_ledger.errors import Tampered
 from evidence_ledger.ledger.audit.checks import verdicts
 from evidence_ledger.ledger.audit.checks.audit import Audit
 from evidence_ledger.ledger.audit.trust import Trust, authority_in
-from evidence_ledger.ledger.draft import prepare
 from evidence_ledger.ledger.planning import ave_plan
-from evidence_ledger.ledger.refusals import settled_mark
 from evidence_ledger.ledger.tlog import merkle, timestamp
 from evidence_ledger.ledger.tlog.checkpoint import Checkpoint
+from evidence_ledger.ledger.write.draft import prepare
+from evidence_ledger.ledger.write.refusals import settled_mark
 from support import forger, plans
 from support.authority import Authority
 from support.loops import codes, event, goal, output

@@ -89,7 +89,7 @@ def signed(ledger, tmp_path):
 
 
 def consistency(ledger, old_size):
-    return [*map(base64.b64decode, clerk_of(ledger).ask(prove.consistency, old_size=old_size).proof)]
+    return [*map(base64.b64decode, clerk_of(ledger).read(prove.consistency, old_size=old_size).proof)]
 
 
 def test_a_checkpoint_is_shown_to_extend_every_earlier_size(ledger, signed, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from evidence_ledger import Refused, TamperedEntry, replay_export
 from evidence_ledger.formats import times
-from evidence_ledger.ledger import draft
+from evidence_ledger.ledger.write import draft
 from support import forger
 from support.loops import findings, goal, output, refusal, route
 

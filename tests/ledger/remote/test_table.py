@@ -1,6 +1,7 @@
 """The route table has every read that the API or a command asks."""
 
 import ast
+import re
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -13,7 +14,7 @@ ROOT = Path(__file__).parents[3]
 
 
 def asked():
-    """The qualified name of the first argument of each call of `ask`."""
+    """The qualified name of the first argument of each call of a clerk's `read`."""
     for folder in ("cli", "ledger", "observers", "report"):
         for path in (ROOT / folder).rglob("*.py"):
             nodes = list(ast.walk(ast.parse(path.read_text())))
@@ -28,7 +29,7 @@ def asked():
             for node in nodes:
                 if (
                     isinstance(node, ast.Call)
-                    and getattr(node.func, "attr", None) == "ask"
+                    and re.search(r"(clerk\S*|backend)\.read$", ast.unparse(node.func))
                     and path.name != "clerk.py"
                 ):
                     assert len(node.args) == 1, f"{path}:{node.lineno} must give its arguments by keyword"

@@ -11,8 +11,8 @@ import pytest
 from evidence_ledger import Denied, Ledger, Tampered, Unavailable, UsageError
 from evidence_ledger.ledger import tokens
 from evidence_ledger.ledger.ledger import clerk_of
-from evidence_ledger.ledger.stores import postgres_layout
-from evidence_ledger.ledger.stores.postgres_connection import Connection
+from evidence_ledger.ledger.stores.postgres import layout
+from evidence_ledger.ledger.stores.postgres.connection import Connection
 from evidence_ledger.migrations.postgres import STEPS
 from support import loops, plans, shadow
 from support.postgres import Server, shared_server, sql
@@ -281,7 +281,7 @@ def test_a_connection_that_the_server_ended_is_replaced(url):
 def test_a_migration_is_all_or_nothing_and_an_older_ledger_catches_up(monkeypatch):
     url = shared_server().new_schema()
     with Ledger.open(url) as ledger, monkeypatch.context() as patch:
-        patch.setattr(postgres_layout, "STEPS", (STEPS[0], "SELECT 1 / 0"))
+        patch.setattr(layout, "STEPS", (STEPS[0], "SELECT 1 / 0"))
         with pytest.raises(Unavailable):
             ledger.append(loops.goal())
     assert sql(url, "SELECT to_regclass('events')") == [(None,)]
@@ -341,5 +341,5 @@ def test_no_message_holds_the_password(shell, template, code):
 
 def test_without_the_extra_the_message_gives_the_install_command(shell, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    monkeypatch.delitem(sys.modules, "evidence_ledger.ledger.stores.postgres", raising=False)
+    monkeypatch.delitem(sys.modules, "evidence_ledger.ledger.stores.postgres.store", raising=False)
     assert "pip install '.[postgres]'" in shell("--ledger", "postgresql:///x", "runs", code=2).err

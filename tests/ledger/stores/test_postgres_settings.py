@@ -5,7 +5,7 @@ import time
 import pytest
 
 from evidence_ledger import Ledger
-from evidence_ledger.ledger.stores.postgres_connection import Connection
+from evidence_ledger.ledger.stores.postgres.connection import Connection
 from support import loops
 from support.postgres import shared_server, sql
 

@@ -1,6 +1,6 @@
 """A receipt means that the entry is on the disk, which killing a process cannot show."""
 
-from evidence_ledger.ledger.stores.sqlite_connection import Connection
+from evidence_ledger.ledger.stores.sqlite.connection import Connection
 from support import loops
 
 FULL = 2

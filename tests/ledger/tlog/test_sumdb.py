@@ -54,7 +54,7 @@ def test_go_accepts_our_proofs_and_signs_the_same_checkpoint(sumdb, ledger, tmp_
         "private": (tmp_path / "key").read_text().strip(),
         "old": old,
         "new": new,
-        "consistency": clerk_of(ledger).ask(prove.consistency, old_size=300).proof,
+        "consistency": clerk_of(ledger).read(prove.consistency, old_size=300).proof,
         "records": records,
     }
     assert sumdb(cases) == new

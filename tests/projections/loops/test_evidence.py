@@ -2,7 +2,7 @@
 
 import pytest
 
-from evidence_ledger.projections.loops import results
+from evidence_ledger.projections.wording import results
 from support.loops import codes, findings, goal, output, route
 from support.memory import Memory
 

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from evidence_ledger.projections import engine
-from evidence_ledger.projections.loops import evidence
+from evidence_ledger.projections.wording import readings
 
 
 def review(rules=2, **data):
     sent = json.dumps({"findings": {}, "checks": [], **data})
-    return evidence.review(engine.read("evaluator.findings", sent, rules), rules)
+    return readings.review(engine.read("evaluator.findings", sent, rules), rules)
 
 
 def test_a_rejection_becomes_a_finding_only_under_rules_2_and_where_no_serious_one_stands_for_it():
@@ -50,5 +50,5 @@ def test_a_criterion_that_is_only_listed_is_met():
     sent = json.dumps({"route": "complete", "acceptance": ["It adds", {"criterion": "It is quick"}]})
 
     assert (
-        evidence.acceptance_verdicts(engine.read("route.selected", sent, 2).acceptance, 2) == ["passed"] * 2
+        readings.acceptance_verdicts(engine.read("route.selected", sent, 2).acceptance, 2) == ["passed"] * 2
     )

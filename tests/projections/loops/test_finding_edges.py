@@ -2,7 +2,8 @@
 
 import pytest
 
-from evidence_ledger.projections.loops import changes, findings
+from evidence_ledger.projections.loops.findings import fates
+from evidence_ledger.projections.policy import changes
 from support.loops import event, goal, output, route
 from support.memory import Memory, change, terms
 from support.policy import made, said, seen, start
@@ -200,7 +201,7 @@ def test_a_finding_on_an_output_with_no_revision_binds_its_worktree():
 def test_a_finding_remembers_each_other_run_that_settled_it_once():
     memory = Memory(start(), made("a"), said(**LEAKS), *here("a"), said(resolved=["F1"]))
     memory.add(said("s", resolved=["r/F1"]), said("s", resolved=["r/F1"]))
-    finding = findings.named(memory.case(), "F1")
+    finding = fates.named(memory.case(), "F1")
     assert finding.settlers == ("s",)
 
 

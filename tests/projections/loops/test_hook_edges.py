@@ -2,8 +2,8 @@
 
 import pytest
 
-from evidence_ledger.projections.loops import hook
 from evidence_ledger.projections.loops.records import LOOPS
+from evidence_ledger.projections.loops.stops import owner
 from support.loops import codes, complete_loop, event, findings, goal, output, route
 from support.memory import Memory
 from support.policy import made, ran
@@ -38,7 +38,7 @@ def test_an_agent_is_held_to_a_loop_only_where_it_cannot_be_anothers(history, se
     memory = Memory(*history)
     loops = [(one["run"], memory.get(LOOPS, one["run"])) for one in history if one["type"] == "goal.created"]
 
-    found = hook.whose_run(memory, [each for each in loops if each[1].status == "active"], sessions, latest)
+    found = owner.whose_run(memory, [each for each in loops if each[1].status == "active"], sessions, latest)
 
     assert getattr(found, "decision", found) == expected
 
@@ -54,14 +54,14 @@ def test_an_agent_is_held_to_a_loop_only_where_it_cannot_be_anothers(history, se
     ],
 )
 def test_an_agent_may_go_without_an_active_loop_while_it_waits_or_once_released(history, waiting):
-    assert hook.answer(Memory(*history), "r", waiting=waiting, continued=True).decision == "allow"
+    assert owner.answer(Memory(*history), "r", waiting=waiting, continued=True).decision == "allow"
 
 
 def test_an_agent_that_keeps_making_progress_is_released_after_twenty_blocks():
     memory, decisions = Memory(goal()), []
     for _ in range(20):
         memory.add(BLOCKED, output(), findings(), route("continue"))
-        decisions.append(hook.answer(memory, "r", waiting=False, continued=False).decision)
+        decisions.append(owner.answer(memory, "r", waiting=False, continued=False).decision)
 
     assert decisions == ["block"] * 19 + ["release"]
 
@@ -69,6 +69,6 @@ def test_an_agent_that_keeps_making_progress_is_released_after_twenty_blocks():
 def test_of_the_warnings_only_a_stale_check_is_among_the_reasons():
     memory = Memory(goal(), made("a", actor=None), ran("b"))
 
-    reasons = codes(hook.answer(memory, "r", waiting=False, continued=False).reasons)
+    reasons = codes(owner.answer(memory, "r", waiting=False, continued=False).reasons)
 
     assert [code for code in memory.warns() if code in reasons] == ["loop.check_stale"] != memory.warns()

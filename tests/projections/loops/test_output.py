@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from evidence_ledger.projections.loops.output import doubt
+from evidence_ledger.projections.wording.command_output import doubt
 
 DOUBTFUL = [
     *("==== 2 failed, 10 passed in 0.31s ====", "10 passed, 1 error in 0.1s", "no tests ran in 0.01s"),

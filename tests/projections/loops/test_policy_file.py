@@ -6,9 +6,9 @@ import jsonschema
 import pytest
 
 from evidence_ledger import Malformed
-from evidence_ledger.projections.loops import changes, policy_file
-from evidence_ledger.projections.loops.changes import Change, Edit
-from evidence_ledger.projections.loops.policy import Policy
+from evidence_ledger.projections.policy import changes, file
+from evidence_ledger.projections.policy.changes import Change, Edit
+from evidence_ledger.projections.policy.model import Policy
 
 ROOT = Path(__file__).parents[3]
 TEXT = """# Ünïcode
@@ -27,7 +27,7 @@ deny = ["loop.stalled"]
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_a_file_reads_the_same_however_it_was_saved(encoding, ending):
-    policy = policy_file.parse(TEXT.replace("\n", ending).encode(encoding))
+    policy = file.parse(TEXT.replace("\n", ending).encode(encoding))
 
     assert policy.checks == {
         "tests": ("pytest", "-q", "-k", "a && b"),
@@ -37,7 +37,7 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding, ending):
 
 
 def test_every_key_is_optional():
-    assert policy_file.parse(b"") == Policy()
+    assert file.parse(b"") == Policy()
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_every_key_is_optional():
 )
 def test_a_mistake_is_named(text, problem):
     with pytest.raises(Malformed, match=re.escape(problem)):
-        policy_file.parse(text.encode())
+        file.parse(text.encode())
 
 
 def test_the_schema_agrees_with_the_reader(shell):
@@ -91,7 +91,7 @@ def test_every_documented_warning_can_be_allowed_or_denied():
     documented = set(re.findall(r"^\| `([a-z]+\.[a-z_]+)` \| (?!From `shadow seal`)", "".join(tables), re.M))
 
     assert len(documented) > 12
-    assert documented <= set(policy_file.WARNINGS)
+    assert documented <= set(file.WARNINGS)
 
 
 @pytest.mark.parametrize(
@@ -117,14 +117,14 @@ def test_every_documented_warning_can_be_allowed_or_denied():
     ],
 )
 def test_patterns(path, status, is_protected, is_exempt):
-    policy, edit = policy_file.parse(TEXT.encode()), Edit(path, status, "")
+    policy, edit = file.parse(TEXT.encode()), Edit(path, status, "")
 
     assert changes.is_protected(policy, edit) is is_protected
     assert changes.is_exempt(policy, Change(None, "", "", (edit,))) is is_exempt
 
 
 def test_a_huge_change_still_lists_what_is_protected():
-    policy, last = policy_file.parse(TEXT.encode()), Edit("tests/a.py", "deleted", "")
+    policy, last = file.parse(TEXT.encode()), Edit("tests/a.py", "deleted", "")
     edits = (*(Edit(f"docs/{number}", "added", "") for number in range(3000)), last)
 
     listed = changes.abridged(policy, Change(None, "", "", edits))

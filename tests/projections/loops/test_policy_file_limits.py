@@ -6,19 +6,19 @@ import jsonschema
 import pytest
 
 from evidence_ledger import Malformed
-from evidence_ledger.projections.loops import policy_file
+from evidence_ledger.projections.policy import file
 
 
 def parse(section, key, value):
-    return policy_file.parse(f"[{section}]\n{json.dumps(key)} = {json.dumps(value)}\n".encode())
+    return file.parse(f"[{section}]\n{json.dumps(key)} = {json.dumps(value)}\n".encode())
 
 
 def test_a_file_is_at_most_one_mebibyte():
     largest = b"#" * 2**20
 
-    assert policy_file.parse(largest).checks == {}
+    assert file.parse(largest).checks == {}
     with pytest.raises(Malformed, match="1 MiB"):
-        policy_file.parse(largest + b"#")
+        file.parse(largest + b"#")
 
 
 @pytest.mark.parametrize(
@@ -61,13 +61,13 @@ def test_a_path_may_have_the_same_characters_elsewhere():
 
 
 def test_one_warning_may_be_allowed_while_another_is_denied():
-    gate = policy_file.parse(b"[gate]\nallow = ['packet.loose_form']\ndeny = ['gate.other_run_failed']").gate
+    gate = file.parse(b"[gate]\nallow = ['packet.loose_form']\ndeny = ['gate.other_run_failed']").gate
 
     assert (gate.allow, gate.deny) == (("packet.loose_form",), ("gate.other_run_failed",))
 
 
 def test_the_schema_knows_the_codes_that_can_be_allowed_and_both_forms_of_the_reviewers_command():
-    validator = jsonschema.Draft202012Validator(policy_file.json_schema())
+    validator = jsonschema.Draft202012Validator(file.json_schema())
 
     assert validator.is_valid({"review": {"command": "review --strict"}})
     assert not validator.is_valid({"gate": {"allow": ["loop.staled"]}})

@@ -7,9 +7,9 @@ from evidence_ledger import Refused
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.reads import gates
 from evidence_ledger.projections import engine
-from evidence_ledger.projections.loops.changes import Change, Edit
-from evidence_ledger.projections.loops.policy import Policy
-from evidence_ledger.projections.loops.terms import Terms
+from evidence_ledger.projections.gate.request import Terms
+from evidence_ledger.projections.policy.changes import Change, Edit
+from evidence_ledger.projections.policy.model import Policy
 from support.loops import codes, event, goal, output, refusal, route
 from support.policy import digest, made, ran, said, seen, start
 
@@ -30,7 +30,7 @@ def fates(ledger, run="r"):
 
 def judged(ledger, policy, change=None, **terms):
     terms = Terms(msgspec.convert(policy, Policy), change, **terms)
-    return clerk_of(ledger).ask(gates.gate_under, terms=terms, run="r", strict=True)
+    return clerk_of(ledger).read(gates.gate_under, terms=terms, run="r", strict=True)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ OWN = [start(**TRUSTING), made("b")]
 )
 def test_a_run_rests_on_those_that_faulted_its_code_or_settled_its_findings(ledger, history, expected):
     ledger.append_many(history)
-    assert clerk_of(ledger).ask(related.runs, run="r") == expected
+    assert clerk_of(ledger).read(related.runs, run="r") == expected
 
 
 def test_a_run_rests_on_one_whose_finding_it_waived_even_once_that_bears_on_it_no_more():

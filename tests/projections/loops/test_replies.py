@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from evidence_ledger import Malformed
-from evidence_ledger.projections.loops import prose_words, result_words, review_words
 from evidence_ledger.projections.loops.events import EvaluatorFindings
-from evidence_ledger.projections.loops.evidence import review
-from evidence_ledger.projections.loops.patterns import Search
-from evidence_ledger.projections.loops.replies import FORM, read_review
-from evidence_ledger.projections.loops.results import BUDGET, read_result
+from evidence_ledger.projections.wording import prose_words, result_words, review_words
+from evidence_ledger.projections.wording.patterns import Search
+from evidence_ledger.projections.wording.readings import review
+from evidence_ledger.projections.wording.replies import FORM, read_review
+from evidence_ledger.projections.wording.results import BUDGET, read_result
 from evidence_ledger.schemas.base import validate
 from support.samples import sample
 

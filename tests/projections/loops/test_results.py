@@ -5,10 +5,10 @@ from itertools import product
 
 import pytest
 
-from evidence_ledger.projections.loops import results
 from evidence_ledger.projections.loops.events import Check
-from evidence_ledger.projections.loops.evidence import claims
-from evidence_ledger.projections.loops.results import BUDGET, Results
+from evidence_ledger.projections.wording import results
+from evidence_ledger.projections.wording.readings import claims
+from evidence_ledger.projections.wording.results import BUDGET, Results
 from support.samples import sample
 
 FAILED = [

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from evidence_ledger import Malformed
-from evidence_ledger.projections.loops import objections, stance
 from evidence_ledger.projections.loops.events import Check, EvaluatorFindings
-from evidence_ledger.projections.loops.replies import read_review
-from evidence_ledger.projections.loops.results import BUDGET, Results
+from evidence_ledger.projections.wording import objections, stance
+from evidence_ledger.projections.wording.replies import read_review
+from evidence_ledger.projections.wording.results import BUDGET, Results
 from evidence_ledger.schemas.base import validate
 
 FAULT = "I found a race."

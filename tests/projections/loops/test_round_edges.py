@@ -2,7 +2,7 @@
 
 import pytest
 
-from evidence_ledger.projections.loops.changes import EMPTY
+from evidence_ledger.projections.policy.changes import EMPTY
 from support.loops import codes, event, findings, goal, output, route
 from support.memory import Memory, change, moment
 from support.policy import digest, made, ran, said, seen, start

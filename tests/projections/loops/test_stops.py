@@ -3,8 +3,8 @@
 import pytest
 
 from evidence_ledger.ledger.ledger import clerk_of
-from evidence_ledger.projections.loops import stops
-from evidence_ledger.projections.loops.reads import Setting
+from evidence_ledger.projections.loops.reads import LoopContext
+from evidence_ledger.projections.loops.stops import advice as stops
 from support.loops import codes, goal, route
 from support.memory import Memory, change, terms
 from support.policy import digest, made, ran, said, seen, start
@@ -27,18 +27,18 @@ def duty(run, edits=None, *, new=True, proven=False, asked=False, carry=True):
         (None, {"new": False}, "go"),
         (None, {"proven": True}, "go"),
         (None, {"edits": DOCS}, "go"),
-        (Setting("active", None), {}, "prove"),
-        (Setting("active", None), {"new": False}, "drop"),
-        (Setting("active", None), {"new": False, "asked": True}, "prove"),
-        (Setting("active", None, revision=A), {"new": False}, "prove"),
-        (Setting("active", None, revision=A), {"edits": DOCS}, "drop"),
-        (Setting("blocked", None, routed_tree=A), {}, "go"),
-        (Setting("blocked", None, routed_tree=B), {}, "prove"),
-        (Setting("blocked", None, revision=B, change_id=ID), {}, "prove"),
-        (Setting("complete", None, revision=B, change_id=ID), {}, "go"),
-        (Setting("complete", None, revision=B, change_id=ID), {"carry": False}, "prove"),
-        (Setting("complete", None, revision=B, change_id="other"), {}, "prove"),
-        (Setting("complete", None, revision=A, change_id=ID, routed_tree=A), {}, "prove"),
+        (LoopContext("active", None), {}, "prove"),
+        (LoopContext("active", None), {"new": False}, "drop"),
+        (LoopContext("active", None), {"new": False, "asked": True}, "prove"),
+        (LoopContext("active", None, revision=A), {"new": False}, "prove"),
+        (LoopContext("active", None, revision=A), {"edits": DOCS}, "drop"),
+        (LoopContext("blocked", None, routed_tree=A), {}, "go"),
+        (LoopContext("blocked", None, routed_tree=B), {}, "prove"),
+        (LoopContext("blocked", None, revision=B, change_id=ID), {}, "prove"),
+        (LoopContext("complete", None, revision=B, change_id=ID), {}, "go"),
+        (LoopContext("complete", None, revision=B, change_id=ID), {"carry": False}, "prove"),
+        (LoopContext("complete", None, revision=B, change_id="other"), {}, "prove"),
+        (LoopContext("complete", None, revision=A, change_id=ID, routed_tree=A), {}, "prove"),
     ],
 )
 def test_new_work_has_to_be_proven_unless_it_is_exempt_given_up_or_rebased(run, work, expected):
@@ -85,7 +85,7 @@ def test_an_agent_whose_run_has_ended_may_stop():
 
 @pytest.mark.parametrize(
     ("run", "decision"),
-    [(Setting("active", None), "block"), (Setting("blocked", None), "release"), (None, "release")],
+    [(LoopContext("active", None), "block"), (LoopContext("blocked", None), "release"), (None, "release")],
 )
 def test_a_refused_edit_blocks_only_where_an_active_run_can_count_the_blocks(run, decision):
     assert stops.without_round(stops.Advice("block"), (), run).decision == decision
@@ -94,7 +94,7 @@ def test_a_refused_edit_blocks_only_where_an_active_run_can_count_the_blocks(run
 def test_a_tree_is_proven_by_any_run_that_passes_with_it_under_a_policy(ledger):
 
     def is_proven():
-        return clerk_of(ledger).ask(stops.is_proven, tree=A)
+        return clerk_of(ledger).read(stops.is_proven, tree=A)
 
     ledger.append_many([goal(), made("a"), said(), route("complete"), start("s"), made("a", "s")])
     assert not is_proven()

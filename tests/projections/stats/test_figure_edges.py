@@ -203,7 +203,7 @@ def test_an_imported_reports_first_score_is_its_last_only_without_hardening(hard
 
 
 def approved(ledger):
-    found = clerk_of(ledger).ask(lambda history: list(approvals.in_domain(history, "testing")))
+    found = clerk_of(ledger).read(lambda history: list(approvals.in_domain(history, "testing")))
     return [(sorted(one.names), one.held, one.entries) for one in found]
 
 
@@ -259,7 +259,7 @@ def test_a_refusal_is_a_runs_latest_news_and_the_ledgers_own_entries_are_no_run(
     ledger.append_many([loops.goal(), plans.registered()])
     loops.refusal(ledger, loops.route("complete"))
 
-    assert [(one.run, one.last_seq) for one in clerk_of(ledger).ask(reads.survey).runs] == [("r", 3)]
+    assert [(one.run, one.last_seq) for one in clerk_of(ledger).read(reads.survey).runs] == [("r", 3)]
 
 
 def test_a_suite_that_never_ran_has_its_only_score_as_its_first():

@@ -20,7 +20,7 @@ def share(rate):
 
 
 def concerns(ledger):
-    runs = clerk_of(ledger).ask(reads.survey).runs
+    runs = clerk_of(ledger).read(reads.survey).runs
     return {kind.key: sorted(run.run for run in found) for kind, found in attention.concerns(runs).items()}
 
 

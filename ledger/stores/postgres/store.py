@@ -1,0 +1,155 @@
+"""A ledger in one schema of a PostgreSQL database, which many machines can share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from typing import Any
+
+import psycopg
+from psycopg import errors
+
+from ....errors import NotFound, UsageError
+from ....projections import engine
+from ....projections.records import Key
+from ..base import QueryResult, Snapshot, Store, Transaction
+from ..waiting import DEFAULT_SECONDS, Deadline, Turn
+from . import layout
+from .address import Address
+from .connection import Connection, Statement
+from .session import READING, WRITING, PostgresSession
+
+_MAX_IDLE = 8
+# A writer whose machine vanishes or freezes must not keep the lock from everyone else. And the writer's
+# statements all go by an index, so planning them again for each append would buy nothing.
+_WRITER_SETTINGS = """SET idle_in_transaction_session_timeout = '60s';
+    SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"""
+
+
+class PostgresStore(Store):
+    """It keeps its connections between uses, and replaces one that the server has closed meanwhile."""
+
+    def __init__(self, location: str, wait: float = DEFAULT_SECONDS) -> None:
+        self._address = Address(location, wait)
+        self.location = self._address.location
+        self._turn = Turn(location)
+        self._writing: list[Connection] = []
+        self._idle: list[Connection] = []
+
+    @contextmanager
+    def read(self) -> Iterator[Snapshot]:
+        with self._translating():
+            session = self._resume(self._idle, READING) or self._first_read()
+            with _ending(session, self._idle):
+                yield session
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        return self.write_for((), ())
+
+    @contextmanager
+    def write_for(self, ids: Sequence[str], keys: Iterable[Key]) -> Iterator[Transaction]:
+        with self._turn.taken(Deadline(self._address.wait, self.location)), self._translating():
+            session = self._resume(self._writing, WRITING, ids, keys) or self._first_write()
+            with _ending(session, self._writing):
+                yield session
+
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:
+        with self.read():
+            pass
+        rows = self._query(sql, parameters)
+        return QueryResult(next(rows), rows)
+
+    def copy_to(self, path: str) -> None:
+        raise UsageError(f"{self.location} is not a file. Copy it with pg_dump, or with `export`.")
+
+    def scrub(self) -> None:
+        """Rewrites the tables without their dead rows. The WAL, replicas and backups are out of its reach."""
+        tables = ", ".join(["events", *(table.name for table in engine.tables())])
+        with self._translating(), closing(self._address.connect()) as connection:
+            connection.execute(f"VACUUM (FULL, ANALYZE) {tables}")
+
+    def close(self) -> None:
+        for kept in (self._idle, self._writing):
+            while kept:
+                kept.pop().close()
+
+    def _resume(
+        self, kept: list[Connection], begin: Sequence[str], ids: Sequence[str] = (), keys: Iterable[Key] = ()
+    ) -> PostgresSession | None:
+        """A session on a kept connection. Nothing is done yet if that fails, so the caller starts afresh."""
+        with suppress(IndexError, psycopg.Error), _closed_on_failure(kept.pop()) as connection:
+            return PostgresSession(connection, self.location, begin, ids, keys)
+        return None
+
+    def _first_read(self) -> PostgresSession:
+        with _closed_on_failure(self._address.connect()) as connection:
+            if not layout.steps_applied(connection, self.location):
+                raise NotFound(
+                    f"there is no ledger at {self.location}. Record something first, "
+                    "or name one with --ledger or EVIDENCE_LEDGER."
+                )
+            return PostgresSession(connection, self.location, READING)
+
+    def _first_write(self) -> PostgresSession:
+        with _closed_on_failure(self._address.connect()) as connection:
+            layout.migrate(connection, self.location)
+            connection.execute(_WRITER_SETTINGS)
+            return PostgresSession(connection, self.location, WRITING)
+
+    def _query(self, sql: str, parameters: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+        """The names of the columns, and then the rows. The connection is its own, and is never committed."""
+        with self._translating(), closing(self._address.connect()) as connection:
+            connection.execute(";".join(READING))
+            try:
+                # A cursor can be declared for one SELECT and for nothing else.
+                with psycopg.RawServerCursor(connection, "query") as cursor:
+                    cursor.itersize = 500
+                    cursor.execute(sql, parameters or None)
+                    yield tuple(column.name for column in cursor.description or ())
+                    yield from cursor
+            except (psycopg.Error, UnicodeError) as error:
+                if connection.broken:
+                    raise
+                raise _bad_query(error) from None
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            raise self._address.translated(error) from error
+
+
+@contextmanager
+def _closed_on_failure(connection: Connection) -> Iterator[Connection]:
+    try:
+        yield connection
+    except BaseException:
+        connection.close()  # which rolls back
+        raise
+
+
+@contextmanager
+def _ending(session: PostgresSession, kept: list[Connection]) -> Iterator[None]:
+    """Commits the session or rolls it back, and keeps its connection if that is still sound."""
+    connection = session.connection
+    try:
+        yield
+        session.commit()
+    except Exception:
+        with suppress(psycopg.Error):
+            connection.exchange([Statement("ROLLBACK", recurs=False)])
+        raise
+    finally:
+        if (
+            connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE
+            and len(kept) < _MAX_IDLE
+        ):
+            kept.append(connection)
+        else:
+            connection.close()
+
+
+def _bad_query(error: Exception) -> UsageError:
+    cause = (isinstance(error, psycopg.Error) and error.diag.message_primary) or str(error)
+    if isinstance(error, errors.SyntaxError | errors.ReadOnlySqlTransaction | errors.FeatureNotSupported):
+        return UsageError(f"the query failed: {cause}. query only reads: use one SELECT statement")
+    return UsageError(f"the query failed: {cause}")

@@ -1,0 +1,207 @@
+"""The one write path: judge a draft, chain it, and apply it to the projections, in one transaction."""
+
+import os
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...errors import Reason, Refused, Tampered
+from ...projections import engine
+from ...projections.records import Recorded
+from ...projections.runs import RUNS
+from ...schemas.event_types import REFUSED
+from .. import entry as format1
+from ..entry import Entry, Head, Receipt
+from ..erasure import same_but_erased
+from ..state import State
+from ..stores.base import Transaction
+from . import refusals
+from .clock import Clock, new_id
+from .draft import Draft, as_sent, own_draft, same_content
+
+_MAX_UNWRITTEN_BYTES = 1024 * 1024
+_HEADER_BYTES = 500  # roughly
+
+
+class OutOfReach(Refused):
+    """The event belongs to a run that its recorder may not enter, so not even a refusal goes there."""
+
+    def __init__(self) -> None:
+        message = "the event belongs to a run outside this token's, whichever run it names."
+        super().__init__([Reason("auth.denied", message)])
+
+
+class Appender:
+    """Nothing that it adds is durable, or may be acknowledged, before its transaction commits."""
+
+    def __init__(self, transaction: Transaction, head: Head, state: State, clock: Clock) -> None:
+        self.transaction = transaction
+        self.head = head
+        self.state = state
+        self._clock = clock
+        self._unwritten: list[Entry] = []
+        self._unwritten_bytes = 0
+        self._unwritten_by_id: dict[str, Entry] = {}
+        self._stored_by_id: dict[str, Entry] = {}
+
+    def look_ahead(self, drafts: Sequence[Draft]) -> None:
+        """Finds which of these drafts' ids are taken, in one query. Call it before adding them."""
+        if self._unwritten_bytes > _MAX_UNWRITTEN_BYTES:
+            self.flush()
+        ids = [draft.id for draft in drafts if draft.id is not None]
+        self._stored_by_id = {entry.id: entry for entry in self.transaction.find(ids)} if ids else {}
+
+    def add(self, draft: Draft, batch_after: int | None = None) -> Receipt:
+        """Adds the draft, returns the receipt of the event that it repeats, or raises Refused.
+
+        `batch_after` is the position after which the draft's batch began.
+        """
+        if batch_after is not None and batch_after < self.head.seq and engine.TYPES[draft.type].shares_batch:
+            # Whoever sends an outcome in one batch with its plan knew both at once.
+            draft = replace(draft, resolved={**draft.resolved, "batch_after": batch_after})
+        if draft.id_is_automatic:
+            draft = self._with_own_id(draft)
+        event = self._recorded(draft)
+        if (home := engine.home(self.state, event)) != draft.run:
+            draft, event = replace(draft, run=home), replace(event, run=home)
+        if draft.may_enter and not draft.may_enter(home):
+            raise OutOfReach
+        if earlier := self._repeated(draft, event):
+            if draft.may_enter and not draft.may_enter(earlier.run or ""):
+                raise OutOfReach
+            return format1.receipt(earlier)
+        if reasons := engine.decide(self.state, event):
+            raise Refused(reasons)
+        return self._chain(draft, event)
+
+    def add_each(self, drafts: Sequence[Draft]) -> list[Receipt | Refused]:
+        """Judges each draft on its own, and records the refusals."""
+        self.look_ahead(drafts)
+        answers: list[Receipt | Refused] = []
+        for draft in drafts:
+            try:
+                answers.append(self.add(draft))
+            except Refused as refusal:
+                self.refuse(draft, refusal)
+                answers.append(refusal)
+        return answers
+
+    def refuse(self, draft: Draft, refusal: Refused, *, in_batch: bool = False) -> None:
+        """Records a refusal, unless it is the run's latest entry already.
+
+        `in_batch` says that the draft was judged after events which have been taken back since.
+        """
+        if isinstance(refusal, OutOfReach):
+            return
+        run = engine.home(self.state, self._recorded(draft))
+        data = {"attempt": as_sent(draft), "reasons": refusal.reasons}
+        record = own_draft(REFUSED, run, data, draft.recorder)
+        known = self.state.get(RUNS, run)
+        if not (known and known.standing_refusal and self._same(record, self._entry(known.standing_refusal))):
+            event = self._recorded(record)
+            marks = refusals.settled_mark(draft)
+            if in_batch or refusals.disagreement(
+                self.state, event, refusals.attempt_of(event), self._is_taken
+            ):
+                marks[refusals.OUT_OF_CONTEXT] = True
+            self._chain(record, replace(event, resolved={**event.resolved, **marks}))
+
+    def flush(self) -> None:
+        if self._unwritten:
+            self.transaction.insert(self._unwritten)
+            self._unwritten, self._unwritten_bytes, self._unwritten_by_id = [], 0, {}
+            self.state.flush(self.transaction)
+
+    def _with_own_id(self, draft: Draft) -> Draft:
+        """A retry key is its recorder's own. If another's entry has it, each try finds the same variant."""
+        key = draft.id
+        while (taken := self._with_id(draft.id)) and taken.recorder != draft.recorder:
+            variant = f"{key}~{sha256(f'{draft.id} {draft.recorder}'.encode()).hexdigest()[:12]}"
+            self._stored_by_id.update((entry.id, entry) for entry in self.transaction.find([variant]))
+            draft = replace(draft, id=variant)
+        return draft
+
+    def _with_id(self, event_id: str | None) -> Entry | None:
+        return (self._stored_by_id.get(event_id) or self._unwritten_by_id.get(event_id)) if event_id else None
+
+    def _is_taken(self, event_id: str) -> bool:
+        return bool(self._with_id(event_id) or list(self.transaction.find([event_id])))
+
+    def _repeated(self, draft: Draft, event: Recorded[Any]) -> Entry | None:
+        if draft.id and (taken := self._with_id(draft.id)):
+            if self._same(draft, taken):
+                return taken
+            message = (
+                f"the id {draft.id!r} belongs to entry {taken.seq}, which has other content. Use a new id."
+            )
+            raise Refused([Reason(refusals.ID_CONFLICT, message)])
+        if draft.id is None or draft.id_is_automatic:
+            run = self.state.get(RUNS, draft.run)
+            if run and run.last_type == draft.type and self._same(draft, last := self._entry(run.last_seq)):
+                return last
+        if (seq := engine.repeats(self.state, event)) is not None:
+            return self._entry(seq)
+        if (seq := engine.resembles(self.state, event)) is not None:
+            like = self._entry(seq)
+            return like if same_but_erased(replace(draft, run=like.run or ""), like) else None
+        return None
+
+    def _same(self, draft: Draft, entry: Entry) -> bool:
+        return same_content(draft, entry) or same_but_erased(draft, entry)
+
+    def _entry(self, seq: int) -> Entry:
+        if self._unwritten and 0 <= (index := seq - self._unwritten[0].seq) < len(self._unwritten):
+            return self._unwritten[index]
+        if stored := self.transaction.entry(seq):
+            return stored
+        raise Tampered(f"entry {seq} is missing from the log. Run `replay`.")
+
+    def _recorded(self, draft: Draft) -> Recorded[Any]:
+        micros, recorded_at = self._clock.tick(now := self.transaction.now())
+        reading = self._clock.behind(now)
+        return Recorded(
+            self.head.seq + 1,
+            engine.RULES,
+            draft.id or new_id(micros),
+            draft.type,
+            draft.run,
+            draft.actor_id,
+            draft.actor_model,
+            draft.actor_families,
+            draft.recorder,
+            draft.occurred_at,
+            recorded_at,
+            draft.data,
+            {**draft.resolved, "clock": reading} if reading else draft.resolved,
+            draft.sent.decode(),
+        )
+
+    def _chain(self, draft: Draft, event: Recorded[Any]) -> Receipt:
+        salt = os.urandom(16)
+        data = format1.join_data(draft.sent, event.resolved)
+        columns = (
+            format1.FORMAT,
+            event.rules,
+            event.seq,
+            event.id,
+            event.type,
+            event.run or None,
+            event.actor_id,
+            event.actor_model,
+            ",".join(event.actor_families) or None,
+            event.recorder,
+            event.occurred_at,
+            event.recorded_at,
+            format1.data_hash(salt, data),
+            self.head.hash,
+        )
+        digest = format1.leaf_hash(format1.header(columns))
+        entry = Entry._make((*columns, digest, salt.hex(), data.decode()))
+        engine.evolve(self.state, event)
+        self._unwritten.append(entry)
+        self._unwritten_bytes += len(data) + _HEADER_BYTES
+        self._unwritten_by_id[event.id] = entry
+        self.head = Head(event.seq, digest, event.recorded_at, event.rules)
+        return Receipt(event.seq, event.id, digest, event.recorded_at)

@@ -1,0 +1,86 @@
+"""Runs git, and finds repositories and commits."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...errors import UsageError
+
+_LOCATING = {
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"),
+    *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
+    "GIT_DIFF_OPTS",
+}
+Environment = Mapping[str, str]
+
+
+def git(
+    folder: Path,
+    *arguments: str,
+    env: Environment | None = None,
+    stdin: str = "",
+    searches: bool = False,
+    whole: bool = False,
+) -> str:
+    """Runs git in `folder`, whatever repository a surrounding git hook has pointed the environment at.
+
+    A command that `searches` exits 1 when it finds nothing, which is no failure. Only `whole` output
+    keeps its last line break.
+    """
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments],
+            env=environment(env),
+            input=os.fsencode(stdin),
+            capture_output=True,
+        )
+    except FileNotFoundError:
+        raise UsageError("git is not installed") from None
+    if done.returncode and not (searches and done.returncode == 1):
+        raise UsageError(f"git failed in {folder}: {os.fsdecode(done.stderr).strip()[-500:]}")
+    return os.fsdecode(done.stdout).removesuffix("" if whole else "\n")
+
+
+def environment(env: Environment | None = None) -> Environment:
+    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    return {**inherited, "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1", **(env or {})}
+
+
+def repository_root(folder: Path) -> Path | None:
+    """The top of the working tree that holds `folder`, if one does."""
+    return Path(git(folder, "rev-parse", "--show-toplevel")) if checkout_around(folder) else None
+
+
+def checkout_around(folder: Path) -> Path | None:
+    """The nearest folder with a `.git`, found without running git."""
+    folder = folder.resolve()
+    return next((parent for parent in (folder, *folder.parents) if is_checkout(parent)), None)
+
+
+def named_commit(folder: Path, name: str) -> tuple[Path, str] | None:
+    """The repository and the commit that a revision names. None if it is a name of the user's own."""
+    root = repository_root(folder) if shutil.which("git") else None
+    if root and (commit := find_commit(root, name)):
+        return root, commit
+    if re.fullmatch(r"(HEAD|@)([~^].*)?", name):  # it would name any code at all
+        raise UsageError(f"git finds no commit {name} here. Commit first, or name the revision another way.")
+    return None
+
+
+def resolve_commit(root: Path, commit: str) -> str:
+    if found := find_commit(root, commit):
+        return found
+    raise UsageError(f"{commit!r} is not a commit in {root}")
+
+
+def find_commit(root: Path, name: str) -> str | None:
+    """None if the name is not a commit's. A failure of git itself is raised."""
+    arguments = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+    return git(root, *arguments, searches=True) or None
+
+
+def is_checkout(folder: Path) -> bool:
+    return (folder / ".git").is_file() or (folder / ".git/HEAD").exists()

@@ -1,0 +1,202 @@
+"""Where a piece of work began, and what it has changed since."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ...errors import UsageError
+from ...projections.policy.changes import MAX_CONTENT_DIGESTS, Change, Edit
+from . import find_commit, git, hunks, repository_root, resolve_commit
+from .tree import Index
+
+_STATUS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
+_SECTION = "\ndiff --git "
+_DIFF = (
+    # No setting of the user's may change what the hunks are.
+    *("-c", "diff.suppressBlankEmpty=false", "diff-tree", "-r", "--no-renames", "--ignore-submodules=none"),
+    *("--no-ext-diff", "--no-textconv", "--diff-algorithm=myers", "--indent-heuristic", "--no-color"),
+)
+
+
+class Base(NamedTuple):
+    commit: str | None
+    """None before the first commit."""
+    follows: str | None = None
+    """The branch that it is on. After a rebase or a merge, the base moves along it."""
+
+
+def root_for_base(folder: Path) -> Path:
+    if root := repository_root(folder):
+        return root
+    raise UsageError("a base is a git commit, and this folder is not in a git repository")
+
+
+def find_base(root: Path, named: str | None = None, began: str | None = None) -> Base:
+    """Where `HEAD` left the named ref, or else the remote's default branch, or else the commit `began`."""
+    if find_commit(root, "HEAD") is None:
+        return Base(resolve_commit(root, named) if named else None)
+    if named is not None:
+        commit = merge_base(root, named)
+        ref = git(root, "rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", named)
+        is_branch = ref.startswith(("refs/heads/", "refs/remotes/")) and ref != _checked_out(root)
+        return Base(commit, ref if is_branch else None)
+    if (default := _default_branch(root)) and (fork := _fork(root, default, "HEAD")):
+        return Base(fork, default)
+    return Base((began and find_commit(root, began)) or resolve_commit(root, "HEAD"))
+
+
+def moved(root: Path, base: Base, head: str = "HEAD") -> str | None:
+    """The base as it is now, so that what came from its branch is not taken for this work."""
+    if base.follows and base.follows != _checked_out(root) and find_commit(root, base.follows):
+        return (find_commit(root, head) and _fork(root, base.follows, head)) or base.commit
+    return base.commit
+
+
+def merge_base(root: Path, ref: str, head: str = "HEAD") -> str:
+    """The one commit from which the change is all that a merge of `head` into `ref` would bring."""
+    _refuse_ambiguous(root, ref)
+    ends = resolve_commit(root, ref), resolve_commit(root, head)
+    found = git(root, "merge-base", "--all", *ends, searches=True).split()
+    if len(found) == 1:
+        return found[0]
+    if found:  # the change from either would leave out a revert of what only the other has
+        raise UsageError(
+            f"{ref} and {head} have {len(found)} merge bases. Merge {ref} into this branch first."
+        )
+    problem = f"{ref} and {head} have no commit in common"
+    if git(root, "rev-parse", "--is-shallow-repository") == "true":
+        problem += ", as this clone is shallow. Fetch all history: `fetch-depth: 0` in GitHub Actions"
+    raise UsageError(problem)
+
+
+def change(
+    root: Path,
+    base: str | None,
+    ledger: Path | None = None,
+    commit: str | None = None,
+    *,
+    content_digests: bool = False,
+) -> Change:
+    """From the commit `base` to the files as they are now, or to `commit`."""
+    with _trees(root, base, ledger, commit) as (index, old, new):
+        fields = index.git(*_DIFF, "-z", "--raw", "--no-abbrev", old, new).split("\0")[:-1]
+        edits = list(zip(fields[::2], fields[1::2], strict=True))
+        modified = {path: what.split()[2] for what, path in edits if what.endswith(" M")}
+        text = index.git(*_DIFF, "-p", "-U3", "--diff-filter=M", old, new) if modified else ""
+        sections = dict(zip(modified, _sections(text), strict=True))  # both forms have the files in one order
+        texts = [path for what, path in edits if _has_text(what, sections.get(path))]
+        before = dict(zip(texts, _blobs(index, [modified[path] for path in texts]), strict=True))
+        content_digests = content_digests and len(edits) <= MAX_CONTENT_DIGESTS
+        if content_digests and (added := [path for what, path in edits if what.endswith(" A")]):
+            text = index.git(*_DIFF, "-p", "--diff-filter=A", old, new)
+            sections.update(zip(added, _sections(text), strict=True))
+    found = tuple(
+        _edit(path, what, hunks.without_line_numbers(sections[path], before[path]) if path in before else "")
+        for what, path in edits
+    )
+    pairs = zip(found, edits, strict=True) if content_digests else ()
+    loose = tuple(filter(None, (_content_digest(edit, sections.get(path, "")) for edit, (_, path) in pairs)))
+    digest = sha256("".join(edit.digest for edit in found).encode()).hexdigest()
+    return Change(base, new, digest, found, content_digests=loose)
+
+
+def patch(root: Path, base: str | None, ledger: Path | None = None, commit: str | None = None) -> str:
+    """The same change, to be read. Text that a git attribute passes off as binary is shown too, last."""
+    with _trees(root, base, ledger, commit) as (index, old, new):
+        shown = _sections(index.git(*_DIFF, "-p", old, new))
+        if any(map(_is_binary, shown)):
+            pairs = zip(shown, _sections(index.git(*_DIFF, "-p", "--text", old, new)), strict=True)
+            shown += [forced for section, forced in pairs if _is_binary(section) and "\0" not in forced]
+    return as_text("".join(_SECTION + section for section in shown)[1:])
+
+
+def uncommitted(root: Path) -> list[str]:
+    """The tracked files that differ from `HEAD`. Line ends may, even in a fresh clone."""
+    with Index.of(root) as index:
+        index.copy_users()
+        options = ("--no-ext-diff", "--no-renames", "--ignore-cr-at-eol", "--numstat", "-z")
+        counts = index.git("diff", *options, "HEAD", "--")
+    return [as_text(line.split("\t", 2)[2]) for line in counts.split("\0")[:-1]]
+
+
+def as_text(name: str) -> str:
+    """What the system gave as bytes, with those that are not UTF-8 spelled out."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+@contextmanager
+def _trees(
+    root: Path, base: str | None, ledger: Path | None, commit: str | None
+) -> Iterator[tuple[Index, str, str]]:
+    with Index.of(root) as index:
+        new = index.tree_of_commit(resolve_commit(root, commit), ledger) if commit else None
+        new = new or index.tree_of_files(ledger)
+        yield index, index.tree_of_commit(base, ledger), new
+
+
+def _sections(diff: str) -> list[str]:
+    """One for each file. Git marks each line of content, so none can be taken for a header."""
+    return f"\n{diff}".split(_SECTION)[1:]
+
+
+def _is_binary(section: str) -> bool:
+    return "\nBinary files " in section
+
+
+def _has_text(what: str, section: str | None) -> bool:
+    """A submodule has a hunk too, but no content here."""
+    return section is not None and "\n@@ " in section and not what.startswith(":160000")
+
+
+def _blobs(index: Index, ids: list[str]) -> Iterator[str]:
+    asked = "".join(f"{each}\n" for each in ids)
+    answer = BytesIO(os.fsencode(index.git("cat-file", "--batch=%(objectsize)", stdin=asked)) if ids else b"")
+    for _ in ids:
+        yield os.fsdecode(answer.read(int(answer.readline())))
+        answer.readline()
+
+
+def _edit(path: str, what: str, text: str) -> Edit:
+    """Text counts by its hunks. A new, deleted or binary file counts by its whole content."""
+    old_mode, new_mode, old_blob, new_blob, status = what.lstrip(":").split()
+    content = text or f"{old_blob} {new_blob}"
+    said = "\0".join((path, old_mode, new_mode, "" if old_blob == new_blob else content))
+    return Edit(as_text(path), _STATUS.get(status, "modified"), sha256(os.fsencode(said)).hexdigest()[:32])
+
+
+def _content_digest(edit: Edit, section: str) -> str:
+    if (lines := hunks.content_digest(section)) is None:
+        return edit.digest
+    return lines and sha256(f"{edit.path}\0{lines}".encode()).hexdigest()[:32]
+
+
+def _refuse_ambiguous(root: Path, ref: str) -> None:
+    """Git prefers a tag named `origin/main` to the remote's branch, and it would bring its own policy."""
+    names = [f"refs/{kind}{ref}" for kind in ("", "tags/", "heads/", "remotes/")]
+    listed = git(root, "for-each-ref", "--format=%(refname) %(objectname)", *names).splitlines()
+    meant = {name: target for name, _, target in (line.rpartition(" ") for line in listed) if name in names}
+    if len(set(meant.values())) > 1:
+        raise UsageError(f"{ref} could be {' or '.join(meant)}. Give the full name.")
+
+
+def _fork(root: Path, one: str, other: str) -> str | None:
+    return git(root, "merge-base", "--end-of-options", one, other, searches=True) or None
+
+
+def _checked_out(root: Path) -> str:
+    return git(root, "symbolic-ref", "--quiet", "HEAD", searches=True)
+
+
+def _default_branch(root: Path) -> str | None:
+    """A clone knows it. A repository that was pushed to its remote does not, and has the usual names."""
+    remotes = git(root, "remote").split()
+    remote = next((name for name in ("upstream", "origin", *remotes) if name in remotes), None)
+    if remote is None:
+        return None
+    known = git(root, "symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD", searches=True)
+    usual = (f"refs/remotes/{remote}/{name}" for name in ("main", "master"))
+    return next((ref for ref in (known, *usual) if ref and find_commit(root, ref)), None)

@@ -1,0 +1,1 @@
+"""What the hooks of an agent's tool see, from a prompt to a stop."""

@@ -1,0 +1,103 @@
+"""What happens at each call of `hook event`.
+
+Most calls find that no file has changed. Those end here, and neither open the ledger nor load its rules.
+"""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...projections.loops.stops import turns
+from ...projections.loops.stops.turns import Note
+from .. import git
+from ..git.tree import commit_revision, worktree_revision
+from ..home import Checkout, checkout_at
+from . import notes
+from .input import Call
+
+if TYPE_CHECKING:
+    from ...ledger.clerk import Clerk
+    from ...projections.loops.stops.advice import Advice
+
+_POLICY = "evidence.toml"
+_OBJECTIVE_LENGTH = 2000
+
+
+class Place(NamedTuple):
+    """Where a hook was called."""
+
+    checkout: Checkout
+    ledger: str
+    """The ledger's location, with no password."""
+    clerk: Callable[[], "Clerk"]
+    run: str | None
+    """The run that the user named."""
+
+
+class Response(NamedTuple):
+    """With nothing set, the agent goes on as it meant to."""
+
+    advice: "Advice | None" = None
+    """Why the agent may not stop, or that it was released."""
+    brief: str = ""
+    """For an evaluator that starts."""
+    unreadable: str = ""
+    """Why an evaluator has to answer again."""
+
+
+def guarded_checkout(folders: list[Path]) -> Checkout | None:
+    """Given the agent's folder and then its project's. It may change its worktree, but not its repository."""
+    # Once a hook has been here, deleting the policy's file changes nothing: the committed one counts.
+    found = [it for it in map(checkout_at, folders) if it and (it.home or (it.root / _POLICY).exists())]
+    return next((checkout for checkout in found if checkout.shared == found[-1].shared), None)
+
+
+def observe(call: Call, session: str, place: Place) -> Response:
+    root = place.checkout.root
+    ledger_file = None if "://" in place.ledger else Path(place.ledger)
+    tree = worktree_revision(root, ledger_file)
+    with notes.page(place.checkout, session) as page:
+        if call.moment == "prompt":
+            page.note = turns.at_prompt(page.note, _note(call, session, place, tree))
+            return Response()
+        if page.note is None:  # no prompt was seen, so all that is uncommitted may be this agent's
+            head = git.find_commit(root, "HEAD")
+            page.note = _note(call, session, place, commit_revision(root, head, ledger_file) if head else "")
+        note = page.note
+        note.ledger = place.ledger
+        if call.moment == "stop":
+            note.root, note.model = str(root), call.model or note.model
+            note.waiting = bool(turns.will_wake(call.tasks))
+            if call.planning:
+                return Response()
+            if turns.has_nothing_to_prove(note, tree):
+                note.stopped = not note.waiting
+                return Response()
+
+        from .watch import Watch
+
+        watch = Watch(place.clerk, root, ledger_file, note, tree)
+        if call.moment == "stop":
+            return Response(advice=watch.stop(call))
+        if call.moment == "subagent starts":
+            return Response(brief=watch.subagent_starts(call))
+        return Response(unreadable=watch.subagent_stops(call))
+
+
+def _note(call: Call, session: str, place: Place, tree: str) -> Note:
+    root = place.checkout.root
+    return Note(
+        session,
+        call.tool,
+        str(root),
+        place.ledger,
+        tree,
+        head=git.find_commit(root, "HEAD"),
+        at=int(time.time()),
+        objective=call.prompt.strip()[:_OBJECTIVE_LENGTH],
+        model=None if call.agent else call.model,
+        transcript=None if call.agent else call.transcript,
+        run=place.run,
+        run_is_agents=place.run is not None,
+    )

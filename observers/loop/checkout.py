@@ -1,0 +1,62 @@
+"""What is noted of a repository when a run starts there: its base, its policy, and unfinished work."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ...errors import NotFound, UsageError
+from ...ledger.clerk import Clerk
+from ...projections.loops import reads
+from ...projections.policy.changes import policy_edit
+from ...projections.policy.model import FILE
+from .. import git
+from ..git import changes, policies
+from ..recording import given
+
+
+def describe(
+    clerk: Clerk, folder: Path, worktree: str | None, named: str | None, began: str | None
+) -> dict[str, Any] | None:
+    """The `git_checkout` of a goal, or None outside a repository."""
+    try:
+        root = git.repository_root(folder) if named is None else changes.root_for_base(folder)
+    except UsageError:
+        if named is None and not has_policy_file(folder):
+            return None  # a loop with no policy can do without git
+        raise
+    if root is None or worktree is None:
+        return None
+    base = changes.find_base(root, named, began)
+    policy, added, continues = policies.adopted(root, base.commit), None, []
+    if policy and base.commit:
+        if policies.in_commit(root, base.commit) is None:
+            added = policy_edit(changes.change(root, base.commit, commit="HEAD"))
+        if named is not None or base.follows is None:  # what a remote's branch holds has passed its gate
+            continues = list(_committed(clerk, root, worktree, base.commit))
+    return given(
+        worktree=worktree,
+        base=base.commit,
+        follows=base.follows and changes.as_text(base.follows),
+        policy=msgspec.to_builtins(policy),
+        policy_edit=added and added.digest,
+        continues=continues or None,
+    )
+
+
+def has_policy_file(folder: Path) -> bool:
+    top = git.checkout_around(folder)
+    return top is not None and (top / FILE).exists()
+
+
+def _committed(clerk: Clerk, root: Path, worktree: str, base: str) -> Iterator[str]:
+    """The unfinished runs whose faulted files are in the base by now, where a change would miss them."""
+    unfinished = []
+    with suppress(NotFound):  # the first run makes the ledger
+        unfinished = clerk.read(reads.unfinished, worktree=worktree)
+    for each in unfinished:
+        if each.base != base and (each.base is None or git.find_commit(root, each.base)):
+            edits = changes.change(root, each.base, commit=base).edits
+            yield from [each.run] if {edit.path for edit in edits} & {*each.paths} else ()

@@ -1,0 +1,162 @@
+"""Evaluations that the ledger sees for itself: the policy's command, or a subagent's reply from a hook."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from ...errors import Malformed, Reason, Refused, UsageError
+from ...formats.strict_json import MAX_BYTES
+from ...ledger.clerk import Clerk
+from ...ledger.entry import Receipt
+from ...projections.loops import reads
+from ...projections.loops.decide import CLOSED
+from ...projections.loops.reads import LoopContext
+from ...projections.loops.reviews import brief as briefs
+from ...projections.policy.changes import Change
+from ...projections.policy.model import FILE
+from ...projections.wording.replies import read_review
+from .. import git, recording
+from ..command import startable, without_token
+from ..git import changes
+from ..git.tree import worktree_revision
+from ..recording import given
+from .steps import Actor, ledger_path, restatements, run_for, unobserved, unsettled
+
+TIMEOUT = 1800.0
+INSIDE = "EVIDENCE_LEDGER_REVIEW"
+"""Set for the reviewer. It may be an agent's tool, whose hooks must not take it for the orchestrator."""
+_ACTOR = "review.command"
+_KEPT = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewed:
+    """An observed evaluation that was recorded. With a `problem`, it approves nothing."""
+
+    run: str
+    receipt: Receipt
+    problem: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def brief(clerk: Clerk, folder: Path, run: str, base: str | None, limit: int = briefs.MAX_PATCH) -> str:
+    """What to tell an evaluator, with at most `limit` characters of the diff from `base`."""
+    loop, root = clerk.read(reads.loop_status, run=run), git.repository_root(folder)
+    if root is None:
+        return briefs.text(loop, None, "")
+    ledger = ledger_path(clerk)
+    return briefs.text(loop, changes.change(root, base, ledger), changes.patch(root, base, ledger), limit)
+
+
+def review(clerk: Clerk, folder: Path, *, run: str | None = None, timeout: float = TIMEOUT) -> Reviewed:
+    """Runs the policy's reviewer at the top of the repository, and records what it prints."""
+    run = run_for(clerk, folder, run, "evaluator.findings")
+    context, root = clerk.read(reads.loop_context, run=run), git.repository_root(folder)
+    if not (context.policy and context.policy.review.command and root):
+        raise UsageError(
+            f"this run has no review.command. It comes from {FILE}, as committed when a run starts."
+        )
+    before = _reviewable(context, changes.change(root, context.base, ledger_path(clerk)))
+    command = context.policy.review.command
+    text, problem = _ask(command, root, brief(clerk, root, run, before.base), timeout)
+    if worktree_revision(root, ledger_path(clerk)) != before.tree:
+        problem = problem or "files changed while the reviewer ran (see `git status`)"
+    by = recording.actor(_ACTOR, context.policy.review.model or None, None)
+    how = given(command=command, change_id=before.id, base=before.base)
+    return _record(clerk, run, text, by, before.tree, how, problem)
+
+
+def record_reply(
+    clerk: Clerk,
+    folder: Path,
+    text: str,
+    *,
+    run: str,
+    by: Actor,
+    agent: str,
+    tree: str | None,
+    base: str | None,
+    problem: str | None = None,
+) -> Reviewed:
+    """A subagent's own words. It was shown the change from `base` to `tree`; of any other, they are stale."""
+    root, base = git.repository_root(folder), base or clerk.read(reads.loop_context, run=run).base
+    now = changes.change(root, base, ledger_path(clerk)) if root else None
+    change_id = now.id if now and now.tree == tree else None
+    return _record(clerk, run, text, by, tree, given(agent=agent, change_id=change_id, base=base), problem)
+
+
+def _reviewable(context: LoopContext, change: Change) -> Change:
+    """A review may cost minutes and money, so one that could support nothing is not started."""
+    if context.status == "complete":
+        raise Refused([CLOSED])
+    if context.awaiting == "generator" or change.tree != context.revision:
+        code = "loop.out_of_order" if context.awaiting == "generator" else "loop.code_changed"
+        raise Refused(
+            [Reason(code, "these files are not yet this round's output. Record it with `loop generator`.")]
+        )
+    return change
+
+
+def _record(
+    clerk: Clerk, run: str, text: str, by: Actor, tree: str | None, how: dict[str, Any], problem: str | None
+) -> Reviewed:
+    text = text.encode(errors="replace").decode()
+    try:
+        data = unobserved(read_review(text))
+        data |= given(restates=restatements(clerk, run, data))
+    except Malformed as error:
+        data, problem = {"findings": {}}, problem or f"its reply cannot be read: {error}"
+        how = how | {"reply": text if len(text) <= _KEPT else f"{text[: _KEPT // 2]}…{text[-_KEPT // 2 :]}"}
+    data |= given(git_tree=tree, observed=how | given(unreadable=problem))
+    receipt = recording.record(clerk, "evaluator.observed", run, data, by=by)
+    return Reviewed(run, receipt, problem, () if problem else tuple(unsettled(clerk, run, data)))
+
+
+def _ask(command: Sequence[str], root: Path, question: str, timeout: float) -> tuple[str, str | None]:
+    """What it printed, and what went wrong. Files stand in for pipes, which a stray child would hold open."""
+    with tempfile.TemporaryFile() as asked, tempfile.TemporaryFile() as answer:
+        asked.write(question.encode(errors="replace"))
+        asked.seek(0)
+        problem = _run(command, root, asked, answer, timeout)
+        answer.seek(0)
+        content = answer.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        return content[:_KEPT].decode(
+            errors="replace"
+        ), problem or "the reviewer printed more than an event holds"
+    return content.decode("utf-8-sig", errors="replace"), problem
+
+
+def _run(
+    command: Sequence[str], root: Path, asked: IO[bytes], answer: IO[bytes], timeout: float
+) -> str | None:
+    env = without_token() | {INSIDE: "1"}
+    try:
+        process = subprocess.Popen(
+            startable(command), cwd=root, env=env, stdin=asked, stdout=answer, start_new_session=True
+        )
+    except OSError as error:
+        return f"cannot run {command[0]}: {error.strerror}"
+    try:
+        return f"the reviewer exited with {code}" if (code := process.wait(timeout)) else None
+    except subprocess.TimeoutExpired:
+        return f"the reviewer did not finish in {timeout:g} seconds"
+    finally:
+        if process.returncode is None:
+            _end(process)
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,0 +1,301 @@
+"""Records a loop's steps with what the ledger sees of the files, for every face.
+
+`folder` is where the work is. Outside a git repository, a step is recorded as it was given.
+"""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ...errors import LedgerError, NotFound, UsageError
+from ...ledger.clerk import Clerk
+from ...ledger.entry import Receipt
+from ...ledger.imports.source import fingerprint, run_name
+from ...projections.loops import reads
+from ...projections.loops.case import is_git_id
+from ...projections.loops.independence import independence_of
+from ...projections.loops.reads import OBSERVED_KEYS, LoopContext
+from ...projections.policy.changes import Change, abridged
+from ...projections.policy.model import FILE
+from .. import git, recording
+from ..git import changes
+from ..git.tree import commit_revision, worktree_revision
+from ..recording import given
+from . import checkout
+
+Actor = dict[str, str] | None
+_EDITED = (
+    "the files here are not those of the generator's last output, so `gate --worktree` will fail. "
+    "Undo the changes, or have them recorded and evaluated."
+)
+_UNCOMMITTED = f"{FILE} is not committed, so this run has no policy. Commit it, and start again."
+_PATH = re.compile(r"([^\s:*?]+)(:[\d:-]+)?")
+"""An artifact that reads as a path, perhaps with a line. A sentence, a pattern or a URL does not."""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """An event that was recorded. `warnings` are for whoever recorded it, and are not in the log."""
+
+    run: str
+    receipt: Receipt
+    warnings: tuple[str, ...] = ()
+
+
+def run_for(
+    clerk: Clerk, folder: Path, run: str | None, event_type: str | None = None, event_id: str | None = None
+) -> str:
+    """The run that was named, or else the only one that could take this event."""
+    return recording.choose_run(
+        clerk,
+        run,
+        event_id,
+        lambda: clerk.read(reads.loop_for, event_type=event_type, worktree=worktree_id(folder)),
+    )
+
+
+def context_of(clerk: Clerk, run: str, event_id: str | None = None) -> LoopContext | None:
+    """None where there is no such loop. The append then says so, and the refusal is recorded."""
+    with suppress(NotFound):
+        return clerk.read(reads.loop_context, run=run, event_id=event_id)
+    return None
+
+
+def ledger_path(clerk: Clerk) -> Path | None:
+    return None if "://" in clerk.location else Path(clerk.location)
+
+
+def tree_at(clerk: Clerk, folder: Path) -> str | None:
+    """The git tree of the files as they are now, or None outside a repository."""
+    root = git.repository_root(folder)
+    return worktree_revision(root, ledger_path(clerk)) if root else None
+
+
+def start(
+    clerk: Clerk,
+    folder: Path,
+    objective: str,
+    *,
+    run: str | None = None,
+    base: str | None = None,
+    began: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    simulated: bool = False,
+    session: str | None = None,
+    event_id: str | None = None,
+) -> Step:
+    """`began` is the commit where the work began, which is the base if no remote and no `base` gives one."""
+    run = run or run_name(objective, fingerprint(event_id)[:6] if event_id else os.urandom(3).hex())
+    first = context_of(clerk, run, event_id) if event_id else None
+    seen = first.first_try if first else None
+    seen = (
+        given(git_checkout=checkout.describe(clerk, folder, worktree_id(folder), base, began))
+        if seen is None
+        else seen
+    )
+    data = given(
+        objective=objective,
+        labels=dict(labels or {}) or None,
+        independence=independence_of(simulated),
+        session=session,
+    )
+    receipt = recording.record(clerk, "goal.created", run, data | seen, event_id)
+    is_unseen = (
+        "git_checkout" in seen and "policy" not in seen["git_checkout"] and checkout.has_policy_file(folder)
+    )
+    return Step(run, receipt, (_UNCOMMITTED,) if is_unseen else ())
+
+
+def record_output(
+    clerk: Clerk,
+    folder: Path,
+    data: Mapping[str, Any],
+    *,
+    run: str | None = None,
+    by: Actor = None,
+    revision: str | None = None,
+    event_id: str | None = None,
+) -> Step:
+    """`revision` names a commit or a version. Without it, the output is the files as they are."""
+    run = run_for(clerk, folder, run, "generator.output", event_id)
+    context = context_of(clerk, run, event_id)
+    output, seen = unobserved(data), dict[str, Any]()
+    root, commit = _place(folder, revision)
+    if root and context and context.in_git and (not context.base or git.find_commit(root, context.base)):
+        base = changes.moved(root, changes.Base(context.base, context.follows), commit or "HEAD")
+        change = changes.change(
+            root, base, ledger_path(clerk), commit, content_digests=context.policy is not None
+        )
+        revision, missing = (
+            change.tree,
+            [] if commit else _missing(output.get("artifacts"), change, root, folder),
+        )
+        listed = abridged(context.policy, change)
+        more = given(
+            base=base,
+            unlisted=listed.unlisted or None,
+            missing=missing or None,
+            gists=[*change.content_digests] or None,
+        )
+        seen["git_change"] = {"id": change.id, "edits": msgspec.to_builtins(listed.edits), **more}
+    elif root:
+        ledger = ledger_path(clerk)
+        revision = commit_revision(root, commit, ledger) if commit else worktree_revision(root, ledger)
+    if revision is not None and (claimed := output.get("revision")) != revision:
+        # The tree that was seen outranks any that the generator names.
+        output |= {"revision": revision} | ({"claimed_revision": claimed} if claimed else {})
+    return Step(
+        run, recording.record(clerk, "generator.output", run, output | _once(context, seen), event_id, by)
+    )
+
+
+def record_evaluation(
+    clerk: Clerk,
+    folder: Path,
+    data: Mapping[str, Any],
+    *,
+    run: str | None = None,
+    by: Actor = None,
+    event_id: str | None = None,
+) -> Step:
+    """An evaluation as its orchestrator retells it, with the tree as it is now."""
+    run = run_for(clerk, folder, run, "evaluator.findings", event_id)
+    context, evaluation = context_of(clerk, run, event_id), unobserved(data)
+    tree = _tree_to_compare(clerk, folder, context)
+    seen = given(git_tree=tree, restates=restatements(clerk, run, evaluation) if context else None)
+    receipt = recording.record(
+        clerk, "evaluator.findings", run, evaluation | _once(context, seen), event_id, by
+    )
+    return Step(run, receipt, (*_edited(context, tree), *unsettled(clerk, run, evaluation)))
+
+
+def route(
+    clerk: Clerk,
+    folder: Path,
+    choice: str,
+    *,
+    acceptance: Sequence[Any] | None = None,
+    note: str | None = None,
+    abandon: bool = False,
+    simulated: bool = False,
+    run: str | None = None,
+    event_id: str | None = None,
+) -> Step:
+    word = choice.strip().lower()
+    if abandon and word != "blocked":
+        raise UsageError("only the route blocked can abandon a run")
+    run = run_for(clerk, folder, run, None if word == "blocked" else "route.selected", event_id)
+    context = context_of(clerk, run, event_id)
+    has_policy = context is not None and context.policy is not None
+    tree = _tree_to_compare(clerk, folder, context) if has_policy or word == "complete" else None
+    data = given(
+        route=choice,
+        acceptance=acceptance,
+        note=note,
+        independence=independence_of(simulated),
+        abandon=abandon or None,
+    )
+    seen = _once(context, given(git_tree=tree if has_policy else None))
+    receipt = recording.record(clerk, "route.selected", run, data | seen, event_id)
+    return Step(run, receipt, _edited(context, tree) if word == "complete" else ())
+
+
+def reopen(
+    clerk: Clerk, folder: Path, reason: str, *, run: str | None = None, event_id: str | None = None
+) -> Step:
+    run = run_for(clerk, folder, run, "loop.reopened", event_id)
+    return Step(run, recording.record(clerk, "loop.reopened", run, {"reason": reason}, event_id))
+
+
+def unobserved(data: Mapping[str, Any]) -> dict[str, Any]:
+    """An agent's reply without the keys that only an observer may give."""
+    return {key: value for key, value in data.items() if key not in OBSERVED_KEYS}
+
+
+def restatements(clerk: Clerk, run: str, evaluation: dict[str, Any]) -> dict[str, str] | None:
+    """The findings that only say again what an earlier round's did, and so keep its id."""
+    from ...projections import engine
+    from ...projections.loops.findings import raising
+    from ...projections.wording import readings
+
+    draft = clerk.draft({"type": "evaluator.findings", "run": run, "data": evaluation})
+    if not (reported := list(raising.serious(readings.review(draft.data, engine.RULES)))):
+        return None
+    loop = clerk.read(reads.loop_status, run=run)
+    earlier = {
+        (each.kind, readings.same_name(each.summary)): each.id
+        for each in loop.all_findings
+        if each.run == run and each.round < loop.rounds and each.fate not in ("fixed", "dismissed")
+    }
+    ids = {place: earlier.pop((kind, readings.same_name(summary)), None) for place, kind, summary in reported}
+    return {place: name for place, name in ids.items() if name} or None
+
+
+def unsettled(clerk: Clerk, run: str, evaluation: Mapping[str, Any]) -> list[str]:
+    """Says which of the findings that an evaluation named are not settled after all."""
+    if not evaluation.get("resolved"):
+        return []
+    from ...projections.loops.findings.raising import resolutions
+
+    names = [name.strip() for name, _ in resolutions(evaluation["resolved"])]
+    fates = {each.id.lower(): each.fate for each in clerk.read(reads.loop_status, run=run).all_findings}
+    unknown = [name for name in names if name.lower() not in fates]
+    standing = [name for name in names if fates.get(name.lower()) == "standing"]
+    problems = {
+        f"no finding has the id {', '.join(unknown)[:300]}. `loop findings` lists them.": unknown,
+        f"{', '.join(standing)[:300]} still stands. `loop status` says what would settle it.": standing,
+        'the reply\'s "resolved" names no finding. Give a list of ids, such as ["F1"].': not names,
+    }
+    return [problem for problem, holds in problems.items() if holds]
+
+
+def worktree_id(folder: Path) -> str | None:
+    """Stands for a worktree on one machine, and keeps its path out of the log."""
+    import socket
+
+    top = git.checkout_around(folder)
+    return sha256(os.fsencode(f"{socket.gethostname()}\0{top}")).hexdigest()[:32] if top else None
+
+
+def _place(folder: Path, revision: str | None) -> tuple[Path | None, str | None]:
+    """The repository that holds an output, and its commit if one is named. Any other name is not git's."""
+    if revision is None:
+        return git.repository_root(folder), None
+    return git.named_commit(folder, revision) or (None, None)
+
+
+def _missing(artifacts: object, change: Change, root: Path, folder: Path) -> list[str]:
+    deleted = {root / edit.path for edit in change.edits if edit.status == "deleted"}
+    gone = deleted | {parent for path in deleted for parent in path.parents}
+    missing = []
+    for artifact in artifacts if isinstance(artifacts, list | tuple) else ():
+        name = artifact.get("path") if isinstance(artifact, dict) else artifact
+        if isinstance(name, str) and (path := _PATH.fullmatch(name)):
+            places = (Path(os.path.normpath(top / path[1])) for top in (root, folder.resolve()))
+            missing += [] if any(place in gone or os.path.lexists(place) for place in places) else [name]
+    return missing
+
+
+def _tree_to_compare(clerk: Clerk, folder: Path, context: LoopContext | None) -> str | None:
+    """Without a policy the tree only gives a warning, and a failure of git must not cost the event."""
+    if context and context.policy:
+        return tree_at(clerk, folder)
+    with suppress(LedgerError):
+        return tree_at(clerk, folder) if context and is_git_id(context.revision) else None
+    return None
+
+
+def _edited(context: LoopContext | None, tree: str | None) -> tuple[str, ...]:
+    return (_EDITED,) if context and context.revision and tree not in (None, context.revision) else ()
+
+
+def _once(context: LoopContext | None, seen: dict[str, Any]) -> dict[str, Any]:
+    """A retry says what its first try saw, or it would be refused as another event."""
+    return seen if context is None or context.first_try is None else context.first_try

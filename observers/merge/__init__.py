@@ -1,0 +1,1 @@
+"""Carries evidence to a merge, and gathers it there for the gate."""

@@ -1,0 +1,114 @@
+"""`push`: publishes all that the ledger has on the checked-out change, whether it passes or not."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ...errors import NotFound, Reason, Refused
+from ...formats.files import StrPath
+from ...ledger.attestation import approvals
+from ...ledger.attestation.contents import Holdings, holdings
+from ...ledger.clerk import Clerk
+from ...ledger.tlog.note import Signer, VerifierKey
+from ...projections.gate import attested
+from ...projections.gate.judge import Gate
+from ...projections.gate.request import Terms
+from ...projections.loops import related
+from ...projections.policy.changes import Change, is_exempt
+from ...projections.policy.model import FILE, Policy
+from ...projections.records import MemoryView
+from .. import git
+from ..git import changes, policies, refs
+from ..git.refs import Filed
+from ..git.remotes import Remote
+from ..loop.steps import ledger_path
+from . import attesting
+from .pull_requests import minding_reverts
+
+
+@dataclass(frozen=True, slots=True)
+class Pushed:
+    """`runs` has the verdict of each attestation. `refs` are those that the remote did not have yet."""
+
+    runs: tuple[Gate, ...]
+    approvals: int
+    refs: tuple[str, ...]
+    warnings: tuple[Reason, ...]
+
+
+def push(clerk: Clerk, folder: Path, name: str, key_file: StrPath | None, base: str | None) -> Pushed:
+    root = changes.root_for_base(folder)
+    remote, start = Remote(root, name, pushing=True), changes.find_base(root, base)
+    committed, edited = (
+        changes.change(root, start.commit, ledger_path(clerk), end) for end in ("HEAD", None)
+    )
+    policy = policies.adopted(root, (start.follows and git.find_commit(root, start.follows)) or start.commit)
+    held = [_held(clerk, change) for change in dict.fromkeys((committed, edited))]
+    runs = dict.fromkeys(run for each in held for run in each.runs)
+    approved = dict.fromkeys(data for each in held for data in each.approvals)
+    if not (runs or approved or (policy and is_exempt(policy, committed))):
+        message = "no run has this change as its output, and nobody has approved it, so nothing was pushed."
+        step = (
+            "`gate --base REF` names what differs from the last run. A stacked branch needs --base here too."
+        )
+        raise Refused([Reason("gate.no_evidence", f"{message} {step}")])
+
+    there = dict(remote.refs(refs.PREFIX))
+    signer = attesting.signer_of(key_file) if runs else None
+    wanted, made = dict(_approvals(remote, approved, there)), []
+    for run in runs:
+        assert signer is not None
+        made.append(attesting.make(clerk, run, signer))
+        wanted |= _attestation(remote, made[-1], committed, signer, there)
+    if wanted:
+        remote.push(wanted)
+    warnings = [*_warnings(policy, signer, is_committed=committed == edited)]
+    warnings += _unreviewed(root, made, policy, committed) if policy and not approved else ()
+    return Pushed(tuple(each.gate for each in made), len(approved), tuple(wanted), tuple(warnings))
+
+
+def _held(clerk: Clerk, change: Change) -> Holdings:
+    try:
+        return clerk.read(holdings, tree=change.tree, change_id=change.id)
+    except NotFound:
+        if (path := ledger_path(clerk)) is None or path.exists():
+            raise
+        return Holdings((), ())  # an exempt change needs no ledger
+
+
+def _attestation(
+    remote: Remote, made: attesting.Made, here: Change, signer: Signer, there: dict[str, str]
+) -> Iterator[tuple[str, str]]:
+    """It is filed under the run's earlier code too, where an older attestation of the run may still pass."""
+    evidence, commit = made.evidence, remote.commit(made.content)
+    for change in dict.fromkeys((here, *related.outputs(evidence.view, evidence.run))):
+        filed = Filed.signed(change, made.state, commit, signer)
+        like = (Filed.parse(*each) for each in there.items() if each[0].startswith(filed.stem))
+        if not any(each and each.is_by(signer.verifier) for each in like):
+            yield filed.ref, commit
+
+
+def _approvals(remote: Remote, approved: Iterable[str], there: dict[str, str]) -> Iterator[tuple[str, str]]:
+    by_name = defaultdict(list)
+    for data in approved:
+        by_name[refs.approval(*approvals.subject(data))].append(data)
+    for name, lines in by_name.items():
+        if (commit := remote.commit(approvals.written(lines))) != there.get(name):
+            yield refs.PREFIX + name, commit
+
+
+def _unreviewed(root: Path, made: list[attesting.Made], policy: Policy, change: Change) -> list[Reason]:
+    """A run may pass by itself, and still not be a review of what CI will judge."""
+    source = partial(attested.judge_change, [each.evidence for each in made], MemoryView(), options={})
+    verdict = minding_reverts(root, source, Terms(policy, change, dict.fromkeys(policy.checks, 0)))
+    return [reason for reason in verdict.reasons if reason.code == "gate.base_differs"]
+
+
+def _warnings(policy: Policy | None, signer: Signer | None, *, is_committed: bool) -> Iterator[Reason]:
+    if signer and policy and signer.verifier not in map(VerifierKey.parse, policy.trust.signers):
+        message = f"the gate will ignore these runs until trust.signers of the base's {FILE} lists your key:"
+        yield Reason("gate.unlisted_signer", f"{message} {signer.verifier}")
+    if not is_committed:
+        yield Reason("gate.uncommitted", "the files here are not those of HEAD, which is what CI will judge.")

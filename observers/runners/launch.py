@@ -1,0 +1,79 @@
+"""What a runner is given, and what it answers."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ...errors import UsageError
+from ...formats import files
+from ...projections.shadow.readers import jest
+from ...projections.shadow.readers.cases import TestReport
+from ...projections.shadow.readers.detect import MAX_REPORT, read_report
+from ..shadow.languages.source import Sources
+
+DRIVERS = Path(__file__).with_name("drivers")
+REPORT = ".sealed-report"
+STDOUT = "-"
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """`root` is the implementer's repository, and `tree` is the commit's copy, with `suite` in it."""
+
+    root: Path
+    tree: Path
+    suite: Path
+    sealed: Sequence[str]
+    """The paths of the suite's files, under `suite`."""
+    sources: Sources
+
+    def own(self, *patterns: str) -> Path | None:
+        """Settings at the top of the suite. They are sealed, so they may take part."""
+        tops = (self.suite / path for path in self.sealed if "/" not in path)
+        return next((path for path in tops if any(map(path.match, patterns))), None)
+
+    def written(self, name: str, text: str) -> Path:
+        """A file of ours, beside the commit's copy."""
+        (path := self.tree.parent / name).write_text(text, "utf-8")
+        return path
+
+    def driver(self, name: str) -> Path:
+        return Path(shutil.copy(DRIVERS / name, self.tree.parent))
+
+    def paths(self, relative: Sequence[str]) -> list[str]:
+        return [str(self.suite / path) for path in relative]
+
+    def read_jest(self, path: Path) -> TestReport:
+        return jest.read(files.read_bytes(path, MAX_REPORT), self.tree)
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """`reports` are patterns under the commit's copy, or STDOUT."""
+
+    command: Sequence[str | Path]
+    reports: Sequence[str] = (REPORT,)
+    read: Callable[[Path], TestReport] = read_report
+    env: Mapping[str, str] = field(default_factory=dict)
+    folder: Path | None = None
+    installed: Sequence[Path] = ()
+    """The folders of dependencies that it reads."""
+    reports_errors: bool = False
+    """Standard error is part of the report on STDOUT."""
+
+
+class Runner(NamedTuple):
+    files: Callable[[Sources], list[str]]
+    """The sealed files that it runs."""
+    names: Callable[[Sources], list[str]]
+    launch: Callable[[Stage], Launch]
+    intruders: tuple[str, ...] = ()
+    """The commit's files that the runner would take for the suite's, were they in a folder with it."""
+
+
+def program(*names: str) -> str:
+    if found := next(filter(None, map(shutil.which, names)), None):
+        return found
+    raise UsageError(f"{names[0]} is not installed, or not on the PATH")

@@ -1,0 +1,1 @@
+"""Checks: those that the ledger saw run, and those that agents claim."""

@@ -1,0 +1,154 @@
+"""Findings with ids: which bear on a run, and what became of each.
+
+A finding is kept once, in the run that raised it, and another run knows it as `RUN/F1`. It bears on:
+
+- its own run;
+- any output with a tree or a change that it was reported on, or that its unfinished run output afterwards;
+- while its run is unfinished, a later run in the same worktree whose change touches the same files, or whose
+  base has them already, and a later run anywhere whose change repeats the faulted edits. A run that was
+  complete before the finding is not a later one.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ...policy import changes
+from ...policy.changes import Change
+from ...records import View, compound_key
+from ..case import Case, change_of, runs_at
+from ..people import signatures
+from ..records import FINDINGS, LOOPS, OUTPUTS, Finding, Loop, Settlement, Signed, is_dismissal
+
+Fate = Literal["standing", "fixed", "dismissed", "waived", "dropped"]
+Relation = Literal["own", "contested", "inherited"]
+
+
+class Judged(NamedTuple):
+    id: str
+    finding: Finding
+    relation: Relation
+    fate: Fate
+    settlement: Settlement | None = None
+    waiver: tuple[str, Signed] | None = None
+
+
+def applicable_findings(case: Case) -> list[Judged]:
+    """The run's own findings, and then the other runs' that stand against it or that it settled."""
+    found = [judged(case, finding, "own") for finding in _of_run(case.view, case.run, case.loop)]
+    places = [("tree", case.tree), ("change", case.change_id), ("worktree", case.loop.worktree)]
+    places += (
+        [("content_digest", content_digest) for content_digest in case.change.content_digests]
+        if case.policy and case.change
+        else []
+    )
+    runs = (run for kind, name in places if name for run in runs_at(case.view, kind, name))
+    for run in dict.fromkeys(runs):
+        other = case.view.get(LOOPS, run) if run != case.run else None
+        for finding in _of_run(case.view, run, other) if other else ():
+            if relation := relation_to(case, finding):
+                each = judged(case, finding, relation)
+                settled = each.settlement or (each.waiver and each.waiver[1])
+                found += [each] if settled is None or settled.run == case.run else []
+    return found
+
+
+def named(case: Case, name: str) -> Finding | None:
+    """The finding that this run knows by this id."""
+    run, _, number = name.strip().rpartition("/")
+    finding = case.view.get(FINDINGS, compound_key(run or case.run, number.upper()))
+    return finding if finding and relation_to(case, finding) else None
+
+
+def relation_to(case: Case, finding: Finding) -> Relation | None:
+    if finding.run == case.run:
+        return "own"
+    other = case.view.get(LOOPS, finding.run)
+    if other is None or finding.kind == "protected":  # each run raises those for itself
+        return None
+    if _is_about(finding, case.tree, case.change_id):
+        return "contested"
+    if other.status == "complete":
+        return None
+    for kind, name in (("tree", case.tree), ("change", case.change_id)):
+        output = case.view.get(OUTPUTS, compound_key(finding.run, kind, name)) if name else None
+        if output and output.round >= finding.round and finding.run in runs_at(case.view, kind, name or ""):
+            return "contested"
+    if case.change is None or _was_complete_before(case, finding):
+        return None
+    if case.policy and any(changes.repeats(case.change, each) for each in _faulted(case.view, finding)):
+        return "inherited"
+    if other.worktree is not None and other.worktree == case.loop.worktree:
+        theirs = change_of(case.view, finding.run, finding.round)
+        # A finding on no change at all is about the code at large.
+        if finding.run in case.loop.continues or (
+            theirs and (not theirs.edits or changes.overlap(theirs, case.change))
+        ):
+            return "inherited"
+    return None
+
+
+def judged(case: Case, finding: Finding, relation: Relation) -> Judged:
+    name = finding.id if relation == "own" else f"{finding.run}/{finding.id}"
+    if waiver := signatures.trusted(case.policy, finding.waivers):
+        return Judged(name, finding, relation, "waived", waiver=waiver)
+    for settlement in (finding.observed, finding.claimed):
+        if settlement and _settles(case, finding, settlement):
+            return Judged(
+                name,
+                finding,
+                relation,
+                "dismissed" if is_dismissal(finding, settlement) else "fixed",
+                settlement,
+            )
+    if finding.kind == "protected" and case.change and not {*finding.edits} & {*case.change.edits}:
+        return Judged(name, finding, relation, "fixed")  # undone, or edited again and raised anew
+    if case.policy is None and relation == "own" and finding.last_round < case.loop.rounds:
+        return Judged(name, finding, relation, "dropped")  # without a policy, only the last round counts
+    return Judged(name, finding, relation, "standing")
+
+
+def needs_observed(case: Case, finding: Finding) -> bool:
+    """A claimed evaluation never removes an observed finding."""
+    return case.wants_observed or (finding.by is not None and finding.by.observed)
+
+
+def _settles(case: Case, finding: Finding, settlement: Settlement) -> bool:
+    if needs_observed(case, finding) and not case.saw(settlement.by):
+        return False
+    # What mended other code does nothing for the code that had the fault.
+    is_faulty = finding.kind != "protected" and _is_about(finding, case.tree, case.change_id)
+    if is_faulty and not _is_about(finding, settlement.tree, settlement.change_id):
+        return False
+    return settlement.tree == case.tree or _still_holds(case, finding, settlement)
+
+
+def _still_holds(case: Case, finding: Finding, settlement: Settlement) -> bool:
+    """A settlement on other code lapses with the fix that earned it, or the edited reviewer that gave it."""
+    output = case.view.get(OUTPUTS, compound_key(settlement.run, "tree", settlement.tree or ""))
+    mended = output and change_of(case.view, settlement.run, output.round)
+    if not (case.policy and case.change and mended):
+        return True
+    if {*changes.reviewer_edits(case.policy, mended)} - {*case.change.edits}:
+        return False
+    return not any(changes.undoes(case.change, each, mended) for each in _faulted(case.view, finding))
+
+
+def _faulted(view: View, finding: Finding) -> Iterator[Change]:
+    """The changes on which an evaluator first and last reported it."""
+    rounds = () if finding.kind == "protected" else {finding.round, finding.last_round}
+    return filter(None, (change_of(view, finding.run, number) for number in rounds))
+
+
+def _was_complete_before(case: Case, finding: Finding) -> bool:
+    last = case.loop.round if case.loop.status == "complete" else None
+    return last is not None and last.output_seq < finding.seq and case.run not in finding.settlers
+
+
+def _is_about(finding: Finding, tree: str | None, change_id: str | None) -> bool:
+    return tree in finding.trees or change_id in finding.change_ids
+
+
+def _of_run(view: View, run: str, loop: Loop) -> Iterator[Finding]:
+    for number in range(1, loop.findings + 1):
+        if finding := view.get(FINDINGS, compound_key(run, f"F{number}")):
+            yield finding

@@ -1,0 +1,1 @@
+"""Evaluations: what an evaluator is told, and what its answer changes."""

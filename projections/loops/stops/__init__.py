@@ -1,0 +1,1 @@
+"""Whether an agent may stop."""

@@ -1,0 +1,1 @@
+"""A repository's policy, and the changes that it judges."""

@@ -1,0 +1,131 @@
+"""A change is everything from a base commit to a tree. It is what gets reviewed."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+from posixpath import normpath
+from typing import Literal
+
+from msgspec import field
+
+from ...formats import globs
+from ..records import Record
+from .model import FILE, Policy
+
+EMPTY = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+"""The id of a change with no edits: the SHA-256 of nothing."""
+MAX_LISTED = 2000
+"""An output lists this many edits, besides those that its policy guards."""
+MAX_CONTENT_DIGESTS = 200
+"""A change of more files has no content digests, since each is a look-up."""
+_SUBAGENT_FILES = (".claude/agents/{}.md", ".codex/agents/{}.toml")
+
+
+class Edit(Record, frozen=True, array_like=True):
+    """What happened to one file. `digest` is of its hunks and their context, whatever the line numbers."""
+
+    path: str
+    status: Literal["added", "modified", "deleted"]
+    digest: str
+
+
+class Change(Record, frozen=True):
+    """Two changes with one `id` make the same edits, perhaps to different bases."""
+
+    base: str | None
+    """None before a repository's first commit."""
+    tree: str
+    id: str
+    edits: tuple[Edit, ...] = ()
+    unlisted: int = 0
+    content_digests: tuple[str, ...] = field(default=(), name="gists")
+    """Digests of the edits that pass over blank lines and comments. Only a policy needs them."""
+
+
+def is_protected(policy: Policy, edit: Edit) -> bool:
+    """A new file in a protected folder is free, so a new test is and a new `conftest.py` is not."""
+    match = globs.names_file if edit.status == "added" else _covers
+    return edit.path != FILE and any(match(pattern, edit.path) for pattern in policy.review.protected)
+
+
+def _covers(pattern: str, path: str) -> bool:
+    """To git, a folder that is a submodule or a link is one file."""
+    return globs.matches(pattern, path) or globs.matches(pattern, f"{path}/*")
+
+
+def is_reviewer(policy: Policy, edit: Edit) -> bool:
+    """Whether the file is part of the policy's reviewer, which cannot be the judge of its own edit."""
+    return edit.path in _reviewer_paths(policy.review.command, policy.review.agents)
+
+
+@lru_cache(maxsize=16)
+def _reviewer_paths(command: tuple[str, ...], agents: tuple[str, ...]) -> frozenset[str]:
+    """Whatever the command names, as a word, an option's value, a module or in a line of shell."""
+    parts = {
+        part
+        for word in command
+        for cut in ("[=@]", r"""[\s=@'"`$()<>|&;]+""")
+        for part in re.split(cut, word)
+    }
+    modules = (after.replace(".", "/") + ".py" for word, after in pairwise(command) if word == "-m")
+    subagents = (form.format(agent) for agent in agents for form in _SUBAGENT_FILES)
+    return frozenset((*map(normpath, parts), *modules, *subagents))
+
+
+def reviewer_edits(policy: Policy, change: Change) -> list[Edit]:
+    return [edit for edit in change.edits if is_reviewer(policy, edit)]
+
+
+def is_guarded(policy: Policy, edit: Edit) -> bool:
+    """Whether the edit needs someone's special attention: an evaluator's, or a person's."""
+    return edit.path == FILE or is_reviewer(policy, edit) or is_protected(policy, edit)
+
+
+def protected(policy: Policy, change: Change) -> list[Edit]:
+    return [edit for edit in change.edits if is_protected(policy, edit)]
+
+
+def policy_edit(change: Change) -> Edit | None:
+    return next((edit for edit in change.edits if edit.path == FILE), None)
+
+
+def is_exempt(policy: Policy, change: Change) -> bool:
+    """Whether the change needs no loop. An empty one needs none."""
+    if change.unlisted or any(is_guarded(policy, edit) for edit in change.edits):
+        return False
+    return all(any(globs.matches(free, edit.path) for free in policy.gate.exempt) for edit in change.edits)
+
+
+def abridged(policy: Policy | None, change: Change) -> Change:
+    """The change as an event has room for it."""
+    if len(change.edits) <= MAX_LISTED:
+        return change
+    kept = tuple(
+        edit
+        for number, edit in enumerate(change.edits)
+        if number < MAX_LISTED or edit.path == FILE or (policy and is_guarded(policy, edit))
+    )
+    return Change(change.base, change.tree, change.id, kept, len(change.edits) - len(kept))
+
+
+def undoes(change: Change, faulted: Change, mended: Change) -> bool:
+    """Whether it has the faulted edits back that the fix took away, or else lacks all that the fix added."""
+    before, after, now = ({*each.edits} for each in (faulted, mended, change))
+    if (lost := {*faulted.content_digests} - {*mended.content_digests}) and lost <= {*change.content_digests}:
+        return True
+    if taken := before - after:
+        return taken <= now
+    added = {edit.path for edit in after - before}
+    is_back = before <= now or repeats(change, faulted)
+    return bool(before and added) and is_back and added.isdisjoint(edit.path for edit in now)
+
+
+def repeats(change: Change, other: Change) -> bool:
+    """Whether it makes all of the other's edits, but for blank lines and comments."""
+    return bool(other.content_digests) and {*other.content_digests} <= {*change.content_digests}
+
+
+def overlap(one: Change, other: Change) -> bool:
+    """Whether they touch a file in common, as a change that is too large to list may."""
+    paths = {edit.path for edit in one.edits}
+    return bool(one.unlisted or other.unlisted) or any(edit.path in paths for edit in other.edits)

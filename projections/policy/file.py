@@ -1,0 +1,145 @@
+"""Reads `evidence.toml`. Whatever is unknown is an error, since a misspelling would weaken the gate."""
+
+import re
+import shlex
+import tomllib
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
+from typing import Any
+
+import msgspec
+
+from ...errors import Malformed, within
+from ...formats import sshsig
+from ...formats.files import as_text
+from .model import Policy
+
+MAX_BYTES = 1024 * 1024
+WARNINGS = (
+    "gate.other_run_failed",
+    *("loop.artifact_missing", "loop.check_flaky", "loop.check_stale", "loop.check_unclear"),
+    *("loop.evaluation_stale", "loop.finding_dismissed", "loop.finding_dropped", "loop.nothing_changed"),
+    *("loop.objection_unread", "loop.same_family", "loop.stalled", "loop.tree_contested"),
+    *("loop.unattributed", "packet.loose_form"),
+    *("shadow.ambiguity_incomplete", "shadow.cycles_exhausted", "shadow.false_report"),
+    *("shadow.reviewer_shares_family", "shadow.seal_reused", "shadow.spec_truncated"),
+    *("shadow.specifier_shares_family", "shadow.specifier_wrote_seal", "shadow.tests_unlisted"),
+)
+"""The codes that can be allowed or denied."""
+
+_SHELL_WORD = re.compile(r"&&?|\|\|?|\d?>>?.*|<|.*;")
+_ASSIGNMENT = re.compile(r"\w+=.*")
+_MAX_NAME = 256
+
+
+def parse(content: bytes) -> Policy:
+    if len(content) > MAX_BYTES:
+        raise Malformed("larger than the limit of 1 MiB")
+    try:
+        document = tomllib.loads(as_text(content))
+    except (ValueError, RecursionError) as error:
+        raise Malformed(f"is not TOML: {error}") from None
+    if problems := list(_unknown_keys(document, Policy)):
+        raise Malformed(*problems)
+    _split_commands(document)
+    try:
+        policy = msgspec.convert(document, Policy)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        raise Malformed(f"{place.rstrip('`')}: {problem[0].lower()}{problem[1:]}") from None
+    if problems := list(_mistakes(policy)):
+        raise Malformed(*problems)
+    for name, key in policy.trust.people.items():
+        with within(f"trust.people.{name}"):
+            sshsig.public_key(key)
+    return policy
+
+
+def unknown_code(code: str) -> str | None:
+    return None if code in WARNINGS else f"{code[:80]!r} is not a warning; {_nearest(code, WARNINGS)}"
+
+
+def json_schema() -> dict[str, Any]:
+    schema = msgspec.json.schema(Policy)
+    keys = {name: part["properties"] for name, part in schema["$defs"].items()}
+    for codes in (keys["GateTerms"]["allow"], keys["GateTerms"]["deny"]):
+        codes["items"] = {"enum": list(WARNINGS)}
+    for command in (keys["Policy"]["checks"]["additionalProperties"], keys["Review"]["command"]):
+        command["type"] = ["string", "array"]
+    return schema
+
+
+def _unknown_keys(table: dict[str, Any], record: type[msgspec.Struct], at: str = "") -> Iterator[str]:
+    known = {field.name: field.default for field in msgspec.structs.fields(record)}
+    for key, value in table.items():
+        if key not in known:
+            yield f"{at}{key[:80]} is not a key; {_nearest(at + key, _all_keys())}"
+        elif isinstance(known[key], msgspec.Struct) and isinstance(value, dict):
+            yield from _unknown_keys(value, type(known[key]), f"{key}.")
+
+
+def _all_keys() -> list[str]:
+    sections = msgspec.structs.asdict(Policy()).items()
+    inner = (f"{name}.{key}" for name, part in sections for key in getattr(part, "__struct_fields__", ()))
+    return [*Policy.__struct_fields__, *inner]
+
+
+def _nearest(word: str, known: Collection[str]) -> str:
+    misplaced = [name for name in known if name.rpartition(".")[2] == word.rpartition(".")[2]]
+    return f"did you mean {(misplaced or get_close_matches(word[:80], known, 1, 0))[0]}?"
+
+
+def _split_commands(document: dict[str, Any]) -> None:
+    checks, review = document.get("checks"), document.get("review")
+    if isinstance(checks, dict):
+        checks.update({name: _words(f"checks.{name}", command) for name, command in checks.items()})
+    if isinstance(review, dict) and "command" in review:
+        review["command"] = _words("review.command", review["command"])
+
+
+def _words(key: str, command: object) -> list[str]:
+    try:
+        words = shlex.split(command) if isinstance(command, str) else command
+    except ValueError as error:
+        raise Malformed(f"{key}: cannot be split into words: {str(error).lower()}") from None
+    if not (isinstance(words, list) and all(isinstance(word, str) and "\0" not in word for word in words)):
+        raise Malformed(f"{key}: should be a command, as a string or a list of words")
+    if not words or not words[0].strip():
+        raise Malformed(f"{key}: the command is empty")
+    if isinstance(command, str) and "\xa0" in command:
+        raise Malformed(f"{key}: holds a no-break space, which separates no words. Type a plain one")
+    if isinstance(command, str) and (_ASSIGNMENT.fullmatch(words[0]) or _needs_shell(command)):
+        raise Malformed(f'{key}: no shell runs this. Write ["sh", "-c", "…"], or make it several checks')
+    return words
+
+
+def _needs_shell(command: str) -> bool:
+    """`pytest && ruff check` would hand its second half to the first, and might pass without it."""
+    bare = re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "_", command, flags=re.DOTALL)
+    return "\n" in bare.strip() or any(map(_SHELL_WORD.fullmatch, bare.split()))
+
+
+def _mistakes(policy: Policy) -> Iterator[str]:
+    models = [policy.review.model] if policy.review.model else []
+    names = {"checks": [*policy.checks], "trust.people": [*policy.trust.people], "review.model": models}
+    for key, given in names.items():
+        for name in given:
+            if not (name.strip() and name.isprintable() and len(name) <= _MAX_NAME):
+                yield f"{key}: {name[:80]!r} should be 1 to {_MAX_NAME} printable characters"
+    for key, codes in {"gate.deny": policy.gate.deny, "gate.allow": policy.gate.allow}.items():
+        yield from (f"{key}: {problem}" for problem in map(unknown_code, codes) if problem)
+    for code in sorted({*policy.gate.deny} & {*policy.gate.allow}):
+        yield f"gate: {code} is both denied and allowed"
+    for key, paths in {
+        "review.protected": policy.review.protected,
+        "gate.exempt": policy.gate.exempt,
+    }.items():
+        for path in paths:
+            if (
+                not path
+                or path != path.strip()
+                or path.startswith("!")
+                or {*"\\{"} & {*path}
+                or ".." in path.split("/")
+            ):
+                yield f"{key}: {path[:80]!r} would match nothing. Give a path from the top, with /, * and **"

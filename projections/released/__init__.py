@@ -1,0 +1,1 @@
+"""What only the entries of earlier rules need. It is frozen: those entries are judged by it for ever."""

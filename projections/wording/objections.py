@@ -1,0 +1,178 @@
+"""What a reviewer holds against the work outside its serious findings, where the rules would never see it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sized
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from ...formats import strict_json
+from ..loops.records import Verdict
+from . import stance
+from .results import BUDGET, Results
+
+if TYPE_CHECKING:
+    from ..loops.events import Check, EvaluatorFindings
+
+_MAX_QUOTED = 200
+_MAX_OBJECTIONS = 10
+_COST_OF_VALUE = 20
+_MAX_MEMBERS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Objection:
+    """`said` quotes the reviewer. A `rejection` is one that no reader could take for anything else."""
+
+    said: str
+    rejection: bool = False
+    is_verdict: bool = False
+    """It judges the whole, and so adds nothing to a serious finding."""
+
+
+def find(evaluation: EvaluatorFindings, *, verdicts: bool) -> list[Objection]:
+    """The first few, with any rejection at their head. Without `verdicts`, no prose needs to be read."""
+    search = _Search(reads_prose=verdicts)
+    found = dict.fromkeys(each for each in search.through(evaluation) if verdicts or not each.is_verdict)
+    return sorted(found, key=lambda objection: not objection.rejection)[:_MAX_OBJECTIONS]
+
+
+def contradiction(check: Check, results: Results) -> tuple[Verdict, str] | None:
+    """What casts doubt on a check, other than its `result` and `exit_code`."""
+    doubt: tuple[Verdict, str] | None = None
+    for key, value in (check.__pydantic_extra__ or {}).items():
+        if (verdict := _verdict_under(key, value, results)) == "failed":
+            return verdict, _is(key, value)
+        if verdict == "unclear":
+            doubt = verdict, _is(key, value)
+    return doubt
+
+
+def _verdict_under(key: str, value: Any, results: Results) -> Verdict:
+    if not results.afford_key(key):
+        return "failed"
+    if _is_verdict_key(key) and isinstance(value, bool | str) and value != "":
+        return "passed" if stance.of_verdict(value) == "approves" else results.read(value)
+    failed = (
+        (stance.key_is("exit", key) and isinstance(value, int | str) and str(value).strip("-0").isdigit())
+        or (stance.key_is("ran", key) and value is False)
+        or (stance.key_is("stopped", key) and value is True)
+        or (stance.key_is("failures", key) and _says_something(value))
+    )
+    return "failed" if failed else "passed"
+
+
+class _Search:
+    """One walk through an evaluation. What the budget leaves unread is an objection itself."""
+
+    def __init__(self, *, reads_prose: bool) -> None:
+        self._left = BUDGET
+        self._reads_prose = reads_prose
+        self._scale: float | None = None
+
+    def through(self, evaluation: EvaluatorFindings) -> Iterator[Objection]:
+        extra = evaluation.__pydantic_extra__ or {}
+        self._scale = stance.scale_in(extra)
+        # Short values come first, so that a long text does not use up the budget before the verdict.
+        for key in sorted(extra, key=lambda key: len(extra[key]) if isinstance(extra[key], Sized) else 0):
+            yield from self._member(key, extra[key], top=True)
+        for risk in evaluation.findings.residual_risk:
+            said = risk if isinstance(risk, str) else {**vars(risk), **(risk.__pydantic_extra__ or {})}
+            yield from self._value(said, top=False)
+        yield from self._checks(evaluation.checks)
+        if self._left < 0:
+            yield Objection(f"more than {BUDGET:,} characters stand beside the findings, and were not read")
+
+    def _checks(self, checks: list[str | Check]) -> Iterator[Objection]:
+        for check in checks[:_MAX_MEMBERS]:
+            if stance.is_placeholder(name := check if isinstance(check, str) else check.name):
+                yield Objection(f"the check {name[:_MAX_QUOTED]!r} is the form's own example, not filled in")
+        seen: set[str] = set()
+        for extra in [check.__pydantic_extra__ or {} for check in checks if not isinstance(check, str)]:
+            for key, value in extra.items():
+                if self._afford(0 if key in seen else _COST_OF_VALUE) and _is_serious(key, value):
+                    yield Objection(_is(key, value))
+                seen.add(key)
+
+    def _member(self, key: str, value: Any, top: bool) -> Iterator[Objection]:
+        """At the `top`, a key speaks of the whole review. Further down, a `status` may be anything's."""
+        if not self._afford(_COST_OF_VALUE):
+            return
+        firm = stance.key_is("verdict", key)
+        if (firm or stance.key_is("outcome", key)) and not isinstance(value, dict):
+            said = stance.of_verdict(value)
+            if said == "rejects" or (said == "objects" and self._is_doubt(key, value, firm or top)):
+                yield Objection(_is(key, value), rejection=top and said == "rejects", is_verdict=True)
+        elif (firm and not any(map(_is_verdict_key, value))) or (top and self._falls_short(key, value)):
+            yield Objection(_is(key, value), is_verdict=True)
+        elif _is_serious(key, value) or _lists_trouble(key, value):
+            yield Objection(_is(key, value))
+        elif not (isinstance(value, str) and value.isalpha() and stance.key_is("aside", key)):
+            is_whole = top and (firm or (isinstance(value, str) and not stance.key_is("remark", key)))
+            yield from self._value(value, is_whole)
+
+    def _falls_short(self, key: str, value: Any) -> bool:
+        """An object such as `summary` speaks of the whole review too."""
+        if isinstance(value, dict) and stance.key_is("whole", key):
+            scale, members = stance.scale_in(value) or self._scale, islice(value.items(), _MAX_MEMBERS)
+            return any(stance.speaks_against(name, member, scale) for name, member in members)
+        return stance.speaks_against(key, value, self._scale)
+
+    def _is_doubt(self, key: str, value: Any, is_of_the_whole: bool) -> bool:
+        """Whether what is neither an approval nor a rejection holds anything against the work."""
+        if not is_of_the_whole:
+            return stance.is_bad_sign(value)
+        if stance.key_is("mark", key):
+            return not stance.is_good_mark(key, value, self._scale)
+        return not (stance.key_is("advice", key) and stance.can_wait(value))
+
+    def _value(self, value: Any, top: bool) -> Iterator[Objection]:
+        if isinstance(value, dict):
+            for key, member in value.items():
+                yield from self._member(key, member, top)
+        elif isinstance(value, list):
+            for item in value:
+                if self._afford(_COST_OF_VALUE):
+                    yield from self._value(item, top=False)
+        elif isinstance(value, str) and self._left >= 0:
+            half = self._left // 2
+            text = value if self._afford(len(value)) else f"{value[:half]}\n{value[len(value) - half :]}"
+            for said, line in stance.of_prose(text, is_ranked=not top) if self._reads_prose else ():
+                rejection = top and said == "rejects"
+                yield Objection(f"it says {line[:_MAX_QUOTED]!r}", rejection, is_verdict=True)
+
+    def _afford(self, cost: int) -> bool:
+        self._left -= cost
+        return self._left >= 0
+
+
+def _is_verdict_key(key: str) -> bool:
+    return stance.key_is("verdict", key) or stance.key_is("outcome", key)
+
+
+def _is_serious(key: str, value: Any) -> bool:
+    """A severity that is not known is serious. Under a looser key, such as `level`, only a known one is."""
+    if stance.key_is("severity", key):
+        is_rating = value not in (None, "") and not isinstance(value, dict)
+        return is_rating and stance.severity(value) not in ("middling", "mild")
+    return stance.is_high_level(key, value)
+
+
+def _lists_trouble(key: str, value: Any) -> bool:
+    return stance.key_is("trouble", key) and not stance.key_is("settled", key) and _says_something(value)
+
+
+def _says_something(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        members = list(value.values()) if isinstance(value, dict) else value
+        return len(members) > _MAX_MEMBERS or any(
+            _says_something(member) if isinstance(member, str) else bool(member) for member in members
+        )
+    if isinstance(value, str):
+        return not stance.is_nothing(value) and value.strip().lower() not in ("0", "no", "false")
+    return bool(value)
+
+
+def _is(key: str, value: Any) -> str:
+    return f"{key[:40]} is {strict_json.encode(value).decode()[:_MAX_QUOTED]}"

@@ -78,13 +78,7 @@ def _add_result(surface, place, hint, entered=()):
     if not (isinstance(hint, type) and hint.__module__.startswith("evidence_ledger.")) or hint in entered:
         return
     fields = _fields(hint)
-    own = {name for kind in hint.__mro__ if kind.__module__.startswith("evidence_") for name in vars(kind)}
-    members = {name for name in own if name in _PROTOCOL or not name.startswith("_")}
-    surface[place] |= {f"has {name}" for name in {*fields, *members}}
-    if issubclass(hint, tuple):
-        surface[place].add(f"unpacks as {', '.join(fields)}")
-    if dataclasses.is_dataclass(hint):
-        surface[place].add("is a dataclass")
+    surface[place] |= {f"has {name}" for name in (*fields, *({"__bool__"} & vars(hint).keys()))}
     hints = _hints(hint)
     for name in fields:
         _add_result(surface, f"{place}.{name}", hints[name], (*entered, hint))

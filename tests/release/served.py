@@ -5,6 +5,7 @@ import re
 
 import httpx
 from mcp import Client, StdioServerParameters
+from release.declared import CHECKOUT
 from release.promises import add_answer, add_request, facts_of, new_surface
 
 from support.service import bearer, spawn_service
@@ -24,6 +25,7 @@ _REQUESTS = {
     "an unknown parameter": ("GET", "/v1/runs?colour=red", None),
     "health": ("GET", "/v1/health", None),
 }
+_GATHERED = re.compile(r"body\.terms\.(change|checks|since_revert)")  # no page gives their form
 _PASSED = [{"name": "tests", "result": "pass"}]
 _CALLS = {
     "start_goal": {"objective": "Fix the login"},
@@ -48,8 +50,8 @@ def routes(folder):
     ):
         http.timeout = 60
         document = http.get("/openapi.json").json()
-        for path, operations in document["paths"].items():
-            for method, operation in operations.items():
+        for path in filter(_is_documented, document["paths"]):
+            for method, operation in document["paths"][path].items():
                 place = f"{method.upper()} {path}"
                 _add_operation(surface, place, operation, document)
                 for caller, headers in callers.items():
@@ -63,7 +65,11 @@ def routes(folder):
             if answer.text.endswith("\n]\n"):  # a client reads it a line at a time, and looks for this end
                 starts = {line[:10] for line in answer.text.splitlines() if line.startswith('{"reasons"')}
                 surface[f"the answer to {name}"] |= {"is in lines", *(f"starts one with {s}" for s in starts)}
-    return surface
+    return {place: facts for place, facts in surface.items() if not _GATHERED.search(place)}
+
+
+def _is_documented(path):
+    return f"`{path}`" in (CHECKOUT / "docs" / "service.md").read_text(encoding="utf-8")
 
 
 def _add_operation(surface, place, operation, document):

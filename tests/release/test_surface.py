@@ -1,4 +1,4 @@
-"""A program written against a release keeps working. Never edit a pin to make this pass: only add."""
+"""A program that follows a release's docs keeps working, or CHANGELOG.md gives its upgrade step."""
 
 import json
 

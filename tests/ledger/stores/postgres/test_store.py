@@ -18,7 +18,7 @@ from support import loops, plans, shadow
 from support.postgres import Server, shared_server, sql
 from support.service import bearer, serving
 
-DOCS = Path(__file__).parents[3] / "docs" / "team.md"
+DOCS = Path(__file__).parents[4] / "docs" / "team.md"
 PASSWORD = "hunter2"
 
 

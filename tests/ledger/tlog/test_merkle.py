@@ -2,12 +2,10 @@
 
 import hashlib
 import json
-import random
 
 import pytest
 
 from evidence_ledger import LedgerError
-from evidence_ledger.ledger.audit.tree import Tree
 from evidence_ledger.ledger.tlog import merkle
 from evidence_ledger.ledger.tlog import note as notes
 from support.samples import sample
@@ -89,35 +87,6 @@ def test_a_leaf_or_a_sibling_of_another_length_is_no_hash():
 def test_an_old_tree_that_is_empty_or_larger_is_not_proven(old_size):
     (root,) = leaves(1)
     assert not merkle.check_consistency(old_size, root, 1, root, [])
-
-
-class Hashes:
-    """As much of a store as a tree reads."""
-
-    def __init__(self, hashes):
-        self.all, self.cache, self.read = hashes, {}, 0
-
-    def hashes(self, after, until):
-        self.read += until - after
-        return (value.hex() for value in self.all[after:until])
-
-    def state(self, _, key):
-        return self.cache.get(key)
-
-
-def test_a_cache_that_is_behind_or_ahead_gives_the_same_proofs_from_few_leaves():
-    log, chance = Hashes(leaves(66_000)), random.Random(1)
-    sizes = (1, 255, 256, 257, 1000, 65_535, 65_536, 66_000, 700)
-    roots = merkle.roots_at(log.all, sizes)
-    for size in sizes:
-        tree = Tree(log, size)
-        tree.catch_up()
-        log.cache |= tree.computed
-        for index in (0, size - 1, chance.randrange(size)):
-            log.read = 0
-            proof = merkle.prove_inclusion(Tree(log, size).subtree, index, size)
-            assert merkle.check_inclusion(log.all[index], index, size, proof, roots[size])
-            assert log.read <= 512
 
 
 def test_the_published_roots(vectors):

@@ -141,3 +141,10 @@ def test_other_families_than_this_release_gives_are_admitted_and_pointed_out(sen
 
 def test_a_refusal_may_nest_deeper_than_the_event_that_it_wraps():
     assert is_admitted(logged(refused(goal(deep=json.loads("[" * 150 + "]" * 150)), "loop.closed")))
+
+
+def test_two_entries_are_never_recorded_at_one_time():
+    rows = logged(goal("a"), goal("b"))
+    rows[1]["recorded_at"] = rows[0]["recorded_at"]
+    with pytest.raises(TamperedEntry, match=r"entry 2 .*not later than"):
+        admitted(forger.rechained(rows))

@@ -8,6 +8,7 @@ from evidence_ledger import TamperedEntry
 from evidence_ledger.errors import Tampered, TooNew
 from evidence_ledger.ledger.audit.checks import chain
 from evidence_ledger.ledger.tlog import merkle
+from evidence_ledger.projections import engine
 from support import forger
 from support.loops import goal
 from support.rows import entries, logged, own, redact
@@ -71,20 +72,34 @@ def test_the_root_is_of_every_leaf_once_however_they_are_batched(rows, monkeypat
 def test_each_fault_of_the_last_entry_is_told_apart(rows, columns, is_rehashed, said):
     rows[4].update(columns)
     if is_rehashed:
-        rows[4]["hash"] = chain.leaf_hash(chain.header(entries(rows)[4]))
+        rehash(rows[4])
     assert fault(rows).startswith(f"entry 5 {said}")
 
 
-def test_a_later_format_is_too_new_and_not_tampered(rows):
-    rows[4]["v"] = 2
-    with pytest.raises(TooNew):
+@pytest.mark.parametrize(
+    "later", [pytest.param({"v": 2}, id="format"), pytest.param({"rules": engine.RULES + 1}, id="rules")]
+)
+def test_an_entry_of_a_later_release_is_too_new_and_not_tampered(rows, later):
+    rows[4].update(later)
+    with pytest.raises(TooNew, match="newer release"):
         checked(forger.rechained(rows))
 
 
-@pytest.mark.parametrize("seq", [0, 2, 3, True])
-def test_a_redaction_is_of_an_earlier_entry(seq):
-    record = own("data.redacted", seq=seq, pointers=["/objective"], reason="A secret", data_hash="0" * 64)
-    assert fault(logged(goal(), record)).startswith("entry 2 is not the record")
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        pytest.param({"seq": 0}, id="a position before the first"),
+        pytest.param({"seq": 2}, id="its own position"),
+        pytest.param({"seq": 3}, id="a later position"),
+        pytest.param({"seq": True}, id="a position that is no number"),
+        pytest.param({"data_hash": 1}, id="a hash that is no text"),
+        pytest.param({"pointers": None}, id="no list of pointers"),
+    ],
+)
+def test_the_record_of_a_redaction_names_an_earlier_entry_its_pointers_and_a_hash(wrong):
+    record = {"seq": 1, "pointers": ["/objective"], "reason": "A secret", "data_hash": "0" * 64}
+    log = logged(goal(), own("data.redacted", **record | wrong))
+    assert fault(log).startswith("entry 2 is not the record of a redaction")
 
 
 @pytest.mark.parametrize(
@@ -121,3 +136,21 @@ def test_a_redacted_entry_is_not_blamed_where_its_record_cannot_be_read(rows):
         raise Tampered("the line is not JSON")
 
     assert fault(cut_short()).startswith("entry 4 cannot be read")
+
+
+def rehash(row):
+    row["hash"] = chain.leaf_hash(chain.header(*entries([row])))
+
+
+def test_an_entry_that_was_replaced_and_hashed_anew_is_given_away_by_the_next(rows):
+    rows[1]["actor_id"] = "another"
+    rehash(rows[1])
+    said = fault(rows)
+    assert said.startswith("entry 3 does not follow")
+    assert "`prev`" in said
+
+
+def test_the_first_entry_follows_nothing(rows):
+    rows[0]["prev"] = "1" * 64
+    rehash(rows[0])
+    assert fault(rows[:1]).startswith("entry 1 does not follow")

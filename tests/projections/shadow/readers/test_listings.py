@@ -2,8 +2,8 @@
 
 import pytest
 
-from evidence_ledger import Malformed
-from evidence_ledger.projections.shadow.readers.listings import read_names
+from evidence_ledger import Malformed, UsageError
+from evidence_ledger.projections.shadow.readers.listings import read_names, refuse_files
 from support.shadow import case, junit
 
 
@@ -86,3 +86,67 @@ def test_a_list_of_files_is_refused_before_it_is_sealed(shell, tmp_path, listed)
     (tmp_path / "sealed/a.test.js").write_text("it('adds', () => {});")
     assert "--runner" in shell("shadow", "seal", "sealed", "--tests", "-", stdin=listed, code=2).err
     assert shell("shadow", "seal", "sealed", "--runner", "jest", "--json").json["tests"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        pytest.param(
+            "\n\nt.py::a\nt.py::b\nt.py::c\n3 tests collected\n\n",
+            ["t.py::a", "t.py::b", "t.py::c"],
+            id="pytest's, with no blank line before its count",
+        ),
+        pytest.param(
+            "TestA\nFuzzB\nBenchmarkC\nok \tcalc",
+            ["TestA", "FuzzB"],
+            id="Go's has fuzz tests and no benchmarks",
+        ),
+        pytest.param(
+            "Suite. \n  a\n  \n\n  b\nlog.txt\n  c",
+            ["Suite::a", "Suite::b"],
+            id="GoogleTest's ends at a line that is no suite",
+        ),
+        pytest.param("t.py: 2 is even\nsays 2 tests collected", None, id="lines that only resemble pytest's"),
+        pytest.param("look\tahead\nadds", None, id="a tab that is not Go's"),
+        pytest.param("parser: tests a list", None, id="a line that only resembles Cargo's test"),
+        pytest.param("parser: benches", None, id="a line that only resembles Cargo's benchmark"),
+        pytest.param("x > a.js > b", None, id="a line that only resembles Vitest's"),
+        pytest.param("x.test_a", None, id="a name that only resembles a GoogleTest suite"),
+    ],
+)
+def test_a_listing_is_read_as_a_runners_only_if_it_has_that_form(names_in, text, names):
+    assert names_in(text, "test_a.py") == (names or text.split("\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "sealed_as"),
+    [
+        pytest.param(
+            "x/a/b.py::t", ["a.py", "b"], "x/a/b.py::t", id="a folder that is named like the module"
+        ),
+        pytest.param("x/data::t", ["data"], "x/data::t", id="a sealed file that is no module"),
+        pytest.param("x.a.C::t", ["a.py"], "a.C::t", id="a dotted name is cut to its module"),
+    ],
+)
+def test_a_name_is_cut_only_down_to_its_own_sealed_module(names_in, name, files, sealed_as):
+    assert names_in(name, *files) == [sealed_as]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("<project/>", id="other XML"),
+        pytest.param('{"stats": {}}', id="other JSON"),
+    ],
+)
+def test_another_document_is_no_list_of_names(names_in, text):
+    with pytest.raises(Malformed, match="neither a list"):
+        names_in(text)
+
+
+def test_only_the_bare_path_of_a_sealed_script_is_refused_as_a_file():
+    files = ["sub/a.test.js", "adds"]
+    refuse_files(["adds", "loads::/a.test.js", "b.test.js"], files)
+
+    with pytest.raises(UsageError, match="is a file"):
+        refuse_files(["/x/a.test.js"], files)

@@ -37,3 +37,29 @@ FRAME = (
 )
 def test_values_are_read_and_source_is_not(text, values):
     assert values_in(text) == values
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        pytest.param("\n assert 1 == 1", ("1", "1"), id="blank space before a comparison"),
+        pytest.param("assert 1 != 2", ("2", "1"), id="unequal values are not negated"),
+        pytest.param(
+            "assertion `left != right` failed\n  left: 1\n right: 1",
+            ("not 1", "1"),
+            id="Rust's negated comparison",
+        ),
+        pytest.param(
+            "Error\n- Expected\n+ Received\n\n@@ -1 +1 @@\n- 1\n+ 2",
+            ("1", "2"),
+            id="a hunk's header is no value",
+        ),
+        pytest.param(
+            f"Expected: {'1' * 500}\nReceived: {'2' * 501}",
+            ("1" * 500, "2" * 500 + "..."),
+            id="a value is cut after 500 characters",
+        ),
+    ],
+)
+def test_values_are_those_that_the_runner_printed(text, values):
+    assert values_in(text) == values

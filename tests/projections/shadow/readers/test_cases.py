@@ -1,0 +1,16 @@
+"""What every reader does with a test's name and its results."""
+
+from itertools import pairwise
+
+from evidence_ledger.projections.shadow.readers.cases import Case, qualified, report_of
+
+
+def test_the_worst_of_a_tests_results_stands_and_of_equals_the_first():
+    order = ["passed", "skipped", "failed", "unfinished", "errored"]
+    for better, worse in pairwise(order):
+        cases = [Case("a", better), Case("a", worse, "first"), Case("a", worse, "second")]
+        assert [(case.status, case.message) for case in report_of(cases).cases] == [(worse, "first")]
+
+
+def test_a_file_is_named_once_however_many_titles_follow_it():
+    assert qualified("t.py", "t.py::C::a") == "t.py::C::a"

@@ -5,7 +5,10 @@ from datetime import date
 import pytest
 
 from evidence_ledger import Malformed, Refused
+from evidence_ledger.projections import engine
 from support import loops, outcomes, plans
+from support.loops import complete_loop, event, goal
+from support.memory import Memory, moment
 
 
 def refusal(ledger, *arguments, **values):
@@ -18,6 +21,18 @@ def refusal(ledger, *arguments, **values):
 def complete(ledger):
     ledger.append_many(outcomes.completed())
     return ledger
+
+
+EARLY = "2026-01-01T00:00:00Z"
+
+
+def said(**data):
+    return event("outcome.recorded", {"outcome": "succeeded", **data})
+
+
+def traced(commit="a", reverts=0):
+    data = {"commit": commit * 40, "kind": "fix", "culprit": "c" * 40, "observed_at": moment(30)}
+    return event("defect.traced", data | {"reverted_by": ["d" * 40] * reverts})
 
 
 def test_a_changed_value_needs_a_reason_and_the_old_one_stays_in_view(complete):
@@ -104,3 +119,40 @@ def test_the_command_records_and_amends(complete, shell):
     assert "Outcome: succeeded, and a defect escaped" in shown
     assert "succeeded, and no defect escaped; amended: A refund was paid twice" in shown
     assert "--run" in shell("outcome", "record", "--outcome", "failed", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_repeat"),
+    [
+        pytest.param(said(), said(), True, id="the same outcome"),
+        pytest.param(said(), said(escaped_defect=True), False, id="an outcome that adds a defect"),
+        pytest.param(
+            said(observed_at=moment(20)),
+            said(observed_at=moment(10)),
+            False,
+            id="an outcome with an earlier date",
+        ),
+        pytest.param(traced(), traced(), True, id="the same defect"),
+        pytest.param(traced(reverts=1), traced(), True, id="a defect with fewer reverts"),
+        pytest.param(traced(), traced(reverts=1), False, id="a defect with a new revert"),
+        pytest.param(traced(), traced("b"), False, id="a defect of another commit"),
+    ],
+)
+def test_only_what_says_nothing_new_is_a_repeat(first, second, is_repeat):
+    memory = Memory(*complete_loop(), first)
+    assert engine.repeats(memory, memory.recorded(second)) == (5 if is_repeat else None)
+
+
+def test_a_defect_needs_no_reason_to_follow_an_outcome_that_knew_of_none():
+    assert Memory(*complete_loop(), said(escaped_defect=False)).refuses(traced()) == []
+
+
+@pytest.mark.parametrize(
+    ("first", "expected"),
+    [
+        pytest.param(goal(), ["hindsight.outcome_predates_claim"], id="a run that began here"),
+        pytest.param(goal(packet={}), [], id="an imported run"),
+    ],
+)
+def test_an_outcome_follows_the_runs_start_unless_the_run_was_imported(first, expected):
+    assert Memory(first).refuses(said(observed_at=EARLY)) == expected

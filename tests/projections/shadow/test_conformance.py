@@ -1,9 +1,12 @@
 import pytest
 
-from evidence_ledger import Malformed
+from evidence_ledger.projections.shadow.records import SHADOW_SCORES
 from support import loops
-from support.loops import codes, refusal
+from support.loops import codes, goal, output, refusal
+from support.memory import Memory
+from support.scores import score_after
 from support.shadow import (
+    CLAUDE,
     ambiguity,
     execution,
     flag,
@@ -130,34 +133,6 @@ def test_an_unlisted_seal_and_a_reused_one_warn(ledger):
     assert "shadow.seal_reused" in codes(verdict(ledger, execution("b", hashes=None)).warnings)
 
 
-@pytest.mark.parametrize(
-    ("assertions", "ratio"),
-    [
-        ([("a", "c1", "empty input", 400), ("b", "c1", "Empty  input", 422)], 0.5),
-        ([("a", "c1", "empty", 400), ("b", "c1", "empty", 400.0), ("b", "c2", "huge", 413)], 0),
-        ([("a", "c1", "empty", 400), ("b", "c1", "huge", 413)], 0),
-        ([("a", "c1", "empty", 400), ("a", "c1", "empty", 422)], 0),
-        ([("a", "c1", "empty", 400), ("b", "c2", "empty", 422)], 1),
-        ([("a", "c1", "x", 1), ("b", "c1", "x", 2), ("a", "c1", "y", 1), ("b", "c1", "y", 2)], 0.5),
-        ([("a", "c1", "x", 1), ("b", "c1", "x", 1), ("a", "c2", "x", 2), ("b", "c2", "x", 2)], 0),
-        ([("a", "c1", "x", {"p": 1, "q": 2}), ("b", "c1", "x", {"q": 2, "p": 1})], 0),
-        ([("a", "c1", "x", {"p": [1.0]}), ("b", "c1", "x", {"p": [1]})], 0),
-    ],
-)
-def test_contradiction_is_ambiguity_and_divergence_is_not(ledger, assertions, ratio):
-    assert verdict(ledger, ambiguity(assertions=assertions)).spec_ambiguity == ratio
-
-
-def test_an_assertion_needs_a_listed_criterion(ledger):
-    with pytest.raises(Malformed, match="not among the criteria"):
-        ledger.append(ambiguity(assertions=[("a", "c9", "x", 1)]))
-
-
-def test_an_assessment_that_leaves_a_suite_out_warns(ledger):
-    found = verdict(ledger, seal(), seal(suite="other"), ambiguity(assertions=[("main", "c1", "x", 1)]))
-    assert codes(found.warnings) == ["shadow.ambiguity_incomplete"]
-
-
 def test_feedback_shows_failures_and_behaviours_and_assertions_only_when_revealed(ledger):
     disputed = ambiguity(
         assertions=[("main", "c1", "rounding", "SECRET-1"), ("b", "c1", "rounding", "SECRET-2")]
@@ -183,3 +158,81 @@ def test_a_try_beyond_the_last_cycle_warns(ledger):
     assert verdict(ledger).warnings == ()
     ledger.append(execution())
     assert codes(ledger.gate(strict=True).reasons) == ["shadow.cycles_exhausted"]
+
+
+@pytest.mark.parametrize(
+    ("history", "level"),
+    [
+        pytest.param([roles(), seal()], 0, id="nothing was executed"),
+        pytest.param([seal(), execution(), execution(hashes=None)], 1, id="an execution without its hash"),
+        pytest.param([roles(), execution(hashes=None)], 1, id="no suite was sealed"),
+        pytest.param([roles(), seal(), execution(), flag()], 1, id="the seal was broken"),
+        pytest.param([seal(), execution()], 3, id="no roles"),
+        pytest.param([roles(specifier=None), seal(), execution()], 3, id="no specifier"),
+        pytest.param(
+            [roles(seal_authors=[CLAUDE], on_violation="advisory"), seal(), execution()],
+            3,
+            id="one family on both sides",
+        ),
+        pytest.param(
+            [
+                roles(),
+                seal(),
+                execution(not_executed="Crashed", hashes=None, workspace_isolation=None),
+                execution(),
+            ],
+            4,
+            id="a crash uses nothing up",
+        ),
+        pytest.param(
+            [roles(), seal(), execution(revision="a"), execution(revision="a")],
+            4,
+            id="a rerun of one revision needs no cycle",
+        ),
+        pytest.param(
+            [roles(), seal(), execution(), execution()],
+            2,
+            id="a second execution of unnamed code without a cycle",
+        ),
+        pytest.param(
+            [roles(), seal(), execution(revision="a"), execution(revision="b")],
+            2,
+            id="other code without a cycle",
+        ),
+        pytest.param(
+            [roles(), seal(), execution(revision="a"), hardening(), *[execution(revision="b")] * 2],
+            4,
+            id="a rerun after a cycle",
+        ),
+        pytest.param(
+            [
+                roles(),
+                seal(),
+                execution(revision="a"),
+                hardening(),
+                execution(revision="b"),
+                execution(revision="a"),
+            ],
+            4,
+            id="a return to code that was scored before",
+        ),
+    ],
+)
+def test_a_level_is_earned_by_the_whole_history(history, level):
+    assert score_after(*history).conformance_level == level
+
+
+def test_roles_are_late_after_an_output_even_before_any_seal():
+    assert "declared_late" in Memory(goal(), output(), roles()).get(SHADOW_SCORES, "r").lapses
+
+
+@pytest.mark.parametrize(
+    ("rules", "level", "warnings"),
+    [
+        pytest.param(1, 4, 0, id="rules 1"),
+        pytest.param(2, 3, 1, id="rules 2"),
+    ],
+)
+def test_a_specifier_of_no_known_family_counts_from_rules_2(rules, level, warnings):
+    found = score_after(roles(specifier="mystery-1"), seal(), execution(), rules=rules)
+    assert (found.conformance_level, len(found.warnings)) == (level, warnings)

@@ -3,7 +3,9 @@ import pytest
 from evidence_ledger import Malformed, Refused
 from evidence_ledger.projections import engine
 from support import loops
-from support.loops import codes, refusal
+from support.loops import codes, findings, goal, output, refusal, route
+from support.memory import Memory
+from support.scores import score_after
 from support.shadow import (
     CLAUDE,
     GEMINI,
@@ -36,6 +38,9 @@ VIOLATIONS = [
     ({"seal_authors": ["azure/model-router"]}, "shadow.unknown_independence", "unknown"),
     ({"implementer": "in-house"}, "shadow.unknown_independence", "unknown"),
 ]
+
+
+NOT_EXECUTED, WEAK = "shadow.suite_not_executed", "shadow.weak_independence"
 
 
 @pytest.mark.parametrize(("declared", "code", "independence"), VIOLATIONS)
@@ -197,3 +202,105 @@ def test_failures_after_the_last_cycle_go_to_a_person(ledger):
     assert codes(verdict(ledger, execution(failed=1)).disclosures) == ["shadow.needs_person"]
     with pytest.raises(Refused, match="Escalate to a person"):
         ledger.append(hardening())
+
+
+@pytest.mark.parametrize(
+    ("of", "reviewer", "is_refused"),
+    [
+        pytest.param("specifier", GEMINI, True, id="the specifier's own family"),
+        pytest.param("specifier", GPT, False, id="the validator's family reviews the specifier"),
+        pytest.param("validator", GPT, True, id="the validator's own family"),
+        pytest.param("validator", GEMINI, False, id="the specifier's family reviews the validator"),
+    ],
+)
+def test_a_review_is_held_against_the_role_that_it_names(of, reviewer, is_refused):
+    declared = roles(specifier=GEMINI, validator=GPT, reviews=[{"reviewer": reviewer, "of": of}])
+    assert Memory().refuses(declared) == ["shadow.reviewer_shares_family"] * is_refused
+
+
+@pytest.mark.parametrize(
+    ("of", "warnings"),
+    [
+        pytest.param("mystery-1", 1, id="an unknown model"),
+        pytest.param(GPT, 0, id="a known model"),
+    ],
+)
+def test_a_reviewed_model_of_no_known_family_is_a_warning(of, warnings):
+    found = score_after(roles(reviews=[{"reviewer": GEMINI, "of": of}]), seal(), execution())
+    assert codes(found.warnings) == ["shadow.unknown_independence"] * warnings
+
+
+def test_roles_that_are_known_only_by_family_are_independent_if_those_differ():
+    for one, other in (({"family": "x"}, GPT), (CLAUDE, {"family": "x"}), ({"family": "x"}, {"family": "y"})):
+        assert Memory().refuses(roles(implementer=one, seal_authors=[other])) == []
+
+
+@pytest.mark.parametrize(
+    ("actor", "expected"),
+    [
+        pytest.param({"model": CLAUDE}, [], id="the declared model"),
+        pytest.param({"family": "anthropic"}, [], id="the declared family"),
+        pytest.param(
+            {"model": CLAUDE, "family": "openai"}, [WEAK], id="the declared model and the seal's family"
+        ),
+        pytest.param({"family": "openai"}, [WEAK], id="the seal's family"),
+    ],
+)
+def test_whoever_really_wrote_the_code_counts_with_every_family(actor, expected):
+    found = score_after(goal(), roles(), seal(), output(actor={"id": "gen", **actor}), execution())
+    assert codes(found.advisory_reasons) == expected
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        pytest.param({"model": GPT}, id="known by model"),
+        pytest.param({"family": "openai"}, id="known by family"),
+    ],
+)
+def test_the_author_of_any_round_before_the_first_seal_counts(first):
+    rounds = [output(actor={"id": "a", **first}), findings(), route("continue")]
+    rounds += [output(actor={"id": "b", "model": CLAUDE})]
+    assert WEAK in codes(score_after(goal(), *rounds, seal(author=GPT), execution()).advisory_reasons)
+
+
+def test_an_unknown_author_who_is_then_named_for_a_cycle_is_refused():
+    memory = Memory(
+        goal(), roles(), seal(), output(actor={"id": "a", "model": "mystery-1"}), execution(failed=1)
+    )
+    assert memory.refuses(hardening(implementer="mystery-1")) == ["shadow.unknown_independence"]
+
+
+def test_roles_are_not_refused_for_what_had_gone_wrong_before_them():
+    memory = Memory(goal(), output(actor={"id": "a", "model": GPT}), seal(author=GPT))
+    assert memory.refuses(roles(implementer=CLAUDE, seal_authors=[GEMINI])) == []
+
+
+def test_one_model_is_one_lineage_even_behind_the_declared_implementers_family():
+    declared = roles(seal_authors=[{"model": "mystery-1", "family": "x"}])
+    made = output(actor={"id": "gen", "model": "mystery-1", "family": "anthropic"})
+    assert codes(score_after(goal(), declared, seal(), made, execution()).advisory_reasons) == [WEAK]
+
+
+def test_an_undeclared_author_of_no_known_family_is_a_warning():
+    found = score_after(
+        goal(), output(actor={"id": "gen", "model": "mystery-1"}), roles(), seal(), execution()
+    )
+    assert (codes(found.warnings), found.advisory) == (["shadow.unknown_independence"], False)
+
+
+def test_a_seal_by_an_author_who_is_known_only_by_family_counts():
+    assert codes(score_after(roles(), seal(author={"family": "anthropic"})).advisory_reasons) == [WEAK]
+
+
+@pytest.mark.parametrize(
+    "unknown",
+    [
+        pytest.param(output(actor={"id": "a", "model": "m"}), id="of an output"),
+        pytest.param(seal(suite="x", author="m"), id="of a seal"),
+    ],
+)
+def test_an_unknown_author_whom_nobody_declared_warns_in_either_order(unknown):
+    for order in ([unknown, roles()], [roles(), unknown]):
+        found = score_after(goal(), *order)
+        assert (codes(found.warnings), found.advisory) == (["shadow.unknown_independence"], False)

@@ -7,7 +7,7 @@ import pytest
 from evidence_ledger.projections.shadow import shards, status
 from evidence_ledger.projections.shadow.records import SHADOW_SCORES
 from support.memory import Memory
-from support.shadow import execution, results, roles, seal
+from support.shadow import execution, hardening, results, roles, seal
 
 SEALS = [
     seal(suite="one", tests=["test_a", "test_b", "test_c"]),
@@ -42,6 +42,10 @@ def told(events):
         yield status.status(memory, "r"), {(r.suite, r.name, r.status) for r in latest.sealed}, latest.open
 
 
+def latest(memory):
+    return shards.latest_results(memory, "r", memory.get(SHADOW_SCORES, "r"))
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_shards_give_the_verdict_of_the_whole_after_every_execution(seed, monkeypatch):
     events = list(executions(random.Random(seed)))
@@ -66,3 +70,43 @@ def on(revision, *names, failed=0, errored=(), **data):
 def test_a_test_that_ran_is_expected_again_and_a_crash_leaves_only_its_real_failures(history, counts):
     found = status.status(Memory(roles(), seal(tests=None), *history), "r")
     assert (found.tests, found.failed) == counts
+
+
+def shard(revision, *names, failed=0, **data):
+    return execution(sealed=results(failed, names), revision=revision, hashes=None, **data)
+
+
+def test_a_shard_cannot_pass_a_test_while_its_failed_case_is_missing():
+    first = [shard("v1", "a[1]", "b", failed=1), hardening()]
+
+    found = status.status(
+        Memory(roles(), seal(tests=["a", "b"]), *first, shard("v2", "b"), shard("v2", "a[2]")), "r"
+    )
+
+    assert (found.tests, found.failed) == (2, 1)
+
+
+def test_a_revision_has_run_once_each_of_its_suites_has_reported_in_any_shard():
+    memory, ran = Memory(roles(), *(seal(suite=name, tests=[name]) for name in "abc")), []
+    for name in "abc":
+        ran.append(memory.add(shard("v1", name)).get(SHADOW_SCORES, "r").latest.ran)
+
+    assert ran == [False, False, True]
+
+
+def test_the_last_open_results_stand_and_missing_tests_come_last():
+    sent = [shard("v1", name, open=results(0, [f"own_{name}"])) for name in "abc"]
+
+    found = latest(Memory(roles(), seal(tests=[*"abcd"]), *sent))
+
+    assert ([one.name for one in found.sealed], [one.name for one in found.open]) == ([*"abcd"], ["own_c"])
+
+
+def test_an_empty_execution_keeps_the_results_of_its_revision_and_claims_none():
+    seen = shard(
+        "v1", "a", failed=1, observed={"commit": "c", "command": ["pytest"]}, open=results(0, ["own"])
+    )
+    memory = Memory(roles(), seal(tests=["a"]), seen, shard("v1", open=results(0, ["other"])))
+
+    assert [(one.name, one.status) for one in latest(memory).sealed] == [("a", "failed")]
+    assert [one.name for one in latest(memory.add(shard("v1", "a"))).open] == ["own"]

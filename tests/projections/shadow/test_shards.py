@@ -1,13 +1,13 @@
-"""Cases inside listed tests, shards of one revision, and executions that come in parts."""
+"""Cases inside listed tests, and shards of one revision."""
 
 import json
 import random
 
 import pytest
 
-from evidence_ledger import Ledger, Refused
+from evidence_ledger import Ledger
 from evidence_ledger.projections import engine
-from evidence_ledger.projections.shadow import parts, shards
+from evidence_ledger.projections.shadow import shards
 from support.shadow import TESTS, execution, hardening, results, roles, seal, verdict
 
 GO = ["TestA", "TestB", "TestC"]
@@ -109,30 +109,3 @@ def test_a_shard_leaves_the_earlier_results_as_they_are_stored(ledger):
     verdict(ledger, roles(), seal(), first)
     before = stored()
     assert (verdict(ledger, *later).shadow_score, stored()) == (0, before)
-
-
-def test_a_report_too_large_for_one_event_is_one_execution(shell, ledger, tmp_path, monkeypatch):
-    monkeypatch.setattr(parts, "PART_BYTES", 100)
-    verdict(ledger, roles(), seal())
-    (tmp_path / "report.json").write_text(json.dumps({"tests": results(1)}))
-    for _ in ("first try", "retry"):
-        found = shell("shadow", "record", "report.json", "--open", "report.json", "--id", "x", "--json").json
-        assert (found["shadow"]["shadow_score"], found["shadow"]["initial_shadow_score"]) == (25, 25)
-    assert len(list(ledger.log())) == 2 + 6
-    assert ledger.shadow_report()["open_tests"]["total"] == 4
-    shell("import", "report.json", "--run", "imported")
-    assert ledger.status("imported").shadow.shadow_score == 25
-    ledger.replay()
-
-
-def test_a_part_cannot_be_slipped_into_another_execution(ledger):
-    found = verdict(
-        ledger,
-        roles(),
-        seal(),
-        execution(part={"number": 1, "of": 2}),
-        execution(sealed=results(0, TESTS[:1])),
-    )
-    assert found.shadow_score == 75
-    with pytest.raises(Refused, match="part_out_of_order"):
-        ledger.append(execution(part={"number": 2, "of": 2}))

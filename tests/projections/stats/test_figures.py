@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -7,8 +8,10 @@ from evidence_ledger import UsageError
 from evidence_ledger.formats.figures import percent
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.reads import stats as reads
-from evidence_ledger.projections.stats import attention
+from evidence_ledger.projections.stats import attention, figures, measures
+from evidence_ledger.projections.stats.facts import ReviewFacts
 from support import history, loops, plans, shadow
+from support.run_facts import ACTIVE, COMPLETE, WELL, run_with
 
 
 def groups(ledger, by, **options):
@@ -215,3 +218,36 @@ def test_the_figures_agree_with_sql_on_a_random_history(ledger):
 )
 def test_rounding_never_makes_some_read_as_none_or_all(value, text):
     assert percent(value) == text
+
+
+def test_a_loop_that_is_not_complete_has_not_held_and_has_no_cost_yet():
+    whole = dict.fromkeys(measures.MEASURES, 2.0)
+    steps = [
+        (COMPLETE, whole),
+        (ACTIVE, whole),
+        (ACTIVE, dict.fromkeys(whole)),
+        (COMPLETE, None),
+        (None, None),
+    ]
+
+    total = figures.stats(
+        [run_with(loop=loop, usage=usage, plans=WELL) for loop, usage in steps], "model"
+    ).total
+
+    assert (total.held.of, total.cost_usd, total.partly_measured) == (2, figures.Mean(2, 1), 0)
+
+
+def test_an_evaluator_answers_for_its_own_miss_and_a_model_for_all():
+    runs = [run_with(model="m", reviews=(ReviewFacts("a", True, None), ReviewFacts("b", False, None)))]
+
+    missed = {
+        one.group: one.missed.count for by in ("evaluator", "model") for one in figures.stats(runs, by).groups
+    }
+
+    assert missed == {"a": 1, "b": 0, "m": 1}
+
+
+def test_refused_completions_are_summed_over_the_loops():
+    runs = [run_with(), run_with(loop=replace(ACTIVE, refused_completions=2))]
+
+    assert figures.stats(runs, "model").total.refused_completions == 2

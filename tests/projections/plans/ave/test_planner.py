@@ -6,6 +6,9 @@ import pytest
 
 from evidence_ledger import Malformed
 from evidence_ledger.ledger.planning import ave_plan
+from evidence_ledger.projections.plans.ave import selection
+from evidence_ledger.projections.plans.inputs import PlanInputs
+from evidence_ledger.schemas.base import validate
 from support import plans
 from support.plans import inputs, verifier
 
@@ -48,6 +51,10 @@ BREAKS = [
     ("independent-verification-policy", "work_unit.verification_policy.independent_from_worker", False),
     ("required-validator-binding", "evaluator_plan.required_validator_ids", ["review"]),
 ]
+
+
+def simple(documents):
+    return selection.simple_choice(validate(PlanInputs, documents))
 
 
 @pytest.mark.parametrize(("gate", "path", "value"), BREAKS)
@@ -282,23 +289,25 @@ def test_invalid_inputs_are_malformed(path, value, message):
         ave_plan(**changed(path, value))
 
 
-@pytest.mark.parametrize(
-    ("forge", "found"),
-    [
-        (lambda plan: plan.update(plan_id="another-adapters", limitations=["Reworded."]), None),
-        (
-            lambda plan: plan["recommendation"].update(selected_choice_id="portfolio:alpha"),
-            "its selection is",
-        ),
-        (lambda plan: plan["eligible_choices"][0]["metrics"].update(review_units=0), "review_units"),
-        (lambda plan: plan["binding"].update(captured_at="2025-01-01T00:00:00Z"), "captured_at"),
-        (lambda plan: plan["hard_gates"].pop(), "gate zero-project-spend"),
-    ],
-)
-def test_replay_warns_of_a_plan_that_does_not_follow_from_its_inputs(ledger, forge, found):
-    plan = ave_plan(**inputs())
-    forge(plan)
-    ledger.append({"type": "plan.frozen", "run": "r", "data": {"plan": plan, "inputs": inputs()}})
-    warnings = ledger.replay().warnings
-    assert [warning.code for warning in warnings] == (["plan.not_reproducible"] if found else [])
-    assert all(found in warning.message for warning in warnings)
+def test_a_baseline_outside_the_pool_is_one_verifier_of_which_nothing_is_known():
+    plan = ave_plan(**inputs(verifiers=[verifier("beta")]), input_refs=[*"dcbad"], evidence_refs=[*"hgfe"])
+
+    chosen, baseline = plan["eligible_choices"]
+
+    assert baseline["metrics"] == dict.fromkeys(chosen["metrics"]) | {"verifier_count": 1}
+    assert (plan["binding"]["input_refs"], plan["evidence_refs"]) == ([*"abcd"], [*"efgh"])
+    assert (plan["limitations"][-1], plan["recommendation"]["exploration"]) == ("Synthetic.", False)
+
+
+def test_spaces_around_a_family_make_no_new_one():
+    pool = [verifier("a", "same"), verifier("b", " same ")]
+
+    assert ave_plan(**inputs(verifiers=pool, risk="medium"))["recommendation"]["selected_choice_id"] is None
+
+
+def test_the_simple_rule_takes_no_barred_verifier_and_drops_no_validator_of_the_work_unit():
+    pool = [verifier("barred", cost=0, available=False), verifier("partial", validators=["review"], cost=0)]
+    documents = inputs(verifiers=[*pool, verifier("whole")])
+    documents["evaluator_plan"]["required_validator_ids"] = ["review"]
+
+    assert (simple(documents), simple(inputs(verifiers=pool))) == ("portfolio:whole", None)

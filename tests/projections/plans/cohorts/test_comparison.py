@@ -4,11 +4,14 @@ import math
 from functools import cache
 from random import Random
 
+import msgspec
 import pytest
 
+from evidence_ledger.projections.plans.cohorts import comparison, forecasts
 from evidence_ledger.projections.plans.cohorts.comparison import verdict
 from evidence_ledger.projections.plans.cohorts.rates import log_evidence, rate
 from support import outcomes, plans
+from support.cohorts import member
 
 
 @pytest.mark.parametrize(
@@ -132,3 +135,47 @@ def test_promotion_says_whether_the_interval_settles_each_status(ledger):
     assert conditions["hard_gates"] == ("met", False)  # 0 of 30 leaves room for 19%
     assert conditions["measurable_cost"] == ("unmet", True)
     assert conditions["simple_rule"] == ("short_of_data", False)
+
+
+def test_a_comparison_weighs_the_pairs_that_differ_and_counts_those_amended_on_either_side(ledger):
+    outcomes.paired(ledger, [(True, False)] * 3 + [(False, True), (True, True)])
+    plan_of = dict(ledger.query("SELECT run, plan_id FROM plan_outcomes").rows)
+    for run, arm in (("router-0", "small"), ("router-1", "large")):
+        ledger.append(plans.amended(plan_of[run], run, arm=arm, escaped_defect=True))
+    alone = ledger.record_plan("router", "alone", "small", "large").plan_id
+    ledger.observe_outcome(alone, "succeeded", arm="small")
+
+    compared = ledger.compare()
+
+    (found,) = compared.groups
+    assert (found.plans, found.pairs, found.amended, compared.other_classes) == (6, 5, 2, 0)
+    assert (found.wins.count, found.wins.of) == (3, 4)
+    assert found.e_value == pytest.approx(2**4 / (5 * 4))  # 2^n / ((n + 1) C(n, s))
+    assert "more pairs are needed" in found.detail
+
+
+def test_overwhelming_evidence_is_still_a_number():
+    class Won(msgspec.Struct):
+        selected_choice_id: str = "succeeded"
+        baseline_choice_id: str = "failed"
+
+        def result_of(self, choice):
+            return comparison.Outcome(outcome=choice)
+
+    pair = member(selection_outcome="succeeded", baseline_outcome="failed")
+
+    found = comparison.paired([pair] * 1100, {}, {"p": Won()})
+
+    assert (found.verdict, 1e300 < found.e_value < float("inf")) == ("better", True)
+
+
+def test_forecasts_fall_in_tenths_in_order_and_certainty_is_in_the_last():
+    said = [1, 0.9, 0.19, 0.1, 0.09]
+
+    scored = forecasts.score([member(probability=one, selection_outcome="failed") for one in said])
+
+    assert [band.predicted for band in scored.calibration] == pytest.approx([0.09, 0.145, 0.95])
+
+
+def test_the_ends_of_an_interval_are_exact():
+    assert {(rate(0, of).low, rate(of, of).high) for of in range(1, 40)} == {(0, 1)}

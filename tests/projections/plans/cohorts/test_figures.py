@@ -1,4 +1,4 @@
-"""A cohort's denominators, intervals and promotion conditions."""
+"""A cohort's denominators and intervals."""
 
 from dataclasses import astuple
 from datetime import datetime
@@ -7,10 +7,9 @@ import pytest
 from scipy.stats import binomtest
 
 from evidence_ledger import Malformed, NotFound, UsageError
-from evidence_ledger.ledger.planning import ave_plan
 from evidence_ledger.projections.plans.cohorts.rates import Rate, rate
 from support import plans
-from support.plans import amended, frozen, observed, registered, verifier
+from support.plans import amended, frozen, observed, registered
 
 
 @pytest.mark.parametrize(
@@ -140,64 +139,3 @@ def test_a_registered_cohort_counts_only_later_plans_that_pass_its_filter(ledger
     assert ledger.promotion("trial").thresholds == ledger.promotion().thresholds | {"min_plans": 2}
     with pytest.raises(UsageError, match="its own filter"):
         ledger.promotion("trial", where={"domain": "convenient"})
-
-
-MEASURED = {"escaped_defect": False, "actual_cost": {"review_units": 1}}
-CONDITIONS = ("disagreement", "hard_gates", "measurable_cost", "delayed_outcomes", "simple_rule")
-
-
-def trial(ledger, count=3, maturity="N3", verifiers=None, measured=MEASURED):
-    ledger.append(registered(thresholds={"min_plans": 3}))
-    for number in range(count):
-        plan = ledger.freeze_plan(**plans.inputs(f"task/{number}", verifiers), maturity=maturity)
-        ledger.append(observed(plan.plan_id, **measured))
-
-
-def not_met(ledger):
-    (policy,) = ledger.promotion("trial").policies
-    assert tuple(condition.id for condition in policy.conditions) == CONDITIONS
-    found = {one.id: one.status for one in policy.conditions if one.status != "met"}
-    assert policy.all_met == (not found)
-    return found
-
-
-@pytest.mark.parametrize(
-    ("setting", "expected"),
-    [
-        ({}, {}),
-        ({"count": 0}, dict.fromkeys(CONDITIONS, "short_of_data")),
-        ({"count": 2}, dict.fromkeys(CONDITIONS, "short_of_data")),
-        ({"maturity": "N2"}, dict.fromkeys(CONDITIONS, "short_of_data")),
-        ({"measured": MEASURED | {"imported": True}}, dict.fromkeys(CONDITIONS, "short_of_data")),
-        ({"measured": {"escaped_defect": True}}, {"measurable_cost": "unmet"}),
-        ({"measured": {"actual_cost": {"human_attention_units": 0}}}, {"delayed_outcomes": "unmet"}),
-        (
-            {"verifiers": [verifier("alpha", sample_count=50, cost=2), verifier("b")]},
-            {"disagreement": "unmet"},
-        ),
-        ({"verifiers": [verifier("alpha", cost=2), verifier("b")]}, {"simple_rule": "unmet"}),
-    ],
-)
-def test_each_promotion_condition_is_met_unmet_or_short_of_data(ledger, setting, expected):
-    trial(ledger, **setting)
-    assert not_met(ledger) == expected
-
-
-def test_many_failed_gates_are_not_intact_gates(ledger):
-    trial(ledger)
-    ledger.freeze_plan(**plans.inputs("unbound"), repository="another", maturity="N3")
-    assert not_met(ledger) == {"hard_gates": "unmet"}
-
-
-def test_one_plan_that_lies_about_its_gates_breaks_them(ledger):
-    trial(ledger, count=0)
-    plan = ave_plan(**plans.inputs(), maturity="N3")
-    plan["binding"]["repository"] = "another"
-    ledger.append({"type": "plan.frozen", "run": "r", "data": {"plan": plan, "inputs": plans.inputs()}})
-    assert not_met(ledger)["hard_gates"] == "unmet"
-    assert [warning.code for warning in ledger.status("r").plans[0].warnings] == ["plan.gates_broken"]
-
-
-def test_a_policy_with_no_plans_is_not_given_the_version_of_another(mixed):
-    (judged,) = mixed.promotion(where={"policy": "router"}).policies
-    assert (judged.policy, judged.version) == ("router", "")

@@ -2,7 +2,6 @@
 
 import threading
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -15,7 +14,7 @@ from ..errors import LedgerError, needs_extra
 from ..ledger.clerk import Clerk
 from ..ledger.ledger import Ledger, clerk_of
 from ..ledger.reads import runs
-from ..ledger.remote import routes
+from ..ledger.remote import releases, routes
 from . import bodies, pages, problems, reads
 from .access import Access, check_run
 from .appends import Appends
@@ -28,11 +27,14 @@ _TITLE = "evidence-ledger"
 _ABOUT = """An append-only, tamper-evident log of AI agent runs, and the verdicts that follow from it.
 
 Every error has the body `{"reasons": [{"code", "message"}]}`, with the codes of the command line. A gate that
-fails is no error: its answer has `passed: false`. Percent-encode a name that goes in a path, slashes too."""
+fails is no error: its answer has `passed: false`. Percent-encode a name that goes in a path, slashes too.
+
+The routes under `/v1/client/` are internal, and serve only a client of this release."""
 _HEADERS = [
     (b"cache-control", b"no-store"),
     (b"x-content-type-options", b"nosniff"),
     (b"x-frame-options", b"DENY"),
+    (releases.HEADER.lower().encode(), releases.RELEASE.encode()),
 ]
 
 
@@ -108,7 +110,7 @@ def _report(
 def _add_pages(app: FastAPI, access: Access, describe: Description) -> None:
     @cache
     def document() -> dict[str, Any]:
-        whole = get_openapi(title=_TITLE, version=version(_TITLE), description=_ABOUT, routes=app.routes)
+        whole = get_openapi(title=_TITLE, version=releases.RELEASE, description=_ABOUT, routes=app.routes)
         return {**whole, "components": describe.components()}
 
     for path, make in {
@@ -147,8 +149,10 @@ def _on_raw_paths(app: asgi.ASGIApp) -> asgi.ASGIApp:
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
+        refusal = None
         if scope["type"] == "http":
             scope = {**scope, "path": scope["raw_path"].decode(errors="replace")}
-        await app(scope, receive, send_with_headers)
+            refusal = problems.of_release(Request(scope))
+        await (refusal or app)(scope, receive, send_with_headers)
 
     return routed

@@ -20,7 +20,7 @@ from ..errors import (
     Ungranted,
     UsageError,
 )
-from ..ledger.remote import routes
+from ..ledger.remote import releases, routes
 from ..ledger.write.appender import OutOfReach
 from . import pages
 
@@ -87,9 +87,26 @@ async def response(request: Request, error: Exception) -> Response:
     )
 
 
+def of_release(request: Request) -> Response | None:
+    """The refusal of an internal route to another release, whether or not this one has that route."""
+    is_internal = request.scope["path"].startswith(releases.INTERNAL)
+    if is_internal and (theirs := request.headers.get(releases.HEADER)) != releases.RELEASE:
+        return _told(request, UsageError(releases.mismatch(theirs, releases.RELEASE)), 400, {})
+    return None
+
+
+def _is_older_client(request: Request) -> bool:
+    """0.2.0 gives no release, and only its name. A newer client adds the advice itself."""
+    is_ours = request.headers.get("user-agent") == "evidence-ledger"
+    return is_ours and releases.is_older(request.headers.get(releases.HEADER), releases.RELEASE)
+
+
 def _ours(request: Request, error: LedgerError) -> Response:
     if isinstance(error, Ungranted):  # no other token would help
         error = Unavailable(*error.args)
+    if type(error) is UsageError and _is_older_client(request):
+        theirs = request.headers.get(releases.HEADER)
+        error = UsageError(*error.args, releases.possible_cause(theirs, releases.RELEASE))
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
     if status in _OUTLINES and not isinstance(error, Busy):
         log.error("%r", str(error))

@@ -13,7 +13,7 @@ from ..backend import Backend, P, T
 from ..entry import Entry, Receipt
 from ..history import StoredHistory
 from ..write.clock import new_id
-from . import routes
+from . import releases, routes
 from .transport import Transport, spool
 
 if TYPE_CHECKING:
@@ -100,10 +100,13 @@ class RemoteBackend(Backend):
         try:
             return msgspec.json.decode(content, type=kind)
         except (msgspec.DecodeError, UnicodeError) as error:
-            raise Unavailable(
-                f"the answer of {self.location} cannot be read ({error}). "
-                "Check that it is a ledger's service, of this release or a later one."
-            ) from None
+            theirs = self._transport.release
+            problem = f"the answer of {self.location} cannot be read ({error})"
+            # Sound JSON of another shape is what another release would send.
+            if isinstance(error, msgspec.ValidationError) and theirs != releases.RELEASE:
+                advice = releases.advice(releases.RELEASE, theirs)
+                raise UsageError(f"{problem}. If it is a ledger's service, {advice}") from None
+            raise Unavailable(f"{problem}. Check that it is a ledger's service.") from None
 
 
 def _line(draft: "Draft") -> bytes:

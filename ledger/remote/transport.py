@@ -25,7 +25,9 @@ from ...errors import (
     Unavailable,
     UsageError,
 )
+from . import releases
 from .proxies import transport_to
+from .releases import RELEASE
 
 TOKEN = "EVIDENCE_LEDGER_TOKEN"
 PATIENCE = "EVIDENCE_LEDGER_RETRY_SECONDS"
@@ -36,7 +38,7 @@ _LEAST_TIMEOUT = 1.0
 _WORTH_A_RETRY = {408, 429, 502, 503, 504}
 _ERRORS = {kind._code: kind for kind in (Malformed, UsageError, NotFound, Denied, Tampered, Unavailable)}
 _MIB = 1024 * 1024
-_HEADERS = {"User-Agent": "evidence-ledger", "Accept-Encoding": "gzip"}
+_HEADERS = {"User-Agent": "evidence-ledger", "Accept-Encoding": "gzip", releases.HEADER: RELEASE}
 _url = lru_cache(16)(httpx.URL)  # parsing one is a tenth of the work of a request
 
 
@@ -55,6 +57,8 @@ class Transport:
         self._headers = _HEADERS | _authorization()
         # It follows no redirect, so the token goes to this address alone.
         self._wire = transport_to(base)
+        self.release: str | None = None
+        """The service's, as its last answer gave it."""
 
     def send(
         self, method: str, target: str, body: bytes | IO[bytes] = b"", headers: dict[str, str] | None = None
@@ -89,8 +93,12 @@ class Transport:
             url = _url(self.location + target)
             request = httpx.Request(method, url, content=content, headers=headers, extensions=self._timeouts)
             with closing(self._wire.handle_request(request)) as got:
+                self.release = release = got.headers.get(releases.HEADER)
+                is_foreign = target.startswith(releases.INTERNAL) and release != RELEASE
                 if got.status_code != 200:
-                    raise self._failure(got)
+                    raise self._failure(got, release, is_foreign)
+                if is_foreign:  # a release that sends no header does not refuse us
+                    raise UsageError(releases.mismatch(RELEASE, release))
                 for chunk in got.iter_bytes():
                     answer.write(chunk)
         except httpx.InvalidURL:
@@ -103,14 +111,18 @@ class Transport:
         except OSError as error:
             raise Unavailable(f"cannot use the temporary folder: {error.strerror}") from error
 
-    def _failure(self, got: httpx.Response) -> Exception:
+    def _failure(self, got: httpx.Response, release: str | None, is_foreign: bool) -> Exception:
         status, after = got.status_code, _seconds(got.headers.get("Retry-After", ""))
         try:
             reasons = msgspec.json.decode(next(got.iter_bytes(64 * _MIB), b""), type=_Problem).reasons
         except (msgspec.DecodeError, UnicodeError):
             reasons = []
+        if reasons and is_foreign:
+            return UsageError(releases.mismatch(RELEASE, release))
         if reasons:
             error = error_of(status, reasons)
+            if type(error) in (UsageError, Malformed) and releases.is_older(release, RELEASE):
+                return type(error)(*error.args, releases.possible_cause(RELEASE, release))
             return _Passing(*error.args, retry_after=after) if status in _WORTH_A_RETRY else error
         problem = f"{self.location} answered HTTP {status}"
         if status in _WORTH_A_RETRY or status >= 500:

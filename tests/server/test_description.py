@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from evidence_ledger.ledger.remote.releases import HEADER, RELEASE
 from support import loops, plans, shadow
 from support.postgres import shared_server
 from support.service import serving
@@ -40,7 +41,7 @@ def test_generated_requests_get_no_server_error_and_answers_match_their_schemas(
         )
         command = [sys.executable, "-c", SCHEMATHESIS, "run", f"{service.url}/openapi.json", *options.split()]
         done = subprocess.run(
-            [*command, "--header", f"Authorization: Bearer {token}"],
+            [*command, "--header", f"Authorization: Bearer {token}", "--header", f"{HEADER}: {RELEASE}"],
             cwd=tmp_path,
             env={**shell.environment(), "NO_PROXY": "127.0.0.1", "HYPOTHESIS_STORAGE_DIRECTORY": tables},
             capture_output=True,

@@ -10,6 +10,7 @@ import httpx
 from evidence_ledger import Ledger
 from evidence_ledger.ledger import tokens
 from evidence_ledger.ledger.ledger import clerk_of
+from evidence_ledger.ledger.remote import releases
 from evidence_ledger.server.running import Listener
 from support.shell import BIN
 
@@ -35,6 +36,7 @@ def serving(location, **options):
         thread.start()
         try:
             with httpx.Client(base_url=listener.url, trust_env=False, timeout=60) as http:
+                http.headers[releases.HEADER] = releases.RELEASE
                 yield Service(ledger, listener.url, http)
         finally:
             listener.server.should_exit = True

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from evidence_ledger import Ledger, NotFound, Refused, Unavailable, UsageError
+from evidence_ledger.ledger.remote import releases
 from support import loops, plans, shadow
 from support.service import serving
 
@@ -31,6 +32,7 @@ def stand_in(answer):
             if given := answer(self):
                 self.send_response(given[0])
                 self.send_header("Location", "/elsewhere")
+                self.send_header(releases.HEADER, releases.RELEASE)
                 self.end_headers()
                 self.wfile.write(given[1])
 

@@ -1,24 +1,18 @@
 """`append`: events as JSON in, receipts as JSON out."""
 
-import shutil
 import sys
-import tempfile
-from contextlib import ExitStack
 from io import BufferedIOBase
 from itertools import islice
-from typing import cast
 
 import click
 
 from ..errors import LedgerError, Malformed, Refused, within
 from ..formats import files, strict_json
+from ..ledger.clerk import Clerk
 from ..ledger.entry import Receipt
-from ..ledger.ledger import Ledger, clerk_of
 from ..ledger.write.draft import Draft
 from . import exits, output
-from .options import open_ledger
-
-_IN_MEMORY = 1024 * 1024
+from .options import open_clerk
 
 
 @click.command()
@@ -34,26 +28,21 @@ def append(file: str, each: bool, as_json: bool) -> None:
     With --each, every line gets an answer, a receipt or {"reasons": [...]}, and a bad line does not stop
     the others, so the command can serve as a long-lived pipe. It exits with the worst result.
     """
-    ledger = open_ledger()
+    clerk = open_clerk()
     with files.opened(file) as stream, within(files.label(file)):
         if each:
-            sys.exit(_append_each(ledger, stream))
+            sys.exit(_append_each(clerk, stream))
         try:
-            _append_all(ledger, stream)
+            _append_all(clerk, stream)
         except Refused as refusal:
             if not as_json:
                 output.write(output.json_line({"reasons": refusal.reasons}))
             raise
 
 
-def _append_all(ledger: Ledger, stream: BufferedIOBase) -> None:
-    with ExitStack() as stack:
-        if not stream.seekable():  # a slow pipe must not keep the other writers waiting
-            spool = stack.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY))
-            shutil.copyfileobj(stream, spool)
-            spool.seek(0)
-            stream = cast(BufferedIOBase, spool)
-        receipts = clerk_of(ledger).append_all(files.json_values(stream))
+def _append_all(clerk: Clerk, stream: BufferedIOBase) -> None:
+    with files.rereadable(stream) as whole:  # a slow pipe must not keep the other writers waiting
+        receipts = clerk.append_all(files.json_values(whole))
     printed = False
     while lines := b"".join(map(output.json_line, islice(receipts, 1000))):
         output.write(lines)
@@ -62,7 +51,7 @@ def _append_all(ledger: Ledger, stream: BufferedIOBase) -> None:
         raise Malformed("holds no events")
 
 
-def _append_each(ledger: Ledger, stream: BufferedIOBase) -> int:
+def _append_each(clerk: Clerk, stream: BufferedIOBase) -> int:
     """The lines that arrive together share a commit. It never waits for more before it answers them."""
     read: list[Draft | Malformed] = []
     codes = {0}
@@ -70,7 +59,7 @@ def _append_each(ledger: Ledger, stream: BufferedIOBase) -> int:
     def answer() -> None:
         if not read:
             return
-        judged = iter(clerk_of(ledger).backend.append_each([r for r in read if isinstance(r, Draft)]))
+        judged = iter(clerk.backend.append_each([r for r in read if isinstance(r, Draft)]))
         answers: list[Receipt | LedgerError] = [next(judged) if isinstance(r, Draft) else r for r in read]
         read.clear()
         codes.update(exits.exit_code(a) for a in answers if isinstance(a, LedgerError))
@@ -78,16 +67,16 @@ def _append_each(ledger: Ledger, stream: BufferedIOBase) -> int:
         output.write(b"".join(map(output.json_line, shown)))
 
     for number, line in files.arriving_lines(stream, answer):
-        read.append(line if isinstance(line, Malformed) else _draft(ledger, number, line))
+        read.append(line if isinstance(line, Malformed) else _draft(clerk, number, line))
     answer()
     return max(codes)
 
 
-def _draft(ledger: Ledger, number: int, line: str) -> Draft | Malformed:
+def _draft(clerk: Clerk, number: int, line: str) -> Draft | Malformed:
     try:
         values = list(strict_json.decode_each(line, number))
         if len(values) != 1:
             return Malformed(f"line {number}: holds {len(values)} values; put one event on each line")
-        return next(clerk_of(ledger).drafts(values, "line {}"))
+        return next(clerk.drafts(values, "line {}"))
     except Malformed as error:
         return error

@@ -1,12 +1,15 @@
 """`completion`: the script that completes commands, options and run names in a shell."""
 
+import shlex
 from contextlib import suppress
 
 import click
+from click.shell_completion import get_completion_class
 
 from ..errors import LedgerError
+from ..projections import runs
 from . import output
-from .options import ledger_location
+from .options import ledger_location, open_clerk
 
 _PROGRAM = "evidence-ledger"
 
@@ -24,8 +27,6 @@ def completion(context: click.Context, shell: str) -> None:
     zsh, in ~/.zshrc:     eval "$(evidence-ledger completion zsh)"
     fish, in config.fish: evidence-ledger completion fish | source
     """
-    from click.shell_completion import get_completion_class
-
     completer = get_completion_class(shell)
     assert completer is not None
     script = completer(context.find_root().command, {}, _PROGRAM, "_EVIDENCE_LEDGER_COMPLETE").source()
@@ -34,16 +35,9 @@ def completion(context: click.Context, shell: str) -> None:
 
 def run_names(context: click.Context, typed: str) -> list[str]:
     """The runs that start with what was typed. A key press asks no service, and shows no error."""
-    import shlex
-
-    from ..ledger.ledger import Ledger, clerk_of
-    from ..projections import runs
-
-    with context.scope(cleanup=False):
-        location = ledger_location()
-    if "://" not in location:
-        with suppress(LedgerError), Ledger.open(location) as ledger:
-            names = clerk_of(ledger).read(runs.run_names)
+    with context.scope(), suppress(LedgerError):
+        if "://" not in ledger_location():
+            names = open_clerk().read(runs.run_names)
             # Bash puts a completion on the line unquoted, where a stored name could act as a command.
             return [name for name in names if name.startswith(typed) and shlex.quote(name) == name]
     return []

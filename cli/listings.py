@@ -15,14 +15,13 @@ from ..formats import strict_json
 from ..formats.figures import counted
 from ..formats.inert import clipped
 from ..ledger.entry import Entry
-from ..ledger.ledger import clerk_of
 from ..ledger.reads import runs as reads
 from ..ledger.summaries import actor, told
 from ..projections import engine
 from ..schemas.event_types import REFUSED
 from . import output, terminal
 from .filters import run_filters
-from .options import as_of_option, listing_options, open_ledger, run_option
+from .options import as_of_option, listing_options, open_clerk, open_ledger, run_option
 
 _INDENT, _MOST_SHOWN = 7, 10
 _SHOWN = {"command", "because", "blocking", "important", "missing evidence", "residual risk"}
@@ -66,9 +65,9 @@ def log(run: str | None, everything: bool, types: tuple[str, ...], form: str | N
     """
     if everything and click.get_current_context().get_parameter_source("run") is ParameterSource.COMMANDLINE:
         raise click.UsageError("give --all or --run, not both.")
-    ledger = open_ledger()
-    run = None if everything else run or clerk_of(ledger).read(reads.latest_run)
-    entries: Iterator[Entry] = ledger.log(run)
+    clerk = open_clerk()
+    run = None if everything else run or clerk.read(reads.latest_run)
+    entries: Iterator[Entry] = clerk.backend.entries(run=run, after=0)
     first = next(entries, None)
     if first is None and run is not None:
         raise NotFound(f"there is no run {run!r}. `runs` lists them.")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ..errors import needs_extra
-from .options import ledger_location, ledger_name, open_ledger, run_option
+from .options import ledger_location, ledger_name, open_clerk, run_option
 
 
 @click.command()
@@ -33,4 +33,4 @@ def mcp(run: str | None, sealed: Path | None, runner: str | None) -> None:
 
         runner_named(runner)  # a slip is for the person to see now, and not for the agent later
     suite = (sealed, runner) if sealed and runner else None
-    build_server(open_ledger(), ledger_name(ledger_location()), run, suite).run("stdio")
+    build_server(open_clerk(), ledger_name(ledger_location()), run, suite).run("stdio")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import closing
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -12,6 +13,7 @@ import click
 from ..observers.home import shared_ledger
 
 if TYPE_CHECKING:
+    from ..ledger.clerk import Clerk
     from ..ledger.ledger import Ledger
     from ..observers.hooks.session import SessionRun
 
@@ -110,12 +112,11 @@ def ledger_name(location: str) -> str:
     return without_password(location) if "://" in location else os.path.realpath(location)
 
 
-def open_session(ledger: "Ledger | None" = None) -> "SessionRun":
+def open_session() -> "SessionRun":
     """The ledger, with the run of the agent's session that this command is part of."""
-    from ..ledger.ledger import clerk_of
     from ..observers.hooks.session import SessionRun
 
-    return SessionRun(clerk_of(ledger or open_ledger()), Path.cwd(), ledger_name(ledger_location()))
+    return SessionRun(open_clerk(), Path.cwd(), ledger_name(ledger_location()))
 
 
 def ledger_file() -> Path | None:
@@ -123,13 +124,21 @@ def ledger_file() -> Path | None:
     return None if "://" in (location := ledger_location()) else Path(location)
 
 
-def open_ledger(location: str | None = None, wait: float | None = None) -> "Ledger":
+def open_clerk(location: str | None = None, wait: float | None = None) -> "Clerk":
     """The ledger that the user means. It is closed when the command ends."""
-    from ..ledger.ledger import DEFAULT_RECORDER, Ledger
+    from ..ledger.clerk import DEFAULT_RECORDER, Clerk
+    from ..ledger.connect import connect
 
     context = click.get_current_context()
     recorder = context.meta.get("recorder", DEFAULT_RECORDER)
-    return context.with_resource(Ledger.open(location or ledger_location(), recorder=recorder, wait=wait))
+    return context.with_resource(closing(Clerk(connect(location or ledger_location(), wait), recorder)))
+
+
+def open_ledger(location: str | None = None, wait: float | None = None) -> "Ledger":
+    """The same, for a command that is one of the library's methods."""
+    from ..ledger.ledger import Ledger
+
+    return Ledger(open_clerk(location, wait))
 
 
 def _keep(context: click.Context, option: click.Parameter, value: str | None) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ..errors import Unavailable, UsageError
+from ..report import page
 from . import exits, output, terminal
 from .audit import inputs, progress
 from .filters import run_filters
@@ -26,22 +27,16 @@ from .options import as_of_option, json_option, ledger_file, open_ledger
 @as_of_option
 @click.option("--checkpoint", metavar="FILE", help="A signed checkpoint that the log must extend.")
 @click.option("--key", metavar="VERIFIER_KEY", help=inputs.KEY_HELP)
-@click.option("--tsa-cert", metavar="FILE", multiple=True, help="A timestamp authority that you trust.")
-@click.option(
-    "--accept-redaction",
-    metavar="SEQ",
-    type=int,
-    multiple=True,
-    help="Accept that this entry was redacted after the checkpoint.",
-)
+@inputs.tsa_cert_option
+@inputs.accept_redaction_option
 @json_option
 def report(
     target: str,
     as_of: str | None,
     checkpoint: str | None,
     key: str | None,
-    tsa_cert: tuple[str, ...],
-    accept_redaction: tuple[int, ...],
+    tsa_certs: tuple[str, ...],
+    accept_redactions: tuple[int, ...],
     as_json: bool,
     **only: Any,
 ) -> None:
@@ -50,8 +45,6 @@ def report(
     The page works offline. It opens with the result of `replay`. If that fails, the page is still written,
     says so at its top, and the exit code is that of `replay`.
     """
-    from ..report import page
-
     if target != "-":
         _check_target(Path(target))
     elif as_json:
@@ -63,8 +56,8 @@ def report(
             only,
             checkpoint=None if checkpoint is None else inputs.read_text(checkpoint),
             key=None if key is None else inputs.verifier_key(key),
-            tsa_certs=tsa_cert,
-            accept_redactions=accept_redaction,
+            tsa_certs=tsa_certs,
+            accept_redactions=accept_redactions,
             progress=advance,
         )
     content = html.encode(errors="backslashreplace")

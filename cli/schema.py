@@ -3,6 +3,7 @@
 import click
 
 from ..projections import engine
+from ..projections.json_schema import event_schema, schema_of
 from . import output
 
 
@@ -14,6 +15,4 @@ def schema(event_type: str | None) -> None:
 
     The TYPE evidence.toml gives the policy's.
     """
-    from ..projections.json_schema import event_schema, schema_of
-
     output.print_json(schema_of(event_type) if event_type else {t: event_schema(t) for t in engine.TYPES})

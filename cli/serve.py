@@ -5,9 +5,8 @@ import sys
 import click
 
 from ..errors import UsageError, needs_extra
-from ..ledger.ledger import clerk_of
 from . import terminal
-from .options import open_ledger
+from .options import open_clerk
 
 _FILE = click.Path(exists=True, dir_okay=False)
 
@@ -28,9 +27,9 @@ def serve(host: str, port: int, key: str | None, tls_cert: str | None, tls_key: 
     with needs_extra("server", "The service"):
         from ..server.running import Listener
 
-    ledger = open_ledger()
-    listener = Listener(ledger, host, port, key, tls_cert, tls_key)
-    terminal.say(f"Serving {clerk_of(ledger).location} at {listener.url}", err=True)
+    clerk = open_clerk()
+    listener = Listener(clerk, host, port, key, tls_cert, tls_key)
+    terminal.say(f"Serving {clerk.location} at {listener.url}", err=True)
     for notice in listener.notices:
         terminal.say(notice, "warn", err=True)
     # An append hands Python's lock over dozens of times, and each time waits this long for a busy reader.

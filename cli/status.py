@@ -2,9 +2,10 @@
 
 import click
 
+from ..ledger.reads import runs
 from . import output, terminal
 from .loops.view import show_loop
-from .options import as_of_option, json_option, open_ledger, open_session, run_option
+from .options import as_of_option, json_option, open_session, run_option
 from .plans.view import show_outcome, show_plans, show_usage
 from .shadow.view import show_shadow
 
@@ -18,8 +19,8 @@ def status(run: str | None, as_of: str | None, as_json: bool) -> None:
 
     Without --run, it is the run that changed last.
     """
-    ledger = open_ledger()
-    found = ledger.status(run if as_of else open_session(ledger).to_read(run), as_of=as_of)
+    session = open_session()
+    found = session.clerk.read(runs.status, run=run if as_of else session.to_read(run), as_of=as_of)
     if as_json:
         output.print_json(found)
         return

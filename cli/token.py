@@ -5,10 +5,9 @@ from dataclasses import asdict, fields
 import click
 
 from ..ledger import tokens
-from ..ledger.ledger import clerk_of
 from ..ledger.local import LocalBackend
 from . import output, terminal
-from .options import json_option, listing_options, open_ledger
+from .options import json_option, listing_options, open_clerk
 
 
 @click.group()
@@ -76,4 +75,4 @@ def revoke(name: str, as_json: bool) -> None:
 
 
 def _database() -> LocalBackend:
-    return clerk_of(open_ledger()).local("token")
+    return open_clerk().local("token")

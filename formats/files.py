@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import BufferedIOBase, TextIOWrapper
 from typing import Any, cast
@@ -13,6 +13,8 @@ from . import strict_json
 from .strict_json import MAX_BYTES, MIB
 
 StrPath = str | os.PathLike[str]
+Document = Mapping[str, Any] | StrPath
+"""Parsed JSON, or the path of a file."""
 _CHUNK = 256 * 1024
 
 
@@ -36,6 +38,21 @@ def opened(path: StrPath) -> Iterator[BufferedIOBase]:
         raise UsageError(f"cannot read {label(path)}: {error.strerror}") from None
     with stream:
         yield stream
+
+
+@contextmanager
+def rereadable(stream: BufferedIOBase) -> Iterator[BufferedIOBase]:
+    """The rest of a stream as a whole file. A pipe is read to its end first."""
+    if stream.seekable() and not stream.tell():
+        yield stream
+        return
+    import shutil
+    import tempfile
+
+    with tempfile.SpooledTemporaryFile(MIB) as copy:
+        shutil.copyfileobj(stream, copy)
+        copy.seek(0)
+        yield cast(BufferedIOBase, copy)
 
 
 def read_bytes(path: StrPath, limit: int = MAX_BYTES) -> bytes:

@@ -1,7 +1,8 @@
-"""An open ledger's inner interface, for its own methods, the observers and the faces. It is not public."""
+"""An open ledger's inner interface. The faces and the observers work with it, and `Ledger` wraps it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate
 
 from ..errors import Malformed, Refused, UsageError, located
@@ -13,14 +14,24 @@ from .local import LocalBackend
 if TYPE_CHECKING:
     from .write.draft import Draft
 
+DEFAULT_RECORDER = "main"
+
 
 class Clerk:
     """Appends in the name of one recorder, and asks reads."""
 
     def __init__(self, backend: Backend, recorder: str) -> None:
+        if recorder != DEFAULT_RECORDER:
+            from ..schemas.base import check_name  # it brings in pydantic, which reads do without
+
+            check_name(recorder, "recorder")
         self.backend = backend
         self.recorder = recorder
         self.location = backend.location
+        self.file = None if "://" in self.location else Path(self.location)
+
+    def close(self) -> None:
+        self.backend.close()
 
     def read(
         self, read: Callable[Concatenate[StoredHistory, P], T], /, *args: P.args, **kwargs: P.kwargs

@@ -8,6 +8,8 @@ from .stores.waiting import seconds_to_wait
 
 def connect(location: str, wait: float | None = None) -> Backend:
     """Picks the backend for a path or a URL. Nothing is opened or created before its first use."""
+    if not location:
+        raise UsageError("the ledger's location is empty; give a path or a URL")
     scheme, is_url, _ = location.partition("://")
     if not is_url:
         from .stores.sqlite.store import SqliteStore

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from ..errors import NotFound, Reason, Refused, UsageError, within
 from ..formats import files, strict_json
+from ..formats.files import Document
 from ..projections.plans import digests
 from ..projections.plans import reads as plans
 from ..projections.plans.ave import planner
@@ -23,10 +24,6 @@ from .clerk import Clerk
 from .entry import Receipt
 
 M = TypeVar("M", bound=BaseModel)
-
-
-Document = Mapping[str, Any] | str | os.PathLike[str]
-"""Parsed JSON, or the path of a file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +79,13 @@ def frozen_data(
     }
     inputs = PlanInputs(work_unit=unit, evaluator_plan=evaluator, verifier_pool=pool)
     return {"plan": planner.build(inputs, documents, **request.model_dump()), "inputs": documents}
+
+
+def freeze(clerk: Clerk, data: dict[str, Any], run: str | None, event_id: str | None) -> FrozenPlan:
+    """Records what `frozen_data` gave. A plan that was frozen before stays in its first run."""
+    run, plan_id = run or data["inputs"]["work_unit"]["id"], data["plan"]["plan_id"]
+    receipt = clerk.append({"type": "plan.frozen", "run": run, "id": event_id, "data": data})
+    return FrozenPlan(plan_id, clerk.read(plans.standing, plan_id=plan_id).run, receipt, data["plan"])
 
 
 def observe(

@@ -5,12 +5,13 @@ from typing import Any
 from pydantic import Field
 
 from ..errors import Malformed, within
+from ..formats.files import Document
 from ..projections.plans import digests
 from ..projections.plans.fields import PositiveCount
 from ..projections.plans.inputs import MAX_VERIFIERS, POOL_FORMAT, VerifierPool, WorkUnit
 from ..schemas.base import Instant, Name, Open, Text, validate
 from .clerk import Clerk
-from .planning import Document, read_document
+from .planning import read_document
 from .reads.pools import track_records
 
 _NOT_FROM_HISTORY = {"shift_warning": False, "known_bad_probe_trials": 0, "known_bad_probe_breaches": 0}

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from ..errors import LedgerError, needs_extra
 from ..ledger.clerk import Clerk
-from ..ledger.ledger import Ledger, clerk_of
+from ..ledger.ledger import Ledger
 from ..ledger.reads import runs
 from ..ledger.remote import releases, routes
 from . import bodies, pages, problems, reads
@@ -38,11 +38,11 @@ _HEADERS = [
 ]
 
 
-def create_app(ledger: Ledger, *, needs_token: bool, key_file: str | None = None) -> asgi.ASGIApp:
+def create_app(clerk: Clerk, *, needs_token: bool, key_file: str | None = None) -> asgi.ASGIApp:
     """Unless it `needs_token`, it serves this machine's user until the ledger has had a token."""
-    backend, recorder = clerk_of(ledger).local("serve"), clerk_of(ledger).recorder
+    backend, recorder = clerk.local("serve"), clerk.recorder
     reader = interruptible(backend)
-    reading = Ledger(Clerk(reader, recorder))
+    reading = Clerk(reader, recorder)
     lanes, describe = Lanes(), Description()
     access = Access(backend, lanes.checks, recorder, needs_token=needs_token)
     appends = Appends(backend, access, lanes)
@@ -50,7 +50,7 @@ def create_app(ledger: Ledger, *, needs_token: bool, key_file: str | None = None
     problems.install(app)
     app.include_router(appends.router(describe))
     app.include_router(reads.router(reader, access, lanes, describe, _Signer(reading, key_file).keep_signed))
-    _add_report(app, reading, access, lanes.reports, describe)
+    _add_report(app, Ledger(reading), access, lanes.reports, describe)
     _add_pages(app, access, describe)
 
     @app.get(routes.HEALTH, tags=["Service"], dependencies=[Depends(access.anyone)])
@@ -65,8 +65,8 @@ def create_app(ledger: Ledger, *, needs_token: bool, key_file: str | None = None
 class _Signer:
     """Signing verifies the whole log, so it waits until a checkpoint is wanted and the log has grown."""
 
-    def __init__(self, ledger: Ledger, key_file: str | None) -> None:
-        self._ledger, self._key_file = ledger, key_file
+    def __init__(self, clerk: Clerk, key_file: str | None) -> None:
+        self._clerk, self._key_file = clerk, key_file
         self._turn = threading.Lock()
         self._signed_size: int | None = None
         self.keep_signed()  # a wrong key is found out at the start
@@ -74,8 +74,8 @@ class _Signer:
     def keep_signed(self) -> None:
         if self._key_file is not None:
             with self._turn:
-                if (size := clerk_of(self._ledger).read(runs.size)) != self._signed_size:
-                    self._ledger.checkpoint(self._key_file)
+                if (size := self._clerk.read(runs.size)) != self._signed_size:
+                    Ledger(self._clerk).checkpoint(self._key_file)
                     self._signed_size = size
 
 

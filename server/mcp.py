@@ -19,7 +19,7 @@ from mcp.types import ToolAnnotations
 from ..errors import LedgerError, Malformed, Refused, within
 from ..formats import strict_json
 from ..formats.reply import read_reply
-from ..ledger.ledger import Ledger, clerk_of
+from ..ledger.clerk import Clerk
 from ..projections.wording.replies import read_review
 from .mcp_tools import LoopTools, Reply, SealedTools
 
@@ -92,7 +92,7 @@ class _Server(MCPServer):
 
 
 def build_server(
-    ledger: Ledger,
+    clerk: Clerk,
     ledger_name: str | None,
     only_run: str | None = None,
     sealed: tuple[Path, str] | None = None,
@@ -101,7 +101,7 @@ def build_server(
     server = _Server(
         "evidence-ledger", instructions=_INSTRUCTIONS, version=version("evidence-ledger"), log_level="WARNING"
     )
-    loop = LoopTools(clerk_of(ledger), ledger_name, only_run)
+    loop = LoopTools(clerk, ledger_name, only_run)
     tools: list[Callable[..., Reply]] = [
         *(loop.start_goal, loop.record_output, loop.record_findings, loop.choose_route, loop.read_status),
         *(loop.run_checks, loop.run_review, loop.read_findings, loop.reopen_goal),

@@ -10,7 +10,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from ..errors import NotFound, Unavailable, UsageError
-from ..ledger.ledger import Ledger, clerk_of
+from ..ledger.clerk import Clerk
 from ..ledger.local import LocalBackend
 from ..ledger.tokens import Token, Tokens
 from .access import is_loopback
@@ -27,14 +27,14 @@ class Listener:
 
     def __init__(
         self,
-        ledger: Ledger,
+        clerk: Clerk,
         host: str,
         port: int,
         key_file: str | None = None,
         tls_cert: str | None = None,
         tls_key: str | None = None,
     ) -> None:
-        backend = clerk_of(ledger).local("serve")
+        backend = clerk.local("serve")
         family, address = _resolve(host, port)
         is_local, tokens = is_loopback(address[0]), _tokens(backend)
         if not is_local and all(token.revoked_at for token in tokens or ()):
@@ -47,7 +47,7 @@ class Listener:
             if tokens is None:
                 with backend.writer.appending():  # which creates the ledger
                     pass
-            app = create_app(ledger, needs_token=bool(tokens), key_file=key_file)
+            app = create_app(clerk, needs_token=bool(tokens), key_file=key_file)
             self.server = uvicorn.Server(_config(self._socket.watching(app), tls_cert, tls_key))
             undo.pop_all()
         shown = f"[{host}]" if ":" in host else host

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from ...ledger.audit.sign import generate_key
 from .. import output, terminal
 from ..options import json_option, open_ledger, output_option
 from . import inputs, progress
@@ -19,8 +20,6 @@ def keygen(origin: str, path: str, as_json: bool) -> None:
     ORIGIN names the ledger, such as example.com/agents. The private key goes to KEYFILE, which only you can
     read. The verifier key is printed: give it to auditors by a way that they trust.
     """
-    from ...ledger.audit.sign import generate_key
-
     if path == "-":
         raise click.UsageError("the private key is never printed; give --output a file")
     verifier_key = generate_key(origin, path)

@@ -12,6 +12,17 @@ from ...formats.strict_json import MIB
 from ..options import F
 
 KEY_HELP = "The verifier key that `keygen` printed, or a file that holds it."
+tsa_cert_option = click.option(
+    "--tsa-cert", "tsa_certs", metavar="FILE", multiple=True, help="A timestamp authority that you trust."
+)
+accept_redaction_option = click.option(
+    "--accept-redaction",
+    "accept_redactions",
+    metavar="SEQ",
+    type=int,
+    multiple=True,
+    help="Accept that this entry was redacted after the checkpoint.",
+)
 
 
 class _Needed(click.types.StringParamType):
@@ -38,21 +49,8 @@ def trust_options(command: F) -> F:
         click.option(
             "--earlier", metavar="FILE", help="An earlier export, to check later redactions against."
         ),
-        click.option(
-            "--tsa-cert",
-            "tsa_certs",
-            metavar="FILE",
-            multiple=True,
-            help="A timestamp authority that you trust.",
-        ),
-        click.option(
-            "--accept-redaction",
-            "accept_redactions",
-            metavar="SEQ",
-            type=int,
-            multiple=True,
-            help="Accept that this entry was redacted after the checkpoint.",
-        ),
+        tsa_cert_option,
+        accept_redaction_option,
     )
     for option in reversed(options):
         command = option(command)

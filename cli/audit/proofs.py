@@ -6,6 +6,7 @@ from dataclasses import asdict
 import click
 
 from ...formats.strict_json import MAX_BYTES
+from ...ledger.tlog import proof as proofs
 from .. import output, terminal
 from ..options import json_option, open_ledger, output_option
 from . import failure, inputs, progress
@@ -76,8 +77,6 @@ def verify_proof(file: str | None, key: str, as_json: bool) -> None:
 
     Without FILE, the proof is read from standard input.
     """
-    from ...ledger.tlog import proof as proofs
-
     if file is None and sys.stdin.isatty():
         raise click.UsageError("give the FILE that holds what `prove` printed, or pipe that in")
     with failure.reported(as_json):

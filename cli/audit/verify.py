@@ -9,7 +9,9 @@ from typing import Any
 import click
 
 from ...formats import files
+from ...ledger.audit.replay import replay_export
 from ...ledger.audit.results import Verification
+from ...ledger.audit.verify import verify_export
 from .. import output, terminal
 from ..claims import show_claims
 from ..options import json_option, open_ledger
@@ -31,8 +33,6 @@ def verify(file: str | None, attestation: str | None, as_json: bool, **trust: An
 
     The chain alone does not show that nobody cut or rewrote the log. That takes a checkpoint that you kept.
     """
-    from ...ledger.audit.verify import verify_export
-
     audit = partial(verify_export, file) if file and _is_export(file) else open_ledger(file).verify
     _run(partial(audit, attestation=attestation), as_json, **trust)
 
@@ -48,8 +48,6 @@ def replay(file: str | None, rebuild: bool, as_json: bool, **trust: Any) -> None
     The verdicts that this gives are compared with the stored ones. FILE is an export (- is standard input)
     or a copy of a ledger. Nothing is written without --rebuild.
     """
-    from ...ledger.audit.replay import replay_export
-
     if file and _is_export(file):
         if rebuild:
             raise click.UsageError("an export has nothing to rebuild; `restore` makes a ledger of it")

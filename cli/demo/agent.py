@@ -1,12 +1,13 @@
 """A scripted agent in a temporary git repository. It meets the real hooks, called as its tool would."""
 
-import json
 import os
 import site
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from ...errors import Unavailable
 
@@ -69,23 +70,21 @@ class Agent:
     def start_evaluator(self) -> None:
         evaluator = {"agent_id": "1", "agent_type": "evidence-evaluator", "model": "birch-1"}
         self._hook("SubagentStart", **evaluator)
-        self._hook("SubagentStop", **evaluator, last_assistant_message=json.dumps(_REVIEW))
+        self._hook("SubagentStop", **evaluator, last_assistant_message=orjson.dumps(_REVIEW).decode())
 
     def command(self, *arguments: str) -> Any:
         """The JSON of one of our commands, which may well be a failure or a refusal."""
-        return json.loads(self._run(*_PROGRAM, *arguments, "--json", highest_code=1))
+        return orjson.loads(self._run(*_PROGRAM, *arguments, "--json", highest_code=1))
 
     def _hook(self, event: str, **sent: object) -> Any:
         call = {"hook_event_name": event, "session_id": "demo", "cwd": str(self._root), **sent}
-        answer = json.loads(self._run(*_PROGRAM, "hook", "event", given=json.dumps(call)))
+        answer = orjson.loads(self._run(*_PROGRAM, "hook", "event", given=orjson.dumps(call)))
         if problem := answer.get("systemMessage"):
             raise Unavailable(f"the demo's hook failed: {problem}")
         return answer
 
-    def _run(self, *words: str, given: str = "", highest_code: int = 0) -> bytes:
-        done = subprocess.run(
-            words, input=given.encode(), capture_output=True, cwd=self._root, env=self._environment
-        )
+    def _run(self, *words: str, given: bytes = b"", highest_code: int = 0) -> bytes:
+        done = subprocess.run(words, input=given, capture_output=True, cwd=self._root, env=self._environment)
         if not 0 <= done.returncode <= highest_code:
             said = (done.stderr or done.stdout).decode(errors="replace").strip()
             raise Unavailable(f"a step in the demo's temporary repository failed: {said}")

@@ -4,15 +4,13 @@ import os
 import shlex
 import shutil
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
+from ... import Ledger, render_report
 from ...errors import UsageError
 from .. import terminal
-
-if TYPE_CHECKING:
-    from ... import Ledger
+from . import folder, history, scenes
 
 
 @click.command()
@@ -22,9 +20,6 @@ def demo() -> None:
     Its ledger and its report go into ./evidence-demo/, whatever --ledger or EVIDENCE_LEDGER name. It can
     be run again. Its scripted agent works in a temporary repository, with a temporary key.
     """
-    from ... import Ledger
-    from . import folder, history, scenes
-
     kept = folder.prepare()
     terminal.say("evidence-ledger demo. All runs, models and figures here are synthetic.", "title")
     if kept:
@@ -47,16 +42,13 @@ def demo() -> None:
 
 
 def _report(ledger: "Ledger") -> None:
-    from ... import render_report
-    from .folder import REPORT
-
     try:
-        REPORT.write_bytes(render_report(ledger).encode())
+        folder.REPORT.write_bytes(render_report(ledger).encode())
     except UsageError as missing:
         terminal.say(f"{missing}")
         terminal.say("Then run the demo again to get the report.")
     else:
-        terminal.say(f"Open {REPORT} for the charts and each run's timeline.", "title")
+        terminal.say(f"Open {folder.REPORT} for the charts and each run's timeline.", "title")
 
 
 def _program() -> str:

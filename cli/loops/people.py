@@ -1,19 +1,14 @@
 """`loop waive` and `approve`: what only a person may do."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
 
 import click
 
 from ...errors import UsageError
-from ...ledger.ledger import clerk_of
 from .. import receipts, terminal
-from ..options import json_option, open_ledger, run_option
+from ..options import F, json_option, open_clerk, run_option
 from .recorded import acknowledge
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _signing_options(command: F) -> F:
@@ -36,7 +31,7 @@ def waive(finding: str, reason: str, key: str, run: str | None, as_json: bool) -
     """
     from ...observers.loop import signing
 
-    step = signing.waive(clerk_of(open_ledger()), Path.cwd(), finding, reason, key, run=run, confirm=_confirm)
+    step = signing.waive(open_clerk(), Path.cwd(), finding, reason, key, run=run, confirm=_confirm)
     acknowledge(step, f"the waiver of {finding}", as_json)
 
 
@@ -52,7 +47,7 @@ def approve(base: str, reason: str, key: str, as_json: bool) -> None:
     """
     from ...observers.loop import signing
 
-    receipt = signing.approve(clerk_of(open_ledger()), Path.cwd(), base, reason, key, confirm=_confirm)
+    receipt = signing.approve(open_clerk(), Path.cwd(), base, reason, key, confirm=_confirm)
     receipts.acknowledge(receipt, None, "the approval", as_json)
 
 

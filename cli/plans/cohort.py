@@ -8,13 +8,12 @@ from click.core import ParameterSource
 
 from ...errors import UsageError
 from ...formats import dates
-from ...ledger.ledger import clerk_of
 from ...observers import recording
 from ...observers.recording import given
 from ...projections.plans.cohorts.summary import DIMENSIONS, EVIDENCE
 from .. import output, receipts
 from ..filters import label_option
-from ..options import F, as_of_option, id_option, json_option, listing_options, open_ledger
+from ..options import F, as_of_option, id_option, json_option, listing_options, open_clerk, open_ledger
 from . import cohort_view
 from .comparison_view import show_comparison
 
@@ -152,7 +151,7 @@ def register(name: str, event_id: str | None, as_json: bool, **terms: Any) -> No
     """
     where = _where({key: terms.pop(key) for key in (*_FILTERS, "labels")})
     data = {"name": name, "filter": where, "thresholds": given(**terms)}
-    receipt = recording.record(clerk_of(open_ledger()), "cohort.registered", None, data, event_id)
+    receipt = recording.record(open_clerk(), "cohort.registered", None, data, event_id)
     receipts.acknowledge(receipt, None, f"the cohort {name}", as_json)
 
 

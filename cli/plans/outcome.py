@@ -7,14 +7,15 @@ from typing import Any
 import click
 
 from ...errors import UsageError
-from ...ledger.ledger import Ledger, clerk_of
+from ...ledger.clerk import Clerk
+from ...ledger.ledger import Ledger
 from ...observers import outcomes
 from ...observers.recording import given
 from ...projections.outcomes.reads import run_outcome
 from ...projections.plans import reads as plans
 from ...projections.plans.records import COSTS
 from .. import output, receipts, terminal
-from ..options import F, id_option, json_option, open_ledger, run_option
+from ..options import F, id_option, json_option, open_clerk, run_option
 from .importing import from_git, import_
 from .new_file import reserved
 from .view import show_outcome, show_plans
@@ -77,7 +78,7 @@ def record(run: str | None, event_id: str | None, as_json: bool, **flags: Any) -
     """
     if run is None:
         raise UsageError("name the run, with --run or EVIDENCE_LEDGER_RUN. `runs` lists them.")
-    _record_of_run(open_ledger(), run, _data(flags), event_id, as_json)
+    _record_of_run(open_clerk(), run, _data(flags), event_id, as_json)
 
 
 @outcome.command()
@@ -104,18 +105,18 @@ def observe(
     Give --outcome, --observation or --result. A VerificationResult joins every open plan of its WorkUnit
     and revision, and has to match PLAN if that is given. Other flags add measurements.
     """
-    ledger, data = open_ledger(), _data(flags)
+    clerk, data = open_clerk(), _data(flags)
     if result is not None:
         if observation is not None:
             raise UsageError("give --result or --observation, not both")
-        _observe_result(ledger, result, plan_id, data, run, event_id, as_json)
+        _observe_result(clerk, result, plan_id, data, run, event_id, as_json)
         return
     if observation is not None:
         data = outcomes.from_document(observation, plan_id, data)
     if "outcome" not in data:
         raise UsageError("give the outcome, with --outcome, --observation or --result")
-    plan_id = plan_id or data.get("plan_id") or _only_plan(ledger, "open", run, event_id)
-    _record(ledger, "outcome.observed", data | {"plan_id": plan_id}, run, event_id, as_json)
+    plan_id = plan_id or data.get("plan_id") or _only_plan(clerk, "open", run, event_id)
+    _record(clerk, "outcome.observed", data | {"plan_id": plan_id}, run, event_id, as_json)
 
 
 @outcome.command()
@@ -131,12 +132,12 @@ def amend(plan_id: str | None, run: str | None, event_id: str | None, as_json: b
     Its time cannot change. Cohorts use the latest values, and count the amendments that improved a result.
     With --run and no PLAN, a run that has no plan with an outcome has its own outcome amended.
     """
-    ledger = open_ledger()
-    if run and not plan_id and clerk_of(ledger).read(plans.amends_run, run=run):
-        _record_of_run(ledger, run, _data(flags), event_id, as_json)
+    clerk = open_clerk()
+    if run and not plan_id and clerk.read(plans.amends_run, run=run):
+        _record_of_run(clerk, run, _data(flags), event_id, as_json)
         return
-    data = _data(flags) | {"plan_id": plan_id or _only_plan(ledger, "joined", run, event_id)}
-    _record(ledger, "outcome.amended", data, run, event_id, as_json)
+    data = _data(flags) | {"plan_id": plan_id or _only_plan(clerk, "joined", run, event_id)}
+    _record(clerk, "outcome.amended", data, run, event_id, as_json)
 
 
 @outcome.command()
@@ -146,8 +147,8 @@ def amend(plan_id: str | None, run: str | None, event_id: str | None, as_json: b
 @json_option
 def export(plan_id: str | None, path: str | None, run: str | None, as_json: bool) -> None:
     """Print IDKMesh's outcome record, with the latest values."""
-    ledger = open_ledger()
-    record = ledger.outcome_record(plan_id or _only_plan(ledger, "joined", run, None))
+    clerk = open_clerk()
+    record = Ledger(clerk).outcome_record(plan_id or _only_plan(clerk, "joined", run, None))
     with reserved(path) as save:
         save(record)
     if path in (None, "-") or as_json:
@@ -162,38 +163,36 @@ def _data(flags: dict[str, Any]) -> dict[str, Any]:
     return data | {"actual_cost": cost} if cost else data
 
 
-def _only_plan(ledger: Ledger, wanted: str, run: str | None, event_id: str | None) -> str:
-    return clerk_of(ledger).read(plans.plan_for, wanted=wanted, run=run, event_id=event_id)
+def _only_plan(clerk: Clerk, wanted: str, run: str | None, event_id: str | None) -> str:
+    return clerk.read(plans.plan_for, wanted=wanted, run=run, event_id=event_id)
 
 
 def _record(
-    ledger: Ledger,
+    clerk: Clerk,
     event_type: str,
     data: dict[str, Any],
     run: str | None,
     event_id: str | None,
     as_json: bool,
 ) -> None:
-    receipt = outcomes.of_plan(clerk_of(ledger), event_type, data, run, event_id)
-    standing = clerk_of(ledger).read(plans.standing, plan_id=data["plan_id"])
+    receipt = outcomes.of_plan(clerk, event_type, data, run, event_id)
+    standing = clerk.read(plans.standing, plan_id=data["plan_id"])
     what = "the outcome" if event_type == "outcome.observed" else "the amendment"
     receipts.acknowledge(receipt, standing.run, what, as_json, plans=[standing.status])
     if not as_json:
         show_plans([standing.status])
 
 
-def _record_of_run(
-    ledger: Ledger, run: str, data: dict[str, Any], event_id: str | None, as_json: bool
-) -> None:
-    receipt = outcomes.of_run(clerk_of(ledger), run, data, event_id)
-    standing = clerk_of(ledger).read(run_outcome, run=run)
+def _record_of_run(clerk: Clerk, run: str, data: dict[str, Any], event_id: str | None, as_json: bool) -> None:
+    receipt = outcomes.of_run(clerk, run, data, event_id)
+    standing = clerk.read(run_outcome, run=run)
     receipts.acknowledge(receipt, run, "the outcome", as_json, outcome=standing)
     if not as_json:
         show_outcome(standing)
 
 
 def _observe_result(
-    ledger: Ledger,
+    clerk: Clerk,
     path: str,
     plan_id: str | None,
     measurements: dict[str, Any],
@@ -201,10 +200,10 @@ def _observe_result(
     event_id: str | None,
     as_json: bool,
 ) -> None:
-    observed = ledger.observe_result(
+    observed = Ledger(clerk).observe_result(
         path, plan_id=plan_id, measurements=measurements, run=run, event_id=event_id
     )
-    joined = [clerk_of(ledger).read(plans.standing, plan_id=name).status for name in observed.joined]
+    joined = [clerk.read(plans.standing, plan_id=name).status for name in observed.joined]
     receipts.acknowledge(observed.receipt, observed.run, "the VerificationResult", as_json, plans=joined)
     if not as_json:
         show_plans(joined)

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from ...ledger.ledger import clerk_of
+from ...ledger.ledger import Ledger
 from ...ledger.planning import ave_plan
 from ...projections.plans import reads as plans
 from .. import output, receipts, terminal
 from ..filters import label_option
-from ..options import id_option, json_option, open_ledger, run_option
+from ..options import id_option, json_option, open_clerk, open_ledger, run_option
 from . import view
 from .new_file import reserved
 
@@ -46,9 +46,9 @@ def record(as_json: bool, **request: Any) -> None:
 
     The run defaults to the subject. The same plan again adds nothing, and prints the same id.
     """
-    ledger = open_ledger()
-    frozen = ledger.record_plan(**request)
-    status = clerk_of(ledger).read(plans.standing, plan_id=frozen.plan_id).status
+    clerk = open_clerk()
+    frozen = Ledger(clerk).record_plan(**request)
+    status = clerk.read(plans.standing, plan_id=frozen.plan_id).status
     if as_json:
         receipts.acknowledge(
             frozen.receipt, frozen.run, "the plan", as_json, plan_id=frozen.plan_id, plans=[status]
@@ -112,9 +112,9 @@ def freeze(
             document = ave_plan(**request)
             done, evidence = f"Built {document['plan_id']}.", "none, since --dry-run records nothing"
         else:
-            ledger = open_ledger()
-            frozen = ledger.freeze_plan(**request, run=run, event_id=event_id)
-            status = clerk_of(ledger).read(plans.standing, plan_id=frozen.plan_id).status
+            clerk = open_clerk()
+            frozen = Ledger(clerk).freeze_plan(**request, run=run, event_id=event_id)
+            status = clerk.read(plans.standing, plan_id=frozen.plan_id).status
             document, evidence = frozen.plan, status.evidence
             done = f"Froze {frozen.plan_id} in run {frozen.run} (entry {frozen.receipt.seq})."
         save(document)
@@ -138,8 +138,8 @@ def show(plan_id: str | None, run: str | None, as_json: bool) -> None:
     It shows the hard gates, the criterion that decided, and why each verifier was left out. Without PLAN,
     it is the only plan of the run, or of the ledger.
     """
-    ledger = open_ledger()
-    detail = ledger.plan(plan_id or clerk_of(ledger).read(plans.plan_for, wanted="any", run=run))
+    clerk = open_clerk()
+    detail = Ledger(clerk).plan(plan_id or clerk.read(plans.plan_for, wanted="any", run=run))
     if as_json:
         output.print_json(detail)
         return

@@ -5,20 +5,21 @@ import re
 import shlex
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from ...errors import UsageError, within
 from ...formats import files
+from ...ledger.audit.sign import generate_key
+from ...ledger.tlog.note import Signer
 from ...observers import git, home
+from ...observers.git import policies
+from ...projections.policy.model import FILE, Policy
 from .. import terminal
-from ..options import ledger_location, open_ledger, without_password
-
-if TYPE_CHECKING:
-    from ...projections.policy.model import Policy
-    from .projects import Project
-    from .tools import Tool
+from ..options import ledger_location, open_clerk, without_password
+from .projects import Project, detect
+from .settings import Changes, shipped
+from .tools import TOOLS, Tool
 
 _AGENTS = ("claude", "codex", "gemini", "copilot")
 _WORKFLOW = ".github/workflows/evidence-gate.yml"
@@ -45,12 +46,6 @@ def init(agents: tuple[str, ...], ci: str | None) -> None:
     It writes a policy, hooks, an evaluator and short instructions, and says what is left for you to do. It
     adds to settings that exist, never changes a policy, and can be run again.
     """
-    from ...observers.git import policies
-    from ...projections.policy.model import FILE
-    from .projects import detect
-    from .settings import Changes, shipped
-    from .tools import TOOLS
-
     checkout = here()
     root = checkout.root
     tools = [TOOLS[name] for name in dict.fromkeys(agents or _in_use(root))]
@@ -99,17 +94,13 @@ def here() -> home.Checkout:
 
 def _make_ledger(checkout: home.Checkout) -> None:
     """An empty one, so that `status` says that there is no run yet. A ledger elsewhere is left alone."""
-    from ...ledger.ledger import clerk_of
-
     checkout.make_home()
     if (location := ledger_location(checkout.root)) == str(home.shared_ledger(checkout.root)):
-        with clerk_of(open_ledger(location)).local("init").store.write():
+        with open_clerk(location).local("init").store.write():
             pass
 
 
 def _in_use(root: Path) -> list[str]:
-    from .tools import TOOLS
-
     used = [name for name in _AGENTS if shutil.which(name) or (root / TOOLS[name].hook_file(root)).exists()]
     return used or ["claude", "codex"]
 
@@ -120,9 +111,6 @@ def _checks(projects: list["Project"]) -> dict[str, str]:
 
 def _signer(root: Path) -> str:
     """The verifier key of this user's signing key, which is made if there is none."""
-    from ...ledger.audit.sign import generate_key
-    from ...ledger.tlog.note import Signer
-
     path = home.signing_key()
     if path.exists():
         content = files.read_bytes(path)

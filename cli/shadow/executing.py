@@ -7,10 +7,9 @@ from typing import Any
 import click
 
 from ...errors import UsageError
-from ...ledger.ledger import clerk_of
 from ...observers.shadow.executing import Validated, record_results, validate_commit
 from .. import exits, terminal
-from ..options import id_option, json_option, open_ledger, run_option
+from ..options import id_option, json_option, open_clerk, run_option
 from ..worktree import named_revision
 from .preparing import repo_option, runner_option
 from .view import acknowledge
@@ -67,7 +66,7 @@ def validate(as_json: bool, **options: Any) -> None:
     They then run again as a control, altered so that they must fail. Exits 0 if that holds and the seal is
     unbroken, whatever the score: `gate` judges that. Without --sandbox, the code has all of your rights.
     """
-    done = validate_commit(clerk_of(open_ledger()), **options)
+    done = validate_commit(open_clerk(), **options)
     _show(done, f"the execution of {done.commit:.12}", as_json)
     sys.exit(0 if done.sound else exits.DOES_NOT_HOLD)
 
@@ -102,7 +101,7 @@ def record(commit: str | None, revision: str | None, as_json: bool, **options: A
     if commit and revision:
         raise UsageError("give --commit or --revision, not both")
     revision = revision and named_revision(revision)
-    done = record_results(clerk_of(open_ledger()), commit=commit, revision=revision, **options)
+    done = record_results(open_clerk(), commit=commit, revision=revision, **options)
     _show(done, "the execution", as_json)
 
 

@@ -2,13 +2,12 @@
 
 import click
 
-from ...ledger.ledger import clerk_of
 from ...observers import recording
 from ...observers.recording import given
 from ...observers.shadow.runs import shadow_run, verdict_on
 from ...projections.shadow.feedback import Feedback
 from .. import output, terminal
-from ..options import id_option, json_option, open_ledger, run_option
+from ..options import id_option, json_option, open_clerk, open_ledger, run_option
 from .roles import ROLE, role
 from .view import acknowledge
 
@@ -29,7 +28,7 @@ def harden(
     implementer: str | None, reveal: str | None, run: str | None, event_id: str | None, as_json: bool
 ) -> None:
     """Start a hardening cycle, before the implementer works again."""
-    clerk, data = clerk_of(open_ledger()), given(implementer=role(implementer), reveal=reveal)
+    clerk, data = open_clerk(), given(implementer=role(implementer), reveal=reveal)
     run = shadow_run(clerk, "hardening.started", run, event_id)
     receipt = recording.record(clerk, "hardening.started", run, data, event_id)
     acknowledge(receipt, run, "the start of a cycle", verdict_on(clerk, run), as_json)
@@ -61,7 +60,7 @@ def flag(what: str, note: str | None, run: str | None, event_id: str | None, as_
 
     Use it when the implementer has seen the sealed tests, or an agent got only part of the specification.
     """
-    clerk, event_type = clerk_of(open_ledger()), _FLAGS[what]
+    clerk, event_type = open_clerk(), _FLAGS[what]
     run = shadow_run(clerk, event_type, run, event_id)
     receipt = recording.record(clerk, event_type, run, given(note=note), event_id)
     verdict = verdict_on(clerk, run)

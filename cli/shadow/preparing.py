@@ -9,7 +9,6 @@ import click
 
 from ...errors import Refused, UsageError, within
 from ...formats import files
-from ...ledger.ledger import clerk_of
 from ...observers import recording
 from ...observers.recording import given
 from ...observers.runners import RUNNERS
@@ -18,7 +17,7 @@ from ...observers.shadow.sealing import seal_suite
 from ...projections.shadow import independence
 from ...projections.shadow.ambiguity import ONE_FAMILY, assess, too_ambiguous
 from .. import exits, receipts, terminal
-from ..options import id_option, json_option, open_ledger, run_option
+from ..options import id_option, json_option, open_clerk, run_option
 from .roles import ROLE, judged_pairs, review, role, show_pairs
 
 repo_option = click.option(
@@ -69,7 +68,7 @@ def roles(
         **single, **rest, seal_authors=[*map(role, authors)], reviews=[*map(review, reviews)] or None
     )
     cast = independence.declared_cast(validate(RolesDeclared, data).settle())
-    clerk, pairs = clerk_of(open_ledger()), judged_pairs(cast)
+    clerk, pairs = open_clerk(), judged_pairs(cast)
     run = shadow_run(clerk, "roles.declared", run, event_id, may_start=True)
     try:
         receipt = recording.record(clerk, "roles.declared", run, data, event_id)
@@ -110,7 +109,7 @@ def seal(author: str | None, as_json: bool, **options: Any) -> None:
 
     List its tests too, so that one that never runs counts as failed. No source is recorded.
     """
-    done = seal_suite(clerk_of(open_ledger()), author=role(author), **options)
+    done = seal_suite(open_clerk(), author=role(author), **options)
     facts = {"suite": done.suite, "seal": done.seal, "files": done.files, "tests": done.tests}
     receipts.acknowledge(done.receipt, done.run, "the seal", as_json, **facts, warnings=done.warnings)
     if not as_json:
@@ -137,7 +136,7 @@ def ambiguity(file: str, limit: float | None, run: str | None, event_id: str | N
     data = files.read_json(file)
     with within(files.label(file)):
         found, behaviours = assess(validate(AmbiguityAssessed, data))
-    clerk, ratio = clerk_of(open_ledger()), found.contradicted / found.criteria
+    clerk, ratio = open_clerk(), found.contradicted / found.criteria
     run = shadow_run(clerk, "ambiguity.assessed", run, event_id)
     receipt = recording.record(clerk, "ambiguity.assessed", run, data, event_id)
     verdict = verdict_on(clerk, run)

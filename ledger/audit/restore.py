@@ -1,11 +1,6 @@
 """`restore`: fills an empty ledger from an export."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from io import BufferedIOBase
-from typing import cast
+from contextlib import suppress
 
 from ...errors import NotFound, UsageError, within
 from ...formats import files
@@ -15,18 +10,18 @@ from ..local import LocalBackend
 from ..stores.base import Snapshot
 from . import export
 from .checks.audit import Audit
+from .checks.verdicts import all_columns
 from .results import Progress, Verification
 from .trust import Trust
 
 
 def restore(backend: LocalBackend, path: StrPath, progress: Progress | None) -> Verification:
     """The export is replayed before the ledger is touched, so a bad one does not even create it."""
-    from .checks.verdicts import all_columns
-
     with suppress(NotFound), backend.store.read() as snapshot:
         _check_empty(snapshot, backend.location)
     with (
-        _rereadable(path) as stream,
+        files.opened(path) as given,
+        files.rereadable(given) as stream,
         within(files.label(path)),
         Audit(Trust(), None, progress) as audit,
     ):
@@ -54,15 +49,3 @@ def _check_empty(ledger: Snapshot, location: str) -> None:
         raise UsageError(
             f"restore fills an empty ledger, and {location} has {size} entries. Name a new one with --ledger."
         )
-
-
-@contextmanager
-def _rereadable(path: StrPath) -> Iterator[BufferedIOBase]:
-    with files.opened(path) as stream, ExitStack() as stack:
-        if not stream.seekable() or stream.tell():
-            copy = cast(BufferedIOBase, stack.enter_context(tempfile.TemporaryFile()))
-            shutil.copyfileobj(stream, copy)
-            copy.seek(0)
-            yield copy
-        else:
-            yield stream

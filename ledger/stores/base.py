@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
+from ...errors import NotFound
 from ...projections.history import Where
 from ...projections.records import Cell, Key, Table
 from ..entry import Entry, Head
@@ -20,6 +21,13 @@ class QueryResult:
 
     columns: tuple[str, ...]
     rows: Iterator[tuple[Any, ...]]
+
+
+def no_ledger(location: str) -> NotFound:
+    return NotFound(
+        f"there is no ledger at {location}. Record something first, "
+        "or name one with --ledger or EVIDENCE_LEDGER."
+    )
 
 
 class Snapshot(ABC):

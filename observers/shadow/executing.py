@@ -17,7 +17,7 @@ from ...projections.shadow.status import ShadowStatus
 from ...projections.shadow.verdict import UNSOUND
 from .. import git, recording
 from ..git.tree import commit_revision, worktree_revision
-from .runs import ledger_file, shadow_run, verdict_on
+from .runs import shadow_run, verdict_on
 from .seal import Seal, read_seal
 
 _DAY = 86_400
@@ -65,7 +65,7 @@ def validate_commit(
         raise UsageError(f"--timeout takes seconds, above 0 and up to 30 days, not {timeout:g}")
     if not folders:
         raise UsageError("give the folder of at least one sealed suite")
-    root, ledger = _root(Path(repo)), ledger_file(clerk)
+    root, ledger = _root(Path(repo)), clerk.file
     commit, open_tests = git.resolve_commit(root, commit or _clean_head(root, ledger)), _results(opened)
     secrets = [*map(Path, folders), *(ledger.parent.glob(f"{glob.escape(ledger.name)}*") if ledger else ())]
     preset, confined = runner_named(runner) if runner else None, Sandbox(root, secrets) if sandbox else None
@@ -121,7 +121,7 @@ def record_results(
     from .secrecy import Secrets
 
     if commit:
-        revision = commit_revision(_root(Path(repo)), commit, ledger_file(clerk))
+        revision = commit_revision(_root(Path(repo)), commit, clerk.file)
     report, open_tests = read_reports(paths), _results(opened)
     run = shadow_run(clerk, "tests.executed", run, event_id, may_start=not folders)
     seals, _, broken = _checked(clerk, run, folders)

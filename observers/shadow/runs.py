@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from pathlib import Path
 
 from ...errors import Denied, NotFound
 from ...ledger.clerk import Clerk
@@ -33,8 +32,3 @@ def verdict_on(clerk: Clerk, run: str) -> ShadowStatus | None:
     with suppress(Denied):
         return clerk.read(reads.shadow_status, run=run)
     return None
-
-
-def ledger_file(clerk: Clerk) -> Path | None:
-    """The ledger's path, unless it is a URL."""
-    return None if "://" in clerk.location else Path(clerk.location)

@@ -9,7 +9,7 @@ from ...formats.files import StrPath
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
 from .. import git, recording
-from .runs import ledger_file, shadow_run, verdict_on
+from .runs import shadow_run, verdict_on
 from .seal import Seal, read_seal
 
 
@@ -42,7 +42,7 @@ def seal_suite(
     """`tests` are names, and `lists` are files that hold names. Without either, `runner` finds them."""
     from ...projections.shadow.readers.listings import read_names, refuse_files
 
-    seal, ledger = read_seal(Path(folder)), ledger_file(clerk)
+    seal, ledger = read_seal(Path(folder)), clerk.file
     if ledger and ledger.resolve().is_relative_to(seal.folder):
         raise UsageError(
             f"the ledger lies inside {folder}, and would break its seal. Use --ledger elsewhere."

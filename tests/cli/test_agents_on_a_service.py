@@ -6,6 +6,7 @@ import pytest
 from mcp import Client
 
 from evidence_ledger import Ledger
+from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.server.mcp import build_server
 from support.git import repository
 from support.loops import PASSING, goal
@@ -51,7 +52,7 @@ def test_the_mcp_server_needs_only_the_append_scope(service):
     }
 
     async def talk(ledger):
-        async with Client(build_server(ledger, None)) as client:
+        async with Client(build_server(clerk_of(ledger), None)) as client:
             return [await client.call_tool(tool, {"run": "r", **given}) for tool, given in calls.items()]
 
     with Ledger.open(service.url) as ledger:

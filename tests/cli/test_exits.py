@@ -35,7 +35,7 @@ def test_a_failure_is_no_verdict(shell, monkeypatch, failure, code, named):
     def fail(*_, **__):
         raise failure
 
-    monkeypatch.setattr(Ledger, "open", fail)
+    monkeypatch.setattr(Ledger, "runs", fail)
     monkeypatch.setattr(sys, "excepthook", lambda *_: None)
     assert named in shell("runs", "--json", code=code).json["reasons"][0]["message"]
 

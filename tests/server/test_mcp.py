@@ -8,6 +8,7 @@ from jsonschema import Draft202012Validator
 from mcp import Client, StdioServerParameters
 
 from evidence_ledger import Ledger
+from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.observers.home import shared_ledger
 from evidence_ledger.server.mcp import build_server
 from support import agents, sealed_project
@@ -28,7 +29,7 @@ def call(ledger, tmp_path, monkeypatch):
 
     def one(tool, only_run=None, meta=None, sealed=None, ledger=ledger, **arguments):
         async def talk():
-            async with Client(build_server(ledger, None, only_run, sealed)) as client:
+            async with Client(build_server(clerk_of(ledger), None, only_run, sealed)) as client:
                 return read(await client.call_tool(tool, arguments, meta=meta))
 
         return asyncio.run(talk())

@@ -31,7 +31,7 @@ def bearer(token):
 def serving(location, **options):
     """`ledger` is the database itself, and `http` a client without a token."""
     with Ledger.open(location) as ledger:
-        listener = Listener(ledger, "127.0.0.1", 0, **options)
+        listener = Listener(clerk_of(ledger), "127.0.0.1", 0, **options)
         thread = threading.Thread(target=listener.run, daemon=True)
         thread.start()
         try:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from ....errors import Tampered, Ungranted, UsageError
+from ....errors import Tampered, TooNew, Ungranted, UsageError
 from ....migrations.postgres import STEPS
 from ....projections import engine
 from ..sql import RUNS_QUERY, projection_ddl
@@ -61,7 +61,7 @@ def versions(rows: Rows, location: str) -> tuple[Any, ...]:
         raise Tampered(f"{location} was changed outside the ledger: the table _ledger must have one row.")
     steps, projection_version, *_ = rows[0]
     if steps > len(STEPS) or projection_version > engine.VERSION:
-        raise UsageError(f"{location} is from a newer release of evidence-ledger. Upgrade to use it.")
+        raise TooNew(location)
     return rows[0]
 
 

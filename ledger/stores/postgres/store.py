@@ -7,10 +7,10 @@ from typing import Any
 import psycopg
 from psycopg import errors
 
-from ....errors import NotFound, UsageError
+from ....errors import UsageError
 from ....projections import engine
 from ....projections.records import Key
-from ..base import QueryResult, Snapshot, Store, Transaction
+from ..base import QueryResult, Snapshot, Store, Transaction, no_ledger
 from ..waiting import DEFAULT_SECONDS, Deadline, Turn
 from . import layout
 from .address import Address
@@ -82,10 +82,7 @@ class PostgresStore(Store):
     def _first_read(self) -> PostgresSession:
         with _closed_on_failure(self._address.connect()) as connection:
             if not layout.steps_applied(connection, self.location):
-                raise NotFound(
-                    f"there is no ledger at {self.location}. Record something first, "
-                    "or name one with --ledger or EVIDENCE_LEDGER."
-                )
+                raise no_ledger(self.location)
             return PostgresSession(connection, self.location, READING)
 
     def _first_write(self) -> PostgresSession:

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
-from ....errors import NotFound, Unavailable, UsageError
+from ....errors import NotFound, TooNew, Unavailable, UsageError
 from ....projections import engine
-from ..base import QueryResult, Snapshot, Store, Transaction
+from ..base import QueryResult, Snapshot, Store, Transaction, no_ledger
 from ..waiting import DEFAULT_SECONDS, Blocked, Deadline, Turn
 from . import side_files
 from .connection import Connection, error_name, file_errors, translated, translating
@@ -44,7 +44,7 @@ class SqliteStore(Store):
         with self._reading() as connection:
             steps, projection_version = self._versions(connection)
             if steps == 0:
-                raise self._missing()
+                raise no_ledger(self.location)
             yield SqliteSession(connection, projection_version if steps == STEPS else 0, self.location)
 
     @contextmanager
@@ -83,7 +83,7 @@ class SqliteStore(Store):
     def copy_to(self, path: str) -> None:
         with self._reading() as connection:
             if self._versions(connection)[0] == 0:
-                raise self._missing()
+                raise no_ledger(self.location)
             with translating(path), closing(Connection(path, "mode=rw")) as copy:
                 copy.make_durable()
                 connection.backup(copy)
@@ -131,7 +131,7 @@ class SqliteStore(Store):
                 if connection:
                     connection.begin_reading()
                 elif not os.path.isfile(self.path) or not side_files.size(self.path):
-                    raise self._missing()
+                    raise no_ledger(self.location)
                 else:
                     connection = attempt.enter_context(visit(self.path, self.location))
             except FileNotFoundError:
@@ -256,16 +256,8 @@ class SqliteStore(Store):
     def _known(self, user_version: int) -> tuple[int, int]:
         steps, projection_version = divmod(user_version, VERSION_BASE)
         if steps > STEPS or projection_version > engine.VERSION:
-            raise UsageError(
-                f"{self.location} is from a newer release of evidence-ledger. Upgrade to use it."
-            )
+            raise TooNew(self.location)
         return steps, projection_version
-
-    def _missing(self) -> NotFound:
-        return NotFound(
-            f"there is no ledger at {self.location}. Record something first, "
-            "or name one with --ledger or EVIDENCE_LEDGER."
-        )
 
 
 def _only_reading(action: int, first: str | None, *_: str | None) -> int:

@@ -11,7 +11,7 @@ from ..projections.shadow import reports, score, tally
 from ..projections.shadow.readers.detect import read_reports
 from ..projections.shadow.recompute import FALSE, recompute
 from ..projections.shadow.report_document import ShadowReport, is_report
-from ..projections.shadow.state import Results
+from ..projections.shadow.state import ExecutionResults
 from ..schemas.base import validate
 from . import exits, output, terminal
 
@@ -58,7 +58,7 @@ def cli(
 def _score(sealed: tuple[str, ...], opened: tuple[str, ...], threshold: float | None, as_json: bool) -> bool:
     found = read_reports(sealed)
     open_tests = tally.unsealed(read_reports(opened).cases) if opened else None
-    results = Results(tally.unsealed(found.cases), open_tests)
+    results = ExecutionResults(tally.unsealed(found.cases), open_tests)
     document = reports.of_results(results, found.not_executed)
     if as_json:
         output.print_json(document)

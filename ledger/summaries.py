@@ -12,11 +12,11 @@ from ..projections.protocol import Data
 from ..schemas.event_types import REFUSED
 from .entry import Entry, has_its_data, split_data
 
-Told = tuple[str, list[tuple[str, str]]]
+EntrySummary = tuple[str, list[tuple[str, str]]]
 _NOT_AS_WRITTEN = (ValueError, LookupError, TypeError, AttributeError)
 
 
-def told(entry: Entry) -> Told:
+def told(entry: Entry) -> EntrySummary:
     """Its summary, and what stands behind that: each finding, check, reason or command. Neither is inert."""
     try:
         return _told(entry.type, strict_json.parse(entry.data))
@@ -37,7 +37,7 @@ def actor(entry: Entry) -> str:
     return clipped(" on ".join(str(named[key]) for key in ("id", "model") if named.get(key)), 120)
 
 
-def _told(event_type: str, data: Data) -> Told:
+def _told(event_type: str, data: Data) -> EntrySummary:
     words = engine.words(event_type)
     found = [*words.particulars(data)]
     if event_type == REFUSED:

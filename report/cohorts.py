@@ -13,7 +13,7 @@ from ..projections.plans.cohorts.forecasts import band_of
 from ..projections.plans.cohorts.members import RATES, Member, Test, is_success, measure, split
 from ..projections.plans.cohorts.promotion import TESTS, Condition, PolicyPromotion
 from ..projections.plans.cohorts.rates import Rate
-from .index import Index, link
+from .index import RunIndex, link
 
 _MOST_GROUPS, _MOST_POLICIES, _MOST_SIZES = 24, 4, 8
 _RATES = {
@@ -40,7 +40,7 @@ _CONDITIONS = {
 }
 
 
-class Traced(NamedTuple):
+class LinkedRate(NamedTuple):
     """A rate over plans, with the addresses of the runs of its numerator and of its denominator."""
 
     rate: Rate
@@ -52,27 +52,27 @@ class CohortRow(NamedTuple):
     name: str
     link: str
     group: summary.Group
-    rates: dict[str, Traced]
-    gaps: dict[str, Traced]
+    rates: dict[str, LinkedRate]
+    gaps: dict[str, LinkedRate]
 
 
-class Standing(NamedTuple):
+class PolicyStanding(NamedTuple):
     """One policy against the conditions of a registered cohort, or else against the default ones."""
 
     name: str
     cohort: str | None
     policy: PolicyPromotion
-    conditions: list[tuple[str, Condition, Traced]]
+    conditions: list[tuple[str, Condition, LinkedRate]]
 
 
 class Compared(NamedTuple):
     name: str
     paired: Paired
-    rates: dict[str, Traced]
+    rates: dict[str, LinkedRate]
 
 
 class Cohorts:
-    def __init__(self, survey: Survey, index: Index) -> None:
+    def __init__(self, survey: Survey, index: RunIndex) -> None:
         self._index = index
         parts = sorted(
             (part for _, part in split(survey.plans, "policy", "version", "evidence")),
@@ -91,7 +91,7 @@ class Cohorts:
         pairs = sorted((one for one in survey.comparison.groups if one.pairs), key=lambda one: -one.pairs)
         self.comparisons = [self._compared(one, survey.plans) for one in pairs[:_MOST_POLICIES]]
         self.uncompared = len(pairs[_MOST_POLICIES:])
-        self.standings: list[Standing] = []
+        self.standings: list[PolicyStanding] = []
         self.unjudged = 0
         for assessment in survey.assessments:
             self._assess(assessment, survey.plans)
@@ -104,7 +104,7 @@ class Cohorts:
         )
         label = f"{name}, {group.evidence}"
 
-        def traced(part: str, title: str, test: Test) -> Traced:
+        def traced(part: str, title: str, test: Test) -> LinkedRate:
             return self._traced(f"{key}:{part}", label, title, test, plans)
 
         return CohortRow(
@@ -115,7 +115,7 @@ class Cohorts:
             {title: traced(part, title, test) for part, (title, test) in _GAPS.items()},
         )
 
-    def _by_size(self, name: str, plans: list[Member]) -> dict[str, Traced]:
+    def _by_size(self, name: str, plans: list[Member]) -> dict[str, LinkedRate]:
         title, test = _RATES["disagreement"], RATES["disagreement"]
         return {
             f"Target size {size}": self._traced(
@@ -129,7 +129,7 @@ class Cohorts:
             if size is not None
         }
 
-    def _calibration(self, row: CohortRow, plans: list[Member]) -> dict[str, Traced]:
+    def _calibration(self, row: CohortRow, plans: list[Member]) -> dict[str, LinkedRate]:
         bands = defaultdict(list)
         for plan in plans:
             if plan.probability is not None:
@@ -170,13 +170,13 @@ class Cohorts:
                 title, test = _CONDITIONS[condition.id], TESTS[condition.id]
                 traced = self._traced(f"{key}:{condition.id}", name, f"Counted for “{title}”", test, own)
                 conditions.append((title, condition, traced))
-            self.standings.append(Standing(name, cohort, policy, conditions))
+            self.standings.append(PolicyStanding(name, cohort, policy, conditions))
 
-    def _traced(self, key: str, cohort: str, title: str, test: Test, plans: Sequence[Member]) -> Traced:
+    def _traced(self, key: str, cohort: str, title: str, test: Test, plans: Sequence[Member]) -> LinkedRate:
         answers = [(plan.run, answer) for plan in plans if (answer := test(plan)) is not None]
         counted = self._index.tag(key, f"{title} ({cohort})", {run for run, answer in answers if answer})
         of = self._index.tag(f"of:{key}", f"Denominator: {title} ({cohort})", {run for run, _ in answers})
-        return Traced(measure(test, plans), link(counted), link(of))
+        return LinkedRate(measure(test, plans), link(counted), link(of))
 
 
 def _key(*names: str) -> str:

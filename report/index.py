@@ -55,7 +55,7 @@ class _Pool:
             self.size -= len(_json(self.numbers.popitem()[0])) + 1
 
 
-class Index:
+class RunIndex:
     def __init__(self) -> None:
         self._labels: dict[str, str] = {}
         # Verdicts and groups vary apart from each other, so two sets repeat far more often than one would.

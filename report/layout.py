@@ -48,7 +48,7 @@ def fill(
 
 
 def _contents(survey: Survey) -> dict[str, Any]:
-    runs = index.Index()
+    runs = index.RunIndex()
     sections = Sections(sorted(survey.runs, key=lambda run: -run.last_seq), runs)
     cohorts = Cohorts(survey, runs)
     return {

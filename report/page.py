@@ -13,7 +13,7 @@ from ..projections.stats import selection
 _NONSENSE = (Tampered, NotFound, TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 
 
-class Page(NamedTuple):
+class ReportPage(NamedTuple):
     """`failure` is why the ledger did not pass its audit, which the page says at its top."""
 
     html: str
@@ -36,7 +36,7 @@ def render_report(
     return build(ledger, as_of, run_filter(since, until, labels, status)).html
 
 
-def build(ledger: Ledger, as_of: When, only: Mapping[str, Any], **audit_options: Any) -> Page:
+def build(ledger: Ledger, as_of: When, only: Mapping[str, Any], **audit_options: Any) -> ReportPage:
     """`only` is a `run_filter`, and `audit_options` go to `Ledger.replay`."""
     with needs_extra("report", "The report"):
         from .layout import fill
@@ -51,9 +51,9 @@ def build(ledger: Ledger, as_of: When, only: Mapping[str, Any], **audit_options:
     except (Tampered, Refused) as failure:
         # A tampered ledger may hold anything, in any column. The verdict must be shown all the same.
         with suppress(*_NONSENSE):
-            return Page(fill(failure, survey(as_of), only, is_past=is_past), failure)
-        return Page(fill(failure, None, only, is_past=is_past), failure)
+            return ReportPage(fill(failure, survey(as_of), only, is_past=is_past), failure)
+        return ReportPage(fill(failure, None, only, is_past=is_past), failure)
     # The figures never rest on an entry that arrived after the audit.
     if as_of is None or (found := survey(as_of)).size > audit.entries:
         found = survey(audit.entries)
-    return Page(fill(audit, found, only, is_past=is_past), None)
+    return ReportPage(fill(audit, found, only, is_past=is_past), None)

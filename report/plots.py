@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ..formats.figures import counted, percent
 from ..projections.plans.cohorts.rates import Rate
-from .cohorts import Cohorts, Traced
+from .cohorts import Cohorts, LinkedRate
 from .index import link
-from .sections import MOST_CHARTED, MOST_ROUNDS, Breakdown, Bucket, Row, Sections
+from .sections import MOST_CHARTED, MOST_ROUNDS, Breakdown, Bucket, GroupRow, Sections
 
 _LEVELS = ("perfect", "minor", "moderate", "significant", "critical")
 _SCALES = (5, 10, 20, 40, 60, 80, 100)
@@ -64,7 +64,7 @@ def _shares(breakdown: Breakdown, measure: str) -> Dots | None:
     return _dots(marks, breakdown.left_out)
 
 
-def traced(rates: dict[str, Traced]) -> Dots | None:
+def traced(rates: dict[str, LinkedRate]) -> Dots | None:
     marks = [_share(name, one.rate, one.counted) for name, one in rates.items() if one.rate.of]
     return Dots(marks, _end(marks), 0) if marks else None
 
@@ -78,7 +78,7 @@ def _hardening(breakdown: Breakdown) -> Dots | None:
     return _dots([mark for row in breakdown.rows if (mark := _shift(row))], breakdown.left_out)
 
 
-def _shift(row: Row) -> Mark | None:
+def _shift(row: GroupRow) -> Mark | None:
     first, final = row.figures.first_score.mean, row.figures.final_score.mean
     if first is None or final is None:
         return None

@@ -10,7 +10,7 @@ from ..projections.plans.cohorts.rates import Rate, of_answers, rate
 from ..projections.stats import attention, figures, grouping, measures
 from ..projections.stats.facts import RunFacts
 from ..projections.stats.figures import Figures
-from .index import Index, link
+from .index import RunIndex, link
 
 MOST_GROUPS = 24
 MOST_CHARTED = 8
@@ -44,7 +44,7 @@ _MEASURES = {
 _OF_EVALUATORS = ("missed", "false_alarms")
 
 
-class Row(NamedTuple):
+class GroupRow(NamedTuple):
     name: str
     tag: str | None
     figures: Figures
@@ -56,7 +56,7 @@ class Row(NamedTuple):
 
 
 class Breakdown(NamedTuple):
-    rows: list[Row]
+    rows: list[GroupRow]
     left_out: int
 
 
@@ -76,14 +76,14 @@ class Alert(NamedTuple):
 
 
 class Sections:
-    def __init__(self, runs: Sequence[RunFacts], index: Index) -> None:
+    def __init__(self, runs: Sequence[RunFacts], index: RunIndex) -> None:
         """`runs` are newest first."""
         self._index = index
         self._runs = [run for run in runs if run.started]
         self._tallies = figures.Tallies()
         self._groups = {field: figures.grouped(self._runs, field) for field in grouping.FIELDS}
         self._tag_measures(self._runs, _MEASURES)
-        self.total = Row("All runs", None, self._tallies.figures(self._runs))
+        self.total = GroupRow("All runs", None, self._tallies.figures(self._runs))
         self.has_costs = any(run.usage and measures.completed(run) for run in self._runs)
         self.by = {field: self._breakdown(field) for field in grouping.FIELDS}
         self.alerts = [self._alert(*found) for found in attention.concerns(runs).items()]
@@ -123,12 +123,12 @@ class Sections:
         kept = names[-MOST_GROUPS:] if field == "month" else names[:MOST_GROUPS]
         return Breakdown([self._row(field, name) for name in kept], len(names) - len(kept))
 
-    def _row(self, field: str, name: str | None) -> Row:
+    def _row(self, field: str, name: str | None) -> GroupRow:
         members, key = self._groups[field][name], f"{field}:{name or ''}"
         shown = _NAMELESS[field] if name is None else clipped(name, 100)
         tag = self._tag(key, f"{field.title()}: {shown}", members, group=True)
         own = self._tag_measures(members, _OF_EVALUATORS, whose=f":{key}") if field == "evaluator" else {}
-        return Row(shown, tag, self._tallies.figures(members, name), own)
+        return GroupRow(shown, tag, self._tallies.figures(members, name), own)
 
     def _alert(self, concern: attention.Concern, members: list[RunFacts]) -> Alert:
         tag = self._tag(f"attention:{concern.key}", concern.title, members)

@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import Reason
 from ..formats.figures import counted, mean
 from ..formats.inert import clipped, paragraph
-from ..ledger.reads.stories import Moment, Story
+from ..ledger.reads.stories import Story, TimelineItem
 from ..projections.loops.status import LoopStatus
 from ..projections.outcomes.status import OutcomeStatus
 from ..projections.outcomes.words import happened
@@ -16,7 +16,7 @@ from ..projections.stats import measures
 from ..projections.stats.facts import FAILURES, RunFacts
 from ..schemas.event_types import REFUSED
 
-Cell = tuple[str, str]
+TonedText = tuple[str, str]
 Lines = list[tuple[str, str]]
 Block = tuple[str, str, Lines]
 _LOOP_TONES = {"complete": "good", "blocked": "bad", "active": "plain"}
@@ -28,7 +28,7 @@ _EMPTY = ("", "")
 _TEXT, _LINES, _PLANS = 500, 25, 10
 
 
-def cells(run: RunFacts) -> tuple[Cell, ...]:
+def cells(run: RunFacts) -> tuple[TonedText, ...]:
     """A run's row: its model, loop, shadow score, outcome and refusals."""
     model = clipped(run.model or run.family or "", 60)
     refusals = f"{run.refusals:,}" if run.refusals else ""
@@ -68,7 +68,7 @@ def short(count: int) -> str:
     return str(count) if count < 1000 else f"{count / 1000:.{int(count < 9950)}f}k"
 
 
-def tone(moment: Moment) -> str:
+def tone(moment: TimelineItem) -> str:
     return _EVENT_TONES.get(moment.type, "")
 
 
@@ -83,13 +83,13 @@ def duration(seconds: float) -> str:
     return f"{seconds / size:,.1f} {unit}".replace("-", "\N{MINUS SIGN}")
 
 
-def _loop_cell(run: RunFacts) -> Cell:
+def _loop_cell(run: RunFacts) -> TonedText:
     if run.loop is None:
         return _EMPTY if run.started else ("never started", "warn")
     return f"{run.loop.status}, {counted(run.loop.rounds, 'round')}", _LOOP_TONES[run.loop.status]
 
 
-def _score_cell(run: RunFacts) -> Cell:
+def _score_cell(run: RunFacts) -> TonedText:
     if run.score is None:
         return _EMPTY
     if run.score.advisory or run.score.stale:
@@ -97,7 +97,7 @@ def _score_cell(run: RunFacts) -> Cell:
     return f"{run.score.final:g}%", "good" if measures.perfect(run) else "bad"
 
 
-def _outcome_cell(run: RunFacts) -> Cell:
+def _outcome_cell(run: RunFacts) -> TonedText:
     if run.plans is None:
         return _EMPTY
     said = ", ".join(run.plans.outcomes)

@@ -20,7 +20,7 @@ from ..projections import engine
 from . import bodies
 from .access import RECORDING, Access, check_run
 from .description import Description
-from .group_commit import GroupCommit, Sent
+from .group_commit import GroupCommit, PendingAppend
 from .lanes import Lanes, while_connected
 from .problems import Problem, Unidentified
 
@@ -51,7 +51,7 @@ class Appends:
         caller = held.token if held else await self._access.admit(request, *RECORDING)
         try:
             draft = _Sender(request, caller).one(await request.body())
-            receipt = await self._commits.append(Sent(draft, held))
+            receipt = await self._commits.append(PendingAppend(draft, held))
         except (Refused, Unidentified):
             raise
         except LedgerError:

@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 from ..errors import LedgerError, Unavailable
 from ..formats.strict_json import MAX_BYTES, MIB
 from .lanes import while_connected
-from .problems import TooLarge, log
+from .problems import BodyTooLarge, log
 
 JSON = "application/json"
 ARRAY_END = b"\n]\n"
@@ -30,7 +30,7 @@ async def received(request: Request, *, unlimited: bool = False) -> AsyncIterato
 
     def check(size: int) -> None:
         if size > MAX_BYTES + _ENVELOPE and not unlimited:
-            raise TooLarge(
+            raise BodyTooLarge(
                 f"the request is larger than the limit of {MAX_BYTES // MIB} MiB. Store a digest or a link, "
                 "or send many events as application/x-ndjson, which has no limit."
             )

@@ -13,7 +13,7 @@ from ..schemas.event import Event
 from .arguments import Arguments
 from .problems import Problem
 
-Json = dict[str, Any]
+OpenApiObject = dict[str, Any]
 _COMPONENT = "#/components/schemas/"
 _EXAMPLE = {"type": "goal.created", "run": "fix-login", "data": {"objective": "Users can log in again"}}
 _ERRORS = {
@@ -50,9 +50,9 @@ class Description:
     def __init__(self) -> None:
         self._kinds: list[Any] = []
 
-    def append(self, result: Any, *, many: bool) -> Json:
+    def append(self, result: Any, *, many: bool) -> OpenApiObject:
         event = {"$ref": f"{_COMPONENT}Event"}
-        content: Json = {"application/json": {"schema": event, "example": _EXAMPLE}}
+        content: OpenApiObject = {"application/json": {"schema": event, "example": _EXAMPLE}}
         if many:
             array = {"type": "array", "items": event, "minItems": 1}
             content = {"application/json": {"schema": array, "example": [_EXAMPLE]}}
@@ -60,7 +60,7 @@ class Description:
         body = {"required": True, "content": content}
         return {"parameters": [_RETRY_KEY], "requestBody": body, **self._operation(result, "append or agent")}
 
-    def read(self, route: Route, arguments: Arguments) -> Json:
+    def read(self, route: Route, arguments: Arguments) -> OpenApiObject:
         scopes = "read, append or agent" if route.for_appenders else "read"
         operation = self._operation(route.result, scopes, "text/plain" if route.is_text else None)
         if route.method == "GET":
@@ -75,13 +75,13 @@ class Description:
         body = {"required": True, "content": _as_json(schema)}
         return {"parameters": in_path, "requestBody": body, **operation}
 
-    def listing(self, result: Any, arguments: Arguments) -> Json:
+    def listing(self, result: Any, arguments: Arguments) -> OpenApiObject:
         return {"parameters": self._parameters(arguments, []), **self._operation(result, "read")}
 
-    def page(self, arguments: Arguments) -> Json:
+    def page(self, arguments: Arguments) -> OpenApiObject:
         return {"parameters": self._parameters(arguments, []), **self._operation(str, "read", "text/html")}
 
-    def components(self) -> Json:
+    def components(self) -> OpenApiObject:
         _, results = msgspec.json.schema_components(self._kinds, ref_template=_COMPONENT + "{name}")
         errors = {
             status: {"description": text, "content": _as_json({"$ref": f"{_COMPONENT}Problem"})}
@@ -93,7 +93,7 @@ class Description:
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         }
 
-    def _operation(self, result: Any, scopes: str, media_type: str | None = None) -> Json:
+    def _operation(self, result: Any, scopes: str, media_type: str | None = None) -> OpenApiObject:
         self._kinds.append(Problem)
         answer = {
             "description": f"Needs the {scopes} scope.",
@@ -102,7 +102,7 @@ class Description:
         errors = {status: {"$ref": f"#/components/responses/{status}"} for status in _ERRORS}
         return {"security": [{"token": []}], "responses": {"200": answer, **errors}}
 
-    def _parameters(self, arguments: Arguments, in_path: list[str]) -> list[Json]:
+    def _parameters(self, arguments: Arguments, in_path: list[str]) -> list[OpenApiObject]:
         parameters = []
         for name, hint in arguments.hints.items():
             schema = self._schema(hint)
@@ -120,18 +120,18 @@ class Description:
             )
         return parameters
 
-    def _schema(self, kind: Any) -> Json:
+    def _schema(self, kind: Any) -> OpenApiObject:
         if (items := get_args(kind)) and Problem in get_args(items[0]):  # msgspec has no union of dataclasses
             return {"type": "array", "items": {"anyOf": [*map(self._schema, get_args(items[0]))]}}
         self._kinds.append(kind)
         return msgspec.json.schema_components([kind], ref_template=_COMPONENT + "{name}")[0][0]
 
 
-def _as_json(schema: Json) -> Json:
+def _as_json(schema: OpenApiObject) -> OpenApiObject:
     return {"application/json": {"schema": schema}}
 
 
-def _event_schemas() -> Json:
+def _event_schemas() -> OpenApiObject:
     """`Event`, and the models that it refers to under names of their own."""
     sendable = {name: engine.model(name) for name in engine.sendable()}
     models: list[type[BaseModel]] = [Event, *sendable.values()]

@@ -18,7 +18,7 @@ _MAX_GROUP = 100
 _MAX_WAITING = 256
 
 
-class Sent(NamedTuple):
+class PendingAppend(NamedTuple):
     """`by` is None where the token was checked already."""
 
     draft: Draft
@@ -30,10 +30,10 @@ class GroupCommit:
 
     def __init__(self, backend: LocalBackend, access: Access) -> None:
         self._backend, self._access = backend, access
-        self._waiting: list[tuple[Sent, asyncio.Future[Receipt | Exception]]] = []
+        self._waiting: list[tuple[PendingAppend, asyncio.Future[Receipt | Exception]]] = []
         self._writing: asyncio.Task[None] | None = None
 
-    async def append(self, sent: Sent) -> Receipt:
+    async def append(self, sent: PendingAppend) -> Receipt:
         if len(self._waiting) >= _MAX_WAITING:
             raise Busy("appends")
         future: asyncio.Future[Receipt | Exception] = asyncio.get_running_loop().create_future()
@@ -53,7 +53,7 @@ class GroupCommit:
                 if not future.cancelled():
                     future.set_result(answer)
 
-    def _answers(self, group: list[Sent]) -> list[Receipt | Exception]:
+    def _answers(self, group: list[PendingAppend]) -> list[Receipt | Exception]:
         try:
             return self._commit(group)
         except Exception as error:  # it is raised again in the request that it belongs to
@@ -61,7 +61,7 @@ class GroupCommit:
                 return [error] * len(group)
         return [answer for sent in group for answer in self._answers([sent])]  # one must not fail the rest
 
-    def _commit(self, group: list[Sent]) -> list[Receipt | Exception]:
+    def _commit(self, group: list[PendingAppend]) -> list[Receipt | Exception]:
         passes = {sent.by for sent in group if sent.by}
         reads = [tokens.key_of(held.token) for held in passes]
         with self._backend.writer.appending([sent.draft for sent in group], reads) as appender:

@@ -21,7 +21,7 @@ from ..formats import strict_json
 from ..formats.reply import read_reply
 from ..ledger.clerk import Clerk
 from ..projections.wording.replies import read_review
-from .mcp_tools import LoopTools, Reply, SealedTools
+from .mcp_tools import LoopTools, SealedTools, ToolResult
 
 _INSTRUCTIONS = """\
 An append-only ledger that decides whether a task is really done. You are the orchestrator: you record, and
@@ -102,7 +102,7 @@ def build_server(
         "evidence-ledger", instructions=_INSTRUCTIONS, version=version("evidence-ledger"), log_level="WARNING"
     )
     loop = LoopTools(clerk, ledger_name, only_run)
-    tools: list[Callable[..., Reply]] = [
+    tools: list[Callable[..., ToolResult]] = [
         *(loop.start_goal, loop.record_output, loop.record_findings, loop.choose_route, loop.read_status),
         *(loop.run_checks, loop.run_review, loop.read_findings, loop.reopen_goal),
     ]
@@ -120,7 +120,7 @@ def build_server(
     return server
 
 
-def _read(**arguments: Any) -> Reply:
+def _read(**arguments: Any) -> ToolResult:
     for name in arguments.keys() & _READERS.keys():
         if isinstance(arguments[name], str):
             with within(name):
@@ -128,11 +128,11 @@ def _read(**arguments: Any) -> Reply:
     return arguments
 
 
-def _explaining(tool: Callable[..., Reply]) -> Callable[..., Reply]:
+def _explaining(tool: Callable[..., ToolResult]) -> Callable[..., ToolResult]:
     """The SDK shows an agent the text of a ToolError, and of no other error."""
 
     @wraps(tool)
-    def call(**arguments: Any) -> Reply:
+    def call(**arguments: Any) -> ToolResult:
         try:
             return tool(**arguments)
         except LedgerError as error:

@@ -27,12 +27,14 @@ from ..projections.shadow import reads as shadow_reads
 from ..projections.wording.replies import read_review
 from ..schemas.base import AnyCase
 
-Run = Annotated[str | None, Field(description="As start_goal returned it. By default, this session's run.")]
-Model = Annotated[str | None, Field(description="The id of the model that the agent ran on.")]
+RunArgument = Annotated[
+    str | None, Field(description="As start_goal returned it. By default, this session's run.")
+]
+ModelArgument = Annotated[str | None, Field(description="The id of the model that the agent ran on.")]
 Simulated = Annotated[
     bool, Field(description="True if one agent has to play both roles. The run can then only end as blocked.")
 ]
-Reply = dict[str, Any]
+ToolResult = dict[str, Any]
 
 _NEXT = {
     "generator": "When the work is done, run the checks and call record_output.",
@@ -55,7 +57,7 @@ class LoopTools:
         ] = None,
         labels: Annotated[dict[str, str] | None, Field(description="For grouping runs.")] = None,
         simulated: Simulated = False,
-    ) -> Reply:
+    ) -> ToolResult:
         """Start a run with a goal, before any work. Returns the run's name, which the other tools take."""
         session = self.session(context)
         step = steps.start(
@@ -75,9 +77,9 @@ class LoopTools:
         context: Context,
         actor: Annotated[str, Field(description="The id of the agent that did the work, such as gen-1.")],
         output: SkipValidation[GeneratorOutput],
-        run: Run = None,
-        model: Model = None,
-    ) -> Reply:
+        run: RunArgument = None,
+        model: ModelArgument = None,
+    ) -> ToolResult:
         """Record the generator's output, which opens a round. Call it after the last edit.
 
         The ledger notes the git tree as it is now. To complete, the output needs a summary, artifacts (the
@@ -94,9 +96,9 @@ class LoopTools:
         context: Context,
         actor: Annotated[str, Field(description="The id of the evaluating agent, which is no generator.")],
         evaluation: SkipValidation[EvaluatorFindings],
-        run: Run = None,
-        model: Model = None,
-    ) -> Reply:
+        run: RunArgument = None,
+        model: ModelArgument = None,
+    ) -> ToolResult:
         """Record what a separate evaluator found in the round's output, exactly as it reported it.
 
         Any blocking, important or missing_evidence finding prevents completion until it is resolved.
@@ -110,14 +112,14 @@ class LoopTools:
         self,
         context: Context,
         route: Annotated[Literal["continue", "complete", "blocked"], AnyCase],
-        run: Run = None,
+        run: RunArgument = None,
         acceptance: Annotated[
             SkipValidation[AcceptanceList | None],
             Field(description="The goal's criteria that are met. Complete needs at least one."),
         ] = None,
         note: Annotated[str | None, Field(description="Why, above all when blocked.")] = None,
         simulated: Simulated = False,
-    ) -> Reply:
+    ) -> ToolResult:
         """End the round: continue with another, complete the goal, or stop as blocked.
 
         Complete is refused, with every reason, unless the evidence supports it. Make no edit after the
@@ -132,8 +134,8 @@ class LoopTools:
         self,
         context: Context,
         name: Annotated[str | None, Field(description="One of the policy's checks. By default, all.")] = None,
-        run: Run = None,
-    ) -> Reply:
+        run: RunArgument = None,
+    ) -> ToolResult:
         """Run the checks that the repository's policy requires, on the files as they are, and record them."""
         run = self.session(context).to_record(self.own(run))
         results = list(checks.run_checks(self.clerk, Path.cwd(), name, run=run))
@@ -141,7 +143,7 @@ class LoopTools:
         ran = [{field: getattr(result, field) for field in fields} for result in results]
         return {"checks": ran, **self._progress(results[0].run)}
 
-    def run_review(self, context: Context, run: Run = None) -> Reply:
+    def run_review(self, context: Context, run: RunArgument = None) -> ToolResult:
         """Have the policy's reviewer evaluate the round's output, and record what it says."""
         done = review.review(
             self.clerk, Path.cwd(), run=self.session(context).to_record(self.own(run), "output")
@@ -152,18 +154,18 @@ class LoopTools:
         self,
         context: Context,
         reason: Annotated[str, Field(description="What has come up.")],
-        run: Run = None,
-    ) -> Reply:
+        run: RunArgument = None,
+    ) -> ToolResult:
         """Withdraw a completion, so that the run takes another round or a late objection."""
         run = self.session(context).under_way(self.own(run))
         return self._recorded(steps.reopen(self.clerk, Path.cwd(), reason, run=run))
 
-    def read_status(self, context: Context, run: Run = None) -> Reply:
+    def read_status(self, context: Context, run: RunArgument = None) -> ToolResult:
         """Read a run's loop: whose turn it is, its open findings and checks, and what prevents complete."""
         run = steps.run_for(self.clerk, Path.cwd(), self.session(context).under_way(self.own(run)))
         return {"run": run, "loop": asdict(self.clerk.read(reads.loop_status, run=run))}
 
-    def read_findings(self, context: Context, run: Run = None) -> Reply:
+    def read_findings(self, context: Context, run: RunArgument = None) -> ToolResult:
         """List the findings that bear on a run, each with its id and its fate."""
         status = self.read_status(context, run)
         return {"run": status["run"], "findings": status["loop"]["all_findings"]}
@@ -185,10 +187,10 @@ class LoopTools:
             raise UsageError(f"this server works on the run {self._only_run!r} alone")
         return self._only_run or run
 
-    def _recorded(self, step: steps.Step | review.Reviewed) -> Reply:
+    def _recorded(self, step: steps.Step | review.Reviewed) -> ToolResult:
         return {**asdict(step.receipt), "warnings": step.warnings, **self._progress(step.run)}
 
-    def _progress(self, run: str) -> Reply:
+    def _progress(self, run: str) -> ToolResult:
         """After a step that went well, "complete cannot come now" would read like an error."""
         loop = asdict(self.clerk.read(reads.loop_status, run=run))
         step = _NEXT[loop["awaiting"]]
@@ -202,7 +204,7 @@ class SealedTools:
     def __init__(self, loop: LoopTools, folder: Path, runner: str) -> None:
         self._loop, self._folder, self._runner = loop, folder, runner
 
-    def seal_suite(self, context: Context, run: Run = None) -> Reply:
+    def seal_suite(self, context: Context, run: RunArgument = None) -> ToolResult:
         """Seal the hidden tests that this server was given, before any code is written for them."""
         from ..observers.shadow.sealing import seal_suite
 
@@ -215,8 +217,8 @@ class SealedTools:
         self,
         context: Context,
         commit: Annotated[str, Field(description="Such as HEAD. Uncommitted edits are not tested.")],
-        run: Run = None,
-    ) -> Reply:
+        run: RunArgument = None,
+    ) -> ToolResult:
         """Run the sealed tests on a commit. Returns only what an implementer may see of their failures."""
         from ..observers.shadow.executing import validate_commit
 

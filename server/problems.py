@@ -38,7 +38,7 @@ class Unidentified(Denied):
     """No token was given, or not one of this ledger's."""
 
 
-class TooLarge(Malformed):
+class BodyTooLarge(Malformed):
     pass
 
 
@@ -56,7 +56,7 @@ _STATUSES = {
     OutOfReach: 403,
     NotFound: 404,
     Refused: 409,
-    TooLarge: 413,
+    BodyTooLarge: 413,
     Malformed: 422,
     Tampered: 500,
     Unavailable: 503,

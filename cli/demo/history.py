@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ... import Ledger, Refused, ave_plan
 from . import samples
-from .samples import Event
+from .samples import SampleEvent
 
 
 class Model(NamedTuple):
@@ -79,7 +79,7 @@ def build(ledger: Ledger) -> None:
     work = [(team, area, task) for team, areas in _AREAS.items() for area in areas for task in _TASKS]
     chance.shuffle(work)
     runs = [_Run(chance, _START + timedelta(days=number), *job) for number, job in enumerate(work)]
-    batch: list[Event] = []
+    batch: list[SampleEvent] = []
     for run in runs:
         for event, is_false in run.events():
             if not is_false:
@@ -106,7 +106,7 @@ class _Run:
         self._plan_id: str | None = None
         self._completed = False
 
-    def events(self) -> Iterator[tuple[Event, bool]]:
+    def events(self) -> Iterator[tuple[SampleEvent, bool]]:
         """Each event, and whether it is a false claim."""
         for event in self._preparation():
             yield event, False
@@ -129,7 +129,7 @@ class _Run:
                 return
             yield self._event("route.selected", route="continue"), False
 
-    def outcome(self) -> Iterator[Event]:
+    def outcome(self) -> Iterator[SampleEvent]:
         if self._odds(0.08):
             return
         untested = not self._is_sealed or self._is_blind
@@ -147,7 +147,7 @@ class _Run:
             **(measured if self._odds(0.92) else {}),
         )
 
-    def _preparation(self) -> Iterator[Event]:
+    def _preparation(self) -> Iterator[SampleEvent]:
         labels = {"data": "synthetic", "team": self._team}
         yield self._event("goal.created", objective=self._objective, labels=labels) | {
             "occurred_at": self._began
@@ -171,7 +171,7 @@ class _Run:
             self._plan_id = plan["plan_id"]
             yield self._event("plan.frozen", plan=plan, inputs=inputs)
 
-    def _round(self, number: int, found: list[str]) -> Iterator[Event]:
+    def _round(self, number: int, found: list[str]) -> Iterator[SampleEvent]:
         if self._is_sealed and number > 1:
             yield self._event("hardening.started")
             self._failing = [test for test in self._failing if self._odds(0.45)]
@@ -188,7 +188,7 @@ class _Run:
         findings = {"blocking": [{"summary": finding} for finding in found]}
         yield self._step("evaluator.findings", self._other, 30_000, findings=findings, checks=checks)
 
-    def _step(self, event_type: str, model: Model, usual_tokens: int, **data: Any) -> Event:
+    def _step(self, event_type: str, model: Model, usual_tokens: int, **data: Any) -> SampleEvent:
         tokens = round(usual_tokens * self._sizes.lognormvariate(0, 0.5))
         usage = {
             "input_tokens": tokens - tokens // 10,
@@ -198,7 +198,7 @@ class _Run:
         actor = {"id": event_type.partition(".")[0], **model.role()}
         return self._event(event_type, **data, usage=usage) | {"actor": actor}
 
-    def _event(self, event_type: str, **data: Any) -> Event:
+    def _event(self, event_type: str, **data: Any) -> SampleEvent:
         return {"type": event_type, "run": self._name, "data": data}
 
     def _odds(self, probability: float) -> bool:

@@ -7,11 +7,11 @@ import orjson
 
 from ...projections.plans.digests import work_unit_digest
 
-Event = dict[str, Any]
+SampleEvent = dict[str, Any]
 _FILES = resources.files(__package__) / "files"
 
 
-def events(name: str) -> list[Event]:
+def events(name: str) -> list[SampleEvent]:
     return [orjson.loads(line) for line in (_FILES / name).read_bytes().splitlines()]
 
 

@@ -10,7 +10,7 @@ from ...projections.shadow.state import Cast
 from .. import terminal
 
 ROLE = "MODEL[=FAMILY]"
-Role = str | dict[str, str]
+RoleArgument = str | dict[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +25,14 @@ class JudgedPair:
     result: str
 
 
-def role(text: str | None) -> Role | None:
+def role(text: str | None) -> RoleArgument | None:
     if text is None or "=" not in text:
         return text
     model, _, family = text.rpartition("=")
     return {"model": model, "family": family}
 
 
-def review(text: str) -> dict[str, Role | None]:
+def review(text: str) -> dict[str, RoleArgument | None]:
     reviewer, found, reviewed = text.partition(",")
     if not found:
         raise UsageError(f"--review takes REVIEWER,REVIEWED, such as gpt-5,implementer, not {text!r}")

@@ -11,7 +11,7 @@ from ...formats import dates, spreadsheet
 from ...formats.keys import plain_key
 from ...projections.plans.records import COSTS
 
-Event = dict[str, Any]
+RowEvent = dict[str, Any]
 TARGETS = ("run", "plan_id")
 _OF_PLANS = ("arm", "actual_choice_id", "verified_utility", *COSTS)
 _FLAGS = ("escaped_defect", "high_risk_escape")
@@ -40,7 +40,7 @@ class RowReader:
             "observed_at": lambda cell: _date(cell, order, zone),
         }
 
-    def event(self, cells: list[str], reason: str | None) -> Event | None:
+    def event(self, cells: list[str], reason: str | None) -> RowEvent | None:
         """None for a row that tells nothing yet. Raises Malformed."""
         data = self._values(cells)
         if _TOLD.isdisjoint(data):
@@ -74,30 +74,30 @@ class RowReader:
         return values
 
 
-def as_observed(event: Event) -> Event:
+def as_observed(event: RowEvent) -> RowEvent:
     """A first outcome needs no reason, and a plan's cannot hold one."""
     return _without(event, "reason") if event["type"] == "outcome.observed" else event
 
 
-def second_reading(event: Event, codes: list[str]) -> Event | None:
+def second_reading(event: RowEvent, codes: list[str]) -> RowEvent | None:
     """What else a row can mean, once it was turned away for these reasons."""
     if codes == ["outcome.no_run"] and (composed := normalize("NFC", event["run"])) != event["run"]:
         return event | {"run": composed}  # macOS may save an accent apart from its letter
     return _as_amendment(event) if codes == ["outcome.duplicate"] else None
 
 
-def _as_amendment(event: Event) -> Event | None:
+def _as_amendment(event: RowEvent) -> RowEvent | None:
     """What a plan's row says once the plan has an outcome, if it gives a reason."""
     if event["type"] != "outcome.observed" or "reason" not in event["data"]:
         return None
     return _without(event, "observed_at", "precision") | {"type": "outcome.amended"}
 
 
-def _without(event: Event, *names: str) -> Event:
+def _without(event: RowEvent, *names: str) -> RowEvent:
     return event | {"data": {name: value for name, value in event["data"].items() if name not in names}}
 
 
-def _of_plan(data: dict[str, Any]) -> Event:
+def _of_plan(data: dict[str, Any]) -> RowEvent:
     if cost := {name: data.pop(name) for name in COSTS if name in data}:
         data["actual_cost"] = cost
     # The ledger moves an outcome to its plan's run.

@@ -18,7 +18,7 @@ from ...errors import Malformed, Reason, Refused, UsageError, within
 from ...formats import dates, files, spreadsheet
 from ..clerk import Clerk
 from ..reads.rehearsal import MOST_EVENTS, rehearse
-from .outcome_rows import TARGETS, Event, RowReader, as_observed, second_reading
+from .outcome_rows import TARGETS, RowEvent, RowReader, as_observed, second_reading
 
 _MOST_PROBLEMS = 20
 
@@ -61,7 +61,7 @@ class _Rehearsal:
 
     def events(
         self, sheet: spreadsheet.Sheet, reader: RowReader, reason: str | None
-    ) -> Iterator[tuple[int, Event]]:
+    ) -> Iterator[tuple[int, RowEvent]]:
         seen: dict[tuple[object, ...], tuple[int, int]] = {}
         for line, cells in sheet.rows:
             if len(self.problems) >= _MOST_PROBLEMS:
@@ -83,7 +83,7 @@ class _Rehearsal:
             else:
                 self.counts["known"] += 1
 
-    def try_out(self, rows: list[tuple[int, Event]]) -> None:
+    def try_out(self, rows: list[tuple[int, RowEvent]]) -> None:
         again, events = [], [as_observed(event) for _, event in rows]
         for (line, row), event, answer in zip(
             rows, events, self._clerk.read(rehearse, events=events), strict=True

@@ -11,10 +11,10 @@ from typing import Any
 
 from ...errors import Malformed, UsageError
 from ...formats import files
-from ...projections.shadow.parts import as_events, in_parts
 from ...projections.shadow.readers import detect, documents
 from ...projections.shadow.readers.cases import TestReport
 from ...projections.shadow.report_document import ShadowReport, is_report
+from ...projections.shadow.splitting import as_events, in_parts
 from ...schemas.base import validate
 from .source import Found, Source, Target, fingerprint
 

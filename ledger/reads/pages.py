@@ -34,7 +34,7 @@ class StoredEntry:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class EventPage:
     """Ask for the next page with `after` set to `next`. The reader has caught up when that is `size`."""
 
     events: tuple[StoredEntry, ...]
@@ -42,7 +42,7 @@ class Page:
     size: int
 
 
-def events(history: StoredHistory, after: int = 0, limit: int = 100, run: str | None = None) -> Page:
+def events(history: StoredHistory, after: int = 0, limit: int = 100, run: str | None = None) -> EventPage:
     """The entries past the position `after`, in order. A page of large ones is shorter than `limit`."""
     if after < 0 or not 1 <= limit <= MAX_LIMIT:
         raise UsageError(f"after must be 0 or more, and limit from 1 to {MAX_LIMIT}")
@@ -52,5 +52,5 @@ def events(history: StoredHistory, after: int = 0, limit: int = 100, run: str | 
         found.append(StoredEntry(*entry))
         characters += len(entry.data)
         if len(found) == limit or characters > _MAX_CHARACTERS:
-            return Page(tuple(found), entry.seq, history.size)
-    return Page(tuple(found), max(after, history.size), history.size)
+            return EventPage(tuple(found), entry.seq, history.size)
+    return EventPage(tuple(found), max(after, history.size), history.size)

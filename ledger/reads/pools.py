@@ -46,16 +46,16 @@ def track_records(
     entry = cache(past.entry)
     oldest = times.to_micros(moment) - max_age_days * _DAY
 
-    def is_recent(approval: approvals.Approval) -> bool:
+    def is_recent(approval: approvals.ScoredApproval) -> bool:
         first = entry(approval.entries[0])
         return times.to_micros(first.occurred_at or first.recorded_at) >= oldest
 
-    found: dict[str, list[approvals.Approval]] = {name: [] for name in verifiers}
+    found: dict[str, list[approvals.ScoredApproval]] = {name: [] for name in verifiers}
     for approval in approvals.in_domain(past, domain):
         for name in approval.names & found.keys():
             found[name] += [approval] if is_recent(approval) else []
 
-    def reliability(own: list[approvals.Approval]) -> dict[str, Any]:
+    def reliability(own: list[approvals.ScoredApproval]) -> dict[str, Any]:
         held, cited = sum(one.held for one in own), sorted({seq for one in own for seq in one.entries})
         return {
             "basis": "live_outcomes" if own else "unknown",

@@ -24,7 +24,7 @@ _STORY_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class TimelineItem:
     """An entry in words. One with no `seq` stands for entries that were left out."""
 
     seq: int | None
@@ -44,7 +44,7 @@ class Story:
     """`status` is None for a run that has only refusals, and for the ledger's own entries."""
 
     status: RunStatus | None
-    moments: tuple[Moment, ...]
+    moments: tuple[TimelineItem, ...]
 
 
 def story(history: StoredHistory, run: str) -> Story:
@@ -72,7 +72,7 @@ def _kept(entries: Iterator[Entry]) -> Iterator[Entry | int]:
     yield from last
 
 
-def _moments(kept: Iterable[Entry | int]) -> Iterator[Moment]:
+def _moments(kept: Iterable[Entry | int]) -> Iterator[TimelineItem]:
     room = _STORY_CHARACTERS
     for entry in kept:
         if isinstance(entry, Entry):
@@ -80,10 +80,12 @@ def _moments(kept: Iterable[Entry | int]) -> Iterator[Moment]:
             room -= moment.size
             yield moment
         elif entry:
-            yield Moment(None, "", f"{counted(entry, 'entry', 'entries')} left out", "", "`log` has all.", ())
+            yield TimelineItem(
+                None, "", f"{counted(entry, 'entry', 'entries')} left out", "", "`log` has all.", ()
+            )
 
 
-def _moment(entry: Entry, *, in_full: bool) -> Moment:
+def _moment(entry: Entry, *, in_full: bool) -> TimelineItem:
     (said, found), most = told(entry), _LINES if in_full else 0
     lines = [(clipped(name, 60), paragraph(text, _TEXT)) for name, text in found[:most]]
     if len(found) > most:
@@ -91,4 +93,4 @@ def _moment(entry: Entry, *, in_full: bool) -> Moment:
     if entry.occurred_at:
         lines.append(("claimed time", f"{entry.occurred_at[:19].replace('T', ' ')} UTC"))
     said = paragraph(said, _TEXT if in_full else 80)
-    return Moment(entry.seq, entry.recorded_at, entry.type, actor(entry), said, tuple(lines))
+    return TimelineItem(entry.seq, entry.recorded_at, entry.type, actor(entry), said, tuple(lines))

@@ -12,7 +12,7 @@ from ...formats.files import StrPath
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
 from ...projections.shadow import reads
-from ...projections.shadow.parts import as_events, in_parts
+from ...projections.shadow.splitting import as_events, in_parts
 from ...projections.shadow.status import ShadowStatus
 from ...projections.shadow.verdict import UNSOUND
 from .. import git, recording

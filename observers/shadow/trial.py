@@ -21,7 +21,7 @@ from .languages.source import Sources
 from .room import make_room
 from .sandbox import Sandbox
 from .seal import Seal
-from .watch import Watch
+from .watch import WorkspaceWatch
 from .workspace import Workspace, disposable
 
 _MAY_HOLD_NAMESAKES = re.compile(r"_test\.go$|\.rs$|(?:test|spec).*\.[cm]?[jt]sx?$")
@@ -51,7 +51,7 @@ class Validation:
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class SuiteTrial:
     report: TestReport
     unreadable: str | None
     code: int | None
@@ -75,7 +75,7 @@ def run_trial(
     sources: Sources,
     changed: Mapping[str, str] | None,
     log: IO[bytes] | None = None,
-) -> Trial:
+) -> SuiteTrial:
     """`changed` are texts to put in place of sealed files. With None, every sealed file is left out."""
     with disposable(how.root, how.commit) as workspace:
         tree = workspace.tree
@@ -98,7 +98,7 @@ def run_trial(
         placed = {tree / into / path for path in seal.hashes}
         for stale in set(_matches(tree, launch.reports)) - placed:
             stale.unlink()  # a report that the commit brought is not this run's
-        watch = Watch(seal, sources, tree / into, own_command=not how.runner)
+        watch = WorkspaceWatch(seal, sources, tree / into, own_command=not how.runner)
         code = _run(how, workspace, launch, log)
         rewritten = watch.rewritten() if changed == {} else None
         found = [path for path in _matches(tree, launch.reports) if path not in placed]
@@ -107,7 +107,7 @@ def run_trial(
         )
     places = {str(tree / into): str(seal.folder), str(tree): str(how.root)}
     cases = tuple(_relocated(case, places, f"{tree}{os.sep}") for case in report.cases)
-    return Trial(
+    return SuiteTrial(
         TestReport(cases, report.not_executed),
         unreadable,
         code,

@@ -11,11 +11,11 @@ from .authorship import Authorship
 from .control import DATA, SUFFIXES, Controlled, Tests, control
 from .seal import Seal
 from .secrecy import Secrets
-from .trial import Trial, Validation, run_trial
+from .trial import SuiteTrial, Validation, run_trial
 
 
 @dataclass(frozen=True, slots=True)
-class Observed:
+class ObservedExecution:
     report: TestReport
     own: tuple[Case, ...]
     """The commit's own tests, which the command ran too."""
@@ -23,7 +23,7 @@ class Observed:
     was_committed: bool
 
 
-def observe(how: Validation, seal: Seal, is_listed: bool, log: IO[bytes] | None) -> Observed:
+def observe(how: Validation, seal: Seal, is_listed: bool, log: IO[bytes] | None) -> ObservedExecution:
     sources = seal.texts(SUFFIXES)
     if how.runner and not how.runner.files(sources):
         raise UsageError(f"{seal.folder} holds no file of tests that this runner knows")
@@ -52,10 +52,10 @@ def observe(how: Validation, seal: Seal, is_listed: bool, log: IO[bytes] | None)
         return again.report.cases, is_whole and all(case.status == "passed" for case in again.report.cases)
 
     controlled = None if trouble else control(tests, trial.namesakes, cases, rerun)
-    return Observed(TestReport(cases, trouble), tuple(own.values()), controlled, trial.was_committed)
+    return ObservedExecution(TestReport(cases, trouble), tuple(own.values()), controlled, trial.was_committed)
 
 
-def _hints(how: Validation, trial: Trial) -> str:
+def _hints(how: Validation, trial: SuiteTrial) -> str:
     if trial.set_aside and not how.into:
         return f". The commit's own files in {trial.into} were left out; --into shares a folder"
     if trial.report.cases and not trial.unreadable:
@@ -63,7 +63,7 @@ def _hints(how: Validation, trial: Trial) -> str:
     return ". Its --log shows why" + ("" if how.runner else ". Its workspace holds only what is committed")
 
 
-def _is_a_later_complaint(trial: Trial, own: dict[str, Case], shows_gaps: bool) -> bool:
+def _is_a_later_complaint(trial: SuiteTrial, own: dict[str, Case], shows_gaps: bool) -> bool:
     """Exit code 1 may be for something beside the tests, such as too little coverage.
 
     It could also hide tests that never ran, unless their absence would show.

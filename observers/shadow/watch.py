@@ -18,7 +18,7 @@ _IMPORT = re.compile(r"^[ \t]*(?:(?:import|from|use) (?:\([^)]*\)|\{[^}]*\}|.)*|
 _TOKEN = re.compile(r"([0-9]*\.?[0-9]+)|(\w+|[=!<>])")
 
 
-class Watch:
+class WorkspaceWatch:
     """Made just before the run. `copy` is where the suite is in the workspace."""
 
     def __init__(self, seal: Seal, code: Sources, copy: Path, *, own_command: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ...schemas.base import AnyCase, Instant, Name, Open, Text
-from .fields import Amount, Digest, Maturity, PositiveCount, Revision
+from .fields import Amount, Maturity, PositiveCount, PrefixedDigest, Revision
 from .inputs import NamedVerifier
 
 
@@ -13,11 +13,11 @@ class PlanBinding(Open):
     repository: Name
     source_revision_sha: Revision
     captured_at: Instant
-    input_digest: Digest
+    input_digest: PrefixedDigest
     input_refs: list[str] = Field(default_factory=list)
 
 
-class Policy(Open):
+class PlanPolicy(Open):
     id: Name
     version: Name
     maturity: Maturity
@@ -51,7 +51,7 @@ class AdaptivePlan(Open):
     plan_id: Name
     mode: Annotated[str, AnyCase] = "shadow"
     binding: PlanBinding
-    policy: Policy
+    policy: PlanPolicy
     hard_gates: list[HardGate] = Field(min_length=1)
     eligible_choices: list[Choice]
     recommendation: Recommendation

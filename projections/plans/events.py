@@ -10,7 +10,7 @@ from ...schemas.base import Closed, Instant, Name, Since, Text
 from ..outcomes.events import OutcomeWord
 from . import digests
 from .documents import AdaptivePlan, VerificationResult
-from .fields import Amount, Digest, Maturity, PositiveCount, RiskClass, Share
+from .fields import Amount, Maturity, PositiveCount, PrefixedDigest, RiskClass, Share
 from .inputs import PlanInputs
 
 
@@ -96,7 +96,7 @@ class OutcomeObserved(Measurements):
     precision: Annotated[Precision | None, Since(2)] = Field(
         default=None, description="observed_at is only the start of this much time."
     )
-    plan_digest: Digest | None = None
+    plan_digest: PrefixedDigest | None = None
     imported: bool = Field(
         default=False, description="It is history: with no observed_at, its time is unknown."
     )

@@ -15,8 +15,8 @@ from ..records import Cell, Record, Table, own_run, the_ledger
 from .tracing import Traced, traced
 
 Timing = Literal["anchored", "recorded", "declared", "hindsight", "pending"]
-Evidence = Literal["pre_outcome", "unproven", "dry_run"]
-Verdict = Literal["passed", "failed"]
+EvidenceClass = Literal["pre_outcome", "unproven", "dry_run"]
+VerificationVerdict = Literal["passed", "failed"]
 COSTS = ("project_spend_usd", "compute_units", "review_units", "human_attention_units")
 
 
@@ -69,7 +69,7 @@ class Plan(Traced, frozen=True):
     """The earliest timestamp that covers it."""
     anchored_at: str | None = None
     """The same, but no earlier than a sign of its outcome which that timestamp covers too."""
-    first_attempt: Verdict | None = None
+    first_attempt: VerificationVerdict | None = None
     outcome: Outcome | None = None
     arms: tuple[Outcome, ...] = ()
     """The results of single choices, each named by its `actual_choice_id`."""
@@ -102,7 +102,7 @@ class Plan(Traced, frozen=True):
         return "declared" if self.known_at >= self.captured_at else "hindsight"
 
     @property
-    def evidence(self) -> Evidence:
+    def evidence(self) -> EvidenceClass:
         if self.maturity != "N3":
             return "dry_run"
         in_time = self.timing in ("anchored", "recorded", "pending")
@@ -144,7 +144,7 @@ class Subject(Traced, frozen=True):
     refused_at: str | None = None
     """The earliest sign in a refusal, which counts against the plans frozen after it."""
     undated: bool = False
-    first_attempt: Verdict | None = None
+    first_attempt: VerificationVerdict | None = None
     first_attempt_seq: int = 0
 
 

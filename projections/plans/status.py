@@ -7,7 +7,7 @@ from ...errors import Reason
 from ...formats import times
 from ..records import View
 from . import subjects
-from .records import Evidence, Plan, Timing
+from .records import EvidenceClass, Plan, Timing
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class PlanStatus:
     outcome: str | None
     escaped_defect: bool | None
     timing: Timing
-    evidence: Evidence
+    evidence: EvidenceClass
     warnings: tuple[Reason, ...]
     arms: dict[str, str] = field(default_factory=dict)
     days_late: float | None = None

@@ -39,7 +39,7 @@ def spelled(word: Any) -> Any:
 
 
 _AnySpelling = BeforeValidator(spelled)
-Status = Annotated[Literal["passed", "failed", "errored", "skipped", "unfinished"], _AnySpelling]
+CaseStatus = Annotated[Literal["passed", "failed", "errored", "skipped", "unfinished"], _AnySpelling]
 Category = Annotated[
     Literal["happy_path", "edge_case", "error_handling", "security", "unknown"], _AnySpelling
 ]
@@ -65,7 +65,7 @@ def settled(role: str | ModelRole) -> dict[str, Any]:
     return {"model": model, "families": list(families_of(model, family))}
 
 
-class Review(Closed):
+class DeclaredReview(Closed):
     reviewer: Role
     of: Role = Field(description="A model, or the name of a role, such as `implementer`.")
 
@@ -80,7 +80,7 @@ class RolesDeclared(Closed):
     seal_authors: Annotated[list[Role], Field(min_length=1, max_length=64)]
     specifier: Role | None = None
     validator: Role | None = None
-    reviews: Annotated[list[Review], Field(max_length=64)] = Field(default_factory=list)
+    reviews: Annotated[list[DeclaredReview], Field(max_length=64)] = Field(default_factory=list)
     on_violation: Annotated[Literal["abort", "advisory"], AnyCase] = "abort"
     max_cycles: Annotated[int, Field(ge=0)] | None = None
 
@@ -147,7 +147,7 @@ class TestResult(Open):
     """Only `passed` passes."""
 
     name: Text
-    status: Status
+    status: CaseStatus
     suite: Name | None = Field(None, description="Needed only where several suites are sealed.")
     category: Category | None = None
     expected: Any = None
@@ -163,7 +163,7 @@ class ControlRun(Closed):
     note: Text | None = Field(None, description="What was not shown. It names no test.")
 
 
-class Observation(Closed):
+class ExecutionObservation(Closed):
     """Set by `shadow validate`, which ran the tests itself."""
 
     commit: Name
@@ -173,7 +173,7 @@ class Observation(Closed):
     sandbox: Annotated[Name | None, Since(2)] = Field(None, description="The program that confined it.")
 
 
-class Part(Closed):
+class ExecutionPart(Closed):
     """An execution that is too large for one event comes in parts. The last one says all but the tests."""
 
     number: Annotated[int, Field(ge=1)]
@@ -189,8 +189,8 @@ class TestsExecuted(Closed):
     workspace_isolation: Annotated[Literal["strict", "legacy"], AnyCase] | None = None
     revision: Name | None = Field(None, description="The code that was tested, such as a git tree id.")
     not_executed: Text | None = Field(None, description="Why a suite failed to load or to finish.")
-    observed: Observation | None = None
-    part: Annotated[Part | None, Since(2)] = None
+    observed: ExecutionObservation | None = None
+    part: Annotated[ExecutionPart | None, Since(2)] = None
 
 
 class HardeningStarted(Closed):

@@ -15,7 +15,7 @@ from .conformance import SEAL_BROKEN
 from .names import Listing
 from .records import NAMES, RESULTS, all_suites, listed_key, part_key, plain_hash, users_key
 from .shards import Sent, tallied
-from .state import Execution, Names, Results, Shadow, Suite
+from .state import Execution, ExecutionResults, Names, Shadow, Suite
 from .tally import Suites
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ EXPOSED = Reason(
     "read them. Seal new tests in a new run, and execute them in a disposable workspace.",
 )
 _UNFOUNDED = "the results do not depend on the sealed tests as they are written"
-_NONE = Results()
+_NONE = ExecutionResults()
 _MAX_WHY = 300
 
 
@@ -55,7 +55,7 @@ def _suites(listed: tuple[tuple[str, Names | None], ...], rules: int) -> Suites:
 def executed(view: View, shadow: Shadow, event: Recorded[TestsExecuted]) -> Generator[Write, None, Shadow]:
     run, data, suites = event.run, event.data, suites_of(view, event, shadow)
     parts = [
-        Results(
+        ExecutionResults(
             tuple(tally.result_of(test, suites.home(test.suite, test.name) or "") for test in data.sealed),
             None if data.open is None else tally.unsealed(data.open),
         )
@@ -69,14 +69,14 @@ def executed(view: View, shadow: Shadow, event: Recorded[TestsExecuted]) -> Gene
     return (yield from _executed(view, replace(shadow, parts=0), event, suites, _joined(parts)))
 
 
-def _joined(parts: list[Results]) -> Results:
+def _joined(parts: list[ExecutionResults]) -> ExecutionResults:
     opened = [part.open for part in parts if part.open is not None]
     sealed = tuple(result for part in parts for result in part.sealed)
-    return Results(sealed, tuple(result for part in opened for result in part) if opened else None)
+    return ExecutionResults(sealed, tuple(result for part in opened for result in part) if opened else None)
 
 
 def _executed(
-    view: View, shadow: Shadow, event: Recorded[TestsExecuted], suites: Suites, sent: Results
+    view: View, shadow: Shadow, event: Recorded[TestsExecuted], suites: Suites, sent: ExecutionResults
 ) -> Generator[Write, None, Shadow]:
     run, data, own = event.run, event.data, sent.sealed
     control = data.observed.control if data.observed else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..records import View
 from .records import NAMES, behaviours_key
 from .shards import latest_results
-from .state import Names, Result, Reveal, Shadow
+from .state import CaseResult, Names, Reveal, Shadow
 
 _UNEXPLAINED = {
     "skipped": "the test was skipped",
@@ -54,11 +54,11 @@ def feedback(view: View, run: str, shadow: Shadow) -> Feedback:
     )
 
 
-def explanation(result: Result) -> str:
+def explanation(result: CaseResult) -> str:
     return result.message or _UNEXPLAINED.get(result.status, "")
 
 
-def _each(results: Iterable[Result]) -> Iterator[Result]:
+def _each(results: Iterable[CaseResult]) -> Iterator[CaseResult]:
     """A test's failing cases, and the test itself unless it only says what the first of them does."""
     for test in results:
         if not test.cases or _details(test) != _details(test.cases[0]):
@@ -66,11 +66,11 @@ def _each(results: Iterable[Result]) -> Iterator[Result]:
         yield from test.cases
 
 
-def _details(result: Result) -> tuple[str, str, str]:
+def _details(result: CaseResult) -> tuple[str, str, str]:
     return result.expected, result.actual, result.message
 
 
-def _failure(result: Result, reveal: Reveal) -> Failure:
+def _failure(result: CaseResult, reveal: Reveal) -> Failure:
     details = (result.expected, result.actual, explanation(result))
     assertion = result.assertion if reveal == "assertions" else None
     expected, actual, message = (detail or None for detail in details)

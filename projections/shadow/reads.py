@@ -14,7 +14,7 @@ from . import status as scores
 from .feedback import Feedback
 from .records import SHADOW_SCORES, all_suites
 from .seals import SealMatch
-from .state import Result, Shadow
+from .state import CaseResult, Shadow
 from .status import ShadowStatus
 
 
@@ -71,7 +71,7 @@ def shadow_report(history: History, run: str | None = None) -> dict[str, Any]:
     for failure in history.event(shadow.imported.seq).data.report.failures:
         category = failure.category if failure.category in CATEGORIES else None
         expected, actual, message = map(tally.text, (failure.expected, failure.actual, failure.message))
-        failures.append(Result("", failure.test_name, "failed", category, expected, actual, message))
+        failures.append(CaseResult("", failure.test_name, "failed", category, expected, actual, message))
     return reports.of_import(run, shadow.imported, verdict, failures)
 
 

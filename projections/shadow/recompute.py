@@ -12,7 +12,7 @@ from . import score
 from .conformance import SEAL_BROKEN
 from .executions import EXPOSED
 from .independence import UNKNOWN, WEAK
-from .state import Counts, Imported, Player
+from .state import Counts, ImportedReport, Player
 from .verdict import NOT_EXECUTED, independence_of, not_executed
 
 if TYPE_CHECKING:
@@ -28,14 +28,14 @@ _REVEALS = ("count", "name", "category", "message", "assertion", "failure_messag
 _ROUNDING = 0.051
 
 
-def recompute(seq: int, document: ShadowReport, families: Mapping[str, Any]) -> Imported:
+def recompute(seq: int, document: ShadowReport, families: Mapping[str, Any]) -> ImportedReport:
     """Where a report's counts disagree with each other, the worst reading stands."""
     claims, stated, hardening = document.report, document.sealed_tests, document.hardening
     failed = max(stated.failed, stated.total - stated.passed, len(document.failures))
     counts = Counts(max(failed, min(stated.total, stated.passed + failed)), failed)
     cycles = (hardening and hardening.cycles_completed) or 0
     initial = hardening.initial_shadow_score if hardening else None
-    report = Imported(
+    report = ImportedReport(
         seq,
         counts,
         Player(claims.implementer_model, tuple(families["implementer"])),
@@ -80,7 +80,7 @@ def _advisory(
         yield Reason("shadow.reported_advisory", f"the report calls itself advisory: {why}")
 
 
-def _misplaced(document: ShadowReport, _: Imported) -> Iterator[str]:
+def _misplaced(document: ShadowReport, _: ImportedReport) -> Iterator[str]:
     root = document.__pydantic_extra__ or {}
     for name in _PROVENANCE:
         if name in root:
@@ -89,7 +89,7 @@ def _misplaced(document: ShadowReport, _: Imported) -> Iterator[str]:
         yield "seal_families is no field of a report; it is report.seal_author_families."
 
 
-def _miscounted(document: ShadowReport, report: Imported) -> Iterator[str]:
+def _miscounted(document: ShadowReport, report: ImportedReport) -> Iterator[str]:
     claims, stated = document.report, document.sealed_tests
     for name, part in (("sealed_tests", stated), ("open_tests", document.open_tests)):
         if part and part.passed + part.failed != part.total:
@@ -105,7 +105,7 @@ def _miscounted(document: ShadowReport, report: Imported) -> Iterator[str]:
         yield f"report.level is {claims.level[:40]}, but the counts make it {score.level(counts)}."
 
 
-def _misjudged(document: ShadowReport, report: Imported) -> Iterator[str]:
+def _misjudged(document: ShadowReport, report: ImportedReport) -> Iterator[str]:
     claims, found = document.report, independence_of(report.reasons)
     if claims.independence not in (None, found):
         why = next((r.message for r in report.reasons if r.code in (WEAK, UNKNOWN)), "no family is shared.")
@@ -118,7 +118,7 @@ def _misjudged(document: ShadowReport, report: Imported) -> Iterator[str]:
             yield f"report.advisory is not true, but must be: {reason.message}"
 
 
-def _hardening(document: ShadowReport, report: Imported) -> Iterator[str]:
+def _hardening(document: ShadowReport, report: ImportedReport) -> Iterator[str]:
     if (stated := document.hardening) is None:
         return
     final = score.shown(report.counts)
@@ -134,7 +134,7 @@ def _hardening(document: ShadowReport, report: Imported) -> Iterator[str]:
         yield f"hardening.max_reveal is {stated.max_reveal!s:.40}, which is no reveal level."
 
 
-def _unearned(document: ShadowReport, report: Imported) -> Iterator[str]:
+def _unearned(document: ShadowReport, report: ImportedReport) -> Iterator[str]:
     claims, stated, codes = document.report, document.hardening, {reason.code for reason in report.reasons}
     tracked = stated is not None and None not in (stated.hardening_velocity, stated.initial_shadow_score)
     needs = [

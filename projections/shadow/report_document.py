@@ -7,14 +7,14 @@ from pydantic import Field
 from ...schemas.base import AnyCase, Open
 from ...schemas.families import families_of
 
-Count = Annotated[int, Field(ge=0, le=10**12)]
+ReportedCount = Annotated[int, Field(ge=0, le=10**12)]
 Word = Annotated[str, AnyCase]
 
 
-class Counts(Open):
-    total: Count
-    passed: Count
-    failed: Count
+class ReportedCounts(Open):
+    total: ReportedCount
+    passed: ReportedCount
+    failed: ReportedCount
 
 
 class ReportedFailure(Open):
@@ -26,8 +26,8 @@ class ReportedFailure(Open):
 
 
 class Hardening(Open):
-    cycles_completed: Count | None = None
-    max_cycles: Count | None = None
+    cycles_completed: ReportedCount | None = None
+    max_cycles: ReportedCount | None = None
     initial_shadow_score: Annotated[float, Field(ge=0, le=100)] | None = None
     final_shadow_score: float | None = None
     hardening_velocity: float | None = None
@@ -58,9 +58,9 @@ class Claims(Open):
 class ShadowReport(Open):
     shadow_score_spec_version: str
     report: Claims
-    sealed_tests: Counts
+    sealed_tests: ReportedCounts
     failures: list[ReportedFailure]
-    open_tests: Counts | None = None
+    open_tests: ReportedCounts | None = None
     hardening: Hardening | None = None
 
     def families(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from .events import CATEGORIES
 from .feedback import explanation
 from .records import all_suites, plain_hash
 from .shards import latest_results
-from .state import Counts, Imported, Player, Result, Results, Shadow, Suite
+from .state import CaseResult, Counts, ExecutionResults, ImportedReport, Player, Shadow, Suite
 from .verdict import ShadowStatus, not_executed
 
 Report = dict[str, Any]
@@ -21,7 +21,7 @@ SPEC_VERSION = "2.0.0"
 _REVEALS = {"failure_messages": "message", "assertions": "assertion"}
 
 
-def of_results(results: Results, why_not_executed: str | None) -> Report:
+def of_results(results: ExecutionResults, why_not_executed: str | None) -> Report:
     """Of test results alone, which say nothing of provenance."""
     why = why_not_executed or (None if results.sealed else "the suite is empty")
     return _report(results, _advisory([not_executed(why)]) if why else {})
@@ -54,18 +54,20 @@ def of_run(view: View, run: str, shadow: Shadow, verdict: ShadowStatus) -> Repor
     return report | _hardening(verdict, limits)
 
 
-def of_import(run: str, imported: Imported, verdict: ShadowStatus, failures: Sequence[Result]) -> Report:
+def of_import(
+    run: str, imported: ImportedReport, verdict: ShadowStatus, failures: Sequence[CaseResult]
+) -> Report:
     """What holds of a report made elsewhere. It has earned no conformance level, so it states none."""
     provenance = {
         "id": run,
         "claimed_conformance_level": imported.claimed_level,
         **_parties(imported.implementer, imported.seal_families),
     }
-    report = _report(Results(tuple(failures)), provenance | _standing(verdict), imported.counts)
+    report = _report(ExecutionResults(tuple(failures)), provenance | _standing(verdict), imported.counts)
     return report | _hardening(verdict, {})
 
 
-def _report(results: Results, claims: dict[str, Any], counts: Counts | None = None) -> Report:
+def _report(results: ExecutionResults, claims: dict[str, Any], counts: Counts | None = None) -> Report:
     counts = counts or tally.count(results.sealed)
     report: Report = {
         "shadow_score_spec_version": SPEC_VERSION,
@@ -87,7 +89,7 @@ def _totals(counts: Counts) -> dict[str, int]:
     return {"total": counts.tests, "passed": counts.tests - counts.failed, "failed": counts.failed}
 
 
-def _failure(result: Result) -> dict[str, str]:
+def _failure(result: CaseResult) -> dict[str, str]:
     return {
         "test_name": result.name,
         "category": result.category or "unknown",

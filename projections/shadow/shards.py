@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from ..records import View, Write, compound_key
 from . import tally
 from .records import RESULTS, SHARDS, revision_key, scored_key, shard_key
-from .state import Counts, Result, Results, Shadow, Shard, Shards
+from .state import CaseResult, Counts, ExecutionResults, Shadow, Shard, Shards
 from .tally import MISSING, Suites
 
-_NONE = Results()
+_NONE = ExecutionResults()
 
 
 class Sent(NamedTuple):
@@ -25,7 +25,7 @@ class Sent(NamedTuple):
     run: str
     rules: int
     revision: str | None
-    results: Results
+    results: ExecutionResults
     broken: bool
 
 
@@ -43,7 +43,7 @@ def tallied(view: View, shadow: Shadow, suites: Suites, sent: Sent) -> Generator
     )
 
 
-def latest_results(view: View, run: str, shadow: Shadow) -> Results:
+def latest_results(view: View, run: str, shadow: Shadow) -> ExecutionResults:
     assert shadow.latest is not None
     whole = view.get(RESULTS, scored_key(run, ran=shadow.latest.ran)) or _NONE
     if not (shards := list(_stored(view, run, shadow.shards))[1:]):
@@ -51,13 +51,15 @@ def latest_results(view: View, run: str, shadow: Shadow) -> Results:
     replaced = {key for shard in shards for key in shard.reported}
     counted = [result for result in whole.sealed if compound_key(result.suite, result.name) not in replaced]
     counted += [result for shard in shards for result in shard.counted]
-    return Results(tuple(sorted(counted, key=lambda result: result.status == MISSING)), _open(whole, shards))
+    return ExecutionResults(
+        tuple(sorted(counted, key=lambda result: result.status == MISSING)), _open(whole, shards)
+    )
 
 
 def _whole(view: View, shadow: Shadow, suites: Suites, sent: Sent) -> Generator[Write, None, Tallied]:
     run, own, settled = sent.run, sent.results.sealed, dict(_settled(view, sent.run, shadow))
 
-    def stored(key: str) -> Results:
+    def stored(key: str) -> ExecutionResults:
         return settled.get(key) or view.get(RESULTS, key) or _NONE
 
     before = stored(revision_key(run, sent.revision)) if sent.revision else _NONE
@@ -72,8 +74,8 @@ def _whole(view: View, shadow: Shadow, suites: Suites, sent: Sent) -> Generator[
     counted = suites.counted(reported, stored(scored_key(run, ran=True)).sealed)
     if sent.revision and kept:
         merged = reported if ran else suites.worst((*before.sealed, *kept))
-        settled[revision_key(run, sent.revision)] = Results(tuple(merged.values()), opened, claimed)
-    settled[scored_key(run, ran=ran)] = Results(counted, opened)
+        settled[revision_key(run, sent.revision)] = ExecutionResults(tuple(merged.values()), opened, claimed)
+    settled[scored_key(run, ran=ran)] = ExecutionResults(counted, opened)
     yield from ((RESULTS, key, results) for key, results in settled.items())
 
     shards = None
@@ -132,16 +134,16 @@ def _index(view: View, run: str, shadow: Shadow, suites: Suites) -> Shard:
     return Shard(taken, missing)
 
 
-def _settled(view: View, run: str, shadow: Shadow) -> Iterator[tuple[str, Results]]:
+def _settled(view: View, run: str, shadow: Shadow) -> Iterator[tuple[str, ExecutionResults]]:
     """The whole results that the shards so far amount to, by their keys."""
     if shadow.latest and shadow.shards and (shards := list(_stored(view, run, shadow.shards))):
         key = revision_key(run, shadow.shards.revision)
         whole = view.get(RESULTS, key) or _NONE
-        results: tuple[Result, ...] = (
+        results: tuple[CaseResult, ...] = (
             *whole.sealed,
             *(result for shard in shards for result in shard.results),
         )
-        yield key, Results(results, _open(whole, shards), shadow.shards.claimed)
+        yield key, ExecutionResults(results, _open(whole, shards), shadow.shards.claimed)
         yield scored_key(run, ran=shadow.latest.ran), latest_results(view, run, shadow)
 
 
@@ -151,5 +153,5 @@ def _stored(view: View, run: str, shards: Shards | None) -> Iterator[Shard]:
         yield view.get(SHARDS, shard_key(run, number)) or Shard({}, {})
 
 
-def _open(whole: Results, shards: list[Shard]) -> tuple[Result, ...] | None:
+def _open(whole: ExecutionResults, shards: list[Shard]) -> tuple[CaseResult, ...] | None:
     return next((shard.open for shard in reversed(shards) if shard.open is not None), whole.open)

@@ -91,7 +91,7 @@ class Ambiguity(Record, frozen=True):
     """The family that wrote all of these suites, whose agreement then shows nothing."""
 
 
-class Imported(Record, frozen=True):
+class ImportedReport(Record, frozen=True):
     """A report made elsewhere, as recomputed from its own fields."""
 
     seq: int
@@ -156,10 +156,10 @@ class Shadow(Record, frozen=True):
     """What has cost a conformance level for good: keys of `conformance.LAPSES`."""
     answered_at: str | None = None
     """The latest time that a seal, an execution or a cycle has claimed."""
-    imported: Imported | None = None
+    imported: ImportedReport | None = None
 
 
-class Result(Record, frozen=True, array_like=True):
+class CaseResult(Record, frozen=True, array_like=True):
     """One test. `suite` is empty where nothing is sealed. The status `missing` is the ledger's own."""
 
     suite: str
@@ -170,13 +170,13 @@ class Result(Record, frozen=True, array_like=True):
     actual: str = ""
     message: str = ""
     assertion: str = ""
-    cases: "tuple[Result, ...]" = ()
+    cases: "tuple[CaseResult, ...]" = ()
     """Those of a listed test's subtests or parameters that did not pass."""
 
 
-class Results(Record, frozen=True):
-    sealed: tuple[Result, ...] = ()
-    open: tuple[Result, ...] | None = None
+class ExecutionResults(Record, frozen=True):
+    sealed: tuple[CaseResult, ...] = ()
+    open: tuple[CaseResult, ...] | None = None
     claimed: bool = False
     """Some of these were only claimed, not observed."""
 
@@ -186,9 +186,9 @@ class Shard(Record, frozen=True):
 
     reported: dict[str, bool]
     missing: dict[str, bool]
-    results: tuple[Result, ...] = ()
-    counted: tuple[Result, ...] = ()
-    open: tuple[Result, ...] | None = None
+    results: tuple[CaseResult, ...] = ()
+    counted: tuple[CaseResult, ...] = ()
+    open: tuple[CaseResult, ...] | None = None
 
 
 class Names(Record, frozen=True):

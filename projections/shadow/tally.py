@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from .names import Listing, spellings
 from .readers.cases import BADNESS, Case
-from .state import Counts, Result
+from .state import CaseResult, Counts
 
 if TYPE_CHECKING:
     from .events import TestResult
 
-Tally = dict[tuple[str, str], Result]
+ResultsByTest = dict[tuple[str, str], CaseResult]
 """By suite and name."""
 
 MISSING = "missing"
@@ -52,9 +52,9 @@ class Suites:
                 homes[next(spellings(name))].append(home)
         return homes
 
-    def worst(self, results: Iterable[Result]) -> Tally:
+    def worst(self, results: Iterable[CaseResult]) -> ResultsByTest:
         """Each test once, under the name that its seal lists it by."""
-        tally: Tally = {}
+        tally: ResultsByTest = {}
         for result in results:
             # What was executed before anything was sealed belongs to the first suite.
             suite = result.suite if result.suite in self.listings else self._first or result.suite
@@ -66,21 +66,23 @@ class Suites:
                 tally[key] = result if as_reported else replace(result, suite=suite, name=key[1])
         return tally
 
-    def counted(self, reported: Tally, earlier: Iterable[Result]) -> tuple[Result, ...]:
+    def counted(self, reported: ResultsByTest, earlier: Iterable[CaseResult]) -> tuple[CaseResult, ...]:
         """What the score is of: the reported tests but for passes outside a list, and the missing ones."""
         expected = self.worst(each for result in earlier for each in (result, *result.cases))
-        gone = (Result(*key, MISSING, test.category) for key, test in expected.items() if key not in reported)
+        gone = (
+            CaseResult(*key, MISSING, test.category) for key, test in expected.items() if key not in reported
+        )
         counted = self.folded(reported, gone)
         for suite, listing in self.listings.items():
             for name in listing.names if listing else ():
                 if (suite, name) not in counted:
-                    counted[suite, name] = Result(suite, name, MISSING)
+                    counted[suite, name] = CaseResult(suite, name, MISSING)
         return tuple(counted.values())
 
-    def folded(self, reported: Tally, gone: Iterable[Result] = ()) -> Tally:
+    def folded(self, reported: ResultsByTest, gone: Iterable[CaseResult] = ()) -> ResultsByTest:
         """Without the passes outside a list, and with each case inside the listed test that covers it."""
-        counted: Tally = {}
-        cases: defaultdict[tuple[str, str], list[Result]] = defaultdict(list)
+        counted: ResultsByTest = {}
+        cases: defaultdict[tuple[str, str], list[CaseResult]] = defaultdict(list)
         for result in (*reported.values(), *gone):
             name = self.counts_as(result)
             if name and name != result.name:
@@ -88,10 +90,10 @@ class Suites:
             elif name or result.status != "passed":
                 counted[result.suite, result.name] = result
         for key, its_cases in cases.items():
-            counted[key] = _with_cases(reported.get(key) or Result(*key, "passed"), its_cases)
+            counted[key] = _with_cases(reported.get(key) or CaseResult(*key, "passed"), its_cases)
         return counted
 
-    def absent(self, reported: Iterable[Result]) -> dict[str, None]:
+    def absent(self, reported: Iterable[CaseResult]) -> dict[str, None]:
         """The suites of which not one test was reported, in order."""
         absent = dict.fromkeys(self.listings)
         for result in reported:
@@ -99,7 +101,7 @@ class Suites:
                 del absent[result.suite]
         return absent
 
-    def counts_as(self, result: Result) -> str | None:
+    def counts_as(self, result: CaseResult) -> str | None:
         """Its own name, or that of the listed test that covers it. None if it is outside its seal's list."""
         listing = self.listings.get(result.suite)
         return (
@@ -107,7 +109,7 @@ class Suites:
         )
 
 
-def _with_cases(test: Result, cases: list[Result]) -> Result:
+def _with_cases(test: CaseResult, cases: list[CaseResult]) -> CaseResult:
     """A test passes only if all of its cases do. Where it says nothing itself, the first of them speaks."""
     failing = tuple(case for case in cases if case.status != "passed")
     if failing and not (test.message or test.expected or test.actual):
@@ -116,19 +118,19 @@ def _with_cases(test: Result, cases: list[Result]) -> Result:
     return replace(test, cases=failing)
 
 
-def result_of(test: TestResult | Case, suite: str) -> Result:
+def result_of(test: TestResult | Case, suite: str) -> CaseResult:
     if test.status == "passed":
-        return Result(suite, test.name, "passed", test.category)
+        return CaseResult(suite, test.name, "passed", test.category)
     details = (text(test.expected), text(test.actual), test.message or "", test.assertion or "")
-    return Result(suite, test.name, test.status, test.category, *details)
+    return CaseResult(suite, test.name, test.status, test.category, *details)
 
 
-def unsealed(tests: Iterable[TestResult | Case]) -> tuple[Result, ...]:
+def unsealed(tests: Iterable[TestResult | Case]) -> tuple[CaseResult, ...]:
     """Each test once, where there is no seal to say which are expected."""
     return tuple(Suites({}).worst(result_of(test, test.suite or "") for test in tests).values())
 
 
-def count(results: Sequence[Result]) -> Counts:
+def count(results: Sequence[CaseResult]) -> Counts:
     return Counts(len(results), sum(result.status != "passed" for result in results))
 
 

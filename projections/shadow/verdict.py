@@ -7,7 +7,7 @@ from . import conformance, independence, score
 from .ambiguity import ratio, unmeasured
 from .independence import ESCALATED, UNKNOWN, WEAK
 from .score import Level
-from .state import Control, Counts, Imported, Separation, Shadow
+from .state import Control, Counts, ImportedReport, Separation, Shadow
 
 NOT_EXECUTED = "shadow.suite_not_executed"
 EXHAUSTED = "shadow.cycles_exhausted"
@@ -96,7 +96,7 @@ def judge(shadow: Shadow) -> ShadowStatus:
     )
 
 
-def standing_report(shadow: Shadow) -> Imported | None:
+def standing_report(shadow: Shadow) -> ImportedReport | None:
     """A report from elsewhere never displaces the run's own execution."""
     return None if shadow.latest else shadow.imported
 
@@ -112,7 +112,7 @@ def not_executed(why: str) -> Reason:
     )
 
 
-def _advisory_reasons(shadow: Shadow, report: Imported | None) -> tuple[Reason, ...]:
+def _advisory_reasons(shadow: Shadow, report: ImportedReport | None) -> tuple[Reason, ...]:
     reasons = [*independence.violations(shadow.cast), *shadow.marks]
     if report:
         reasons += report.reasons
@@ -133,7 +133,7 @@ def _disclosures(shadow: Shadow) -> list[Reason]:
     return found
 
 
-def _is_stale(shadow: Shadow, report: Imported | None) -> bool:
+def _is_stale(shadow: Shadow, report: ImportedReport | None) -> bool:
     if shadow.latest and shadow.latest.revision and shadow.output_revision:
         return shadow.latest.revision != shadow.output_revision
     scored = shadow.latest or report

@@ -12,7 +12,7 @@ from .reads import records_of
 DOMAIN_LABEL = "domain"
 
 
-class Approval(NamedTuple):
+class ScoredApproval(NamedTuple):
     """`names` are those by which the verifier may be known. `entries` show the approval and its test."""
 
     names: frozenset[str]
@@ -20,13 +20,13 @@ class Approval(NamedTuple):
     entries: tuple[int, ...]
 
 
-def in_domain(history: History, domain: str) -> Iterator[Approval]:
+def in_domain(history: History, domain: str) -> Iterator[ScoredApproval]:
     """Of the loops that are labelled with the domain, and of the plans that were made in it."""
     yield from _of_loops(history, domain)
     yield from _of_plans(history, domain)
 
 
-def _of_loops(history: History, domain: str) -> Iterator[Approval]:
+def _of_loops(history: History, domain: str) -> Iterator[ScoredApproval]:
     for name, kept in records_of(
         history, selection.chosen(history, None, None, {DOMAIN_LABEL: domain}, None)
     ):
@@ -37,12 +37,12 @@ def _of_loops(history: History, domain: str) -> Iterator[Approval]:
             if verdict.missed is not None:
                 entries = sorted(filter(None, {review.seq, review.sealed_seq, *told}))
                 names = frozenset(filter(None, (review.actor, review.model)))
-                yield Approval(names, not verdict.missed, tuple(entries))
+                yield ScoredApproval(names, not verdict.missed, tuple(entries))
 
 
-def _of_plans(history: History, domain: str) -> Iterator[Approval]:
+def _of_plans(history: History, domain: str) -> Iterator[ScoredApproval]:
     """Several plans may share a subject, which each verifier passed only once."""
-    found: dict[tuple[str | None, str], Approval] = {}
+    found: dict[tuple[str | None, str], ScoredApproval] = {}
     for plan_id, plan in history.records(PLAN_OUTCOMES, {"domain": domain}):
         for outcome in filter(None, (plan.outcome, *plan.arms)):
             if outcome.outcome != "succeeded" or outcome.escaped_defect is None:
@@ -50,7 +50,7 @@ def _of_plans(history: History, domain: str) -> Iterator[Approval]:
             for name in _verifiers(history, plan_id, plan, outcome):
                 key = (subjects.of_plan(plan), name)
                 if key not in found or outcome.escaped_defect:
-                    found[key] = Approval(
+                    found[key] = ScoredApproval(
                         frozenset([name]), not outcome.escaped_defect, (plan.seq, outcome.seq)
                     )
     return iter(found.values())

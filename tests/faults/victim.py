@@ -7,7 +7,7 @@ import sys
 
 from evidence_ledger import Ledger
 from evidence_ledger.ledger.ledger import clerk_of
-from evidence_ledger.ledger.stores.sqlite.connection import Connection
+from evidence_ledger.ledger.stores.sqlite.connection import SqliteConnection
 
 
 def batch(name):
@@ -32,7 +32,7 @@ def write(ledger, prefix):
 
 def die_at(statement):
     """Kills this process as SQLite begins the first statement on the ledger that has this text."""
-    connect = Connection.__init__
+    connect = SqliteConnection.__init__
 
     def trace(sql):
         if statement in sql:
@@ -43,7 +43,7 @@ def die_at(statement):
         if path:
             connection.set_trace_callback(trace)
 
-    Connection.__init__ = traced
+    SqliteConnection.__init__ = traced
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from evidence_ledger import Tampered
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.write.draft import prepare
 from evidence_ledger.server import bodies
-from evidence_ledger.server.group_commit import GroupCommit, Sent
+from evidence_ledger.server.group_commit import GroupCommit, PendingAppend
 from support import loops, shadow
 from support.postgres import shared_server, sql
 from support.saving import SAVED
@@ -117,7 +117,7 @@ def test_one_failure_in_a_shared_commit_fails_no_other(ledger):
     clerk_of(ledger).backend.writer.forget()
     drafts = [prepare(event, "main") for event in (loops.goal("a"), loops.output("broken"), loops.goal("b"))]
     commits = GroupCommit(clerk_of(ledger).backend, access=None)
-    first, failed, last = commits._answers([Sent(draft, None) for draft in drafts])
+    first, failed, last = commits._answers([PendingAppend(draft, None) for draft in drafts])
     assert (first.seq, type(failed), last.seq) == (2, Tampered, 3)
 
 

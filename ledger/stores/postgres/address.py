@@ -12,7 +12,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from ....errors import LedgerError, Malformed, NotFound, Tampered, Unavailable, Ungranted, UsageError
 from ..waiting import WRITER, Deadline
-from .connection import Connection
+from .connection import PostgresConnection
 
 _BAD_URL = (
     "the ledger's URL cannot be read. Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
@@ -49,14 +49,14 @@ class Address:
             f"{f':{port}' if port else ''}/{name or ''}"
         )
 
-    def connect(self) -> Connection:
+    def connect(self) -> PostgresConnection:
         """A connection on which commits are durable, and whose transactions are begun by hand."""
         defaults = {"fallback_application_name": "evidence-ledger", "keepalives_idle": "30"}
         if "PGCONNECT_TIMEOUT" not in os.environ:
             defaults["connect_timeout"] = str(max(2, min(10, math.ceil(self.wait))))
         options: dict[str, Any] = {**defaults, **self._options, "client_encoding": "utf8"}
         try:
-            connection = Connection.connect(autocommit=True, prepare_threshold=None, **options)
+            connection = PostgresConnection.connect(autocommit=True, prepare_threshold=None, **options)
         except (psycopg.ProgrammingError, UnicodeError):
             raise UsageError(_BAD_URL) from None
         connection.stay_in_this_process()

@@ -22,7 +22,7 @@ from psycopg.pq.abc import PGresult
 Rows = list[tuple[Any, ...]]
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 _NAMES = count()
-_connections: "WeakSet[Connection]" = WeakSet()
+_connections: "WeakSet[PostgresConnection]" = WeakSet()
 
 
 class Statement(NamedTuple):
@@ -34,7 +34,7 @@ class Statement(NamedTuple):
     """It is worth preparing, and its columns are always the same."""
 
 
-class Connection(psycopg.Connection[tuple[Any, ...]]):
+class PostgresConnection(psycopg.Connection[tuple[Any, ...]]):
     def stay_in_this_process(self) -> None:
         """A forked child finds it broken. It could else speak or hang up for its parent, or keep its lock."""
         _connections.add(self)

@@ -8,7 +8,7 @@ from ....errors import Tampered, TooNew, Ungranted, UsageError
 from ....migrations.postgres import STEPS
 from ....projections import engine
 from ..sql import RUNS_QUERY, projection_ddl
-from .connection import Connection, Rows
+from .connection import PostgresConnection, Rows
 
 TYPES = {str: "text", int: "bigint", bool: "integer", float: "double precision"}
 
@@ -36,7 +36,7 @@ _VIEW_DIFFERS = f"""WITH expected AS ({RUNS_QUERY}), a AS (SELECT e::text FROM e
     (TABLE a EXCEPT ALL TABLE b) UNION ALL (TABLE b EXCEPT ALL TABLE a) LIMIT 1"""
 
 
-def steps_applied(connection: Connection, location: str) -> int:
+def steps_applied(connection: PostgresConnection, location: str) -> int:
     """0 where there is no ledger yet. Someone else's tables and a newer ledger are turned away."""
     tables = {name for (name,) in connection.execute(_TABLES)}
     if "_ledger" in tables:
@@ -65,7 +65,7 @@ def versions(rows: Rows, location: str) -> tuple[Any, ...]:
     return rows[0]
 
 
-def migrate(connection: Connection, location: str) -> None:
+def migrate(connection: PostgresConnection, location: str) -> None:
     """Applies the missing steps, all or none. Of clients that start at once, one does it."""
     if steps_applied(connection, location) == len(STEPS):
         return
@@ -81,7 +81,7 @@ def migrate(connection: Connection, location: str) -> None:
     connection.execute("COMMIT")
 
 
-def irregularities(connection: Connection) -> Iterator[str]:
+def irregularities(connection: PostgresConnection) -> Iterator[str]:
     """How the projection tables and their view differ from those that this release makes."""
     found = defaultdict(list)
     for name, column, kind in connection.execute(_COLUMNS):
@@ -97,7 +97,7 @@ def irregularities(connection: Connection) -> Iterator[str]:
         yield "the view runs is missing or shows other rows than the tables hold"
 
 
-def replace_projections(connection: Connection) -> None:
+def replace_projections(connection: PostgresConnection) -> None:
     """Makes the projection tables anew, with the owner and the grants that they had."""
     connection.execute(WAIT_FOR_READERS)
     grants = defaultdict(list)

@@ -21,7 +21,7 @@ from ...entry import Entry, Head
 from ..base import Row
 from ..sql import COLUMNS, HEAD, SqlSession
 from . import layout
-from .connection import Connection, Rows, Statement
+from .connection import PostgresConnection, Rows, Statement
 
 READING = ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "LOCK TABLE _ledger IN ACCESS SHARE MODE")
 
@@ -43,7 +43,7 @@ class PostgresSession(SqlSession):
 
     def __init__(
         self,
-        connection: Connection,
+        connection: PostgresConnection,
         location: str,
         begin: Sequence[str],
         ids: Sequence[str] = (),

@@ -14,7 +14,7 @@ from ..base import QueryResult, Snapshot, Store, Transaction, no_ledger
 from ..waiting import DEFAULT_SECONDS, Deadline, Turn
 from . import layout
 from .address import Address
-from .connection import Connection, Statement
+from .connection import PostgresConnection, Statement
 from .session import READING, WRITING, PostgresSession
 
 _MAX_IDLE = 8
@@ -31,8 +31,8 @@ class PostgresStore(Store):
         self._address = Address(location, wait)
         self.location = self._address.location
         self._turn = Turn(location)
-        self._writing: list[Connection] = []
-        self._idle: list[Connection] = []
+        self._writing: list[PostgresConnection] = []
+        self._idle: list[PostgresConnection] = []
 
     @contextmanager
     def read(self) -> Iterator[Snapshot]:
@@ -72,7 +72,11 @@ class PostgresStore(Store):
                 kept.pop().close()
 
     def _resume(
-        self, kept: list[Connection], begin: Sequence[str], ids: Sequence[str] = (), keys: Iterable[Key] = ()
+        self,
+        kept: list[PostgresConnection],
+        begin: Sequence[str],
+        ids: Sequence[str] = (),
+        keys: Iterable[Key] = (),
     ) -> PostgresSession | None:
         """A session on a kept connection. Nothing is done yet if that fails, so the caller starts afresh."""
         with suppress(IndexError, psycopg.Error), _closed_on_failure(kept.pop()) as connection:
@@ -116,7 +120,7 @@ class PostgresStore(Store):
 
 
 @contextmanager
-def _closed_on_failure(connection: Connection) -> Iterator[Connection]:
+def _closed_on_failure(connection: PostgresConnection) -> Iterator[PostgresConnection]:
     try:
         yield connection
     except BaseException:
@@ -125,7 +129,7 @@ def _closed_on_failure(connection: Connection) -> Iterator[Connection]:
 
 
 @contextmanager
-def _ending(session: PostgresSession, kept: list[Connection]) -> Iterator[None]:
+def _ending(session: PostgresSession, kept: list[PostgresConnection]) -> Iterator[None]:
     """Commits the session or rolls it back, and keeps its connection if that is still sound."""
     connection = session.connection
     try:

@@ -13,7 +13,7 @@ from ..waiting import Blocked
 _PASSING = ("SQLITE_BUSY", "SQLITE_PROTOCOL", "SQLITE_READONLY_RECOVERY", "SQLITE_READONLY_CANT")
 
 
-class Connection(sqlite3.Connection):
+class SqliteConnection(sqlite3.Connection):
     """It never waits by itself: a statement that would raises Blocked, through `unless_blocked`."""
 
     def __init__(self, path: str | None, options: str = "") -> None:

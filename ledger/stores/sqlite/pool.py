@@ -15,8 +15,19 @@ from contextlib import ExitStack, closing, suppress
 from ....errors import Unavailable
 from ..waiting import Blocked, Deadline
 from . import side_files
-from .connection import Connection
-from .side_files import CHANGING, KEEP_INDEX, KEEP_MAIN, KEEP_WAL, MAIN, SHM, STILL, WAL, Files, Identity
+from .connection import SqliteConnection
+from .side_files import (
+    CHANGING,
+    KEEP_INDEX,
+    KEEP_MAIN,
+    KEEP_WAL,
+    MAIN,
+    SHM,
+    STILL,
+    WAL,
+    Identity,
+    LedgerFiles,
+)
 
 REMOVED = (
     "was removed, replaced or parted from its -wal file while it was open, as by `git clean` or `git stash`. "
@@ -38,15 +49,15 @@ _forking: set[int] = set()
 class Pool:
     """Get one from `joined`. It has `ended` when its connections are closed."""
 
-    def __init__(self, files: Files, first: Connection) -> None:
+    def __init__(self, files: LedgerFiles, first: SqliteConnection) -> None:
         self.files = files
         self.ended = False
         self.lost: str | None = None
         """Why its stores must not go on with whatever is at the path."""
         self._stores = 0
         self._idle = [first]
-        self._lent: dict[Connection, tuple[int, bool]] = {}  # to which thread, and whether for writing
-        self._keeping_main: set[Connection] = set()
+        self._lent: dict[SqliteConnection, tuple[int, bool]] = {}  # to which thread, and whether for writing
+        self._keeping_main: set[SqliteConnection] = set()
         self._is_parted = False
         self._keeps_still = files.is_locked(STILL)  # no such reader can come once the side files exist
 
@@ -57,7 +68,7 @@ class Pool:
             self._end_if_due()
         return not (self.ended or self._is_parted)
 
-    def lend(self, *, writing: bool) -> Connection:
+    def lend(self, *, writing: bool) -> SqliteConnection:
         thread = threading.get_ident()
         if _forking and thread not in _borrowers():
             raise Blocked("a fork")
@@ -69,7 +80,7 @@ class Pool:
             self.files.lock(KEEP_MAIN)  # if a checkpoint has it, SQLite's own lock has to do
         return connection
 
-    def take_back(self, connection: Connection) -> None:
+    def take_back(self, connection: SqliteConnection) -> None:
         with LOCK:
             if self.ended:  # this is a forked child, and the connection its parent's
                 return
@@ -154,7 +165,7 @@ class Pool:
         self.ended = True
         self.files.forget_parent()
         only_reads = set(self._lent.values()) == {(threading.get_ident(), False)}
-        with suppress(OSError, Unavailable), closing(Files(self.files.path)) as files:
+        with suppress(OSError, Unavailable), closing(LedgerFiles(self.files.path)) as files:
             if only_reads and files.identity == self.files.identity and files.can_lock:
                 Deadline(_BRIEFLY, files.path).retry(files.keep_wal)  # the parent may be closing it
                 for connection in (*self._idle, *self._lent):
@@ -179,7 +190,7 @@ def _opened(path: str, location: str) -> Pool | None:
     if why := _unusable.get(side_files.identity(path)):
         raise Unavailable(f"{location} {why}")
     with ExitStack() as undo:
-        files = Files(path)
+        files = LedgerFiles(path)
         undo.callback(files.close)
         if not files.uses_wal():
             return None
@@ -201,11 +212,11 @@ def _opened(path: str, location: str) -> Pool | None:
         return pool
 
 
-def _connect(files: Files) -> Connection:
+def _connect(files: LedgerFiles) -> SqliteConnection:
     """A connection to these very files. If they changed meanwhile, whatever it found means nothing."""
     with ExitStack() as undo:
         try:
-            connection = Connection(files.path, "mode=rw")
+            connection = SqliteConnection(files.path, "mode=rw")
             undo.callback(connection.close)
             if files.are_in_place():  # on another main file, KEEP_WAL would not make it safe to close
                 connection.make_durable()

@@ -13,7 +13,7 @@ from ....projections import engine
 from ....projections.records import Table
 from ..base import Row, Transaction
 from ..sql import RUNS_VIEW, SqlSession, projection_ddl
-from .connection import Connection, error_name, translated
+from .connection import SqliteConnection, error_name, translated
 
 STEPS = 2
 """How many migrations this release has."""
@@ -24,7 +24,7 @@ _TYPES = {str: "TEXT", int: "INTEGER", bool: "INTEGER", float: "REAL"}
 
 
 class SqliteSession(SqlSession):
-    def __init__(self, connection: Connection, projection_version: int, location: str) -> None:
+    def __init__(self, connection: SqliteConnection, projection_version: int, location: str) -> None:
         self._db = connection
         self._location = location
         self.projections_current = projection_version == engine.VERSION
@@ -109,10 +109,10 @@ def scratch() -> Iterator[Transaction]:
 
 
 @contextmanager
-def temporary_database() -> Iterator[Connection]:
+def temporary_database() -> Iterator[SqliteConnection]:
     """SQLite keeps it in memory while it is small, and spills it to a temporary file as it grows."""
     try:
-        with closing(Connection(None)) as connection:
+        with closing(SqliteConnection(None)) as connection:
             connection.execute("PRAGMA journal_mode = OFF")
             connection.execute("PRAGMA cache_size = -24000")
             connection.execute("BEGIN")

@@ -51,7 +51,7 @@ _MAX_SPARE = 64
 _spare: list[tuple[str, Identity, int]] = []
 
 
-class Files:
+class LedgerFiles:
     """The files that were at a path when they were opened. Callers take turns, under one lock."""
 
     def __init__(self, path: str) -> None:

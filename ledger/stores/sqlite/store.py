@@ -12,10 +12,10 @@ from ....projections import engine
 from ..base import QueryResult, Snapshot, Store, Transaction, no_ledger
 from ..waiting import DEFAULT_SECONDS, Blocked, Deadline, Turn
 from . import side_files
-from .connection import Connection, error_name, file_errors, translated, translating
+from .connection import SqliteConnection, error_name, file_errors, translated, translating
 from .pool import LOCK, REMOVED, Pool, joined
 from .session import STEPS, VERSION_BASE, SqliteSession
-from .side_files import CHANGING, MAIN, SHM, WAL, Files, may_write
+from .side_files import CHANGING, MAIN, SHM, WAL, LedgerFiles, may_write
 from .visit import visit
 from .writer_queue import WriterQueue
 
@@ -84,7 +84,7 @@ class SqliteStore(Store):
         with self._reading() as connection:
             if self._versions(connection)[0] == 0:
                 raise no_ledger(self.location)
-            with translating(path), closing(Connection(path, "mode=rw")) as copy:
+            with translating(path), closing(SqliteConnection(path, "mode=rw")) as copy:
                 copy.make_durable()
                 connection.backup(copy)
             os.chmod(path, os.stat(path).st_mode & (os.stat(self.path).st_mode | 0o600))  # no less private
@@ -118,13 +118,13 @@ class SqliteStore(Store):
                     connection.set_authorizer(None)
 
     @contextmanager
-    def _reading(self) -> Iterator[Connection]:
+    def _reading(self) -> Iterator[SqliteConnection]:
         with translating(self.location), ExitStack() as stack:
             with file_errors(self.location):
                 connection = Deadline(self._wait, self.location).retry(lambda: self._begin_reading(stack))
             yield connection
 
-    def _begin_reading(self, stack: ExitStack) -> Connection:
+    def _begin_reading(self, stack: ExitStack) -> SqliteConnection:
         with ExitStack() as attempt:
             try:
                 connection = self._borrow(attempt, writing=False)
@@ -140,7 +140,7 @@ class SqliteStore(Store):
             return connection
 
     @contextmanager
-    def _writing(self) -> Iterator[tuple[Connection, Deadline]]:
+    def _writing(self) -> Iterator[tuple[SqliteConnection, Deadline]]:
         """A connection whose turn it is to write."""
         deadline, process = Deadline(self._wait, self.location), os.getpid()
         with translating(self.location), self._turn.taken(deadline), ExitStack() as stack:
@@ -154,7 +154,7 @@ class SqliteStore(Store):
                 if os.getpid() == process:  # a forked child would roll back in its parent's WAL
                     connection.end()
 
-    def _take_turn(self, stack: ExitStack, deadline: Deadline) -> Connection:
+    def _take_turn(self, stack: ExitStack, deadline: Deadline) -> SqliteConnection:
         connection = self._borrow(stack, writing=True)
         if connection is None or self._pool is None:
             self._has_prepared = False
@@ -165,7 +165,7 @@ class SqliteStore(Store):
             raise Blocked(CHANGING)
         return connection
 
-    def _borrow(self, stack: ExitStack, *, writing: bool) -> Connection | None:
+    def _borrow(self, stack: ExitStack, *, writing: bool) -> SqliteConnection | None:
         """None if there is no file that we may write to, and that uses a WAL."""
         with LOCK:
             pool = self._pool
@@ -216,16 +216,16 @@ class SqliteStore(Store):
         self._has_prepared = True
 
     def _use_wal(self) -> None:
-        with LOCK, closing(Files(self.path)) as files:
+        with LOCK, closing(LedgerFiles(self.path)) as files:
             if not files.uses_wal():
                 files.add_side_files()  # those of a removed ledger may still be in use
-                with closing(Connection(self.path, "mode=rw")) as connection:
+                with closing(SqliteConnection(self.path, "mode=rw")) as connection:
                     if not files.are_in_place():
                         raise Blocked(CHANGING)
                     connection.make_durable()
                     connection.unless_blocked("PRAGMA journal_mode = WAL")
 
-    def _begin(self, connection: Connection, deadline: Deadline) -> int:
+    def _begin(self, connection: SqliteConnection, deadline: Deadline) -> int:
         """Begins to write, after any migration. Returns the version of the projections."""
         deadline.retry(lambda: connection.unless_blocked("BEGIN IMMEDIATE"))
         steps, projection_version = self._known(connection.execute("PRAGMA user_version").fetchone()[0])
@@ -243,7 +243,7 @@ class SqliteStore(Store):
         connection.execute("COMMIT")
         return self._begin(connection, deadline)
 
-    def _versions(self, connection: Connection) -> tuple[int, int]:
+    def _versions(self, connection: SqliteConnection) -> tuple[int, int]:
         """How many migrations were applied, and the version of the projections."""
         if connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID:
             return self._known(connection.execute("PRAGMA user_version").fetchone()[0])

@@ -10,24 +10,24 @@ from contextlib import ExitStack, contextmanager
 from ....errors import Unavailable
 from ..waiting import Blocked
 from . import side_files
-from .connection import Connection
+from .connection import SqliteConnection
 from .pool import LOCK
-from .side_files import CHANGING, KEEP_MAIN, KEEP_WAL, STILL, WAL, Files
+from .side_files import CHANGING, KEEP_MAIN, KEEP_WAL, STILL, WAL, LedgerFiles
 
 
 @contextmanager
-def visit(path: str, location: str) -> Iterator[Connection]:
+def visit(path: str, location: str) -> Iterator[SqliteConnection]:
     """A connection that has begun to read. Entering raises Blocked if it should be tried again."""
     process = os.getpid()
     with ExitStack() as stack:
         with LOCK:
-            files = Files(path)
+            files = LedgerFiles(path)
             stack.callback(_close, files, process)
             options, is_unguarded = _way_in(files)
         if is_unguarded:
             stack.enter_context(_unchanged(files, location))
         try:
-            connection = Connection(path, options)
+            connection = SqliteConnection(path, options)
             stack.callback(connection.close)
             stack.callback(connection.end)
             if options.endswith("-none"):
@@ -40,7 +40,7 @@ def visit(path: str, location: str) -> Iterator[Connection]:
         yield connection
 
 
-def _way_in(files: Files) -> tuple[str, bool]:
+def _way_in(files: LedgerFiles) -> tuple[str, bool]:
     """SQLite's options, and whether with them it takes no locks."""
     files.keep_wal()
     files.lock(STILL)  # before looking, so that a writer whom we do not see will see this
@@ -63,7 +63,7 @@ def _way_in(files: Files) -> tuple[str, bool]:
 
 
 @contextmanager
-def _unchanged(files: Files, location: str) -> Iterator[None]:
+def _unchanged(files: LedgerFiles, location: str) -> Iterator[None]:
     """Our writers heed STILL. If another program wrote, then neither a result nor an alarm can be trusted."""
     before = files.status()
     try:
@@ -74,7 +74,7 @@ def _unchanged(files: Files, location: str) -> Iterator[None]:
             raise Unavailable(f"another program wrote to {location} while it was read. Try again.")
 
 
-def _close(files: Files, process: int) -> None:
+def _close(files: LedgerFiles, process: int) -> None:
     with LOCK:
         if os.getpid() == process:
             files.close()

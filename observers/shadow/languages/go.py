@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from .source import Altered, Edit, Language, Outline, Site, Sources, distinct
+from .source import Altered, Language, Outline, Site, Sources, Splice, distinct
 
 _COMMENT = r"//.*|/\*[\s\S]*?\*/"
 _LITERAL = r"""`[^`]*`|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])++'"""
@@ -109,12 +109,13 @@ def _sites(path: str, text: str) -> Iterator[Site]:
         t = test[2].strip("_") or "t"
         body = outline.code[test.end() : outline.closer(test.end() - 1)]
         failing = f"if {_unfiltered(path)}({t}.Name()) {{ {_failing(body, t)} }};"
-        yield Site(test[1], (Edit(*test.span(2), t), Edit(test.end(), test.end(), failing)))
+        yield Site(test[1], (Splice(*test.span(2), t), Splice(test.end(), test.end(), failing)))
     for example in _EXAMPLE.finditer(outline.code):
         # One that states no output is only compiled. One that expects none cannot be made to lack it.
         if output := _OUTPUT.search(text, example.end(), outline.closer(example.end() - 1)):
             yield Site(
-                example[1], (Edit(example.end(), example.end(), "if true { return };"),) if output[1] else ()
+                example[1],
+                (Splice(example.end(), example.end(), "if true { return };"),) if output[1] else (),
             )
 
 

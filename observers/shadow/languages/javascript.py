@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ....projections.shadow.names import ANY_TEXT
 from .javascript_control import completed
-from .source import Altered, Edit, Language, Outline, Site, Sources
+from .source import Altered, Language, Outline, Site, Sources, Splice
 
 SUFFIXES = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 COMMENT = r"//.*|/\*[\s\S]*?\*/"
@@ -80,7 +80,7 @@ def _sites(path: str, text: str) -> Iterator[Site]:
         around.append(call)
 
 
-def _wrapped(text: str, call: _Call, test: str | None) -> Iterator[Edit]:
+def _wrapped(text: str, call: _Call, test: str | None) -> Iterator[Splice]:
     """Passes the arguments of a test, or for None of a group, through what the control adds."""
     rows: int | str = 0
     if call.table and text[call.table[0]] == "`":
@@ -88,9 +88,9 @@ def _wrapped(text: str, call: _Call, test: str | None) -> Iterator[Edit]:
         rows = len(cells) // (heading.count("|") + 1)
     elif call.table:
         rows, (start, end) = "table__.rows", call.table
-        yield from (Edit(start + 1, start + 1, "...table__("), Edit(end, end, ")"))
-    yield Edit(call.opener + 1, call.opener + 1, f"...altered__({json.dumps(test)}, {rows}, ")
-    yield Edit(call.closer, call.closer, ")")
+        yield from (Splice(start + 1, start + 1, "...table__("), Splice(end, end, ")"))
+    yield Splice(call.opener + 1, call.opener + 1, f"...altered__({json.dumps(test)}, {rows}, ")
+    yield Splice(call.closer, call.closer, ")")
 
 
 def _calls(text: str) -> Iterator[_Call]:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from ....errors import Malformed
 from .python_control import completed, failing, helpers, parsed
-from .source import Edit, Language, Site, Sources
+from .source import Language, Site, Sources, Splice
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _PLAIN_DECORATOR = re.compile(r"(?:pytest\.)?mark\.|(?:unittest\.)?(?:mock\.)?(?:patch|skip)")
@@ -102,9 +102,9 @@ def _sites(_: str, text: str) -> Iterator[Site]:
             *lines, last = failing(ast.unparse(node), f"is_sound__({node.name!r}, locals().get('self'))")
             at, opening = start + len(before), f"\n{indent}" if before.strip() else ""
             end = starts[node.end_lineno or 0] - 1
-            late = [Edit(end, end, f"\n{indent}{last}")] if _reaches_its_end(node) else []
+            late = [Splice(end, end, f"\n{indent}{last}")] if _reaches_its_end(node) else []
             added = opening + "".join(f"{line}\n{indent}" for line in (lines if late else (*lines, last)))
-            yield Site(node.name, (Edit(at, at, added), *late))
+            yield Site(node.name, (Splice(at, at, added), *late))
 
 
 def _reaches_its_end(test: _Function) -> bool:

@@ -10,7 +10,7 @@ Sources = Mapping[str, str]
 _BRACKET = re.compile(r"[(\[{}\])]")
 
 
-class Edit(NamedTuple):
+class Splice(NamedTuple):
     start: int
     end: int
     text: str
@@ -20,7 +20,7 @@ class Site(NamedTuple):
     """A test, by a name that a listing matches, with the edits that make it fail."""
 
     name: str
-    edits: tuple[Edit, ...]
+    edits: tuple[Splice, ...]
 
 
 class Reported(NamedTuple):

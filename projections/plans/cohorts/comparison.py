@@ -14,7 +14,7 @@ from ..records import COSTS, Outcome, Plan
 from .members import Member, is_success
 from .rates import Rate, log_evidence, of_answers, rate, rules_out
 
-Verdict = Literal["better", "worse", "inconclusive"]
+ComparisonVerdict = Literal["better", "worse", "inconclusive"]
 NO_PAIRS = "The data cannot answer: no counted plan has a result for both its selection and its baseline."
 _LARGEST_EXPONENT = 700  # a float ends near e^709
 
@@ -52,7 +52,7 @@ class Paired:
     costs: dict[str, CostDifference]
     amended: int
     e_value: float
-    verdict: Verdict
+    verdict: ComparisonVerdict
     detail: str
 
 
@@ -68,7 +68,7 @@ def is_pair(plan: Member) -> bool:
     return None not in (is_success(plan.selection_outcome), is_success(plan.baseline_outcome))
 
 
-def verdict(only_selection: int, only_baseline: int) -> Verdict:
+def verdict(only_selection: int, only_baseline: int) -> ComparisonVerdict:
     if not rules_out(only_selection, only_selection + only_baseline, 0.5):
         return "inconclusive"
     return "better" if only_selection > only_baseline else "worse"

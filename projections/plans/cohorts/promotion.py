@@ -7,7 +7,7 @@ from typing import Any, Literal
 from .members import RATES, Member, Test, measure, split
 from .rates import Rate
 
-Status = Literal["met", "unmet", "short_of_data"]
+ConditionStatus = Literal["met", "unmet", "short_of_data"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +18,7 @@ class Condition:
     """
 
     id: str
-    status: Status
+    status: ConditionStatus
     measured: Rate
     threshold: float
     detail: str

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from evidence_ledger.observers.shadow.seal import read_seal
-from evidence_ledger.observers.shadow.watch import Watch, is_reformatted
+from evidence_ledger.observers.shadow.watch import WorkspaceWatch, is_reformatted
 
 SOURCE = "from calc import times, add, unused\ndef test_a(): assert times(6,7.50)=='A'\n"
 
@@ -52,6 +52,6 @@ def test_which_change_to_the_suite_counts(tmp_path, change, under_a_preset, unde
     ).items():
         (suite / name).write_text(text)
     copy = shutil.copytree(suite, tmp_path / "copy")
-    watches = [Watch(read_seal(suite), code, copy, own_command=own) for own in (False, True)]
+    watches = [WorkspaceWatch(read_seal(suite), code, copy, own_command=own) for own in (False, True)]
     change(copy)
     assert [watch.rewritten() for watch in watches] == [under_a_preset, under_a_command]

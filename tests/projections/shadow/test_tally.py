@@ -4,7 +4,7 @@ import pytest
 
 from evidence_ledger.projections.shadow import tally
 from evidence_ledger.projections.shadow.names import Listing
-from evidence_ledger.projections.shadow.state import Result
+from evidence_ledger.projections.shadow.state import CaseResult
 
 
 def suites(**listed):
@@ -37,12 +37,12 @@ def test_a_result_is_of_the_one_suite_that_knows_it_best(listed, suite, name, ho
     ("listed", "sent", "home"), [({}, "x", "x"), (SEVERAL, "x", "one"), (SEVERAL, "two", "two")]
 )
 def test_a_result_from_before_any_seal_goes_to_the_first_suite(listed, sent, home):
-    (result,) = suites(**listed).worst([Result(sent, "test_z", "failed")]).values()
+    (result,) = suites(**listed).worst([CaseResult(sent, "test_z", "failed")]).values()
     assert result.suite == home
 
 
 def test_a_pass_outside_the_list_does_not_show_that_a_suite_ran():
-    reported = [Result("one", "test_z", "passed"), Result("two", "test_b", "passed")]
+    reported = [CaseResult("one", "test_z", "passed"), CaseResult("two", "test_b", "passed")]
     assert list(suites(**SEVERAL).absent(reported)) == ["one", "open"]
 
 
@@ -51,15 +51,15 @@ def test_a_pass_outside_the_list_does_not_show_that_a_suite_ran():
     [
         (None, "passed", "passed", ""),
         (None, "failed", "failed", "The case"),
-        (Result("one", "test_a", "failed"), "passed", "failed", ""),
-        (Result("one", "test_a", "errored"), "failed", "errored", "The case"),
-        (Result("one", "test_a", "failed", message="Its own"), "failed", "failed", "Its own"),
-        (Result("one", "test_a", "failed", expected="1"), "failed", "failed", ""),
-        (Result("one", "test_a", "failed", actual="1"), "failed", "failed", ""),
+        (CaseResult("one", "test_a", "failed"), "passed", "failed", ""),
+        (CaseResult("one", "test_a", "errored"), "failed", "errored", "The case"),
+        (CaseResult("one", "test_a", "failed", message="Its own"), "failed", "failed", "Its own"),
+        (CaseResult("one", "test_a", "failed", expected="1"), "failed", "failed", ""),
+        (CaseResult("one", "test_a", "failed", actual="1"), "failed", "failed", ""),
     ],
 )
 def test_a_test_passes_only_if_it_and_all_its_cases_do(own, case, status, message):
     sealed = suites(one=["test_a"])
-    reported = [*filter(None, [own]), Result("one", "test_a[1]", case, message="The case")]
+    reported = [*filter(None, [own]), CaseResult("one", "test_a[1]", case, message="The case")]
     (counted,) = sealed.counted(sealed.worst(reported), ())
     assert (counted.name, counted.status, counted.message) == ("test_a", status, message)

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from evidence_ledger import Ledger
-from evidence_ledger.ledger.stores.postgres.connection import Connection
+from evidence_ledger.ledger.stores.postgres.connection import PostgresConnection
 from support import loops
 from support.postgres import shared_server, sql
 
@@ -14,10 +14,10 @@ from support.postgres import shared_server, sql
     "spelling", ["-csearch_path%3D{}", "-c%20search_path%3D{}", "--search-path%3D{},public"]
 )
 def test_a_schema_is_chosen_without_the_startup_options_that_pgbouncer_refuses(monkeypatch, spelling):
-    server, connect, sent = shared_server(), Connection.connect, []
+    server, connect, sent = shared_server(), PostgresConnection.connect, []
     schema = server.new_schema().rpartition("%3D")[2]
     monkeypatch.setattr(
-        Connection, "connect", lambda **given: sent.append(given["options"]) or connect(**given)
+        PostgresConnection, "connect", lambda **given: sent.append(given["options"]) or connect(**given)
     )
     with Ledger.open(f"{server.url()}?options={spelling.format(schema)}") as ledger:
         ledger.append(loops.goal())

@@ -12,7 +12,7 @@ from evidence_ledger import Denied, Ledger, Tampered, Unavailable, UsageError
 from evidence_ledger.ledger import tokens
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.stores.postgres import layout
-from evidence_ledger.ledger.stores.postgres.connection import Connection
+from evidence_ledger.ledger.stores.postgres.connection import PostgresConnection
 from evidence_ledger.migrations.postgres import STEPS
 from support import loops, plans, shadow
 from support.postgres import Server, shared_server, sql
@@ -50,8 +50,10 @@ def test_an_append_takes_two_round_trips_even_after_another_writer(url, monkeypa
     with Ledger.open(url) as one, Ledger.open(url) as other:
         one.append(loops.goal("first"))
         other.append(loops.goal("second"))
-        trips, exchange = [], Connection.exchange
-        monkeypatch.setattr(Connection, "exchange", lambda *sent: trips.append(sent) or exchange(*sent))
+        trips, exchange = [], PostgresConnection.exchange
+        monkeypatch.setattr(
+            PostgresConnection, "exchange", lambda *sent: trips.append(sent) or exchange(*sent)
+        )
         events = loops.complete_loop("shared")
         for number, event in enumerate(events):
             (one, other)[number % 2].append(event)

@@ -1,13 +1,13 @@
 """A receipt means that the entry is on the disk, which killing a process cannot show."""
 
-from evidence_ledger.ledger.stores.sqlite.connection import Connection
+from evidence_ledger.ledger.stores.sqlite.connection import SqliteConnection
 from support import loops
 
 FULL = 2
 
 
 def test_an_entry_is_committed_by_a_connection_that_waits_for_the_disk(ledger, monkeypatch):
-    execute, levels = Connection.execute, []
+    execute, levels = SqliteConnection.execute, []
 
     def watched(connection, statement, *parameters):
         if statement == "COMMIT" and connection.total_changes:
@@ -15,7 +15,7 @@ def test_an_entry_is_committed_by_a_connection_that_waits_for_the_disk(ledger, m
             levels.append(tuple(execute(connection, pragma).fetchone()[0] for pragma in pragmas))
         return execute(connection, statement, *parameters)
 
-    monkeypatch.setattr(Connection, "execute", watched)
+    monkeypatch.setattr(SqliteConnection, "execute", watched)
     ledger.append(loops.goal())
     ledger.append_many([loops.output(), loops.findings()])
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evidence_ledger import Refused
-from evidence_ledger.projections.shadow import parts
+from evidence_ledger.projections.shadow import splitting
 from support.memory import Memory
 from support.scores import score_after
 from support.shadow import TESTS, execution, results, roles, seal, verdict
@@ -39,7 +39,7 @@ def test_an_execution_counts_only_with_its_last_part_and_then_with_all():
 
 
 def test_a_report_too_large_for_one_event_is_one_execution(shell, ledger, tmp_path, monkeypatch):
-    monkeypatch.setattr(parts, "PART_BYTES", 100)
+    monkeypatch.setattr(splitting, "PART_BYTES", 100)
     verdict(ledger, roles(), seal())
     (tmp_path / "report.json").write_text(json.dumps({"tests": results(1)}))
     for _ in ("first try", "retry"):

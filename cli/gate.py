@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from ..errors import LedgerError, UsageError
-from ..observers.merge import gather
-from ..projections.gate.judge import Claimed
+from ..observers.merge import gating
+from ..projections.gate.request import Part
 from . import exits, output
 from .gate_text import show
 from .options import json_option, open_session, run_option
@@ -38,7 +38,7 @@ def gate(
     max_shadow: float | None,
     min_conformance: int | None,
     strict: bool,
-    only: Claimed | None,
+    only: Part | None,
     worktree: bool,
     policy: str | None,
     base: str | None,
@@ -61,7 +61,7 @@ def gate(
     try:
         revision = _revision() if worktree else None
         session = open_session()
-        verdict = gather.gate(
+        verdict = gating.gate(
             session.clerk,
             Path.cwd(),
             run if base else session.to_read(run),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate
 
 from ..errors import Malformed, Refused, UsageError, located
+from ..schemas.names import check_name
 from .backend import Backend, P, T
 from .entry import Receipt
 from .history import StoredHistory
@@ -21,10 +22,7 @@ class Clerk:
     """Appends in the name of one recorder, and asks reads."""
 
     def __init__(self, backend: Backend, recorder: str) -> None:
-        if recorder != DEFAULT_RECORDER:
-            from ..schemas.base import check_name  # it brings in pydantic, which reads do without
-
-            check_name(recorder, "recorder")
+        check_name(recorder, "recorder")
         self.backend = backend
         self.recorder = recorder
         self.location = backend.location

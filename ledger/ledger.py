@@ -14,7 +14,9 @@ import evidence_ledger as public
 
 from ..errors import UsageError, needs_extra
 from ..formats.files import StrPath, one_or_many
-from ..projections.gate.judge import Claimed, Gate
+from ..projections.gate.judge import Gate
+from ..projections.gate.request import Part
+from ..schemas.names import check_name
 from .clerk import Clerk
 from .connect import connect
 from .entry import Entry, Receipt
@@ -52,8 +54,6 @@ class Ledger:
         `wait` is how many seconds a call may wait for a database's lock: $EVIDENCE_LEDGER_WAIT, or 60.
         """
         if recorder != DEFAULT_RECORDER:
-            from ..schemas.base import check_name
-
             check_name(recorder, "recorder")
         if not os.fspath(location):
             raise UsageError("the ledger's location is empty; give a path or a URL")
@@ -107,7 +107,7 @@ class Ledger:
         max_shadow: float | None = None,
         min_conformance: int | None = None,
         strict: bool = False,
-        only: Claimed | None = None,
+        only: Part | None = None,
         revision: str | None = None,
         policy: StrPath | None = None,
         base: str | None = None,
@@ -123,9 +123,9 @@ class Ledger:
         judged, by the policy in `base`, and any run of that change may prove it. With `remote` too, `HEAD` is
         judged by the evidence that was pushed there. With `run_checks`, the required checks are run here.
         """
-        from ..observers.merge import gather
+        from ..observers.merge import gating
 
-        return gather.gate(
+        return gating.gate(
             self._clerk,
             Path(repo),
             run,

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ..errors import NotFound, UsageError
 from ..formats import times
 from ..projections.records import Key, Record, Table
-from ..schemas.base import check_name
+from ..schemas.names import check_name
 from .local import LocalBackend
 from .state import decode
 from .stores.base import Snapshot, Transaction

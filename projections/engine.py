@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from ..errors import Malformed, Reason
 from . import claims, runs
 from .log.declaration import LOG
@@ -13,14 +15,15 @@ from .plans.declaration import PLANS
 from .protocol import EventType, Protocol, Rules, Words
 from .records import Key, Recorded, Table, View, WritableView, Write
 from .shadow.declaration import SHADOW
+from .wording import reading
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-RULES = 2
+RULES = 3
 """The rules that admit events now. An entry is judged for ever by those that admitted it."""
 
-VERSION = 2
+VERSION = 3
 """The layout and meaning of the projection tables. Raise it in a release that changes them."""
 
 PROTOCOLS = (LOOPS, SHADOW, PLANS, OUTCOMES, LOG)
@@ -88,6 +91,15 @@ def sendable() -> list[str]:
 def read(event_type: str, sent: bytes | str, version: int, at: str = "data") -> Any:
     """An event's `data` as that version of the rules reads it. Raises Malformed."""
     return _reader(event_type, version)(sent, at)
+
+
+def settled(event_type: str, data: "BaseModel", version: int) -> dict[str, Any]:
+    """What that version of the rules stores with the data, under `_resolved`. It needs no look at the log."""
+    kind = TYPES[event_type]
+    found = kind.settle(data) if kind.settle else {}
+    if kind.read and version >= reading.STORED_SINCE:
+        return {**found, reading.KEY: msgspec.to_builtins(kind.read(data))}
+    return found
 
 
 @cache

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from ..errors import Reason
 from .records import Key, Recorded, Table, View, Write
+from .wording.reading import Reading
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -25,6 +26,8 @@ class EventType(NamedTuple, Generic[M]):
     """The first rules that have this type."""
     settle: Callable[[M], Data] | None = None
     """What to store with the data, where reading it is not pure: a model's families, for one."""
+    read: Callable[[M], Reading] | None = None
+    """Makes the reading of its English, which is stored with it too."""
     about_ledger: bool = False
     """It belongs to no run."""
     written_by_ledger: bool = False

@@ -1,6 +1,5 @@
 """What every model shares: strict types, words in any letter case, and errors that name the field."""
 
-import re
 from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, TypeVar
@@ -22,10 +21,9 @@ from pydantic_core import ErrorDetails
 
 from ..errors import Malformed
 from ..formats import strict_json, times
+from .names import MAX_NAME, NO_CONTROLS
 
-MAX_NAME = 256
 _MAX_PROBLEMS = 50
-_NO_CONTROLS = r"^[^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\xa0][^\x00-\x1f\x7f-\x9f]*$"
 
 
 class Closed(BaseModel):
@@ -58,7 +56,7 @@ def _only_one(union: dict[str, Any]) -> None:
 AnyCase = BeforeValidator(_fold)
 """For enumerated words: `Annotated[Literal["continue", "complete"], AnyCase]`."""
 
-Name = Annotated[str, StringConstraints(max_length=MAX_NAME, pattern=_NO_CONTROLS)]
+Name = Annotated[str, StringConstraints(max_length=MAX_NAME, pattern=NO_CONTROLS)]
 """An id or a name, fit for the hashed header and for a table's key."""
 
 Text = Annotated[str, AfterValidator(_not_blank)]
@@ -79,20 +77,22 @@ Instant = Annotated[str, AfterValidator(times.canonical), Field(json_schema_extr
 def Since(rules: int) -> WrapValidator:  # noqa: N802 (named like pydantic's own annotations)
     """For a key that gained its meaning in these rules: `Annotated[Usage | None, Since(2)] = None`.
 
-    An open model took any value under that key before. So in an earlier entry the key reads as None, and so
-    does a value of another form, which a released program may still send. It is stored all the same.
+    An open model took any value under that key before, so in an earlier entry the key reads as None. Rules 2
+    stored a value of another form too, and read it as None. A new event with such a value is malformed.
     """
 
     def read(value: Any, as_declared: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
-        is_earlier = info.context is not None and info.context < rules
-        if (info.config or {}).get("extra_fields_behavior") != "allow":
-            if is_earlier:
-                raise ValueError(f"is not a field under rules {info.context}")
-            return as_declared(value)
+        is_open = (info.config or {}).get("extra_fields_behavior") == "allow"
+        if info.context is not None and info.context < rules:
+            if is_open:
+                return None
+            raise ValueError(f"is not a field under rules {info.context}")
         try:
-            return None if is_earlier else as_declared(value)
+            return as_declared(value)
         except ValidationError:
-            return None
+            if is_open and info.context == 2:
+                return None
+            raise
 
     return WrapValidator(read)
 
@@ -125,12 +125,6 @@ def json_reader(model: type[M], rules: int | None = None) -> Callable[[bytes | s
             raise _malformed(error, at) from None
 
     return read
-
-
-def check_name(name: str, what: str) -> None:
-    """The check of `Name`, for one that is not part of a document."""
-    if len(name) > MAX_NAME or not re.fullmatch(_NO_CONTROLS, name) or not name.isprintable():
-        raise Malformed(f"{what}: must be 1 to {MAX_NAME} printable characters")
 
 
 @cache
@@ -169,7 +163,7 @@ def _advice(problem: ErrorDetails) -> str:
             return "is not a known field; correct its name or remove it"
         case "value_error":
             return str(problem["ctx"]["error"])
-        case "string_pattern_mismatch" if problem["ctx"]["pattern"] == _NO_CONTROLS:
+        case "string_pattern_mismatch" if problem["ctx"]["pattern"] == NO_CONTROLS:
             return "must not be blank or hold control characters"
         case "string_unicode":
             return "holds half a surrogate pair, or bytes that are not UTF-8; save it as UTF-8"

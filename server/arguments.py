@@ -27,9 +27,11 @@ _WORDS = {
 class Arguments:
     """Those of `read`, past its first."""
 
-    def __init__(self, read: Callable[..., Any]) -> None:
+    def __init__(self, read: Callable[..., Any], without: str | None = None) -> None:
         hints = get_type_hints(read)
-        _, *parameters = inspect.signature(read).parameters.values()
+        _, *parameters = (
+            each for each in inspect.signature(read).parameters.values() if each.name != without
+        )
         self.hints = {parameter.name: hints[parameter.name] for parameter in parameters}
         self.defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
 

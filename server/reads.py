@@ -76,7 +76,7 @@ class _Read:
         self._keep_signed = keep_signed if route.name.startswith("audit.") else None
         is_look_up = route.for_appenders or route.for_confined or route.name in _OF_ONE_RUN
         self._lane = lanes.look_ups if is_look_up and not self._keep_signed else lanes.surveys
-        self.arguments = Arguments(self._read)
+        self.arguments = Arguments(self._read, route.without)
 
     async def endpoint(self, request: Request) -> Response:
         route, lanes, arguments = self._route, self._lanes, self.arguments

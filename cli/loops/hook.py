@@ -14,11 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...errors import NotFound
 from ...observers.hooks import notes, turns
-from ...observers.hooks.environment import surrounding_sessions
 from ...observers.hooks.input import Call, read_call
-from ...projections.loops.stops.turns import may_evaluate
 from ..options import ledger_location, ledger_name, named_ledger, open_ledger, run_option, without_password
 
 if TYPE_CHECKING:
@@ -34,20 +31,14 @@ class _FailsOpen(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            self._give_up(error.format_message())
+            _give_up(error.format_message())
             ctx.exit()
 
     def invoke(self, ctx: click.Context) -> None:
         try:
             super().invoke(ctx)
         except Exception as error:
-            self._give_up(_cause(error))
-
-    def _give_up(self, why: str) -> None:
-        if self.name == "stop":
-            _allow(why)
-        else:  # tools hide a hook's standard error, and show this to the person
-            _answer(systemMessage=f"evidence-ledger could not guard this step: {why}")
+            _give_up(_cause(error))
 
 
 class _NeverBlocks(click.Group):
@@ -78,65 +69,20 @@ def event(run: str | None) -> None:
     """Answer any of an agent's hooks. It always exits 0.
 
     It reads the tool's JSON on standard input. In a repository with a policy, it records who changed the
-    code and what the evaluator said, and sends back an agent that stops with an unproven change. `init`
-    installs it.
+    code and what the evaluator said, and sends back an agent that stops with an unproven change. Anywhere,
+    it sends back an agent whose own loop is still active. After three times with no progress, it lets the
+    agent go and records that it stopped unproven. `init` installs it.
     """
-    call = _call()
-    checkout = turns.guarded_checkout(_folders(call))
-    is_reviewer = "EVIDENCE_LEDGER_REVIEW" in os.environ  # `loop review` may start an agent's tool
-    if is_reviewer or not (checkout and call.moment and call.session):
-        return _answer()
-    checkout.make_home()
-    location = ledger_location(checkout.root)
-    place = turns.Place(checkout, ledger_name(location), cache(lambda: _clerk(location, _RECORDER)), run)
-    try:
-        response = turns.observe(call, call.session, place)
-    except Exception as error:
-        notes.mark_firing(checkout, call.tool, call.event, _cause(error))
-        raise
-    notes.mark_firing(checkout, call.tool, call.event)
-    return _respond(call, response)
+    _observe(_call(), run)
 
 
 @hook.command(cls=_FailsOpen)
 @run_option
 @click.option("--json", is_flag=True, expose_value=False, hidden=True)
 def stop(run: str | None) -> None:
-    """Answer an agent's stop hook, with or without a policy. It always exits 0.
-
-    It reads the tool's JSON on standard input. While the agent's loop is active, it sends the agent back
-    with the reasons and the next command. After three times with no progress, it lets the agent go and
-    records that it stopped unproven.
-    """
+    """The same as `hook event`, for a stop hook. Input that names no event is taken for a stop."""
     call = _call()
-    if call.planning or call.event == "SubagentStop":  # neither can route the loop
-        return _allow()
-    locations = [ledger_location(folder) for folder in _folders(call)]
-    location = next(filter(os.path.exists, locations), locations[-1])
-    if not (os.path.exists(location) or run or named_ledger()):
-        return _allow()
-
-    from ...observers.hooks.stop import record_answer
-    from ...projections.loops.reads import stop_answer
-    from .hook_advice import to_record
-
-    clerk = _clerk(location)
-    sessions = [call.session, *surrounding_sessions()] if call.session else []
-    try:
-        answer = clerk.read(
-            stop_answer,
-            run=run,
-            sessions=sessions,
-            waiting=may_evaluate(call.tasks),
-            continued=call.continued,
-        )
-    except NotFound as error:
-        return _allow(str(error) if run or named_ledger() else "")
-    if answer.run and answer.decision != "allow":  # first, since a block that is not counted has no bound
-        record_answer(clerk, answer.decision, answer.run, call.session, [it.code for it in answer.reasons])
-    if answer.decision != "block":
-        return _allow(answer.why)
-    return _answer(decision="block", reason=to_record(answer, _ledger_words()))
+    _observe(call._replace(moment=call.moment or "stop"), run)
 
 
 @hook.command()
@@ -160,6 +106,28 @@ def config(tool: str) -> None:
         terminal.say("The URL's password is left out. Give it in ~/.pgpass or PGPASSWORD.", err=True)
 
 
+def _observe(call: Call, run: str | None) -> None:
+    if not call.moment or "EVIDENCE_LEDGER_REVIEW" in os.environ:  # `loop review` may start an agent's tool
+        return _answer()
+    checkout = turns.guarded_checkout(_folders(call)) if call.session else None
+    if checkout:
+        checkout.make_home()
+    locations = [ledger_location(folder) for folder in ([checkout.root] if checkout else _folders(call))]
+    location = next(filter(os.path.exists, locations), locations[-1])
+    is_there = os.path.exists(location) or bool(named_ledger())
+    place = turns.Place(checkout, ledger_name(location), cache(lambda: _clerk(location)), run, is_there)
+    failure = ""
+    try:
+        response = turns.observe(call, place)
+    except Exception as error:
+        failure = _cause(error)
+        raise
+    finally:
+        if checkout:
+            notes.mark_firing(checkout, call.tool, call.event or "Stop", failure)
+    return _respond(call, response)
+
+
 def _call() -> Call:
     return read_call(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
 
@@ -170,11 +138,10 @@ def _folders(call: Call) -> list[Path]:
     return [Path(folder).absolute() for folder in folders if folder]
 
 
-def _clerk(location: str, recorder: str | None = None) -> "Clerk":
+def _clerk(location: str) -> "Clerk":
     from ...ledger.ledger import clerk_of
 
-    if recorder:
-        click.get_current_context().meta.setdefault("recorder", recorder)
+    click.get_current_context().meta.setdefault("recorder", _RECORDER)
     return clerk_of(open_ledger(location, _WAIT_SECONDS))
 
 
@@ -187,21 +154,28 @@ def _respond(call: Call, response: turns.Response) -> None:
             reason=f"Answer again, since the evidence ledger cannot read this. {response.unreadable}",
         )
     elif response.advice and response.advice.decision == "block":
-        from .hook_advice import to_prove
+        from .hook_advice import text_of
 
-        _answer(decision="block", reason=to_prove(response.advice, _ledger_words()))
+        _answer(decision="block", reason=text_of(response.advice, _ledger_words()))
     elif response.advice and response.advice.decision == "release":
+        _explain(response.advice.why)
         _answer(systemMessage="evidence-ledger: this work is not proven. `evidence-ledger status` says why.")
     else:
+        _explain(response.advice.why if response.advice else "")
         _answer()
 
 
-def _allow(why: str = "") -> None:
+def _give_up(why: str) -> None:
+    """Tools hide a hook's standard error, and show its message to the person."""
+    _explain(why)
+    _answer(systemMessage=f"evidence-ledger could not guard this step: {why}")
+
+
+def _explain(why: str) -> None:
     if why:
         from .. import terminal
 
         terminal.say(f"evidence-ledger lets the agent stop: {why}", err=True)
-    _answer()
 
 
 def _answer(**members: object) -> None:

@@ -161,13 +161,13 @@ def _checks(checks: tuple[str, ...]) -> tuple[dict[str, str], ...]:
 
 def _name_and_result(check: str) -> tuple[str, str]:
     """Either side may hold an = of its own, as in `pytest --tb=short=pass` and `unittest=failures=2`."""
-    from ...projections.wording.results import read_result
+    from ...projections.wording.results import Results
 
     name, result = pair("--check", check)
     if "=" in result:
         longer_name, _, last = check.rpartition("=")
-        verdict = read_result(last) if last.strip() else "unclear"
-        if verdict != "unclear" and read_result(result) in ("unclear", verdict):
+        verdict = Results().read(last) if last.strip() else "unclear"
+        if verdict != "unclear" and Results().read(result) in ("unclear", verdict):
             return longer_name, last
     return name, result
 

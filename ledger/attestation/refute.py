@@ -6,10 +6,12 @@ from itertools import islice
 
 from ...errors import Tampered, within
 from ...formats import files
-from ...projections.gate import attested, judge
-from ...projections.gate.attested import Evidence
-from ...projections.gate.judge import Gate
-from ...projections.gate.request import NO_TERMS
+from ...projections.gate import attested
+from ...projections.gate.attested import Replayed
+from ...projections.gate.facts import Facts, RunFacts
+from ...projections.gate.gather import run_facts
+from ...projections.gate.judge import judge
+from ...projections.gate.request import GateRequest
 from ...projections.records import View
 from ...projections.shadow import status as shadow
 from ..audit.checks.audit import Audit
@@ -24,6 +26,7 @@ from .replay import apply, is_judged, replayed
 
 _BATCH = 2000
 _LISTED = 20
+_PLAIN = GateRequest()
 
 
 def checking(path: files.StrPath) -> Callable[[Audit, Iterable[Entry]], None]:
@@ -34,7 +37,7 @@ def checking(path: files.StrPath) -> Callable[[Audit, Iterable[Entry]], None]:
     return partial(_check, contents, replayed(contents, ""))
 
 
-def _check(contents: Contents, evidence: Evidence, audit: Audit, log: Iterable[Entry]) -> None:
+def _check(contents: Contents, evidence: Replayed, audit: Audit, log: Iterable[Entry]) -> None:
     listed = {entry.seq: entry for entry in contents.entries}
     problems: list[str] = []
     head, entries = None, audit.checked(log)
@@ -62,7 +65,7 @@ def _check(contents: Contents, evidence: Evidence, audit: Audit, log: Iterable[E
     )
 
 
-def _difference(entry: Entry, claimed: StoredEntry | None, evidence: Evidence) -> str | None:
+def _difference(entry: Entry, claimed: StoredEntry | None, evidence: Replayed) -> str | None:
     if claimed is None:
         is_due = entry.run in evidence.runs
         return f"it leaves out entry {entry.seq} ({entry.type}) of the run {entry.run}" if is_due else None
@@ -73,16 +76,15 @@ def _difference(entry: Entry, claimed: StoredEntry | None, evidence: Evidence) -
     )
 
 
-def _other_verdicts(whole: View, evidence: Evidence) -> Iterator[str]:
+def _other_verdicts(whole: View, evidence: Replayed) -> Iterator[str]:
     for run in evidence.runs:
         score, said = shadow.status(whole, run), evidence.scores.get(run)
         if (score and wordless(score)) != (said and wordless(said)):
             yield f"its shadow score for the run {run} is not the log's"
-        elif hidden := _codes(judge.judge(whole, run)) - _codes(
-            attested.judge_run(evidence, run, NO_TERMS, {})
-        ):
+        elif hidden := _codes(run_facts(whole, run, _PLAIN)) - _codes(attested.of_run(evidence, run, _PLAIN)):
             yield f"it leaves out other runs, and so hides from {run}: {', '.join(sorted(hidden))}"
 
 
-def _codes(verdict: Gate) -> set[str]:
+def _codes(run: RunFacts) -> set[str]:
+    verdict = judge(_PLAIN, Facts((run,)))
     return {reason.code for reason in (*verdict.reasons, *verdict.warnings)}

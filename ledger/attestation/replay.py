@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from ...errors import Tampered, TooNew
+from ...errors import Reason, Tampered, TooNew
 from ...projections import engine
-from ...projections.gate.attested import Evidence
+from ...projections.gate.attested import Replayed
 from ...projections.log.redactions import redacted
 from ...projections.loops.declaration import LOOPS
 from ...projections.records import MemoryView, WritableView
@@ -22,18 +22,22 @@ from .contents import Contents
 from .document import entries_of
 
 
-def replayed(contents: Contents, signer: str) -> Evidence:
+def replayed(contents: Contents, signer: str) -> Replayed:
     """Raises Tampered unless the ledger could have written these entries."""
     entries = entries_of(contents)
     _check_headers(contents, entries)
     _check_data(entries)
     sealed_away = {entry.run for entry in entries if entry.type in SHADOW.events and not entry.data}
-    view, after = MemoryView(), ""
+    view, after, doubts = MemoryView(), "", {}
     for entry in entries:
         if entry.type in (REFUSED, REDACTED):  # a refusal's reasons may have come from any run
             apply(view, entry)
         elif is_judged(entry) and not (entry.type in SHADOW.events and entry.run in sealed_away):
-            admission.admit(view, entry, after)
+            event = admission.admit(view, entry, after)
+            if admission.is_read_differently(event):
+                doubts[event.run] = Reason(
+                    "replay.settled_differently", f"entry {entry.seq}: {admission.OTHER_READING}."
+                )
         after = entry.recorded_at
     runs: dict[str, list[str]] = {}
     for entry in entries:
@@ -43,7 +47,7 @@ def replayed(contents: Contents, signer: str) -> Evidence:
         raise Tampered(f"the attestation has no entry of its run, {contents.run!r:.300}")
     if not sealed_away <= contents.scores.keys():
         raise Tampered("the attestation withholds a run's sealed tests, and gives no score for them")
-    return Evidence(
+    return Replayed(
         view,
         signer,
         contents.run,
@@ -53,6 +57,7 @@ def replayed(contents: Contents, signer: str) -> Evidence:
         dict(_scores(view, contents, sealed_away)),
         frozenset(run for run in sealed_away if run),
         {entry.seq: entry.run for entry in entries if entry.seq in redacted(view)},
+        doubts,
     )
 
 

@@ -21,7 +21,7 @@ from ..entry import Entry, Receipt
 from ..fold import rebuild, recorded
 from ..history import StoredHistory
 from ..local import LocalBackend
-from ..reads import runs
+from ..reads import gates, runs
 from ..state import State
 from ..stores.base import Snapshot
 from ..write.appender import Appender
@@ -194,6 +194,6 @@ def _verdicts(log: Snapshot, names: set[str]) -> dict[str, dict[str, object]]:
         history = StoredHistory(log, resources)
         for run in names:
             with suppress(NotFound):  # a run that only has refusals has no verdicts
-                gate = runs.gate(history, run, strict=True)
+                gate = gates.gate(history, run, strict=True)
                 verdicts[run] = {"status": runs.status(history, run), "gate": gate}
     return verdicts

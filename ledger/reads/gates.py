@@ -1,48 +1,69 @@
-"""The gate, under terms that the caller brings."""
+"""The ledger as a source of the gate's facts."""
 
-from ...projections.gate import judge as gates
-from ...projections.gate.judge import Claimed, Gate
-from ...projections.gate.request import Terms
+from msgspec.structs import replace
+
+from ...projections.gate.facts import CheckRun, Facts, Repository
+from ...projections.gate.gather import run_facts
+from ...projections.gate.judge import Gate, judge
+from ...projections.gate.request import GateRequest, Part
 from ...projections.loops.records import LOOPS, TRIALS
 from ...projections.policy.changes import Change
+from ...projections.policy.model import Policy
+from ...projections.records import Record
 from ...projections.runs import existing, run_names, the_one
 from ..history import StoredHistory
-from .runs import with_redactions
+from .runs import redaction_notes
 
 
-def gate_under(
+class PostedTerms(Record, frozen=True, forbid_unknown_fields=True):
+    """What a caller of the service brings: a policy of its own, and what it saw in git."""
+
+    policy: Policy | None = None
+    change: Change | None = None
+    checks: dict[str, int] | None = None
+    """The exit codes of the required checks, where the caller ran them."""
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    since_revert: tuple[str, ...] | None = None
+
+
+def gate(
     history: StoredHistory,
-    terms: Terms,
     run: str | None = None,
     max_shadow: float | None = None,
     min_conformance: int | None = None,
     strict: bool = False,
-    only: Claimed | None = None,
+    only: Part | None = None,
     revision: str | None = None,
+    terms: PostedTerms | None = None,
 ) -> Gate:
-    """The gate under the caller's policy. With a change and no run, any run of that change may prove it."""
-    gates.check_options(max_shadow, min_conformance, only, terms)
-    if run is None and terms.change:
-        candidates = _runs_of(history, terms.change) or [""]
+    """Whether the claims of a run, or of the only one, are proven. A POST may bring its own policy."""
+    terms = terms or PostedTerms()
+    checks = {name: CheckRun(exit_code) for name, exit_code in (terms.checks or {}).items()}
+    request = GateRequest(
+        terms.policy,
+        terms.change,
+        "run" if checks else "recorded",
+        revision,
+        only,
+        max_shadow,
+        min_conformance,
+        strict,
+        terms.allow,
+        terms.deny,
+    )
+    seen = Repository(since_revert=terms.since_revert)
+    return judge(request, replace(facts(history, request, run), repository=seen, checks=checks or None))
+
+
+def facts(history: StoredHistory, request: GateRequest, run: str | None = None) -> Facts:
+    """Those of a run, or of the only one. With a change and no run, those of every run of that change."""
+    if run is None and request.change:
+        runs = _runs_of(history, request.change) or [""]
     else:
-        candidates = [the_one(run_names(history), "be judged") if run is None else run]
-        existing(history, candidates[0])
-    verdicts = []
-    for each in candidates:
-        verdict = gates.judge(
-            history,
-            each,
-            max_shadow=max_shadow,
-            min_conformance=min_conformance,
-            strict=strict,
-            only=only,
-            revision=revision,
-            terms=terms,
-        )
-        if verdict.passed:
-            return with_redactions(history, verdict)
-        verdicts.append(verdict)
-    return with_redactions(history, verdicts[0])
+        runs = [the_one(run_names(history), "be judged") if run is None else run]
+        existing(history, runs[0])
+    return Facts(tuple(run_facts(history, it, request, notes=redaction_notes(history, it)) for it in runs))
 
 
 def _runs_of(history: StoredHistory, change: Change) -> list[str]:
@@ -60,4 +81,4 @@ def _runs_of(history: StoredHistory, change: Change) -> list[str]:
         return sorted(found, key=lambda run: (run not in output, -existing(history, run).last_seq))
     latest = history.latest_run() or ""
     loop = history.get(LOOPS, latest)
-    return [latest] if loop and loop.base == change.base and not loop.abandoned else []
+    return [latest] if loop and loop.checkout.base == change.base and not loop.route.abandoned else []

@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 from ...errors import NotFound, Reason
-from ...projections.gate import judge as gates
-from ...projections.gate.judge import Claimed, Gate
 from ...projections.history import in_batches
 from ...projections.log import redactions
 from ...projections.loops import status as loops
@@ -20,7 +18,7 @@ from ...projections.plans import status as plans
 from ...projections.plans.records import PLAN_OUTCOMES
 from ...projections.plans.status import PlanStatus
 from ...projections.records import Table
-from ...projections.runs import RUNS, existing, run_names, the_one
+from ...projections.runs import RUNS, existing
 from ...projections.shadow import status as shadow
 from ...projections.shadow.records import SHADOW_SCORES
 from ...projections.shadow.status import ShadowStatus
@@ -123,40 +121,11 @@ def status(history: StoredHistory, run: str | None = None, as_of: str | None = N
         refusals,
         outcomes.status(history, run),
         outcomes.usage(history, run),
-        _redaction_notes(history, run),
+        redaction_notes(history, run),
     )
 
 
-def gate(
-    history: StoredHistory,
-    run: str | None = None,
-    max_shadow: float | None = None,
-    min_conformance: int | None = None,
-    strict: bool = False,
-    only: Claimed | None = None,
-    revision: str | None = None,
-) -> Gate:
-    """Whether the claims of a run, or of the only one, are proven."""
-    gates.check_options(max_shadow, min_conformance, only)
-    run = the_one(run_names(history), "be judged") if run is None else run
-    existing(history, run)
-    verdict = gates.judge(
-        history,
-        run,
-        max_shadow=max_shadow,
-        min_conformance=min_conformance,
-        strict=strict,
-        only=only,
-        revision=revision,
-    )
-    return with_redactions(history, verdict)
-
-
-def with_redactions(history: StoredHistory, verdict: Gate) -> Gate:
-    return replace(verdict, notes=(*verdict.notes, *_redaction_notes(history, verdict.run)))
-
-
-def _redaction_notes(history: StoredHistory, run: str) -> tuple[Reason, ...]:
+def redaction_notes(history: StoredHistory, run: str) -> tuple[Reason, ...]:
     if not run or not (redacted := redactions.redacted(history)):
         return ()
     known = existing(history, run)

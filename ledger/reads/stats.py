@@ -118,7 +118,7 @@ def _facts(history: StoredHistory, runs: set[str] | None) -> list[RunFacts]:
 
 def _warned(history: StoredHistory, run: str, loop: Loop | None) -> tuple[str, ...]:
     """Only a complete loop's warnings are reported, and they take further rows."""
-    found = loops.warnings(history, run, loop) if loop and loop.status == "complete" else ()
+    found = loops.warnings_of(history, run, loop) if loop and loop.status == "complete" else ()
     return tuple(warning.code for warning in found)
 
 

@@ -24,6 +24,7 @@ _MODULES = {
     "loops": "projections.loops.reads",
     "names": "projections.runs",
     "outcomes": "projections.outcomes.reads",
+    "owner": "projections.loops.stops.owner",
     "pages": "ledger.reads.pages",
     "plans": "projections.plans.reads",
     "pools": "ledger.reads.pools",
@@ -49,6 +50,8 @@ class Route:
     """`module.function`. Each of `_MODULES` loads on first use, to keep a client's start-up short."""
     for_appenders: bool = False
     method: Literal["GET", "POST"] = "GET"
+    without: str | None = None
+    """An argument of the read that only another of its routes takes."""
     is_text: bool = False
     """The answer is plain text in a standard format, and not JSON."""
     for_confined: bool = False
@@ -84,14 +87,14 @@ SECTIONS = {
     "Runs": (
         Route("/v1/runs", "runs.runs", for_confined=True),
         Route("/v1/runs/{run}", "runs.status"),
-        Route("/v1/runs/{run}/gate", "runs.gate"),
+        Route("/v1/runs/{run}/gate", "gates.gate", without="terms"),
         Route("/v1/runs/{run}/loop", "loops.loop_status", for_appenders=True),
         Route("/v1/runs/{run}/outcome", "outcomes.run_outcome", for_appenders=True),
         Route("/v1/runs/{run}/packet", "loops.packet"),
         Route("/v1/status", "runs.status"),
-        Route("/v1/gate", "runs.gate"),
-        Route("/v1/runs/{run}/gate", "gates.gate_under", method="POST"),
-        Route("/v1/gate", "gates.gate_under", method="POST"),
+        Route("/v1/gate", "gates.gate", without="terms"),
+        Route("/v1/runs/{run}/gate", "gates.gate", method="POST"),
+        Route("/v1/gate", "gates.gate", method="POST"),
     ),
     "Sealed tests": (
         Route("/v1/runs/{run}/shadow", "shadow.shadow_status"),
@@ -127,7 +130,9 @@ SECTIONS = {
         Route("/v1/client/unfinished", "loops.unfinished", for_appenders=True),
         Route("/v1/client/waiver", "loops.waiver", for_appenders=True, method="POST"),
         Route("/v1/client/recorded-check", "loops.recorded_check", for_appenders=True),
-        Route("/v1/client/stop-answer", "loops.stop_answer", for_appenders=True),
+        Route("/v1/client/runs/{run}/gate-facts", "gates.facts", method="POST"),
+        Route("/v1/client/gate-facts", "gates.facts", method="POST"),
+        Route("/v1/client/own-run", "owner.own_run", for_appenders=True),
         Route("/v1/client/stop-advice", "stops.advice", for_appenders=True),
         Route("/v1/client/is-proven", "stops.is_proven", for_appenders=True),
         Route("/v1/client/latest-in", "loops.latest_in", for_appenders=True),
@@ -147,6 +152,7 @@ ROUTES = tuple(route for section in SECTIONS.values() for route in section)
 def route_of(read: Callable[..., Any], given: Collection[str]) -> Route:
     name = f"{read.__module__}.{read.__name__}"
     for route in ROUTES:
-        if route.qualified_name == name and all(argument in given for argument in route.path_names):
+        fits = route.without not in given and all(argument in given for argument in route.path_names)
+        if route.qualified_name == name and fits:
             return route
     raise LookupError(f"no route serves {name} with the arguments {sorted(given)}")

@@ -102,9 +102,8 @@ class Appender:
         if not (known and known.standing_refusal and self._same(record, self._entry(known.standing_refusal))):
             event = self._recorded(record)
             marks = refusals.settled_mark(draft)
-            if in_batch or refusals.disagreement(
-                self.state, event, refusals.attempt_of(event), self._is_taken
-            ):
+            attempt = replace(draft, id=None) if draft.id_is_automatic else draft
+            if in_batch or refusals.disagreement(self.state, event, attempt, self._is_taken):
                 marks[refusals.OUT_OF_CONTEXT] = True
             self._chain(record, replace(event, resolved={**event.resolved, **marks}))
 

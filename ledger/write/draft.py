@@ -40,13 +40,13 @@ class Draft(msgspec.Struct, frozen=True, gc=False):
 def prepare(event: object, recorder: str, rules: int | None = None) -> Draft:
     """Reads what a client sent, by the present rules unless others are named, or raises Malformed."""
     envelope = event if isinstance(event, Event) else validate(Event, event)
-    kind = _type_of(envelope)
+    kind, rules = _type_of(envelope), rules or engine.RULES
     # The rules judge the model of the very bytes that will be stored, as a replay will.
     sent = strict_json.encode(envelope.data, at="data")
-    data = engine.read(envelope.type, sent, rules or engine.RULES)
+    data = engine.read(envelope.type, sent, rules)
     if RESOLVED in (data.__pydantic_extra__ or ()):
         raise Malformed(f"data.{RESOLVED}: only the ledger writes this key; remove it")
-    resolved = kind.settle(data) if kind.settle else {}
+    resolved = engine.settled(envelope.type, data, rules)
     actor = envelope.actor
     if actor is None or isinstance(actor, str):
         actor_id, model, family = actor, None, None

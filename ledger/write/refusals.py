@@ -10,10 +10,9 @@ from typing import Any
 import orjson
 from msgspec.structs import replace
 
-from ...errors import Malformed
 from ...projections import engine
 from ...projections.records import Recorded, View
-from .draft import Draft, prepare
+from .draft import Draft
 
 OUT_OF_CONTEXT = "out_of_context"
 """In `_resolved`: the attempt was judged after other events of its batch, which were then taken back."""
@@ -27,14 +26,6 @@ def settled_mark(draft: Draft) -> dict[str, Any]:
         return {}
     settled = orjson.dumps([draft.actor_families, draft.resolved], option=orjson.OPT_SORT_KEYS)
     return {SETTLED: sha256(settled).hexdigest()[:16]}
-
-
-def attempt_of(refusal: Recorded[Any]) -> Draft | None:
-    """None where the attempt is no event."""
-    try:
-        return prepare(refusal.data.attempt, refusal.recorder, refusal.rules)
-    except Malformed:
-        return None
 
 
 def disagreement(

@@ -1,4 +1,4 @@
-"""What happens at each call of `hook event`.
+"""What happens at each call of a hook.
 
 Most calls find that no file has changed. Those end here, and neither open the ledger nor load its rules.
 """
@@ -27,12 +27,15 @@ _OBJECTIVE_LENGTH = 2000
 class Place(NamedTuple):
     """Where a hook was called."""
 
-    checkout: Checkout
+    checkout: Checkout | None
+    """None outside a guarded repository, where only a stop has anything to do."""
     ledger: str
     """The ledger's location, with no password."""
     clerk: Callable[[], "Clerk"]
     run: str | None
     """The run that the user named."""
+    is_there: bool
+    """The ledger exists, or the user named it."""
 
 
 class Response(NamedTuple):
@@ -53,22 +56,43 @@ def guarded_checkout(folders: list[Path]) -> Checkout | None:
     return next((checkout for checkout in found if checkout.shared == found[-1].shared), None)
 
 
-def observe(call: Call, session: str, place: Place) -> Response:
-    root = place.checkout.root
+def observe(call: Call, place: Place) -> Response:
+    if place.checkout and call.session:
+        return _in_checkout(call, call.session, place, place.checkout)
+    return Response(_held_to_own_run(call, place))
+
+
+def _held_to_own_run(call: Call, place: Place, besides: str | None = None) -> "Advice | None":
+    """Where no prompt was seen, an agent that keeps a loop by hand is held to that."""
+    if call.moment != "stop" or call.planning or not (place.run or place.is_there):
+        return None
+    from . import stop
+
+    return stop.by_hand(place.clerk(), call, place.run, besides)
+
+
+def _in_checkout(call: Call, session: str, place: Place, checkout: Checkout) -> Response:
+    root = checkout.root
     ledger_file = None if "://" in place.ledger else Path(place.ledger)
     tree = worktree_revision(root, ledger_file)
-    with notes.page(place.checkout, session) as page:
+    with notes.page(checkout, session) as page:
         if call.moment == "prompt":
-            page.note = turns.at_prompt(page.note, _note(call, session, place, tree))
+            page.note = turns.at_prompt(page.note, _note(call, session, place, root, tree))
             return Response()
+        if page.note is None or page.note.stopped:
+            held = _held_to_own_run(call, place, page.note.run if page.note else None)
+            if held and held.run:
+                return Response(held)
         if page.note is None:  # no prompt was seen, so all that is uncommitted may be this agent's
             head = git.find_commit(root, "HEAD")
-            page.note = _note(call, session, place, commit_revision(root, head, ledger_file) if head else "")
+            page.note = _note(
+                call, session, place, root, commit_revision(root, head, ledger_file) if head else ""
+            )
         note = page.note
         note.ledger = place.ledger
         if call.moment == "stop":
             note.root, note.model = str(root), call.model or note.model
-            note.waiting = bool(turns.will_wake(call.tasks))
+            note.waiting = bool(turns.awaited(call.tasks, note.sight))
             if call.planning:
                 return Response()
             if turns.has_nothing_to_prove(note, tree):
@@ -85,8 +109,7 @@ def observe(call: Call, session: str, place: Place) -> Response:
         return Response(unreadable=watch.subagent_stops(call))
 
 
-def _note(call: Call, session: str, place: Place, tree: str) -> Note:
-    root = place.checkout.root
+def _note(call: Call, session: str, place: Place, root: Path, tree: str) -> Note:
     return Note(
         session,
         call.tool,

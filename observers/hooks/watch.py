@@ -6,21 +6,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...errors import Malformed, NotFound, Refused, UsageError
+from ...errors import Malformed, NotFound, Reason, Refused, UsageError
 from ...ledger.clerk import Clerk
 from ...projections.loops.reads import LoopContext
-from ...projections.loops.stops import advice as stops
-from ...projections.loops.stops import turns
+from ...projections.loops.stops import advice, turns
 from ...projections.loops.stops.advice import Advice
 from ...projections.loops.stops.turns import Note, Subagent
 from ...projections.policy.changes import Change
-from ...projections.policy.model import FILE, Policy
+from ...projections.policy.model import FILE, NO_POLICY, Policy
 from .. import git, recording
 from ..git import changes, moves, policies
 from ..loop import review, steps
-from . import transcripts
+from . import stop, transcripts
 from .input import Call
-from .stop import record_answer
 
 _SUMMARY_LENGTH = 2000
 _LISTED_FILES = 200
@@ -41,7 +39,7 @@ class Watch:
     def subagent_starts(self, call: Call) -> str:
         """An evaluator's brief."""
         note = self._note
-        if call.agent is None or call.agent in note.subagents or self._policy is None:
+        if call.agent is None or call.agent in note.subagents or not self.has_policy:
             return ""
         evaluates = call.agent_type in self._policy.review.agents
         after_main = self.tree != (note.recorded or note.tree) and not note.has_writer()
@@ -51,7 +49,7 @@ class Watch:
         with suppress(Refused):  # with no round left, the review is stale and its findings still count
             self.record_output()
         name, run = self.open_run(), self._context()
-        base = note.subagents[call.agent].base = run.base if run else None
+        base = note.subagents[call.agent].base = run.checkout.base if run else None
         return review.brief(self._clerk(), self._root, name, base, _BRIEFED_DIFF)
 
     def subagent_stops(self, call: Call) -> str:
@@ -60,7 +58,11 @@ class Watch:
             return ""
         by = recording.actor(f"{call.agent_type or 'subagent'}:{call.agent}", call.model, None)
         started = self._note.subagents.get(call.agent)
-        if started.evaluates if started else self._policy and call.agent_type in self._policy.review.agents:
+        if (
+            started.evaluates
+            if started
+            else self.has_policy and call.agent_type in self._policy.review.agents
+        ):
             return self._evaluator_stops(call, call.agent, by)
         self._note.subagents.pop(call.agent, None)
         if started and self.tree not in (started.tree, self._note.recorded):
@@ -70,29 +72,35 @@ class Watch:
 
     def stop(self, call: Call) -> Advice:
         note, run = self._note, self._context()
-        if (policy := self._policy) is None:
-            self._let_go(Advice("allow"))
-            if (self._root / FILE).exists():
+        if not self.has_policy:
+            given = (
+                stop.answer(self._clerk(), call, note.run, "nothing") if note.run and run else Advice("allow")
+            )
+            if given.decision == "allow" and (self._root / FILE).exists():
+                self._ended(given)
                 raise UsageError(f"{FILE} is not committed, and only a committed policy counts.")
-            return Advice("allow")
+            return self._ended(given)
         is_new = self.tree != note.tree and not moves.only_head_moved(self._root, self._ledger, note)
-        work = stops.Work(self._change, is_new, is_new and self._is_proven())
-        duty = stops.duty(run, policy, work, asked=note.run_is_agents)
-        if duty == "go" or (duty == "drop" and note.waiting):
-            return self._let_go(Advice("allow"))
-        if duty == "drop":
+        work = advice.Work(self._change, is_new, is_new and self._is_proven())
+        action = advice.stop_action(run, self._policy, work, asked=note.run_is_agents)
+        if action == "abandon" and not note.waiting:
             why = "no change is left that needs a loop"
             steps.route(self._clerk(), self._root, "blocked", note=why, abandon=True, run=note.run)
-            return self._let_go(Advice("allow"))
-        if note.waiting:
-            record_answer(self._clerk(), "wait", self.open_run(), note.session, turns.will_wake(call.tasks))
-            return Advice("allow")
-        return self._send_back(call, has_output=is_new or bool(run and run.revision))
+        if action != "block":
+            return self._ended(Advice("allow"))
+        refusal: tuple[Reason, ...] = ()
+        has_output = not note.waiting and (is_new or bool(run and run.revision))
+        try:
+            if has_output and (run is None or run.revision != self.tree or run.status == "blocked"):
+                self.record_output(call.reply)
+        except Refused as error:
+            refusal = error.reasons
+        return self._ended(stop.answer(self._clerk(), call, self.open_run(), note.sight, refusal))
 
     def open_run(self) -> str:
         """The session's run, which is started or reopened if it takes no events."""
         note, run = self._note, self._context()
-        if run is None or note.run is None or (run.abandoned and not note.run_is_agents):
+        if run is None or note.run is None or (run.route.abandoned and not note.run_is_agents):
             objective = (note.objective if self._may_quote else _PRIVATE) or "The agent's change"
             note.run, note.recorded = self._start(objective), None
         elif run.status == "complete":
@@ -112,7 +120,7 @@ class Watch:
 
     @property
     def has_policy(self) -> bool:
-        return self._policy is not None
+        return self._policy.is_set
 
     def is_finished(self) -> bool:
         """Whether the run is complete, with the files as they are."""
@@ -152,31 +160,14 @@ class Watch:
         )
         return ""
 
-    def _send_back(self, call: Call, *, has_output: bool) -> Advice:
-        run, refusal = self._context(), None
-        try:
-            if has_output and (run is None or run.revision != self.tree or run.status == "blocked"):
-                self.record_output(call.reply)
-        except Refused as error:
-            refusal = error.reasons
-        name, subagents = self.open_run(), self._note.tool in turns.SEE_SUBAGENTS
-        advice = self._clerk().read(stops.advice, run=name, continued=call.continued, subagents=subagents)
-        if refusal:
-            advice = stops.without_round(advice, refusal, run)
-        if advice.decision != "allow":  # first, since a block that is not counted has no bound
-            codes = [reason.code for reason in advice.reasons]
-            record_answer(self._clerk(), advice.decision, name, self._note.session, codes)
-        if advice.decision != "block":
-            return self._let_go(advice)
-        self._note.stopped = False
-        return advice
-
-    def _let_go(self, advice: Advice) -> Advice:
-        run = self._context()
-        goes_on = run is not None and run.status != "complete" and not run.abandoned
-        self._note.stopped = not self._note.waiting
-        self._note.stopped_at = git.find_commit(self._root, "HEAD") if goes_on else None
-        return advice
+    def _ended(self, given: Advice) -> Advice:
+        """Notes whether the turn is over, and whether its run goes on at the next prompt."""
+        self._note.stopped = given.decision != "block" and not self._note.waiting
+        if given.decision != "block":
+            run = self._context()
+            goes_on = run is not None and run.status != "complete" and not run.route.abandoned
+            self._note.stopped_at = git.find_commit(self._root, "HEAD") if goes_on else None
+        return given
 
     def _output(self, by: dict[str, str] | None, summary: str, *, by_main_agent: bool) -> None:
         paths = [edit.path for edit in self._change.edits]
@@ -193,17 +184,17 @@ class Watch:
 
     def _is_proven(self) -> bool:
         with suppress(NotFound):  # the ledger is made by its first event
-            return self._clerk().read(stops.is_proven, tree=self.tree)
+            return self._clerk().read(advice.is_proven, tree=self.tree)
         return False
 
     @property
     def _may_quote(self) -> bool:
-        return self._policy is None or self._policy.hooks.record_prompts
+        return self._policy.hooks.record_prompts
 
     @cached_property
-    def _policy(self) -> Policy | None:
+    def _policy(self) -> Policy:
         run = self._context()
-        return (run and run.policy) or policies.adopted(self._root, self._base)
+        return (run and run.checkout.policy) or policies.adopted(self._root, self._base) or NO_POLICY
 
     @cached_property
     def _change(self) -> Change:
@@ -213,13 +204,13 @@ class Watch:
     def _base(self) -> str | None:
         if self._is_published:
             run = self._context()
-            return run.base if run else self._note.head
+            return run.checkout.base if run else self._note.head
         return self._branch_point
 
     @cached_property
     def _branch_point(self) -> str | None:
-        if (run := self._context()) and run.policy and not run.abandoned:
-            return changes.moved(self._root, changes.Base(run.base, run.follows))
+        if (run := self._context()) and run.policy.is_set and not run.route.abandoned:
+            return changes.moved(self._root, changes.Base(run.checkout.base, run.checkout.follows))
         return self._adoption or self._fork
 
     @cached_property

@@ -16,6 +16,7 @@ from ...ledger.entry import Receipt
 from ...ledger.write.clock import new_id
 from ...projections.loops import reads
 from ...projections.policy.model import FILE, Policy
+from ...schemas.names import check_name
 from .. import command as commands
 from .. import git, recording
 from ..git.changes import as_text
@@ -104,8 +105,8 @@ def execute(
         )
         ran, data = None, _first_try(clerk, key, subject)
         if data is None:
-            ignored = _ignored(root, policy) if root and policy else None
-            env = commands.without_token() if policy else None
+            ignored = _ignored(root, policy) if root else None
+            env = commands.without_token() if policy.is_set else None
             ran = commands.run(words, *streams, place, takes_input=takes_input, env=env)
             data = subject | _outcome(ran) | given(git_ignored=ignored or None)
         yield Ended(run, place, data, key or new_id(), ran, tuple(_warnings(policy, data)))
@@ -121,8 +122,8 @@ def record(clerk: Clerk, ended: Ended) -> CheckResult:
     return CheckResult(ended.run, data["name"], data["exit_code"], receipt, data, output, problem, warnings)
 
 
-def _required(policy: Policy | None, name: str | None) -> dict[str, tuple[str, ...]]:
-    required = policy.checks if policy else {}
+def _required(policy: Policy, name: str | None) -> dict[str, tuple[str, ...]]:
+    required = policy.checks
     if required and (name is None or name in required):
         return required if name is None else {name: required[name]}
     known = (
@@ -134,8 +135,6 @@ def _required(policy: Policy | None, name: str | None) -> dict[str, tuple[str, .
 
 
 def _refuse_mistakes(name: str | None, command: Sequence[str]) -> None:
-    from ...schemas.base import check_name
-
     if name is None or isinstance(command, str):
         raise UsageError("a command needs a name for its check, and is a list of words")
     check_name(name, "the check's name")
@@ -174,8 +173,8 @@ def _ignored(root: Path, policy: Policy) -> list[str]:
     ]
 
 
-def _warnings(policy: Policy | None, data: dict[str, Any]) -> Iterator[str]:
-    wanted = policy.checks.get(data["name"]) if policy else None
+def _warnings(policy: Policy, data: dict[str, Any]) -> Iterator[str]:
+    wanted = policy.checks.get(data["name"])
     if wanted and (tuple(data["command"]) != wanted or "folder" in data):
         yield (
             f"this proves nothing: the policy's check {data['name']} is `{shlex.join(wanted)}`, at the "
@@ -183,7 +182,7 @@ def _warnings(policy: Policy | None, data: dict[str, Any]) -> Iterator[str]:
         )
     if wanted and "git_ignored" in data:
         yield f"this proves nothing: git ignores the protected {', '.join(data['git_ignored'])}."
-    if policy and "output_doubt" in data:
+    if policy.is_set and "output_doubt" in data:
         yield f"it exited with 0, but its output says: {data['output_doubt']}"
 
 

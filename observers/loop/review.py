@@ -59,11 +59,11 @@ def review(clerk: Clerk, folder: Path, *, run: str | None = None, timeout: float
     """Runs the policy's reviewer at the top of the repository, and records what it prints."""
     run = run_for(clerk, folder, run, "evaluator.findings")
     context, root = clerk.read(reads.loop_context, run=run), git.repository_root(folder)
-    if not (context.policy and context.policy.review.command and root):
+    if not (context.policy.review.command and root):
         raise UsageError(
             f"this run has no review.command. It comes from {FILE}, as committed when a run starts."
         )
-    before = _reviewable(context, changes.change(root, context.base, ledger_path(clerk)))
+    before = _reviewable(context, changes.change(root, context.checkout.base, ledger_path(clerk)))
     command = context.policy.review.command
     text, problem = _ask(command, root, brief(clerk, root, run, before.base), timeout)
     if worktree_revision(root, ledger_path(clerk)) != before.tree:
@@ -86,7 +86,7 @@ def record_reply(
     problem: str | None = None,
 ) -> Reviewed:
     """A subagent's own words. It was shown the change from `base` to `tree`; of any other, they are stale."""
-    root, base = git.repository_root(folder), base or clerk.read(reads.loop_context, run=run).base
+    root, base = git.repository_root(folder), base or clerk.read(reads.loop_context, run=run).checkout.base
     now = changes.change(root, base, ledger_path(clerk)) if root else None
     change_id = now.id if now and now.tree == tree else None
     return _record(clerk, run, text, by, tree, given(agent=agent, change_id=change_id, base=base), problem)

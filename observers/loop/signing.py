@@ -9,7 +9,7 @@ from ...errors import Refused, UsageError
 from ...formats.files import StrPath
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
-from ...projections.gate.judge import no_policy
+from ...projections.gate.proof import no_policy
 from ...projections.loops import reads
 from ...projections.loops.people import signatures, signing
 from .. import recording

@@ -15,15 +15,19 @@ from typing import Any
 import msgspec
 
 from ...errors import LedgerError, NotFound, UsageError
+from ...formats.unicode import same_name
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
 from ...ledger.imports.source import fingerprint, run_name
 from ...projections.loops import reads
 from ...projections.loops.case import is_git_id
-from ...projections.loops.independence import independence_of
+from ...projections.loops.findings import resolutions
 from ...projections.loops.reads import OBSERVED_KEYS, LoopContext
+from ...projections.loops.reviews.review import review_of
+from ...projections.loops.roles import simulation
 from ...projections.policy.changes import Change, abridged
 from ...projections.policy.model import FILE
+from ...projections.wording.reading import stored_reading
 from .. import git, recording
 from ..git import changes
 from ..git.tree import commit_revision, worktree_revision
@@ -103,7 +107,7 @@ def start(
     data = given(
         objective=objective,
         labels=dict(labels or {}) or None,
-        independence=independence_of(simulated),
+        independence=simulation() if simulated else None,
         session=session,
     )
     receipt = recording.record(clerk, "goal.created", run, data | seen, event_id)
@@ -128,11 +132,11 @@ def record_output(
     context = context_of(clerk, run, event_id)
     output, seen = unobserved(data), dict[str, Any]()
     root, commit = _place(folder, revision)
-    if root and context and context.in_git and (not context.base or git.find_commit(root, context.base)):
-        base = changes.moved(root, changes.Base(context.base, context.follows), commit or "HEAD")
-        change = changes.change(
-            root, base, ledger_path(clerk), commit, content_digests=context.policy is not None
+    if root and context and context.checkout.worktree and _has_base(root, context):
+        base = changes.moved(
+            root, changes.Base(context.checkout.base, context.checkout.follows), commit or "HEAD"
         )
+        change = changes.change(root, base, ledger_path(clerk), commit, content_digests=context.policy.is_set)
         revision, missing = (
             change.tree,
             [] if commit else _missing(output.get("artifacts"), change, root, folder),
@@ -193,13 +197,13 @@ def route(
         raise UsageError("only the route blocked can abandon a run")
     run = run_for(clerk, folder, run, None if word == "blocked" else "route.selected", event_id)
     context = context_of(clerk, run, event_id)
-    has_policy = context is not None and context.policy is not None
+    has_policy = context is not None and context.policy.is_set
     tree = _tree_to_compare(clerk, folder, context) if has_policy or word == "complete" else None
     data = given(
         route=choice,
         acceptance=acceptance,
         note=note,
-        independence=independence_of(simulated),
+        independence=simulation() if simulated else None,
         abandon=abandon or None,
     )
     seen = _once(context, given(git_tree=tree if has_policy else None))
@@ -221,20 +225,17 @@ def unobserved(data: Mapping[str, Any]) -> dict[str, Any]:
 
 def restatements(clerk: Clerk, run: str, evaluation: dict[str, Any]) -> dict[str, str] | None:
     """The findings that only say again what an earlier round's did, and so keep its id."""
-    from ...projections import engine
-    from ...projections.loops.findings import raising
-    from ...projections.wording import readings
-
-    draft = clerk.draft({"type": "evaluator.findings", "run": run, "data": evaluation})
-    if not (reported := list(raising.serious(readings.review(draft.data, engine.RULES)))):
-        return None
     loop = clerk.read(reads.loop_status, run=run)
     earlier = {
-        (each.kind, readings.same_name(each.summary)): each.id
+        (each.kind, same_name(each.summary)): each.id
         for each in loop.all_findings
         if each.run == run and each.round < loop.rounds and each.fate not in ("fixed", "dismissed")
     }
-    ids = {place: earlier.pop((kind, readings.same_name(summary)), None) for place, kind, summary in reported}
+    if not earlier:
+        return None
+    draft = clerk.draft({"type": "evaluator.findings", "run": run, "data": evaluation})
+    reported = review_of(draft.data, draft.sent, stored_reading(draft.resolved)).serious()
+    ids = {place: earlier.pop((kind, same_name(summary)), None) for place, kind, summary in reported}
     return {place: name for place, name in ids.items() if name} or None
 
 
@@ -242,9 +243,10 @@ def unsettled(clerk: Clerk, run: str, evaluation: Mapping[str, Any]) -> list[str
     """Says which of the findings that an evaluation named are not settled after all."""
     if not evaluation.get("resolved"):
         return []
-    from ...projections.loops.findings.raising import resolutions
+    from ...projections.wording.reader import resolving
 
-    names = [name.strip() for name, _ in resolutions(evaluation["resolved"])]
+    resolved = evaluation["resolved"]
+    names = [name.strip() for name, _ in resolutions.named(resolved, resolving(resolved))]
     fates = {each.id.lower(): each.fate for each in clerk.read(reads.loop_status, run=run).all_findings}
     unknown = [name for name in names if name.lower() not in fates]
     standing = [name for name in names if fates.get(name.lower()) == "standing"]
@@ -271,6 +273,10 @@ def _place(folder: Path, revision: str | None) -> tuple[Path | None, str | None]
     return git.named_commit(folder, revision) or (None, None)
 
 
+def _has_base(root: Path, context: LoopContext) -> bool:
+    return not context.checkout.base or git.find_commit(root, context.checkout.base) is not None
+
+
 def _missing(artifacts: object, change: Change, root: Path, folder: Path) -> list[str]:
     deleted = {root / edit.path for edit in change.edits if edit.status == "deleted"}
     gone = deleted | {parent for path in deleted for parent in path.parents}
@@ -285,7 +291,7 @@ def _missing(artifacts: object, change: Change, root: Path, folder: Path) -> lis
 
 def _tree_to_compare(clerk: Clerk, folder: Path, context: LoopContext | None) -> str | None:
     """Without a policy the tree only gives a warning, and a failure of git must not cost the event."""
-    if context and context.policy:
+    if context and context.policy.is_set:
         return tree_at(clerk, folder)
     with suppress(LedgerError):
         return tree_at(clerk, folder) if context and is_git_id(context.revision) else None

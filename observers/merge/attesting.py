@@ -1,11 +1,11 @@
 """Makes an attestation of a run, and judges one that was made elsewhere."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import Reason, UsageError, within
+from ...errors import UsageError, within
 from ...formats import files
 from ...formats.files import StrPath
 from ...ledger.attestation import document
@@ -18,10 +18,12 @@ from ...ledger.reads.runs import latest_run
 from ...ledger.tlog import intoto
 from ...ledger.tlog.note import Signer, VerifierKey
 from ...projections.gate import attested
-from ...projections.gate.attested import Evidence
-from ...projections.gate.judge import Gate
-from ...projections.gate.request import NO_TERMS, Terms
+from ...projections.gate.attested import Replayed
+from ...projections.gate.facts import Facts
+from ...projections.gate.judge import Gate, judge
+from ...projections.gate.request import GateRequest
 from ...projections.loops.records import LOOPS
+from ...projections.policy.model import NO_POLICY
 from .. import home
 from ..git import policies
 
@@ -38,7 +40,7 @@ class Attested:
 
 class Made(NamedTuple):
     content: bytes
-    evidence: Evidence
+    evidence: Replayed
     gate: Gate
     state: str
     """All that it says, but for the head, which moves with unrelated runs."""
@@ -55,7 +57,7 @@ def make(clerk: Clerk, run: str, signer: Signer, sealed: bool = False) -> Made:
     """It is first judged as a stranger would judge it, so that a damaged ledger is never vouched for."""
     held = clerk.read(contents, run=run, sealed=sealed)
     evidence = replayed(held, str(signer.verifier))
-    verdict = attested.judge_run(evidence, run, NO_TERMS, {})
+    verdict = judge(GateRequest(), Facts((attested.of_run(evidence, run, GateRequest()),)))
     state = repr((run, [entry.hash for entry in held.entries], held.scores))
     return Made(document.signed(held, signer), evidence, verdict, state)
 
@@ -73,7 +75,7 @@ def attest(clerk: Clerk, run: str | None, path: StrPath, key_file: StrPath | Non
     if not verdict.passed:
         return Attested(path, verdict)
     loop, tree = evidence.view.get(LOOPS, run), trees.pop() if len(trees) == 1 else None
-    statement.write_bytes(bundle(content, tree, loop.policy if loop else None, signer))
+    statement.write_bytes(bundle(content, tree, loop.checkout.policy if loop else None, signer))
     pem.write_bytes(intoto.pem(signer.verifier))
     return Attested(path, verdict, str(statement), str(pem))
 
@@ -88,15 +90,14 @@ def verify_attestation(
     """
     with within("the key"):
         verifier = VerifierKey.parse(key)
-    terms = Terms(None if policy is None else policies.from_file(policy))
+    request = GateRequest(
+        None if policy is None else policies.from_file(policy), revision=tree, strict=strict
+    )
     content = files.read_bytes(path, document.MAX_BYTES)
     with within(files.label(path)):
         evidence = replayed(document.opened(content, [verifier]), str(verifier))
-    verdict = attested.judge_run(evidence, evidence.run, terms, {"revision": tree, "strict": strict})
-    listed = [VerifierKey.parse(each) for each in terms.policy.trust.signers] if terms.policy else []
-    if listed and verifier not in listed:
-        unlisted = Reason(
-            "gate.unlisted_signer", f"the policy's trust.signers lacks the key of {verifier.name}."
-        )
-        return replace(verdict, passed=False, reasons=(unlisted, *verdict.reasons))
-    return verdict
+    listed = [VerifierKey.parse(each) for each in (request.policy or NO_POLICY).trust.signers]
+    unlisted = verifier.name if listed and verifier not in listed else None
+    return judge(
+        request, Facts((attested.of_run(evidence, evidence.run, request),), unlisted_signer=unlisted)
+    )

@@ -1,22 +1,27 @@
 """Accounts for each commit of a branch, by the policy that was in force before it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from ...errors import Malformed, Reason, UsageError
 from ...ledger.clerk import Clerk
-from ...ledger.reads.gates import gate_under
-from ...projections.gate.judge import Gate, amended, no_policy
-from ...projections.gate.request import Terms
+from ...ledger.reads import gates
+from ...projections.gate.facts import Facts, Repository, signer_name
+from ...projections.gate.judge import Gate, judge
+from ...projections.gate.request import GateRequest
 from ...projections.policy.changes import Change
 from ..git import changes, git, policies
+from . import repository
 from .published import Published
-from .pull_requests import Judge, committed_ledger, merged_before, minding_reverts
 
 Cover = Literal["run", "carried", "approved", "exempt", "uncovered"]
+Source = Callable[[GateRequest], Facts]
+
 MAX_SPAN = 50
 """The most commits that one run or approval is looked for across."""
 
@@ -59,7 +64,7 @@ def coverage(clerk: Clerk, folder: Path, commits: str, remote: str | None) -> li
 class _Branch:
     """Judges the commits from one index to another as a single change."""
 
-    def __init__(self, root: Path, line: list[_Commit], source: Judge) -> None:
+    def __init__(self, root: Path, line: list[_Commit], source: Source) -> None:
         self._root, self._line, self._source = root, line, source
         self._policy = cache(partial(policies.in_commit, root))
         self._change = lru_cache(MAX_SPAN**2)(self._diff)
@@ -84,24 +89,22 @@ class _Branch:
         try:
             policy = self._policy(parents[0]) if parents else None
         except Malformed as error:
-            return Gate("", False, error.reasons, (), (), None, None)
+            return judge(GateRequest(), Facts(repository=Repository(unreadable_policy=error.reasons)))
         if policy is None:
-            return Gate("", False, (no_policy("the commit before it"),), (), (), None, None)
-        change = self._change(first, last)
+            return judge(
+                GateRequest(), Facts(repository=Repository(base_without_policy="the commit before it"))
+            )
         # The checks were the gate's to run at the merge, and no record of that is kept.
-        terms = Terms(policy, change, dict.fromkeys(policy.checks, 0))
-        if not (verdict := minding_reverts(self._root, self._source, terms)).passed:
-            return verdict
-        spent = merged_before(self._root, parents[0], change)
-        return amended(
-            verdict, terms, {}, [*spent, *committed_ledger(self._root, change, self._line[last].id)]
-        )
+        change = self._change(first, last)
+        facts = self._source(request := GateRequest(policy, change, checks="ignored"))
+        seen = repository.look(self._root, parents[0], change, facts.runs, self._line[last].id)
+        return judge(request, replace(facts, repository=seen))
 
 
-def _source(clerk: Clerk, root: Path, remote: str | None) -> Judge:
+def _source(clerk: Clerk, root: Path, remote: str | None) -> Source:
     if remote is None:
-        return lambda terms: clerk.read(gate_under, terms=terms)
-    return partial(Published(root, remote).judge, options={})
+        return lambda request: clerk.read(gates.facts, request=request)
+    return Published(root, remote).facts
 
 
 def _first_parents(root: Path, commits: str) -> Iterator[_Commit]:
@@ -138,6 +141,6 @@ def _covered(commit: _Commit, verdict: Gate, span: int = 1) -> CommitCoverage:
     if verdict.basis != "run":
         person = verdict.approval.person if verdict.approval else None
         return CommitCoverage(commit.id, commit.subject, verdict.basis, by=person, span=span)
-    signer = verdict.attestation.signer.partition("+")[0] if verdict.attestation else None
+    signer = signer_name(verdict.attestation.signer) if verdict.attestation else None
     cover: Cover = "carried" if verdict.carried_from else "run"
     return CommitCoverage(commit.id, commit.subject, cover, verdict.run, signer, span)

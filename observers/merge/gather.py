@@ -1,88 +1,85 @@
-"""Gathers what a gate brings from outside the log: a policy, and the change that git shows."""
+"""Gathers the facts on a change: from the ledger or a remote, from git, and last from the required checks."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+import sys
+from functools import partial
 from pathlib import Path
-from typing import Unpack
 
-from ...errors import NotFound, Reason, UsageError
-from ...formats.files import StrPath
+from msgspec.structs import replace
+
+from ...errors import NotFound
 from ...ledger.clerk import Clerk
-from ...ledger.reads import gates, runs
-from ...projections.gate.judge import Gate, Options, judge, no_policy
-from ...projections.gate.request import NO_TERMS, Terms
+from ...ledger.reads import gates
+from ...projections.gate.facts import CheckRun, Facts, Repository, RunFacts
+from ...projections.gate.gather import run_facts
+from ...projections.gate.judge import judge
+from ...projections.gate.request import GateRequest
+from ...projections.policy.changes import Change
+from ...projections.policy.model import Policy
 from ...projections.records import MemoryView
+from ...projections.wording.command_output import doubt
+from .. import command
+from ..git import changes, git, policies
+from ..loop.steps import ledger_path
+from . import repository
 
-_NO_LEDGER = Reason("gate.no_evidence", "there is no ledger here. For pushed evidence, add --remote origin.")
+_EARLIER = 50
 
 
-def gate(
+def gather(
     clerk: Clerk,
     folder: Path,
+    asked: GateRequest,
+    base: str,
     run: str | None,
-    *,
-    policy: StrPath | None = None,
-    base: str | None = None,
-    allow: Iterable[str] = (),
-    deny: Iterable[str] = (),
-    remote: str | None = None,
-    run_checks: bool = False,
-    setup: str | None = None,
-    **options: Unpack[Options],
-) -> Gate:
-    """With `remote`, the evidence is what was pushed there, and the ledger is not looked at."""
-    if base is None and (remote is not None or run_checks):
-        raise UsageError("--remote and --run-checks judge a change, so they need --base REF")
-    if setup and not run_checks:
-        raise UsageError("--setup prepares for the checks, so it needs --run-checks")
-    if remote is not None and run is not None:
-        raise UsageError("--remote finds the runs by the code. Leave out --run and EVIDENCE_LEDGER_RUN.")
+    remote: str | None,
+    setup: str | None,
+) -> tuple[GateRequest, Facts]:
+    """The request with its change and its policy, which never comes from the checkout, and the facts."""
+    root, commit = changes.root_for_base(folder), None if remote is None else "HEAD"
     # A ledger's files are left out of a change. A pull request could link `evidence.db` to any of its own.
-    ledger = None if "://" in clerk.location or remote is not None else Path(clerk.location)
-    commit = None if remote is None else "HEAD"
-    terms = terms_of(folder, ledger, policy=policy, base=base, allow=allow, deny=deny, commit=commit)
-    if base is not None and terms.policy is None:
-        return Gate(run or "", False, (no_policy(base),), (), (), None, None)
-    if terms == NO_TERMS:
-        return clerk.read(runs.gate, run=run, **options)
-
-    def in_ledger(terms: Terms) -> Gate:
-        try:
-            return clerk.read(gates.gate_under, run=run, terms=terms, **options)
-        except NotFound:
-            if run is not None or terms.change is None or ledger is None or ledger.exists():
-                raise
-            verdict = judge(MemoryView(), "", terms=terms, **options)  # a change may need no run
-            return verdict if verdict.passed else replace(verdict, notes=(*verdict.notes, _NO_LEDGER))
-
-    if base is None:
-        return in_ledger(terms)
-    from . import pull_requests
-
-    return pull_requests.gate(
-        folder, base, remote, in_ledger, terms, options, run_checks=run_checks, setup=setup
-    )
-
-
-def terms_of(
-    folder: Path,
-    ledger: Path | None,
-    *,
-    policy: StrPath | None = None,
-    base: str | None = None,
-    allow: Iterable[str] = (),
-    deny: Iterable[str] = (),
-    commit: str | None = None,
-) -> Terms:
-    """The policy is the file's, or else that of the commit `base`. It never comes from the checkout."""
-    allow, deny = (((codes,) if isinstance(codes, str) else tuple(codes)) for codes in (allow, deny))
-    if policy is None and base is None:
-        return Terms(allow=allow, deny=deny)
-    from ..git import changes, policies
-
-    named = None if policy is None else policies.from_file(policy)
-    if base is None:
-        return Terms(named, allow=allow, deny=deny)
-    root = changes.root_for_base(folder)
+    ledger = None if commit else ledger_path(clerk)
     change = changes.change(root, changes.merge_base(root, base), ledger, commit, content_digests=True)
-    return Terms(named or policies.in_commit(root, base), change, allow=allow, deny=deny)
+    request = replace(asked, policy=asked.policy or policies.in_commit(root, base), change=change)
+    if request.policy is None:
+        return request, Facts((RunFacts(run or ""),), repository=Repository(base_without_policy=base))
+
+    facts = _in_ledger(clerk, request, run) if remote is None else _on_remote(root, remote, request, change)
+    seen = repository.look(root, base, change, facts.runs, commit)
+    facts = replace(
+        facts, repository=replace(seen, uncommitted=tuple(changes.uncommitted(root) if commit else ()))
+    )
+    # Code that the evidence does not clear is never run.
+    if request.checks == "run" and request.policy.checks and judge(replace(request, checks="ignored"), facts):
+        facts = _with_checks(facts, root, request.policy, setup)
+    return request, facts
+
+
+def _in_ledger(clerk: Clerk, request: GateRequest, run: str | None) -> Facts:
+    try:
+        return clerk.read(gates.facts, request=request, run=run)
+    except NotFound:
+        if run is not None or (path := ledger_path(clerk)) is None or path.exists():
+            raise
+        return Facts((run_facts(MemoryView(), "", request),), has_ledger=False)  # a change may need no run
+
+
+def _on_remote(root: Path, remote: str, request: GateRequest, change: Change) -> Facts:
+    from .published import Published
+
+    since = (f"--max-count={_EARLIER}", "--no-commit-header", "--format=%T", "HEAD", f"^{change.base}")
+    return Published(root, remote).facts(request, git(root, "rev-list", *since, "--").split())
+
+
+def _with_checks(facts: Facts, root: Path, policy: Policy, setup: str | None) -> Facts:
+    """The commands are the policy's, and no run's."""
+    stream = sys.stderr.buffer  # standard output is the verdict's
+    run = partial(
+        command.run, out=stream, err=stream, folder=root, takes_input=False, env=command.without_token()
+    )
+    shell = ("cmd", "/c") if sys.platform == "win32" else ("sh", "-ec")
+    if setup and setup.strip() and (exit_code := run((*shell, setup)).exit_code):
+        return replace(facts, setup_exit_code=exit_code)
+    ran = {name: run(words) for name, words in policy.checks.items()}
+    return replace(
+        facts, checks={name: CheckRun(it.exit_code, it.problem, doubt(it.tail)) for name, it in ran.items()}
+    )

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from ...errors import NotFound, Reason, Refused
@@ -13,8 +12,9 @@ from ...ledger.attestation.contents import Holdings, holdings
 from ...ledger.clerk import Clerk
 from ...ledger.tlog.note import Signer, VerifierKey
 from ...projections.gate import attested
-from ...projections.gate.judge import Gate
-from ...projections.gate.request import Terms
+from ...projections.gate.facts import Facts, Repository
+from ...projections.gate.judge import Gate, judge
+from ...projections.gate.request import GateRequest
 from ...projections.loops import related
 from ...projections.policy.changes import Change, is_exempt
 from ...projections.policy.model import FILE, Policy
@@ -25,7 +25,7 @@ from ..git.refs import Filed
 from ..git.remotes import Remote
 from ..loop.steps import ledger_path
 from . import attesting
-from .pull_requests import minding_reverts
+from .repository import since_revert
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,8 +101,11 @@ def _approvals(remote: Remote, approved: Iterable[str], there: dict[str, str]) -
 
 def _unreviewed(root: Path, made: list[attesting.Made], policy: Policy, change: Change) -> list[Reason]:
     """A run may pass by itself, and still not be a review of what CI will judge."""
-    source = partial(attested.judge_change, [each.evidence for each in made], MemoryView(), options={})
-    verdict = minding_reverts(root, source, Terms(policy, change, dict.fromkeys(policy.checks, 0)))
+    request = GateRequest(policy, change, checks="ignored")
+    runs = attested.of_change([each.evidence for each in made], MemoryView(), request)
+    verdict = judge(
+        request, Facts(runs, repository=Repository(since_revert=since_revert(root, change, runs)))
+    )
     return [reason for reason in verdict.reasons if reason.code == "gate.base_differs"]
 
 

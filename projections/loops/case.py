@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from ..gate.request import NO_TERMS, Terms
 from ..policy.changes import Change
+from ..policy.model import Policy
 from ..records import View, Write, compound_key
 from .records import CHANGES, EVALUATIONS, PLACES, Evaluation, Loop, Runs, Witness
 
@@ -13,36 +13,55 @@ _GIT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class Case:
-    def __init__(self, view: View, run: str, loop: Loop, terms: Terms = NO_TERMS) -> None:
-        self.view, self.run, self.loop, self.terms = view, run, loop, terms
-        self.policy = loop.policy if terms.policy is None else terms.policy
-        self.tree = terms.change.tree if terms.change else loop.round.revision if loop.round else None
-        self.change_id = terms.change.id if terms.change else loop.round.change_id if loop.round else None
+    """By default it is the run's last output, under the policy that the run recorded.
+
+    A gate may bring its own `policy` and `change`. One that answers for the required checks itself sets
+    `with_checks` to false, and the run is then not asked for them.
+    """
+
+    def __init__(
+        self,
+        view: View,
+        run: str,
+        loop: Loop,
+        policy: Policy | None = None,
+        change: Change | None = None,
+        *,
+        with_checks: bool = True,
+    ) -> None:
+        self.view, self.run, self.loop, self.with_checks = view, run, loop, with_checks
+        self.policy, self._given = policy or loop.policy, change
+        self.tree = change.tree if change else loop.round.revision if loop.round else None
+        self.change_id = change.id if change else loop.round.change_id if loop.round else None
+
+    @property
+    def is_as_recorded(self) -> bool:
+        return self._given is None and self.policy == self.loop.policy
 
     @cached_property
     def change(self) -> Change | None:
-        return self.terms.change or change_of(self.view, self.run, self.loop.rounds)
+        return self._given or change_of(self.view, self.run, self.loop.rounds)
 
     @cached_property
     def evaluations(self) -> list[Evaluation]:
         """Those of the last round."""
         count = self.loop.round.evaluations if self.loop.round else 0
-        return list(self.evaluations_from(self.loop.evaluations - count + 1, self.loop.evaluations))
+        return list(self.evaluations_from(self.loop.reviews.count - count + 1, self.loop.reviews.count))
 
     def evaluations_from(self, first: int, last: int) -> Iterator[Evaluation]:
         for number in range(first, last + 1):
-            is_latest = number == self.loop.evaluations
+            is_latest = number == self.loop.reviews.count
             key = compound_key(self.run, str(number))
-            if found := self.loop.evaluation if is_latest else self.view.get(EVALUATIONS, key):
+            if found := self.loop.reviews.latest if is_latest else self.view.get(EVALUATIONS, key):
                 yield found
 
     @property
     def wants_observed(self) -> bool:
-        return self.policy is not None and (self.policy.review.observed or self.loop.by_main_agent)
+        return self.policy.review.observed or (self.policy.is_set and self.loop.roles.by_main_agent)
 
     def saw(self, witness: Witness) -> bool:
         """Whether the ledger observed an evaluator that this policy names."""
-        if self.policy is None or not witness.observed:
+        if not (self.policy.is_set and witness.observed):
             return witness.observed
         review = self.policy.review
         return witness.agent in review.agents or (bool(review.command) and witness.command == review.command)

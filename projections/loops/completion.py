@@ -12,10 +12,11 @@ from ...errors import Reason
 from ..quoting import quoted
 from . import demands
 from .case import Case
-from .checks import commands
+from .checks import claims, commands
 from .findings import fates
-from .findings.fates import Judged
-from .records import Claim, Evaluation, Loop, NamedCheck, OpenFindings
+from .findings.fates import JudgedFinding
+from .records import Evaluation, Loop, NamedCheck, OpenFindings
+from .roles import not_adversarial
 
 _NEXT = {
     "generator": "Record the generator's output next.",
@@ -36,27 +37,25 @@ def obstacles(case: Case) -> list[Reason]:
     loop = case.loop
     reasons = [] if loop.awaiting in ("route", None) else [out_of_order(loop, "complete")]
     observed = commands.latest(case.view, case.run, loop)
-    found = fates.applicable_findings(case) if case.policy else []
-    reasons += (
-        demands.unmet(case, case.policy, found) if case.policy else _open_findings(listed(case.evaluations))
-    )
+    found = fates.applicable_findings(case) if case.policy.is_set else []
+    reasons += demands.unmet(case, found) if case.policy.is_set else _open_findings(listed(case.evaluations))
     if blanks := _blanks(case, observed):
         message = f"the last round lacks {' and '.join(blanks)}. Supply that in a new round."
         reasons.append(Reason("loop.incomplete_evidence", message))
     if failures := [*_failed_claims(case, found), *_failed_commands(case, observed)]:
         message = f"failed or did not run: {quoted(failures)}. Fix the cause, and check again."
         reasons.append(Reason("loop.failed_check", message))
-    if why := not_adversarial(loop):
+    if why := not_adversarial(loop.roles):
         reasons.append(Reason("loop.not_adversarial", f"{why}, so this run can only end as blocked."))
     return reasons
 
 
-def not_adversarial(loop: Loop) -> str | None:
-    if loop.simulated:
-        return "the roles were simulated"
-    if loop.without_subagents:
-        return "subagent tools were unavailable"
-    return "complete_adversarial_loop is false" if loop.denies_adversarial else None
+def disputed(loop: Loop) -> list[Reason]:
+    """An old round that may have failed. Only a completion that the log has shows that it had not."""
+    if not (loop.round and loop.round.is_disputed) or loop.status == "complete":
+        return []
+    message = "a result or a review of this round reads as a failure on some versions of Python."
+    return [Reason("loop.failed_check", f"{message} Record it again, in a new round.")]
 
 
 def listed(evaluations: list[Evaluation]) -> OpenFindings:
@@ -65,20 +64,11 @@ def listed(evaluations: list[Evaluation]) -> OpenFindings:
     return OpenFindings(*[tuple(dict.fromkeys(chain(*lists))) for lists in kinds])
 
 
-def claims(case: Case) -> list[Claim]:
-    own = case.loop.round.claims if case.loop.round else ()
-    return [*own, *(claim for evaluation in case.evaluations for claim in evaluation.claims)]
-
-
-def described(claim: Claim) -> str:
-    return f"{claim.name}: {claim.said}" if claim.said else claim.name
-
-
 def is_excused(case: Case, check: NamedCheck) -> bool:
     """A policy judges its own checks by the tree, and takes another that could not start for a slip."""
-    if case.policy is None:
-        return False
-    return check.name in case.policy.checks or (check.unanswered_failure and check.slip)
+    return check.name in case.policy.checks or (
+        case.policy.is_set and check.unanswered_failure and check.slip
+    )
 
 
 def _open_findings(found: OpenFindings) -> Iterator[Reason]:
@@ -93,11 +83,9 @@ def _open_findings(found: OpenFindings) -> Iterator[Reason]:
 def _blanks(case: Case, observed: list[NamedCheck]) -> list[str]:
     if (round_ := case.loop.round) is None:
         return []
-    checked = {claim.by for claim in claims(case) if claim.name.strip()}
+    checked = {claim.by for claim in claims.of_round(case) if claim.name.strip()}
     counted = (check for check in observed if not is_excused(case, check))
-    if (case.policy and case.policy.checks) or any(
-        not commands.is_stale(case.loop, each) for each in counted
-    ):
+    if case.policy.checks or any(not commands.is_stale(case.loop, each) for each in counted):
         checked.add("generator")  # a check that is observed is better than one that is claimed
     blanks = [f"the generator's {part}" for part in round_.blanks]
     blanks += [] if "generator" in checked else ["the generator's checks"]
@@ -105,14 +93,14 @@ def _blanks(case: Case, observed: list[NamedCheck]) -> list[str]:
     return blanks
 
 
-def _failed_claims(case: Case, found: list[Judged]) -> Iterator[str]:
+def _failed_claims(case: Case, found: list[JudgedFinding]) -> Iterator[str]:
     """An evaluator's failed check is how it came by its findings, so it goes when they are all waived."""
     waived = {each.id for each in found if each.fate == "waived"}
     counted = [each for each in case.evaluations if not (each.raised and waived.issuperset(each.raised))]
     own = case.loop.round.claims if case.loop.round else ()
     for claim in (*own, *(claim for evaluation in counted for claim in evaluation.claims)):
         if claim.verdict == "failed":
-            yield described(claim)
+            yield claims.described(claim)
 
 
 def _failed_commands(case: Case, observed: list[NamedCheck]) -> Iterator[str]:

@@ -5,24 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from ...errors import Reason
+from ...formats.unicode import same_name
 from .. import claims
 from ..records import Key, Recorded, View
-from ..wording import readings
+from ..wording.reading import STORED_SINCE, reading_of
 from . import completion, demands
+from .blanks import is_blank
 from .case import Case
-from .checks import commands
-from .evolve import declared
+from .checks import required
 from .people import signing
 from .records import LOOPS, PARTS, Loop
-from .roles import part_key, part_of
+from .roles import DISCLOSURE, declared, part_key, part_of
 
 if TYPE_CHECKING:
     from .events import EvaluatorFindings, GeneratorOutput, Independence, RouteSelected
 
-DISCLOSURE = "not a complete adversarial loop"
 CLOSED = Reason("loop.closed", "the loop is complete. Start a new run, or withdraw that with `loop reopen`.")
-_DONE = ("complete", "completed", "done")
 _DISCLOSE = "If one agent has to play both, disclose that the roles are simulated."
 
 
@@ -55,7 +56,7 @@ def decide(view: View, event: Recorded[Any]) -> list[Reason]:
 
 def _is_required_check(loop: Loop, event: Recorded[Any]) -> bool:
     """A review may be carried to another tree, where the checks have to be seen again."""
-    if event.type != "check.executed" or loop.policy is None:
+    if event.type != "check.executed":
         return False
     return event.data.folder is None and loop.policy.checks.get(event.data.name) == tuple(event.data.command)
 
@@ -67,15 +68,13 @@ def likely_reads(run: str, names: Iterable[str]) -> list[Key]:
 def _output(view: View, loop: Loop, event: Recorded[GeneratorOutput]) -> list[Reason]:
     is_turn = loop.awaiting == "generator" or _may_replace(Case(view, event.run, loop), event.data.revision)
     reasons = [] if is_turn else [completion.out_of_order(loop, "another output")]
-    budget = loop.policy.review.max_rounds if loop.policy and loop.awaiting != "evaluator" else None
-    if loop.policy and budget and loop.rounds - loop.replaced >= budget:
+    budget = loop.policy.review.max_rounds if loop.awaiting != "evaluator" else None
+    if budget and loop.rounds - loop.replaced >= budget:
         reasons.append(demands.exhausted(loop.policy))
     reasons += _recorder(view, loop, event)
-    if extra := event.data.__pydantic_extra__:
-        status = extra.get("status")
-        if extra.get("route") or (isinstance(status, str) and status.strip().lower() in _DONE):
-            message = "the generator's output declares a route or completion. Only the orchestrator may."
-            reasons.append(Reason("loop.role_overstepped", message))
+    if (event.data.__pydantic_extra__ or {}).get("route") or reading_of(event).declares_done:
+        message = "the generator's output declares a route or completion. Only the orchestrator may."
+        reasons.append(Reason("loop.role_overstepped", message))
     return reasons + claims.not_before(event, "the goal or route", loop.answered_at)
 
 
@@ -83,18 +82,18 @@ def _may_replace(case: Case, revision: str | None) -> bool:
     """Under a policy a new output erases no finding, so it need not wait for a review of replaced code."""
     if case.loop.round and case.loop.round.reopened:
         return True
-    return case.policy is not None and (revision != case.tree or _failed_required_check(case))
+    return case.policy.is_set and (revision != case.tree or _failed_required_check(case))
 
 
 def _failed_required_check(case: Case) -> bool:
-    return any(trial and trial.latest.exit_code for trial in commands.required(case).values())
+    return any(trial and trial.latest.exit_code for trial in required.trials(case).values())
 
 
 def _findings(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> list[Reason]:
     # What the ledger saw an evaluator say is kept even after the route, or a late finding would be lost.
     is_turn = loop.round is not None if event.type == "evaluator.observed" else loop.awaiting != "generator"
     reasons = [] if is_turn else [completion.out_of_order(loop, "an evaluation")]
-    if not loop.simulated and event.actor_id and part_of(view, event.run, event.actor_id).generated:
+    if not loop.roles.simulated and event.actor_id and part_of(view, event.run, event.actor_id).generated:
         message = f"{event.actor_id!r} generated output in this run, and cannot evaluate it."
         reasons.append(Reason("loop.self_evaluation", f"{message} Use a separate evaluator. {_DISCLOSE}"))
     reasons += _recorder(view, loop, event)
@@ -107,13 +106,12 @@ def _findings(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> lis
 def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> list[Reason]:
     choice = event.data
     reasons = _disclosure(choice.independence)
-    loop = declared(loop, choice.independence)
+    loop = replace(loop, roles=declared(loop.roles, choice.independence))
     case = Case(view, event.run, loop)
     reasons += _recorder(view, loop, event)
     if choice.route == "complete":
-        reasons += (
-            completion.obstacles(case) + _edited(case, choice.git_tree) + _acceptance(choice, event.rules)
-        )
+        reasons += completion.obstacles(case) + _edited(case, choice.git_tree) + _acceptance(event)
+        reasons += completion.disputed(loop) if event.rules >= STORED_SINCE else ()
         if event.actor_id and part_of(view, event.run, event.actor_id).generated:
             message = f"{event.actor_id!r} generated the output, and cannot declare it complete."
             reasons.append(Reason("loop.role_overstepped", message))
@@ -129,26 +127,26 @@ def _may_continue(case: Case) -> bool:
 
 
 def _edited(case: Case, tree: str | None) -> list[Reason]:
-    if case.policy is None or case.tree is None or tree in (None, case.tree):
+    if not case.policy.is_set or case.tree is None or tree in (None, case.tree):
         return []
     message = "the files are no longer those of the last output."
     return [Reason("loop.code_changed", f"{message} Undo the edits, or record them and have them evaluated.")]
 
 
-def _acceptance(choice: RouteSelected, rules: int) -> list[Reason]:
-    reasons = []
-    if readings.acceptance_is_blank(choice.acceptance):
+def _acceptance(event: Recorded[RouteSelected]) -> list[Reason]:
+    reasons, criteria = [], event.data.acceptance
+    if all(is_blank(each if isinstance(each, str) else each.__pydantic_extra__) for each in criteria):
         message = "acceptance is empty. Say which criteria of the goal are met."
         reasons.append(Reason("loop.incomplete_evidence", message))
-    verdicts = readings.acceptance_verdicts(choice.acceptance, rules)
-    if unmet := [str(number) for number, verdict in enumerate(verdicts, 1) if verdict == "failed"]:
+    read = zip(range(1, len(criteria) + 1), reading_of(event).results, strict=True)
+    if unmet := [str(number) for number, result in read if result.verdict == "failed"]:
         message = f"acceptance entry {', '.join(unmet[:10])} is not met. Continue, or end as blocked."
         reasons.append(Reason("loop.acceptance_unmet", message))
     return reasons
 
 
 def _recorder(view: View, loop: Loop, event: Recorded[Any]) -> list[Reason]:
-    if loop.simulated:
+    if loop.roles.simulated:
         return []
     part = part_of(view, event.run, event.recorder)
     is_actor = event.actor_id and part_key(event.run, event.actor_id) == part_key(event.run, event.recorder)
@@ -162,10 +160,7 @@ def _disclosure(independence: Independence | None) -> list[Reason]:
     if independence is None:
         return []
     if independence.roles_simulated:
-        if (
-            DISCLOSURE in readings.same_name(independence.statement)
-            and not independence.complete_adversarial_loop
-        ):
+        if DISCLOSURE in same_name(independence.statement) and not independence.complete_adversarial_loop:
             return []
         message = f'the roles were simulated, so the statement must say "{DISCLOSURE}"'
         return [Reason("loop.simulation_undisclosed", f"{message}, and complete_adversarial_loop be false.")]

@@ -3,22 +3,32 @@
 from typing import TYPE_CHECKING
 
 from ...schemas.event_types import REFUSED
-from ..protocol import EventType, Protocol, Rules, on_first_use
+from ..protocol import EventType, OnFirstUse, Protocol, Rules, on_first_use
 
 if TYPE_CHECKING:
+    from ..wording import reader
     from . import decide, events, evolve, records, words
 
 else:
     decide, events, evolve, records, words = on_first_use(__package__, "decide events evolve records words")
+    reader = OnFirstUse(__package__.removesuffix(".loops"), "wording.reader")
 
 
 LOOPS = Protocol(
     events={
         "goal.created": EventType(lambda: events.GoalCreated, claim=True),
-        "generator.output": EventType(lambda: events.GeneratorOutput, claim=True),
-        "evaluator.findings": EventType(lambda: events.EvaluatorFindings, claim=True),
-        "route.selected": EventType(lambda: events.RouteSelected, claim=True),
-        "evaluator.observed": EventType(lambda: events.EvaluatorObserved, since=2),
+        "generator.output": EventType(
+            lambda: events.GeneratorOutput, read=lambda data: reader.of_output(data), claim=True
+        ),
+        "evaluator.findings": EventType(
+            lambda: events.EvaluatorFindings, read=lambda data: reader.of_evaluation(data), claim=True
+        ),
+        "route.selected": EventType(
+            lambda: events.RouteSelected, read=lambda data: reader.of_route(data), claim=True
+        ),
+        "evaluator.observed": EventType(
+            lambda: events.EvaluatorObserved, read=lambda data: reader.of_evaluation(data), since=2
+        ),
         "loop.reopened": EventType(lambda: events.LoopReopened, since=2, claim=True),
         # These two count by their signatures, whoever hands them in.
         "finding.waived": EventType(lambda: events.FindingWaived, since=2, claim=True),

@@ -7,9 +7,9 @@ from ..policy import changes
 from ..policy.model import FILE, Policy
 from ..quoting import quoted
 from .case import Case
-from .checks import commands
+from .checks import required
 from .findings import fates
-from .findings.fates import Judged
+from .findings.fates import JudgedFinding
 from .people import signatures
 
 _CODES = {"missing_evidence": "loop.missing_evidence", "protected": "loop.protected_changed"}
@@ -21,19 +21,20 @@ _STEPS = {
 }
 
 
-def unmet(case: Case, policy: Policy, found: list[Judged]) -> list[Reason]:
+def unmet(case: Case, found: list[JudgedFinding]) -> list[Reason]:
+    policy = case.policy
     return [
         *standing(case, found),
-        *commands.unproven(case),
-        *commands.contested(case),
+        *required.unproven(case),
+        *required.contested(case),
         *_review(case, policy),
         *_files(case, policy, found),
         *_budget(case, policy),
     ]
 
 
-def standing(case: Case, found: list[Judged]) -> Iterator[Reason]:
-    groups: dict[str, list[Judged]] = {}
+def standing(case: Case, found: list[JudgedFinding]) -> Iterator[Reason]:
+    groups: dict[str, list[JudgedFinding]] = {}
     for each in found:
         if each.fate == "standing":
             groups.setdefault(_code(each), []).append(each)
@@ -49,7 +50,7 @@ def standing(case: Case, found: list[Judged]) -> Iterator[Reason]:
         yield Reason(code, f"{lead}: {texts}. {step}")
 
 
-def _code(each: Judged) -> str:
+def _code(each: JudgedFinding) -> str:
     if each.relation == "contested":
         return "loop.tree_contested"
     return _CODES.get(each.finding.kind, "loop.unresolved_findings")
@@ -61,12 +62,13 @@ def _review(case: Case, policy: Policy) -> Iterator[Reason]:
         how = (
             f"Start the subagent {' or '.join(policy.review.agents) or 'that evaluates'}, with the hooks on."
         )
-    if case.loop.unreadable:
+    if case.loop.reviews.unreadable:
         yield Reason(
-            "loop.review_unreadable", f"an observed review failed: {case.loop.unreadable[:300]}. {how}"
+            "loop.review_unreadable",
+            f"an observed review failed: {case.loop.reviews.unreadable[:300]}. {how}",
         )
     current = [evaluation for evaluation in case.evaluations if not evaluation.stale]
-    if case.evaluations and not current and not case.loop.unreadable:
+    if case.evaluations and not current and not case.loop.reviews.unreadable:
         message = "the evaluator saw other code than the last output, so its review supports nothing."
         yield Reason("loop.evaluation_stale", f"{message} Record the code as it is, and have that evaluated.")
     elif case.wants_observed and case.loop.round and not any(case.saw(each.by) for each in current):
@@ -75,16 +77,16 @@ def _review(case: Case, policy: Policy) -> Iterator[Reason]:
         yield Reason("loop.review_unobserved", f"{message} {how}")
 
 
-def _files(case: Case, policy: Policy, found: list[Judged]) -> Iterator[Reason]:
+def _files(case: Case, policy: Policy, found: list[JudgedFinding]) -> Iterator[Reason]:
     """A gate that has looked at git takes no run's word on what is edited, or on what the run adopted."""
-    change, is_own = case.change, policy == case.loop.policy and case.terms.change is None
+    change, is_own = case.change, case.is_as_recorded
     if change is None or (change.unlisted and not is_own):
-        if case.loop.round and (policy.review.protected or case.loop.worktree):
+        if case.loop.round and (policy.review.protected or case.loop.checkout.worktree):
             message = "the output does not say which files it changes, so protected ones may be among them."
             yield Reason("loop.change_unknown", f"{message} Record it from inside the git repository.")
         return
     edit = changes.policy_edit(change)
-    is_adopted = edit is not None and is_own and edit.digest == case.loop.policy_edit
+    is_adopted = edit is not None and is_own and edit.digest == case.loop.checkout.policy_edit
     own = [each.path for each in changes.reviewer_edits(policy, change)]
     if (edit or own) and not is_adopted and not signatures.approval(case.view, policy, change):
         what = FILE if edit else f"the reviewer's own {quoted(own)}"

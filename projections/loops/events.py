@@ -2,14 +2,14 @@
 
 from typing import Annotated, Any, Literal, Self
 
-import msgspec
-from pydantic import AfterValidator, Field, Strict, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, Strict, StringConstraints, ValidationInfo, model_validator
 
+from ...errors import Malformed
 from ...formats.keys import plain_key
 from ...schemas.base import AnyCase, Closed, Either, Name, Open, Since, Text, TextOrFlag
+from ..policy import file as policy_file
 from ..policy.changes import MAX_CONTENT_DIGESTS
-from ..policy.model import Policy
-from .usage import Used
+from ..released import policies as released
 
 RouteName = Annotated[Literal["continue", "complete", "blocked"], AnyCase]
 GitId = Annotated[str, StringConstraints(pattern="^([0-9a-f]{40}|[0-9a-f]{64})$")]
@@ -71,9 +71,28 @@ class PacketOrigin(Closed):
     recorder: dict[str, Any] | None = None
 
 
-def _is_policy(document: dict[str, Any]) -> dict[str, Any]:
-    msgspec.convert(document, Policy)  # its error is a ValueError
+def _is_policy(document: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    try:
+        (released.check if info.context == 2 else policy_file.checked)(document)
+    except Malformed as error:
+        raise ValueError(str(error)) from None
     return document
+
+
+class _PolicySchema:
+    def __get_pydantic_json_schema__(self, *_: object) -> dict[str, Any]:
+        return policy_file.json_schema()
+
+
+class Usage(Open):
+    """What a step used. What is left out was not measured, which is never taken for zero."""
+
+    input_tokens: Annotated[int, Field(ge=0, le=10**12)] | None = None
+    output_tokens: Annotated[int, Field(ge=0, le=10**12)] | None = None
+    cost_usd: Annotated[float, Field(ge=0, le=10**12, allow_inf_nan=False)] | None = None
+
+
+Used = Annotated[Usage | None, Since(2)]
 
 
 class GitCheckout(Closed):
@@ -82,7 +101,7 @@ class GitCheckout(Closed):
     worktree: Digest = Field(description="Stands for the folder.")
     base: GitId | None = None
     follows: Name | None = Field(None, description="The branch that the base is on.")
-    policy: Annotated[dict[str, Any], AfterValidator(_is_policy)] | None = None
+    policy: Annotated[dict[str, Any], AfterValidator(_is_policy), _PolicySchema()] | None = None
     policy_edit: Digest | None = Field(None, description="The edit that added the policy, after the base.")
     continues: list[Name] = Field(
         default_factory=list, description="Unfinished runs whose work the base holds."

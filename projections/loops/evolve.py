@@ -5,26 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 from msgspec.structs import replace
 
 from ...errors import Reason
 from ...schemas.event_types import REFUSED
-from ..policy.model import Policy
+from ..policy import file as policy_file
 from ..records import Recorded, View, Write
-from ..wording import readings
+from ..wording.reading import reading_of
 from . import rounds, warnings
 from .case import Case
 from .checks import commands
 from .findings import raising
 from .people import signing
-from .records import LOOPS, Loop
-from .remarks import latest_time, warned
+from .records import LOOPS, Checkout, Goal, Loop, Route, Stops
 from .reviews import evaluations
+from .roles import declared
+from .steps import latest_time, warned
 
 if TYPE_CHECKING:
     from ..log.events import AppendRefused
-    from .events import Acceptance, GoalCreated, Independence, RouteSelected
+    from .events import Acceptance, GoalCreated, RouteSelected
 
 
 def evolve(view: View, event: Recorded[Any]) -> Iterator[Write]:
@@ -36,32 +36,17 @@ def evolve(view: View, event: Recorded[Any]) -> Iterator[Write]:
         yield from _STEPS[event.type](view, loop, event)
 
 
-def declared(loop: Loop, independence: Independence | None) -> Loop:
-    """A simulation or a lack of subagents is admitted for good: a later event cannot take it back."""
-    if independence is None:
-        return loop
-    adversarial = independence.complete_adversarial_loop
-    return replace(
-        loop,
-        simulated=loop.simulated or bool(independence.roles_simulated),
-        without_subagents=loop.without_subagents or independence.subagent_tools_available is False,
-        denies_adversarial=loop.denies_adversarial if adversarial is None else not adversarial,
-    )
-
-
 def _goal(event: Recorded[GoalCreated]) -> Loop:
     goal = event.data
     loop = Loop(
-        goal.objective,
-        goal.labels,
+        Goal(goal.objective, goal.labels, goal.session, from_packet=bool(goal.packet)),
         answered_at=event.occurred_at,
-        from_packet=bool(goal.packet),
-        session=goal.session,
     )
+    loop = replace(loop, roles=declared(loop.roles, goal.independence))
     if start := goal.git_checkout:
-        policy = None if start.policy is None else msgspec.convert(start.policy, Policy)
-        loop = replace(loop, worktree=start.worktree, base=start.base, follows=start.follows)
-        loop = replace(loop, policy=policy, policy_edit=start.policy_edit, continues=tuple(start.continues))
+        policy = None if start.policy is None else policy_file.converted(start.policy)
+        place = (start.worktree, start.base, start.follows, tuple(start.continues))
+        loop = replace(loop, checkout=Checkout(*place, policy, start.policy_edit))
     if goal.packet:
         lacks = {
             "an independence block": goal.independence is None,
@@ -70,23 +55,23 @@ def _goal(event: Recorded[GoalCreated]) -> Loop:
         }
         if missing := [what for what, lacking in lacks.items() if lacking]:
             loop = warned(loop, Reason("packet.loose_form", f"the packet lacks {' and '.join(missing)}."))
-    return declared(loop, goal.independence)
+    return loop
 
 
 def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> Iterator[Write]:
     choice = event.data
     if loop.round and loop.round.inherited and loop.awaiting == "route":
         loop = warned(loop, *warnings.dropped_findings(Case(view, event.run, loop)))
+    is_unclear = any(result.verdict == "unclear" for result in reading_of(event).results)
+    is_abandoned = choice.route == "blocked" and bool(choice.abandon)
     loop = replace(
-        declared(loop, choice.independence),
+        loop,
         status="active" if choice.route == "continue" else choice.route,
         awaiting=None if choice.route == "complete" else "generator",
-        acceptance=tuple(_texts(choice.acceptance)),
-        acceptance_unclear="unclear" in readings.acceptance_verdicts(choice.acceptance, event.rules),
         answered_at=latest_time(loop, event),
-        idle_blocks=0,
-        routed_tree=choice.git_tree,
-        abandoned=choice.route == "blocked" and bool(choice.abandon),
+        roles=declared(loop.roles, choice.independence),
+        route=Route(tuple(_texts(choice.acceptance)), is_unclear, choice.git_tree, is_abandoned),
+        stops=loop.stops.after_progress(),
     )
     yield LOOPS, event.run, loop
     yield from raising.unbind(view, event.run, loop) if choice.route == "complete" else ()
@@ -106,11 +91,12 @@ def _reopened(view: View, loop: Loop, event: Recorded[Any]) -> Iterator[Write]:
 
 
 def _sent_back(_: View, loop: Loop, event: Recorded[Any]) -> Iterator[Write]:
-    yield LOOPS, event.run, replace(loop, blocks=loop.blocks + 1, idle_blocks=loop.idle_blocks + 1)
+    stops = Stops(loop.stops.blocks + 1, loop.stops.idle_blocks + 1, loop.stops.unproven)
+    yield LOOPS, event.run, replace(loop, stops=stops)
 
 
 def _released(_: View, loop: Loop, event: Recorded[Any]) -> Iterator[Write]:
-    yield LOOPS, event.run, replace(loop, blocks=0, idle_blocks=0, unproven_stops=loop.unproven_stops + 1)
+    yield LOOPS, event.run, replace(loop, stops=Stops(unproven=loop.stops.unproven + 1))
 
 
 def _refusal(_: View, loop: Loop, event: Recorded[AppendRefused]) -> Iterator[Write]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...errors import NotFound, Refused
 from ..history import History
-from ..policy.model import Policy
+from ..policy.model import NO_POLICY, Policy
 from ..records import Record
 from ..runs import existing, the_one
 from . import status as loops
@@ -12,10 +12,8 @@ from .case import Case, change_of, runs_at
 from .checks import commands
 from .findings import fates
 from .people import signing
-from .records import LOOPS, Awaiting, Loop, Status
+from .records import LOOPS, Awaiting, Checkout, Loop, Route, Status
 from .status import LoopStatus
-from .stops import owner
-from .stops.owner import Answer
 
 _TAKEN_WHILE = {
     "generator.output": ("generator",),
@@ -31,16 +29,16 @@ class LoopContext(Record, frozen=True):
 
     status: Status
     awaiting: Awaiting | None
-    policy: Policy | None = None
-    base: str | None = None
-    follows: str | None = None
-    in_git: bool = False
+    checkout: Checkout
+    route: Route
     revision: str | None = None
-    routed_tree: str | None = None
-    abandoned: bool = False
+    change_id: str | None = None
     first_try: dict[str, Any] | None = None
     """What was observed for the event with the id that was asked about."""
-    change_id: str | None = None
+
+    @property
+    def policy(self) -> Policy:
+        return self.checkout.policy or NO_POLICY
 
 
 class Waiver(Record, frozen=True):
@@ -70,13 +68,15 @@ def loop_context(history: History, run: str, event_id: str | None = None) -> Loo
     """A loop's policy, base and turn."""
     loop = _loop(history, run)
     first = history.event_with_id(event_id) if event_id else None
+    sent = first.sent() if first and first.run == run else None
     return LoopContext(
-        *(loop.status, loop.awaiting, loop.policy, loop.base, loop.follows, loop.worktree is not None),
-        *(loop.round.revision if loop.round else None, loop.routed_tree, loop.abandoned),
-        {key: value for key, value in first.sent().items() if key in OBSERVED_KEYS}
-        if first and first.run == run
-        else None,
-        loop.round.change_id if loop.round else None,
+        loop.status,
+        loop.awaiting,
+        loop.checkout,
+        loop.route,
+        revision=loop.round.revision if loop.round else None,
+        change_id=loop.round.change_id if loop.round else None,
+        first_try=sent and {key: value for key, value in sent.items() if key in OBSERVED_KEYS},
     )
 
 
@@ -99,7 +99,7 @@ def unfinished(history: History, worktree: str) -> list[Unfinished]:
             rounds = {each.finding.round for each in own if each.fate in ("standing", "dropped")}
             seen = filter(None, (change_of(history, run, number) for number in rounds))
             if paths := {edit.path for change in seen for edit in change.edits}:
-                found.append(Unfinished(run, loop.base, tuple(sorted(paths))))
+                found.append(Unfinished(run, loop.checkout.base, tuple(sorted(paths))))
     return found
 
 
@@ -131,9 +131,9 @@ def loop_for(history: History, event_type: str | None = None, worktree: str | No
 def latest_in(history: History, worktree: str) -> str | None:
     """The run of this worktree that changed last, unless the ledger's latest belongs to no worktree."""
     latest = history.latest_run() or ""
-    if (loop := history.get(LOOPS, latest)) is None or loop.worktree is None:
+    if (loop := history.get(LOOPS, latest)) is None or loop.checkout.worktree is None:
         return None
-    if loop.worktree == worktree:
+    if loop.checkout.worktree == worktree:
         return latest
     here = (str(run) for (run,) in history.rows(LOOPS, ["run"], {"worktree": worktree}))
     return max(here, key=lambda run: existing(history, run).last_seq, default=None)
@@ -146,27 +146,10 @@ def packet(history: History, run: str) -> dict[str, Any]:
     loop = _loop(history, run)
     types = ("goal.created", *_TAKEN_WHILE, "evaluator.observed", "loop.reopened")
     settled = []
-    if loop.policy and loop.status == "complete":
+    if loop.policy.is_set and loop.status == "complete":
         last = {name for each in Case(history, run, loop).evaluations for name in each.raised}
         settled = [each for each in loop_status(history, run).all_findings if each.id in last]
     return as_packet(loop, commands.latest(history, run, loop), settled, history.events(run, types))
-
-
-def stop_answer(
-    history: History,
-    run: str | None = None,
-    sessions: list[str] | None = None,
-    waiting: bool = False,
-    continued: bool = False,
-) -> Answer:
-    """Whether the agent of a run, or the one known by these session ids, may stop."""
-    if run is None:
-        active = history.records(LOOPS, {"status": "active"})
-        found = owner.whose_run(history, active, sessions or (), history.latest_run())
-        if isinstance(found, Answer):
-            return found
-        run = found
-    return owner.answer(history, run, waiting=waiting, continued=continued)
 
 
 def recorded_check(history: History, event_id: str) -> dict[str, Any] | None:
@@ -187,10 +170,12 @@ def _last_under_a_policy(history: History, worktree: str | None) -> str | None:
     """Such runs pile up in a worktree, and the last still takes its checks, or a waiver."""
     here = (str(run) for (run,) in history.rows(LOOPS, ["run"], {"worktree": worktree or ""}))
     last = max(here, key=lambda run: existing(history, run).last_seq, default=None)
-    return last if last and _loop(history, last).policy else None
+    return last if last and _loop(history, last).policy.is_set else None
 
 
 def _begun_in(history: History, runs: list[str], worktree: str | None) -> list[str]:
     return [
-        run for run in runs if worktree and (loop := history.get(LOOPS, run)) and loop.worktree == worktree
+        run
+        for run in runs
+        if worktree and (loop := history.get(LOOPS, run)) and loop.checkout.worktree == worktree
     ]

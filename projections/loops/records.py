@@ -11,12 +11,12 @@ import orjson
 from ...errors import Reason
 from ..history import History
 from ..policy.changes import Change, Edit
-from ..policy.model import Policy
+from ..policy.model import NO_POLICY, Policy
 from ..records import Cell, Record, Table, key_parts, own_run, the_ledger
+from ..wording.reading import Verdict
 
 Status = Literal["active", "complete", "blocked"]
 Awaiting = Literal["generator", "evaluator", "route"]
-Verdict = Literal["passed", "failed", "unclear"]
 Kind = Literal["blocking", "important", "missing_evidence", "objection", "protected"]
 
 
@@ -168,61 +168,112 @@ class Round(Record, frozen=True):
     """The first and last evaluation of the round before, if that was faulted."""
     output_unchanged: bool = False
     reopened: bool = False
+    is_disputed: bool = False
+    """Versions of Python differ on whether one of its results or reviews stands in the way."""
     warnings: tuple[Reason, ...] = ()
 
 
-class Loop(Record, frozen=True):
+class Goal(Record, frozen=True):
     objective: str
     labels: dict[str, str] | None = None
-    status: Status = "active"
-    awaiting: Awaiting | None = "generator"
-    rounds: int = 0
-    refused_completions: int = 0
-    round: Round | None = None
-    first_output_seq: int = 0
+    session: str | None = None
+    """The agent session that started it."""
+    from_packet: bool = False
+
+
+class Checkout(Record, frozen=True):
+    """Where in git the run began. Outside a repository, all of it is empty."""
+
+    worktree: str | None = None
+    base: str | None = None
+    """It moves with each output, as after a rebase."""
+    follows: str | None = None
+    """The branch that the base is on."""
+    continues: tuple[str, ...] = ()
+    """Unfinished runs whose work the base holds."""
+    policy: Policy | None = None
+    """As it was recorded. The rules ask `Loop.policy`."""
+    policy_edit: str | None = None
+    """The edit that added the policy, after the base."""
+
+
+class Roles(Record, frozen=True):
+    """Who wrote the outputs, and what was disclosed of the agents' independence."""
+
     authors: tuple[Author, ...] = ()
     """Each model that has generated, once, with the latest last."""
-    acceptance: tuple[str, ...] = ()
-    """What the last route said was met."""
-    acceptance_unclear: bool = False
+    by_main_agent: bool = False
     simulated: bool = False
     without_subagents: bool = False
     denies_adversarial: bool = False
-    from_packet: bool = False
-    warnings: tuple[Reason, ...] = ()
-    """Warnings that outlive their round: the first of each code."""
-    answered_at: str | None = None
-    """The time claimed by the event that the next one answers."""
-    session: str | None = None
-    """The agent session that started it."""
-    blocks: int = 0
-    """How often the stop hook has sent the agent back since it last let it stop unproven."""
-    idle_blocks: int = 0
-    """How often the stop hook has sent the agent back since the loop last moved."""
-    unproven_stops: int = 0
 
-    policy: Policy | None = None
-    policy_edit: str | None = None
-    worktree: str | None = None
-    base: str | None = None
-    follows: str | None = None
-    continues: tuple[str, ...] = ()
-    by_main_agent: bool = False
-    replaced: int = 0
-    """How many outputs gave way to another before any review. They spend no round of the budget."""
-    reviewed: int = 0
+
+class Reviews(Record, frozen=True):
+    rounds: int = 0
     """How many rounds have had an evaluation."""
-    evaluations: int = 0
-    evaluation: Evaluation | None = None
-    """The latest. The others are in `EVALUATIONS`."""
+    count: int = 0
+    latest: Evaluation | None = None
+    """The others are in `EVALUATIONS`."""
     unreadable: str | None = None
     """Why an observed reply could not be read, until one can."""
-    findings: int = 0
-    last_check: str | None = None
-    """The newest name of a check."""
-    routed_tree: str | None = None
+
+
+class Route(Record, frozen=True):
+    """What was said when the last round ended. A new output clears it."""
+
+    acceptance: tuple[str, ...] = ()
+    acceptance_unclear: bool = False
+    tree: str | None = None
     abandoned: bool = False
+
+
+class Stops(Record, frozen=True):
+    """How often the stop hook has sent the agent back, and how often it has given up."""
+
+    blocks: int = 0
+    """Since it last gave up."""
+    idle_blocks: int = 0
+    """Since the loop last moved."""
+    unproven: int = 0
+
+    def after_progress(self) -> "Stops":
+        return Stops(self.blocks, 0, self.unproven) if self.idle_blocks else self
+
+
+NO_ROUTE = Route()
+
+
+class Loop(Record, frozen=True):
+    goal: Goal
+    status: Status = "active"
+    awaiting: Awaiting | None = "generator"
+    rounds: int = 0
+    replaced: int = 0
+    """How many outputs gave way to another before any review. They spend no round of the budget."""
+    refused_completions: int = 0
     reopenings: int = 0
+    findings: int = 0
+    """How many have an id. They are in `FINDINGS`."""
+    last_check: str | None = None
+    """The newest name of a check. Each leads to the one before, in `CHECKS`."""
+    answered_at: str | None = None
+    """The time claimed by the event that the next one answers."""
+    warnings: tuple[Reason, ...] = ()
+    """Those that outlive their round: the first of each code."""
+    round: Round | None = None
+    checkout: Checkout = Checkout()
+    roles: Roles = Roles()
+    reviews: Reviews = Reviews()
+    route: Route = NO_ROUTE
+    stops: Stops = Stops()
+
+    @property
+    def policy(self) -> Policy:
+        return self.checkout.policy or NO_POLICY
+
+
+NO_LOOP = Loop(Goal(""))
+"""Stands in where a change is judged, and no run."""
 
 
 class Part(Record, frozen=True):
@@ -254,21 +305,21 @@ class Approvals(Record, frozen=True):
 
 
 def _loop_cells(loop: Loop) -> tuple[Cell, ...]:
-    author = loop.authors[-1] if loop.authors else Author(None, ())
+    author = loop.roles.authors[-1] if loop.roles.authors else Author(None, ())
     return (
-        loop.objective,
+        loop.goal.objective,
         loop.status,
         loop.awaiting,
         loop.rounds,
         loop.refused_completions,
-        loop.unproven_stops,
+        loop.stops.unproven,
         author.model,
         ",".join(author.families) or None,
-        orjson.dumps(loop.labels).decode() if loop.labels else "{}",
+        orjson.dumps(loop.goal.labels).decode() if loop.goal.labels else "{}",
         loop.round.revision if loop.round else None,
         loop.round.change_id if loop.round else None,
-        loop.abandoned,
-        loop.worktree,
+        loop.route.abandoned,
+        loop.checkout.worktree,
     )
 
 

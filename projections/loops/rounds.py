@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from ..policy.changes import Change, Edit
 from ..records import Recorded, View, Write, compound_key
-from ..wording import readings
+from ..wording.reading import reading_of
+from .blanks import is_blank
 from .case import is_git_id
+from .checks import claims
 from .findings import raising
-from .records import CHANGES, LOOPS, OUTPUTS, Author, Loop, Output, Part, Round
-from .remarks import noted
-from .roles import played, witness
+from .records import CHANGES, LOOPS, NO_ROUTE, OUTPUTS, Loop, Output, Part, Round
+from .roles import played, with_output, witness
+from .steps import with_form_warnings
 
 if TYPE_CHECKING:
     from .events import GeneratorOutput
@@ -33,23 +35,18 @@ def made(view: View, loop: Loop, event: Recorded[GeneratorOutput]) -> Iterator[W
         rounds=loop.rounds + 1,
         replaced=loop.replaced + (loop.awaiting == "evaluator"),
         round=round_,
-        first_output_seq=loop.first_output_seq or event.seq,
-        authors=_with_author(loop.authors, event),
         answered_at=round_.output_at,
-        acceptance=(),
-        acceptance_unclear=False,
-        idle_blocks=0,
-        abandoned=False,
-        routed_tree=None,
-        base=change.base if change else loop.base,
-        by_main_agent=loop.by_main_agent or bool(output.by_main_agent),
+        checkout=replace(loop.checkout, base=change.base) if change else loop.checkout,
+        roles=with_output(loop.roles, event),
+        route=NO_ROUTE,
+        stops=loop.stops.after_progress(),
     )
     if change:
         yield CHANGES, compound_key(run, str(loop.rounds)), change
         raised = list(raising.protected(view, event, loop, change))
         loop = replace(loop, findings=loop.findings + bool(raised))
         yield from raised
-    yield LOOPS, run, noted(loop, event, output.checks)
+    yield LOOPS, run, with_form_warnings(loop, event, output.checks)
     yield from _filed(view, run, loop, round_)
     yield from raising.bind(view, run, loop)
     yield from played(view, event, Part(generated=True))
@@ -63,7 +60,7 @@ def _change(output: GeneratorOutput) -> Change | None:
 
 
 def _round(loop: Loop, event: Recorded[GeneratorOutput]) -> Round:
-    output, last = event.data, loop.round
+    output, last, reading = event.data, loop.round, reading_of(event)
     digest = sha256(event.sent_json.encode()).hexdigest()[:32]
     blanks = () if output.summary.strip() else ("summary",)
     change = output.git_change if output.revision else None
@@ -75,13 +72,14 @@ def _round(loop: Loop, event: Recorded[GeneratorOutput]) -> Round:
         change_id=change.id if change else None,
         by=witness(event),
         generator_families=event.actor_families,
-        blanks=(*blanks, "artifacts") if readings.is_blank(output.artifacts) else blanks,
+        blanks=(*blanks, "artifacts") if is_blank(output.artifacts) else blanks,
         missing=tuple(change.missing[:_MAX_MISSING]) if change else (),
-        claims=readings.claims("generator", output.checks, event.rules),
+        claims=tuple(claims.made("generator", output.checks, reading)),
+        is_disputed=reading.is_disputed,
     )
     if last is None:
         return round_
-    faulted = (loop.evaluations - last.evaluations + 1, loop.evaluations) if last.is_faulted else None
+    faulted = (loop.reviews.count - last.evaluations + 1, loop.reviews.count) if last.is_faulted else None
     # A round that was blocked before its evaluation passes on what it inherited.
     if (inherited := faulted if last.evaluations else last.inherited) is None:
         return round_
@@ -110,10 +108,3 @@ def _filed(view: View, run: str, loop: Loop, round_: Round) -> Iterator[Write]:
             key,
             Output(round_.output_seq, loop.rounds, round_.revision, before.times + 1 if before else 1),
         )
-
-
-def _with_author(authors: tuple[Author, ...], event: Recorded[Any]) -> tuple[Author, ...]:
-    if not (event.actor_model or event.actor_families):
-        return authors
-    author = Author(event.actor_model, event.actor_families)
-    return authors if authors[-1:] == (author,) else (*(a for a in authors if a != author), author)

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...errors import Reason
-from ..gate.request import NO_TERMS, Terms
 from ..records import View
-from . import completion
-from . import warnings as doubts
+from ..wording.reading import Verdict
+from . import completion, warnings
 from .case import Case
-from .checks import commands
+from .checks import commands, required
 from .findings import fates
-from .findings.fates import Fate, Judged
-from .records import LOOPS, Awaiting, Kind, Loop, NamedCheck, Status, Trial, Verdict, Witness
+from .findings.fates import Fate, JudgedFinding
+from .records import LOOPS, Awaiting, Kind, Loop, NamedCheck, Status, Witness
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,44 +95,47 @@ class LoopStatus:
     acceptance: tuple[str, ...] = ()
 
 
-def status(view: View, run: str, terms: Terms = NO_TERMS) -> LoopStatus | None:
+def status(view: View, run: str) -> LoopStatus | None:
+    """Of the run's last output, under the policy that it recorded."""
     loop = view.get(LOOPS, run)
-    if loop is None:
-        return None
-    case, round_ = Case(view, run, loop, terms), loop.round
+    return of_case(Case(view, run, loop)) if loop else None
+
+
+def of_case(case: Case) -> LoopStatus:
+    view, run, loop, round_ = case.view, case.run, case.loop, case.loop.round
     observed, found = commands.latest(view, run, loop), fates.applicable_findings(case)
-    is_settled = loop.status == "complete" and case.policy is None
+    is_settled = loop.status == "complete" and not case.policy.is_set
     return LoopStatus(
-        objective=loop.objective,
+        objective=loop.goal.objective,
         status=loop.status,
         rounds=loop.rounds,
         awaiting=loop.awaiting,
-        reasons=() if is_settled else tuple(completion.obstacles(case)),
-        warnings=doubts.warnings(case, observed, found),
+        reasons=() if is_settled else (*completion.obstacles(case), *completion.disputed(loop)),
+        warnings=warnings.warnings(case, observed, found),
         refused_completions=loop.refused_completions,
-        unproven_stops=loop.unproven_stops,
+        unproven_stops=loop.stops.unproven,
         findings=_standing(case, found),
         checks=(*observed_checks(case, observed), *_claimed_checks(case)),
         revision=round_.revision if round_ else None,
-        labels=dict(loop.labels or {}),
-        notes=doubts.notes(case, observed, found),
-        has_policy=case.policy is not None,
-        base=loop.base,
+        labels=dict(loop.goal.labels or {}),
+        notes=warnings.notes(case, observed, found),
+        has_policy=case.policy.is_set,
+        base=loop.checkout.base,
         change_id=round_.change_id if round_ else None,
         all_findings=tuple(map(_finding, found)),
         generator=_participant(round_.by) if round_ and round_.by else None,
         evaluators=tuple(_participant(each.by, each.stale) for each in case.evaluations),
         reopenings=loop.reopenings,
-        abandoned=loop.abandoned,
-        acceptance=loop.acceptance,
+        abandoned=loop.route.abandoned,
+        acceptance=loop.route.acceptance,
     )
 
 
-def warnings(view: View, run: str, loop: Loop) -> tuple[Reason, ...]:
+def warnings_of(view: View, run: str, loop: Loop) -> tuple[Reason, ...]:
     """The status's warnings alone, for a survey of many runs."""
     case = Case(view, run, loop)
-    return doubts.warnings(
-        case, commands.latest(view, run, loop), fates.applicable_findings(case) if loop.policy else []
+    return warnings.warnings(
+        case, commands.latest(view, run, loop), fates.applicable_findings(case) if loop.policy.is_set else []
     )
 
 
@@ -149,20 +151,15 @@ def unproven(loop: LoopStatus) -> list[Reason]:
 
 def observed_checks(case: Case, observed: list[NamedCheck]) -> Iterator[CheckStatus]:
     """The latest run of each name. For a required check, it is the run that counts."""
-    required, seen = commands.required(case), case.terms.checks or {}
-    for name, exit_code in seen.items():
-        command = case.policy.checks.get(name, ()) if case.policy else ()
-        yield CheckStatus(
-            name, "failed" if exit_code else "passed", "observed", False, command, "the gate", True
-        )
-    for latest in (check for check in observed if check.name not in seen):
-        trial: Trial | None = required.get(latest.name)
+    trials = required.trials(case)
+    for latest in (check for check in observed if case.with_checks or check.name not in case.policy.checks):
+        trial = trials.get(latest.name)
         check = trial.latest if trial else latest
         is_stale = trial is None and (
             commands.is_stale(case.loop, check) or commands.is_required(case.policy, check)
         )
         result: Verdict = (
-            "failed" if check.exit_code else "unclear" if check.doubt and case.policy else "passed"
+            "failed" if check.exit_code else "unclear" if check.doubt and case.policy.is_set else "passed"
         )
         is_required = commands.is_required(case.policy, check)
         yield CheckStatus(
@@ -180,9 +177,9 @@ def _claimed_checks(case: Case) -> Iterator[CheckStatus]:
             )
 
 
-def _standing(case: Case, found: list[Judged]) -> StandingFindings:
+def _standing(case: Case, found: list[JudgedFinding]) -> StandingFindings:
     listed = completion.listed(case.evaluations)
-    if case.policy is None:
+    if not case.policy.is_set:
         return StandingFindings(
             listed.blocking, listed.important, listed.missing_evidence, listed.residual_risk
         )
@@ -192,7 +189,7 @@ def _standing(case: Case, found: list[Judged]) -> StandingFindings:
     return StandingFindings(blocking, important, missing, listed.residual_risk)
 
 
-def _finding(judged: Judged) -> FindingStatus:
+def _finding(judged: JudgedFinding) -> FindingStatus:
     finding, settled_by, note = judged.finding, None, None
     if judged.waiver:
         settled_by, note = judged.waiver[0], judged.waiver[1].reason

@@ -3,40 +3,40 @@
 from collections.abc import Iterator
 
 from ...errors import Reason
+from ...formats.unicode import same_name
 from ..policy import changes
 from ..quoting import quoted
 from ..records import compound_key
-from ..wording.readings import same_name
 from . import completion, demands
 from .case import Case, is_git_id
-from .checks import commands
-from .findings.fates import Judged
+from .checks import claims, commands
+from .findings.fates import JudgedFinding
 from .records import OUTPUTS, NamedCheck
 
 STALL = 3
 _OBSTACLES_UNDER_A_POLICY = ("loop.finding_dropped", "loop.objection_unread")
 
 
-def warnings(case: Case, observed: list[NamedCheck], found: list[Judged]) -> tuple[Reason, ...]:
+def warnings(case: Case, observed: list[NamedCheck], found: list[JudgedFinding]) -> tuple[Reason, ...]:
     always = _always(case, observed)
-    if case.policy is None:
+    if not case.policy.is_set:
         return tuple(always)
     kept = (warning for warning in always if warning.code not in _OBSTACLES_UNDER_A_POLICY)
     return (*kept, *_under_a_policy(case, observed, found))
 
 
-def notes(case: Case, observed: list[NamedCheck], found: list[Judged]) -> tuple[Reason, ...]:
+def notes(case: Case, observed: list[NamedCheck], found: list[JudgedFinding]) -> tuple[Reason, ...]:
     """Without a policy, they include what one would warn of, and some of what it would refuse."""
     noted = []
     if dismissed := [f"{each.id}: {each.finding.summary}" for each in found if each.fate == "dismissed"]:
         noted.append(
             Reason("loop.finding_dismissed", f"settled with no change to the code: {quoted(dismissed)}.")
         )
-    if case.policy is None:
+    if not case.policy.is_set:
         noted += _under_a_policy(case, observed, found)
         noted += demands.standing(case, [each for each in found if each.relation == "contested"])
     stale = [each.stale for each in case.evaluations]
-    if any(stale) and not (case.policy and all(stale)):  # then it is an obstacle
+    if any(stale) and not (case.policy.is_set and all(stale)):  # then it is an obstacle
         noted.append(Reason("loop.evaluation_stale", "an evaluator saw other code than the last output."))
     return tuple(noted)
 
@@ -68,12 +68,12 @@ def _always(case: Case, observed: list[NamedCheck]) -> Iterator[Reason]:
     yield from loop.warnings
     yield from loop.round.warnings if loop.round else ()
     yield from dropped_findings(case) if loop.awaiting == "route" else ()
-    unclear = [completion.described(claim) for claim in completion.claims(case) if claim.verdict == "unclear"]
-    unclear += ["an acceptance result"] if loop.acceptance_unclear else []
+    unclear = [claims.described(claim) for claim in claims.of_round(case) if claim.verdict == "unclear"]
+    unclear += ["an acceptance result"] if loop.route.acceptance_unclear else []
     if unclear:
         message = f'neither a clear pass nor a failure: {quoted(unclear)}. Report "pass" or "fail".'
         yield Reason("loop.check_unclear", message)
-    pinned = loop.policy.checks if loop.policy else {}
+    pinned = loop.policy.checks
     if changed := [check.name for check in observed if check.command_changed and check.name not in pinned]:
         message = f"ran as another command earlier in this run, so it may test less now: {quoted(changed)}."
         yield Reason("loop.check_unclear", f"{message} `log` shows each; only a new run clears this.")
@@ -92,7 +92,7 @@ def of_checks(case: Case, observed: list[NamedCheck]) -> Iterator[Reason]:
         yield Reason("loop.check_unclear", f"{message} Make it fail when a test fails, or when none runs.")
 
 
-def _under_a_policy(case: Case, observed: list[NamedCheck], found: list[Judged]) -> Iterator[Reason]:
+def _under_a_policy(case: Case, observed: list[NamedCheck], found: list[JudgedFinding]) -> Iterator[Reason]:
     yield from of_checks(case, observed)
     if (round_ := case.loop.round) is None:
         return
@@ -104,9 +104,9 @@ def _under_a_policy(case: Case, observed: list[NamedCheck], found: list[Judged])
         yield Reason("loop.artifact_missing", message)
 
 
-def _stalled(case: Case, found: list[Judged]) -> Iterator[Reason]:
+def _stalled(case: Case, found: list[JudgedFinding]) -> Iterator[Reason]:
     own = (each for each in found if each.relation == "own" and each.fate == "standing")
-    stuck = [each.id for each in own if case.loop.reviewed - each.finding.review + 1 >= STALL]
+    stuck = [each.id for each in own if case.loop.reviews.rounds - each.finding.review + 1 >= STALL]
     key = compound_key(case.run, "tree", case.tree or "")
     output = case.view.get(OUTPUTS, key) if is_git_id(case.tree) else None
     if stuck:

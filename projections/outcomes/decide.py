@@ -72,4 +72,4 @@ def _claim(view: View, run: str, began_at: str | None) -> tuple[str, str | None]
     if (work := view.get(WORK, run)) and work.claim_seq:
         return "the loop was complete", work.claimed_at
     loop = view.get(LOOPS, run)
-    return "the run began", began_at if loop and not loop.from_packet else None
+    return "the run began", began_at if loop and not loop.goal.from_packet else None

@@ -60,10 +60,10 @@ def _output(view: View, event: Recorded[Any]) -> Iterator[Write]:
 
 def _evaluation(view: View, event: Recorded[Any]) -> Iterator[Write]:
     work, loop = _current(view, event.run), view.get(LOOPS, event.run)
-    if loop is None or loop.evaluations == work.evaluations:  # the review failed, and is no evaluation
+    if loop is None or loop.reviews.count == work.evaluations:  # the review failed, and is no evaluation
         yield from _check(view, event)
         return
-    work = replace(work, evaluations=loop.evaluations, reviews=reviews.with_review(work, loop, event))
+    work = replace(work, evaluations=loop.reviews.count, reviews=reviews.with_review(work, loop, event))
     yield WORK, event.run, _used(reviews.tested(view, event.run, work), event, steps=1)
 
 
@@ -80,7 +80,7 @@ def _execution(view: View, event: Recorded[Any]) -> Iterator[Write]:
 def _route(view: View, event: Recorded[Any]) -> Iterator[Write]:
     if event.data.route == "complete" and (loop := view.get(LOOPS, event.run)):
         work = _current(view, event.run)
-        at = event.occurred_at or (None if loop.from_packet else event.clock)
+        at = event.occurred_at or (None if loop.goal.from_packet else event.clock)
         yield WORK, event.run, replace(work, claim_seq=event.seq, claimed_at=work.claimed_at or at)
 
 

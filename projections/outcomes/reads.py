@@ -30,6 +30,6 @@ def makers(history: History, revisions: list[str], change_id: str | None = None)
     wanted = [*in_batches("revision", revisions), *([{"change_id": change_id}] if change_id else [])]
     loops = {run: loop for where in wanted for run, loop in history.records(LOOPS, where)}
     return [
-        Maker(run, loop.round.revision if loop.round else None, loop.base, loop.status == "complete")
+        Maker(run, loop.round.revision if loop.round else None, loop.checkout.base, loop.status == "complete")
         for run, loop in loops.items()
     ]

@@ -11,7 +11,7 @@ from ..loops.records import Evaluation, Loop
 from ..records import Key, Recorded, View
 from ..shadow.records import SHADOW_SCORES
 from ..shadow.verdict import judge
-from ..wording import readings
+from ..wording.reading import reading_of
 from .records import Review, Work
 
 if TYPE_CHECKING:
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 
 def with_review(work: Work, loop: Loop, event: Recorded[EvaluatorFindings]) -> tuple[Review, ...]:
-    if loop.evaluation is None or loop.evaluation.stale:  # it was of other code than the output
+    if loop.reviews.latest is None or loop.reviews.latest.stale:  # it was of other code than the output
         return work.reviews
     who = (event.actor_id, event.actor_model)
     before = next((review for review in work.reviews if (review.actor, review.model) == who), None)
-    review = Review(*who, work.outputs, _approves(loop, loop.evaluation, event), event.seq)
+    review = Review(*who, work.outputs, _approves(loop.reviews.latest, event), event.seq)
     if before and before.sealed_passed is not None:
         review = replace(review, sealed_passed=before.sealed_passed, sealed_seq=before.sealed_seq)
     return (
@@ -77,12 +77,10 @@ def _awaits_tests(work: Work, review: Review) -> bool:
     return review.approved and review.round == work.outputs and review.sealed_passed is not False
 
 
-def _approves(loop: Loop, evaluation: Evaluation, event: Recorded[EvaluatorFindings]) -> bool:
+def _approves(evaluation: Evaluation, event: Recorded[EvaluatorFindings]) -> bool:
     found = evaluation.findings
     if found.blocking or found.important or found.missing_evidence:
         return False
-    # The round's warnings are of all its evaluations, so only a second reading tells whose an objection is.
-    warned = loop.round and any(warning.code == "loop.objection_unread" for warning in loop.round.warnings)
-    if warned and readings.review(event.data, event.rules).warning:
+    if reading_of(event).objections:
         return False
     return all(claim.verdict != "failed" for claim in evaluation.claims)

@@ -11,6 +11,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, NoReturn
 
 from ...errors import Tampered
+from ...formats.unicode import lower
 from ..records import Table, View, compound_key
 from .records import ALIASES, LATEST, ORDER, PLAN_OUTCOMES, SUBJECTS, TERMS, Plan, Previous, Subject, Terms
 
@@ -144,4 +145,4 @@ def _lost(plan_id: str) -> NoReturn:
 
 
 def _fold(name: str) -> str:
-    return name.strip().lower()
+    return lower(name.strip())

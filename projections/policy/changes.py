@@ -29,7 +29,7 @@ class Edit(Record, frozen=True, array_like=True):
     digest: str
 
 
-class Change(Record, frozen=True):
+class Change(Record, frozen=True, forbid_unknown_fields=True):
     """Two changes with one `id` make the same edits, perhaps to different bases."""
 
     base: str | None
@@ -81,6 +81,10 @@ def is_guarded(policy: Policy, edit: Edit) -> bool:
     return edit.path == FILE or is_reviewer(policy, edit) or is_protected(policy, edit)
 
 
+def guarded_paths(policy: Policy, change: Change) -> list[str]:
+    return [edit.path for edit in change.edits if policy.is_set and is_guarded(policy, edit)]
+
+
 def protected(policy: Policy, change: Change) -> list[Edit]:
     return [edit for edit in change.edits if is_protected(policy, edit)]
 
@@ -91,19 +95,17 @@ def policy_edit(change: Change) -> Edit | None:
 
 def is_exempt(policy: Policy, change: Change) -> bool:
     """Whether the change needs no loop. An empty one needs none."""
-    if change.unlisted or any(is_guarded(policy, edit) for edit in change.edits):
+    if change.unlisted or not policy.is_set or guarded_paths(policy, change):
         return False
     return all(any(globs.matches(free, edit.path) for free in policy.gate.exempt) for edit in change.edits)
 
 
-def abridged(policy: Policy | None, change: Change) -> Change:
+def abridged(policy: Policy, change: Change) -> Change:
     """The change as an event has room for it."""
     if len(change.edits) <= MAX_LISTED:
         return change
     kept = tuple(
-        edit
-        for number, edit in enumerate(change.edits)
-        if number < MAX_LISTED or edit.path == FILE or (policy and is_guarded(policy, edit))
+        edit for number, edit in enumerate(change.edits) if number < MAX_LISTED or is_guarded(policy, edit)
     )
     return Change(change.base, change.tree, change.id, kept, len(change.edits) - len(kept))
 

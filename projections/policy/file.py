@@ -1,4 +1,7 @@
-"""Reads `evidence.toml`. Whatever is unknown is an error, since a misspelling would weaken the gate."""
+"""Reads a policy, from `evidence.toml` or from an event.
+
+Whatever is unknown is an error, since a misspelling would weaken the gate.
+"""
 
 import re
 import shlex
@@ -12,6 +15,7 @@ import msgspec
 from ...errors import Malformed, within
 from ...formats import sshsig
 from ...formats.files import as_text
+from ...formats.unicode import without_newer
 from .model import Policy
 
 MAX_BYTES = 1024 * 1024
@@ -27,8 +31,8 @@ WARNINGS = (
 )
 """The codes that can be allowed or denied."""
 
-_SHELL_WORD = re.compile(r"&&?|\|\|?|\d?>>?.*|<|.*;")
-_ASSIGNMENT = re.compile(r"\w+=.*")
+_SHELL_WORD = re.compile(r"&&?|\|\|?|\d?>>?.*|<|.*;", re.ASCII)
+_ASSIGNMENT = re.compile(r"\w+=.*", re.ASCII)
 _MAX_NAME = 256
 
 
@@ -39,15 +43,15 @@ def parse(content: bytes) -> Policy:
         document = tomllib.loads(as_text(content))
     except (ValueError, RecursionError) as error:
         raise Malformed(f"is not TOML: {error}") from None
+    return checked(document)
+
+
+def checked(document: dict[str, Any]) -> Policy:
+    """Raises Malformed with each mistake that it finds."""
     if problems := list(_unknown_keys(document, Policy)):
         raise Malformed(*problems)
-    _split_commands(document)
-    try:
-        policy = msgspec.convert(document, Policy)
-    except msgspec.ValidationError as error:
-        problem, _, place = str(error).partition(" - at `$.")
-        raise Malformed(f"{place.rstrip('`')}: {problem[0].lower()}{problem[1:]}") from None
-    if problems := list(_mistakes(policy)):
+    policy = converted(document)
+    if problems := list(_mistakes(policy, "command" in document.get("review", ()))):
         raise Malformed(*problems)
     for name, key in policy.trust.people.items():
         with within(f"trust.people.{name}"):
@@ -55,18 +59,30 @@ def parse(content: bytes) -> Policy:
     return policy
 
 
+def converted(document: dict[str, Any]) -> Policy:
+    """With no look for mistakes, as for the policy of an event that was admitted."""
+    try:
+        return msgspec.convert(_with_split_commands(document), Policy)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        raise Malformed(f"{place.rstrip('`')}: {problem[0].lower()}{problem[1:]}") from None
+
+
 def unknown_code(code: str) -> str | None:
     return None if code in WARNINGS else f"{code[:80]!r} is not a warning; {_nearest(code, WARNINGS)}"
 
 
 def json_schema() -> dict[str, Any]:
-    schema = msgspec.json.schema(Policy)
-    keys = {name: part["properties"] for name, part in schema["$defs"].items()}
+    """It has no references, so it can stand inside an event's."""
+    parts = msgspec.json.schema(Policy)["$defs"]
+    keys = {name: part["properties"] for name, part in parts.items()}
     for codes in (keys["GateTerms"]["allow"], keys["GateTerms"]["deny"]):
         codes["items"] = {"enum": list(WARNINGS)}
     for command in (keys["Policy"]["checks"]["additionalProperties"], keys["Review"]["command"]):
         command["type"] = ["string", "array"]
-    return schema
+    for section in keys["Policy"].values():
+        section |= parts[section.pop("$ref").rpartition("/")[2]] if "$ref" in section else {}
+    return dict(parts["Policy"])
 
 
 def _unknown_keys(table: dict[str, Any], record: type[msgspec.Struct], at: str = "") -> Iterator[str]:
@@ -89,26 +105,29 @@ def _nearest(word: str, known: Collection[str]) -> str:
     return f"did you mean {(misplaced or get_close_matches(word[:80], known, 1, 0))[0]}?"
 
 
-def _split_commands(document: dict[str, Any]) -> None:
-    checks, review = document.get("checks"), document.get("review")
+def _with_split_commands(document: dict[str, Any]) -> dict[str, Any]:
+    split, checks, review = dict(document), document.get("checks"), document.get("review")
     if isinstance(checks, dict):
-        checks.update({name: _words(f"checks.{name}", command) for name, command in checks.items()})
+        split["checks"] = {name: _words(f"checks.{name}", command) for name, command in checks.items()}
     if isinstance(review, dict) and "command" in review:
-        review["command"] = _words("review.command", review["command"])
+        split["review"] = review | {"command": _words("review.command", review["command"])}
+    return split
 
 
 def _words(key: str, command: object) -> list[str]:
+    if isinstance(command, list) and all(isinstance(word, str) for word in command):
+        return command
+    if not isinstance(command, str):
+        raise Malformed(f"{key}: should be a command, as a string or a list of words")
     try:
-        words = shlex.split(command) if isinstance(command, str) else command
+        words = shlex.split(command)
     except ValueError as error:
         raise Malformed(f"{key}: cannot be split into words: {str(error).lower()}") from None
-    if not (isinstance(words, list) and all(isinstance(word, str) and "\0" not in word for word in words)):
-        raise Malformed(f"{key}: should be a command, as a string or a list of words")
-    if not words or not words[0].strip():
+    if not words:
         raise Malformed(f"{key}: the command is empty")
-    if isinstance(command, str) and "\xa0" in command:
+    if "\xa0" in command:
         raise Malformed(f"{key}: holds a no-break space, which separates no words. Type a plain one")
-    if isinstance(command, str) and (_ASSIGNMENT.fullmatch(words[0]) or _needs_shell(command)):
+    if _ASSIGNMENT.fullmatch(words[0]) or _needs_shell(command):
         raise Malformed(f'{key}: no shell runs this. Write ["sh", "-c", "…"], or make it several checks')
     return words
 
@@ -119,12 +138,19 @@ def _needs_shell(command: str) -> bool:
     return "\n" in bare.strip() or any(map(_SHELL_WORD.fullmatch, bare.split()))
 
 
-def _mistakes(policy: Policy) -> Iterator[str]:
+def _mistakes(policy: Policy, has_reviewer: bool) -> Iterator[str]:
+    commands = {f"checks.{name}": words for name, words in policy.checks.items()}
+    commands |= {"review.command": policy.review.command} if has_reviewer else {}
+    for key, words in commands.items():
+        if not (words and words[0].strip()):
+            yield f"{key}: the command is empty"
+        elif any("\0" in word for word in words):
+            yield f"{key}: should be a command, and holds a NUL character"
     models = [policy.review.model] if policy.review.model else []
     names = {"checks": [*policy.checks], "trust.people": [*policy.trust.people], "review.model": models}
     for key, given in names.items():
         for name in given:
-            if not (name.strip() and name.isprintable() and len(name) <= _MAX_NAME):
+            if not (name.strip() and without_newer(name).isprintable() and len(name) <= _MAX_NAME):
                 yield f"{key}: {name[:80]!r} should be 1 to {_MAX_NAME} printable characters"
     for key, codes in {"gate.deny": policy.gate.deny, "gate.allow": policy.gate.allow}.items():
         yield from (f"{key}: {problem}" for problem in map(unknown_code, codes) if problem)

@@ -1,6 +1,6 @@
 """What a repository's owners accept as proof. `policy_file` reads it, and a loop's start records it."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from msgspec import Meta, field
 
@@ -53,3 +53,14 @@ class Policy(Record, frozen=True, forbid_unknown_fields=True):
     gate: GateTerms = GateTerms()
     trust: Trust = Trust()
     hooks: Hooks = Hooks()
+
+    is_set: ClassVar[bool] = True
+    """Someone has set it, be it with an empty file."""
+
+
+class _NoPolicy(Policy, frozen=True):
+    is_set = False
+
+
+NO_POLICY: Policy = _NoPolicy()
+"""The default. It requires no check and trusts nobody, and under it only a run's last round counts."""

@@ -10,7 +10,7 @@ import orjson
 from msgspec.structs import replace
 
 from ...errors import Reason
-from ..wording.readings import same_name
+from ...formats.unicode import same_name
 from .state import Ambiguity, Cast, Suite
 
 if TYPE_CHECKING:

@@ -46,7 +46,7 @@ def current(view: View, run: str) -> Shadow:
     loop = view.get(LOOPS, run)
     if loop is None or loop.round is None:
         return Shadow()
-    authors = [Player(author.model, author.families, declared=False) for author in loop.authors]
+    authors = [Player(author.model, author.families, declared=False) for author in loop.roles.authors]
     return Shadow(
         Cast(implementers=joined((), *authors)),
         implementer=authors[-1] if authors else None,

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from ...errors import Reason
+from ...formats.unicode import lower
 from .state import Cast, Player, Review
 
 WEAK = "shadow.weak_independence"
@@ -168,4 +169,4 @@ def _playing(cast: Cast, role: Player | str) -> tuple[Player, ...]:
 
 
 def _same_model(one: Player, other: Player) -> bool:
-    return bool(one.model and other.model and one.model.casefold() == other.model.casefold())
+    return bool(one.model and other.model and lower(one.model, fold=True) == lower(other.model, fold=True))

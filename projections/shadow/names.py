@@ -14,6 +14,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
+from ...formats.unicode import without_newer
+
 ANY_TEXT = "{*}"
 _MAX_QUALIFIERS = 32
 _MAX_WORDS = 200
@@ -123,7 +125,7 @@ def spellings(name: str) -> Iterator[str]:
 def _without_folders(name: str) -> str | None:
     """None unless its parameters hold an absolute path."""
     head, bracket, parameters = name.partition("[")
-    bare, paths = _FOLDERS.subn("/", parameters)
+    bare, paths = _FOLDERS.subn("/", without_newer(parameters))
     return head + bracket + bare if paths else None
 
 

@@ -104,7 +104,7 @@ def of_run(
     run, loop, shadow, plans, _, work = records
     score, happened = _score(shadow) if shadow else None, outcome_of(records)
     labels = {name: value for plan in plans for name, value in (plan.labels or {}).items()}
-    authors: Sequence[Author | Player] = (loop and loop.authors) or _implementers(shadow)
+    authors: Sequence[Author | Player] = (loop and loop.roles.authors) or _implementers(shadow)
     return RunFacts(
         run=name,
         started=run.events > 0,
@@ -113,7 +113,7 @@ def of_run(
         month=run.began_at and run.began_at[:7],
         model=_together(spelled(author.model) for author in authors),
         family=_together(family for author in authors for family in author.families or (None,)),
-        labels=labels | (loop.labels or {}) if loop else labels,
+        labels=labels | (loop.goal.labels or {}) if loop else labels,
         loop=_loop(loop, warned) if loop else None,
         score=score,
         plans=happened,
@@ -130,7 +130,7 @@ def _together(names: Iterable[str | None]) -> str | None:
 
 def _loop(loop: Loop, codes: tuple[str, ...]) -> LoopFacts:
     return LoopFacts(
-        loop.status, loop.rounds, loop.refused_completions, loop.unproven_stops, codes, loop.abandoned
+        loop.status, loop.rounds, loop.refused_completions, loop.stops.unproven, codes, loop.route.abandoned
     )
 
 

@@ -6,7 +6,7 @@ Output holds the names of tests and the logs of code under test, so only a test 
 import re
 from functools import cache
 
-from .results import plain_letters
+from .letters import plain_letters
 
 TAIL = 16_000
 """How many of the output's last characters to judge."""

@@ -3,49 +3,61 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sized
-from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...formats import strict_json
-from ..loops.records import Verdict
+from msgspec.structs import replace
+
+from ...formats.unicode import without_newer
 from . import stance
+from .reading import Objection, Path, Result, Verdict
 from .results import BUDGET, Results
 
 if TYPE_CHECKING:
     from ..loops.events import Check, EvaluatorFindings
 
-_MAX_QUOTED = 200
 _MAX_OBJECTIONS = 10
 _COST_OF_VALUE = 20
 _MAX_MEMBERS = 50
 
 
-@dataclass(frozen=True, slots=True)
-class Objection:
-    """`said` quotes the reviewer. A `rejection` is one that no reader could take for anything else."""
-
-    said: str
-    rejection: bool = False
+class _Found(NamedTuple):
+    objection: Objection
+    value: Any = None
+    """What it points to. For prose it is the line, and `text` is the whole."""
+    rejects: bool = False
+    """No reader could take it for anything but a rejection."""
     is_verdict: bool = False
-    """It judges the whole, and so adds nothing to a serious finding."""
+    """It judges the whole, and so adds nothing to a finding."""
+    text: str = ""
+
+    def located(self) -> Objection:
+        if self.objection.kind != "prose":
+            return self.objection
+        start = self.text.find(self.value)
+        return replace(self.objection, span=(start, start + len(self.value)))
 
 
-def find(evaluation: EvaluatorFindings, *, verdicts: bool) -> list[Objection]:
-    """The first few, with any rejection at their head. Without `verdicts`, no prose needs to be read."""
-    search = _Search(reads_prose=verdicts)
-    found = dict.fromkeys(each for each in search.through(evaluation) if verdicts or not each.is_verdict)
-    return sorted(found, key=lambda objection: not objection.rejection)[:_MAX_OBJECTIONS]
+def find(evaluation: EvaluatorFindings, *, has_serious: bool) -> tuple[Objection | None, list[Objection]]:
+    """A plain rejection, if there is one, and the first few objections that say something more."""
+    distinct: dict[object, _Found] = {}
+    for each in _Search(reads_prose=not has_serious).through(evaluation):
+        if not (has_serious and each.is_verdict):
+            distinct.setdefault((each.objection.quoted(each.value), each.rejects, each.is_verdict), each)
+    found = sorted(distinct.values(), key=lambda each: not each.rejects)[:_MAX_OBJECTIONS]
+    if found and found[0].rejects:
+        return found[0].located(), [each.located() for each in found if not each.is_verdict]
+    return None, [each.located() for each in found]
 
 
-def contradiction(check: Check, results: Results) -> tuple[Verdict, str] | None:
+def contradiction(check: Check, results: Results) -> Result | None:
     """What casts doubt on a check, other than its `result` and `exit_code`."""
-    doubt: tuple[Verdict, str] | None = None
+    doubt = None
     for key, value in (check.__pydantic_extra__ or {}).items():
         if (verdict := _verdict_under(key, value, results)) == "failed":
-            return verdict, _is(key, value)
+            return Result(verdict, key)
         if verdict == "unclear":
-            doubt = verdict, _is(key, value)
+            doubt = Result(verdict, key)
     return doubt
 
 
@@ -55,7 +67,7 @@ def _verdict_under(key: str, value: Any, results: Results) -> Verdict:
     if _is_verdict_key(key) and isinstance(value, bool | str) and value != "":
         return "passed" if stance.of_verdict(value) == "approves" else results.read(value)
     failed = (
-        (stance.key_is("exit", key) and isinstance(value, int | str) and str(value).strip("-0").isdigit())
+        (stance.key_is("exit", key) and _is_not_zero(value))
         or (stance.key_is("ran", key) and value is False)
         or (stance.key_is("stopped", key) and value is True)
         or (stance.key_is("failures", key) and _says_something(value))
@@ -71,46 +83,48 @@ class _Search:
         self._reads_prose = reads_prose
         self._scale: float | None = None
 
-    def through(self, evaluation: EvaluatorFindings) -> Iterator[Objection]:
+    def through(self, evaluation: EvaluatorFindings) -> Iterator[_Found]:
         extra = evaluation.__pydantic_extra__ or {}
         self._scale = stance.scale_in(extra)
         # Short values come first, so that a long text does not use up the budget before the verdict.
         for key in sorted(extra, key=lambda key: len(extra[key]) if isinstance(extra[key], Sized) else 0):
-            yield from self._member(key, extra[key], top=True)
-        for risk in evaluation.findings.residual_risk:
+            yield from self._member((key,), extra[key], top=True)
+        for index, risk in enumerate(evaluation.findings.residual_risk):
             said = risk if isinstance(risk, str) else {**vars(risk), **(risk.__pydantic_extra__ or {})}
-            yield from self._value(said, top=False)
+            yield from self._value(("findings", "residual_risk", index), said, top=False)
         yield from self._checks(evaluation.checks)
         if self._left < 0:
-            yield Objection(f"more than {BUDGET:,} characters stand beside the findings, and were not read")
+            yield _Found(Objection("unread"))
 
-    def _checks(self, checks: list[str | Check]) -> Iterator[Objection]:
-        for check in checks[:_MAX_MEMBERS]:
+    def _checks(self, checks: list[str | Check]) -> Iterator[_Found]:
+        for index, check in enumerate(checks[:_MAX_MEMBERS]):
             if stance.is_placeholder(name := check if isinstance(check, str) else check.name):
-                yield Objection(f"the check {name[:_MAX_QUOTED]!r} is the form's own example, not filled in")
+                at = ("checks", index) if isinstance(check, str) else ("checks", index, "name")
+                yield _Found(Objection("placeholder", at), name)
         seen: set[str] = set()
-        for extra in [check.__pydantic_extra__ or {} for check in checks if not isinstance(check, str)]:
-            for key, value in extra.items():
+        for index, check in enumerate(checks):
+            for key, value in ({} if isinstance(check, str) else check.__pydantic_extra__ or {}).items():
                 if self._afford(0 if key in seen else _COST_OF_VALUE) and _is_serious(key, value):
-                    yield Objection(_is(key, value))
+                    yield _Found(Objection("member", ("checks", index, key)), value)
                 seen.add(key)
 
-    def _member(self, key: str, value: Any, top: bool) -> Iterator[Objection]:
+    def _member(self, at: Path, value: Any, top: bool) -> Iterator[_Found]:
         """At the `top`, a key speaks of the whole review. Further down, a `status` may be anything's."""
         if not self._afford(_COST_OF_VALUE):
             return
+        key, objection = str(at[-1]), Objection("member", at)
         firm = stance.key_is("verdict", key)
         if (firm or stance.key_is("outcome", key)) and not isinstance(value, dict):
             said = stance.of_verdict(value)
             if said == "rejects" or (said == "objects" and self._is_doubt(key, value, firm or top)):
-                yield Objection(_is(key, value), rejection=top and said == "rejects", is_verdict=True)
+                yield _Found(objection, value, rejects=top and said == "rejects", is_verdict=True)
         elif (firm and not any(map(_is_verdict_key, value))) or (top and self._falls_short(key, value)):
-            yield Objection(_is(key, value), is_verdict=True)
+            yield _Found(objection, value, is_verdict=True)
         elif _is_serious(key, value) or _lists_trouble(key, value):
-            yield Objection(_is(key, value))
-        elif not (isinstance(value, str) and value.isalpha() and stance.key_is("aside", key)):
+            yield _Found(objection, value)
+        elif not (_is_word(value) and stance.key_is("aside", key)):
             is_whole = top and (firm or (isinstance(value, str) and not stance.key_is("remark", key)))
-            yield from self._value(value, is_whole)
+            yield from self._value(at, value, is_whole)
 
     def _falls_short(self, key: str, value: Any) -> bool:
         """An object such as `summary` speaks of the whole review too."""
@@ -127,20 +141,20 @@ class _Search:
             return not stance.is_good_mark(key, value, self._scale)
         return not (stance.key_is("advice", key) and stance.can_wait(value))
 
-    def _value(self, value: Any, top: bool) -> Iterator[Objection]:
+    def _value(self, at: Path, value: Any, top: bool) -> Iterator[_Found]:
         if isinstance(value, dict):
             for key, member in value.items():
-                yield from self._member(key, member, top)
+                yield from self._member((*at, key), member, top)
         elif isinstance(value, list):
-            for item in value:
+            for index, item in enumerate(value):
                 if self._afford(_COST_OF_VALUE):
-                    yield from self._value(item, top=False)
+                    yield from self._value((*at, index), item, top=False)
         elif isinstance(value, str) and self._left >= 0:
             half = self._left // 2
             text = value if self._afford(len(value)) else f"{value[:half]}\n{value[len(value) - half :]}"
             for said, line in stance.of_prose(text, is_ranked=not top) if self._reads_prose else ():
-                rejection = top and said == "rejects"
-                yield Objection(f"it says {line[:_MAX_QUOTED]!r}", rejection, is_verdict=True)
+                rejects = top and said == "rejects"
+                yield _Found(Objection("prose", at), line, rejects, is_verdict=True, text=value)
 
     def _afford(self, cost: int) -> bool:
         self._left -= cost
@@ -174,5 +188,9 @@ def _says_something(value: Any) -> bool:
     return bool(value)
 
 
-def _is(key: str, value: Any) -> str:
-    return f"{key[:40]} is {strict_json.encode(value).decode()[:_MAX_QUOTED]}"
+def _is_word(value: Any) -> bool:
+    return isinstance(value, str) and without_newer(value).isalpha()
+
+
+def _is_not_zero(exit_code: Any) -> bool:
+    return isinstance(exit_code, int | str) and without_newer(str(exit_code)).strip("-0").isdigit()

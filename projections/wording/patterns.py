@@ -1,7 +1,8 @@
 """Writes lists of patterns briefly, and searches them quickly."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 
 _SYNTAX = re.compile(r"\\.|\[(?:\\.|[^\]])+\]|[()|]")
 
@@ -30,6 +31,18 @@ class Search:
 
     def __call__(self, text: str) -> re.Match[str] | None:
         return (self._opening and self._opening.match(text)) or (self._later and self._later.search(text))
+
+
+class Vocabulary:
+    """Named lists of patterns, each compiled on first use. A list that it lacks matches nothing.
+
+    `letters` gives a text in the spelling that the lists expect.
+    """
+
+    def __init__(self, lists: Mapping[str, list[str]], letters: Callable[[str], str]) -> None:
+        self.letters = letters
+        self.search = cache(lambda name: Search(lists.get(name, ())))
+        self.pattern = cache(lambda name: re.compile("|".join(lists.get(name, ["(?!)"]))))
 
 
 def _choices(pattern: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The words that rules 2 read a reviewer's prose by, in the form of `review_words`.
+"""The words that a reviewer's prose is read by, in the form of `review_words`.
 
 Prose cannot fail safe, since an honest review may say anything. So these list the ways to object.
 """

@@ -1,7 +1,8 @@
-"""The words that a check's result is read by, for each version of the rules.
+"""The words that a check's result is read by.
 
-Each list holds patterns over lower-case text with single spaces, and a match of any counts. A released
-version is frozen, fragments included: one more word there would make honest history fail its replay.
+Each list holds patterns over lower-case text with single spaces, and a match of any counts. Entries under
+rules 2 are read by `WORDS` too, and those under rules 1 by `CORE`. So before you change a word, give
+`released/` the list as it was: one more word there would make honest history fail its replay.
 """
 
 from .patterns import any_of
@@ -21,7 +22,7 @@ _UNDER_100 = r"(?<![\d.])\d\d?(?:\.\d{1,9})? ?%"
 _LABEL = rf"(?:{_PASSED}|fail(?:ed|ing|ures?|s)?|errors?|tests(?: run)?|skipped|total)"
 _END = r"(?: ?(?:[,;:.!|()\[\]]|- |$))"
 
-_RULES_1 = {
+CORE = {
     "noise": [r"\x1b\[[0-9;]*m", r'["`{}*]', r"(?<=\d),(?=\d{3}\b)"],
     # "passed 12 failed 0" is told from "12 passed 0 failed" by ending in a number.
     "labelled_count": [
@@ -89,7 +90,7 @@ _RULES_1 = {
     "hedge": [r"\b(?:but|except|however|assumed?|presumably|probably|partially|would)\b", r"\?$|^expect"],
 }
 
-_LABEL_2 = rf"(?:{_LABEL}|cancell?ed|aborted)"
+_ANY_LABEL = rf"(?:{_LABEL}|cancell?ed|aborted)"
 _FAULTS = any_of(
     "failures?, errors?, time-?outs?, crash(?:es)?, exceptions?, panics?, cancell?ations?, segfaults?"
 )
@@ -141,7 +142,7 @@ _UNSEEN = any_of(
     r"(?:\w+ )?(?:not|\w+n't) (?:verif(?:y|ied)|check(?:ed)?|confirm(?:ed)?), so far, last time, earlier",
 )
 
-_ADDED_IN_2 = {
+_FURTHER = {
     # An explained pass may name the trouble that the code deals with, unless it speaks of its own run.
     "own_run": [
         r"\b(?:suite|ci|build|run|runner|pytest|teardown|setup|startup|collection|unrelated"
@@ -242,9 +243,7 @@ _ADDED_IN_2 = {
         r"|should pass|will pass|i (?:think|believe|expect|assume)|not all)\b",
     ],
 }
-_RULES_2 = {
-    **{name: [*_ADDED_IN_2.get(name, ()), *_RULES_1.get(name, ())] for name in {*_RULES_1, *_ADDED_IN_2}},
-    "labelled_count": [pattern.replace(_LABEL, _LABEL_2) for pattern in _RULES_1["labelled_count"]],
+WORDS = {
+    **{name: [*_FURTHER.get(name, ()), *CORE.get(name, ())] for name in {*CORE, *_FURTHER}},
+    "labelled_count": [pattern.replace(_LABEL, _ANY_LABEL) for pattern in CORE["labelled_count"]],
 }
-
-WORDS = {1: _RULES_1, 2: _RULES_2}

@@ -5,22 +5,22 @@ An unclear result only warns, so whatever plainly reports a failure has to be on
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
+from typing import ClassVar
 
-from ..loops.records import Verdict
-from .patterns import Search
+from .letters import plain_letters
+from .patterns import Vocabulary
+from .reading import Verdict
 from .result_words import WORDS
 
 BUDGET = 100_000
-"""How many characters of one event's results are read, since other writers wait meanwhile."""
+"""How many characters of one event's results are read."""
 _MAX_READ = 100_000
 """Of a longer result only the two ends are read."""
 _MIN_READ = 200
 _MIN_COST = 20
 _MAX_CACHED = 200
-_SIGNS = str.maketrans({"\N{RIGHT SINGLE QUOTATION MARK}": "'", "\N{INFORMATION SOURCE}": ","})
 # The commonest results, for which no process needs to compile the patterns.
 _PLAIN: dict[str, Verdict] = {
     "pass": "passed",
@@ -39,19 +39,20 @@ class Results:
     """Reads the results of one event, within its budget.
 
     Where `texts` come to more than that, the longest are read only at their ends, and cannot pass. Once even
-    that has spent the budget, the rest count as failed. Rules 1 had no budget.
+    that has spent the budget, the rest count as failed.
     """
 
-    def __init__(self, rules: int, texts: Iterable[object] = ()) -> None:
-        self.rules = rules
-        self._limit = _MAX_READ if rules == 1 else _fair_share({t for t in texts if isinstance(t, str)})
+    vocabulary: ClassVar = Vocabulary(WORDS, plain_letters)
+
+    def __init__(self, texts: Iterable[object] = ()) -> None:
+        self._limit = _fair_share({text for text in texts if isinstance(text, str)})
         self._left = 2 * BUDGET  # a bare check is read twice, and a check's other keys are read too
         self._known: dict[str, Verdict] = {}
         self._keys: set[str] = set()
 
     @property
     def spent(self) -> bool:
-        return self._left < 0 and self.rules > 1
+        return self._left < 0
 
     def afford_key(self, key: str) -> bool:
         """Whether the budget allows a look at one of a check's other keys. Each is paid for once."""
@@ -62,7 +63,7 @@ class Results:
     def _afford(self, cost: int) -> bool:
         """Spends `cost` characters, and says whether the budget had them."""
         self._left -= cost
-        return self._left >= 0 or self.rules == 1
+        return not self.spent
 
     def read(self, result: str | bool | None, exit_code: int | None = None) -> Verdict:
         if exit_code or result is False:
@@ -77,9 +78,7 @@ class Results:
         """A check given as one string, whose result, if any, follows the last colon, dash, arrow or =."""
         if self._text(check) == "failed":
             return "failed"
-        if self.rules > 1 and len(check) > self._limit:
-            return "unclear"
-        return self._text(re.split(r": | - |[-=]>|=", check)[-1])
+        return "unclear" if len(check) > self._limit else self._text(last_part(check))
 
     def _text(self, text: str) -> Verdict:
         if text not in self._known:
@@ -91,28 +90,14 @@ class Results:
         if _PLAIN_COUNT.fullmatch(text):
             return "passed"
         if len(text) <= self._limit:
-            return (_read_short if len(text) <= _MAX_CACHED else _read)(text, self.rules)
+            return (_read_short if len(text) <= _MAX_CACHED else _read)(text, self.vocabulary)
         half = self._limit // 2  # cut between words, or "10 passed" could become "0 passed"
         ends = text[:half].rpartition(" ")[0], text[-half:].partition(" ")[2]
-        return "failed" if any(_read(end, self.rules) == "failed" for end in ends) else "unclear"
+        return "failed" if any(_read(end, self.vocabulary) == "failed" for end in ends) else "unclear"
 
 
-def read_result(result: str) -> Verdict:
-    """One result alone, by the newest rules."""
-    return Results(max(WORDS)).read(result)
-
-
-def plain_letters(text: str) -> str:
-    """Look-alike letters as plain ones, and nothing invisible. The text never grows."""
-    return text if text.isascii() else "".join(map(_plain_letter, text.translate(_SIGNS)))
-
-
-@lru_cache(maxsize=4096)
-def _plain_letter(letter: str) -> str:
-    if unicodedata.category(letter) in ("Cf", "Mn"):
-        return ""
-    plain = unicodedata.normalize("NFKC", letter)
-    return plain if len(plain) == 1 else letter
+def last_part(check: str) -> str:
+    return re.split(r": | - |[-=]>|=", check)[-1]
 
 
 def _fair_share(texts: set[str]) -> int:
@@ -127,31 +112,33 @@ def _fair_share(texts: set[str]) -> int:
     return _MAX_READ
 
 
-def _read(result: str, rules: int) -> Verdict:
+def _read(result: str, vocabulary: Vocabulary) -> Verdict:
     def has(name: str) -> bool:
-        return _search(name, rules)(text) is not None
+        return vocabulary.search(name)(text) is not None
 
     def falls_short(name: str) -> bool:
-        shares = ([int(number) for number in found if number] for found in _words(name, rules).findall(text))
+        shares = (
+            [int(number) for number in found if number] for found in vocabulary.pattern(name).findall(text)
+        )
         return any(part < total for part, total in shares)
 
-    text = _words("harmless", rules).sub("", _plain(result, rules))
+    text = vocabulary.pattern("harmless").sub("", _plain(result, vocabulary))
     if explained := has("explained_pass"):
-        text = _words("behaviour", rules).sub("", text)
+        text = vocabulary.pattern("behaviour").sub("", text)
     if describes := explained and not has("own_run"):
-        text = _words("no_count", rules).sub("", text)
-    text = _words("excused", rules).sub("excused", text)
-    text = _words("labelled_count", rules).sub(r"\2 \1,", text)
+        text = vocabulary.pattern("no_count").sub("", text)
+    text = vocabulary.pattern("excused").sub("excused", text)
+    text = vocabulary.pattern("labelled_count").sub(r"\2 \1,", text)
     if has("counted_trouble") or falls_short("share"):
         return "failed"
-    text, denials = _words("no_trouble", rules).subn("", text)
+    text, denials = vocabulary.pattern("no_trouble").subn("", text)
     if has("failure") or (not explained and has("fails_last")):
         return "failed"
     succeeds = has("success")
     if has("trouble_anywhere"):
         return "unclear" if succeeds or has("mended") else "failed"
     succeeds = succeeds or (denials > 0 and has("only_counts"))
-    text = _words("topic", rules).sub(" ", text) if describes else text
+    text = vocabulary.pattern("topic").sub(" ", text) if describes else text
     is_whole = succeeds and not has("hedge") and (has("set_aside") or not falls_short("of_total"))
     return "passed" if is_whole else "unclear"
 
@@ -159,22 +146,6 @@ def _read(result: str, rules: int) -> Verdict:
 _read_short = lru_cache(maxsize=1024)(_read)
 
 
-def _plain(result: str, rules: int) -> str:
-    result = unicodedata.normalize("NFKC", result.translate(_SIGNS)) if rules == 1 else plain_letters(result)
-    words = _words("noise", rules).sub("", result).lower().split()
+def _plain(result: str, vocabulary: Vocabulary) -> str:
+    words = vocabulary.pattern("noise").sub("", vocabulary.letters(result)).lower().split()
     return words[0].replace("_", " ") if len(words) == 1 else " ".join(words)  # such as TIMED_OUT
-
-
-@cache
-def _words(name: str, rules: int) -> re.Pattern[str]:
-    return re.compile("|".join(_list(name, rules)))
-
-
-@cache
-def _search(name: str, rules: int) -> Search:
-    return Search(_list(name, rules))
-
-
-def _list(name: str, rules: int) -> list[str]:
-    """Rules keep the last lists at or before their own version. A list that they lack matches nothing."""
-    return WORDS[max(version for version in WORDS if version <= rules)].get(name, ["^(?!)"])

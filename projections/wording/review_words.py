@@ -1,4 +1,4 @@
-"""The words that rules 2 read a review by.
+"""The words that a review is read by. As with `result_words`, entries under rules 2 rest on them too.
 
 Each list holds patterns over lower-case words with single spaces, and a match of any counts. The lists fail
 safe: a verdict approves, and a severity is mild, only if it is listed here as such.

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Any, Literal
 
+from ...formats.unicode import without_newer
 from . import prose_words, review_words
-from .patterns import Search
-from .results import plain_letters
+from .letters import plain_letters
+from .patterns import Vocabulary
 
 Stance = Literal["approves", "objects", "rejects"]
 Severity = Literal["grave", "serious", "middling", "mild"]
 
-_WORDS = review_words.WORDS | prose_words.WORDS
+_WORDS = Vocabulary(review_words.WORDS | prose_words.WORDS, plain_letters)
 _MAX_VALUE = 300
 _MAX_STEPS = 50
 _MAX_KEY = 60
@@ -42,7 +43,7 @@ def of_verdict(value: Any) -> Stance:
 @lru_cache(maxsize=256)  # most verdicts are one of a few words
 def _of_words(verdict: str) -> Stance:
     text = _spoken(verdict[:_MAX_VALUE])
-    if approval := _search("approval")(text) or _search("praise")(text):
+    if approval := _WORDS.search("approval")(text) or _WORDS.search("praise")(text):
         return "objects" if len(verdict) > _MAX_VALUE or _takes_back(text[approval.end() :]) else "approves"
     return "rejects" if _has("rejection", text) else "objects"
 
@@ -56,7 +57,7 @@ def _takes_back(rest: str) -> bool:
 
 def severity(rating: Any) -> Severity | None:
     """What a known severity or priority says. A number is a priority, with 0 the highest."""
-    text = _spoken(f"p{rating}" if str(rating).isdigit() else str(rating)[:_MAX_KEY])
+    text = _spoken(f"p{rating}" if without_newer(str(rating)).isdigit() else str(rating)[:_MAX_KEY])
     levels: tuple[Severity, ...] = ("grave", "serious", "middling", "mild")
     return next((level for level in levels if _has(level, text)), None)
 
@@ -173,7 +174,7 @@ def of_prose(text: str, *, is_ranked: bool = False) -> Iterator[tuple[Stance, st
     for (line, words), (_, following) in pairwise([*lines, ("", "")]):
         if following and _has("list_heading", words) and _has("empty_section", following):
             continue  # such as "Blocking issues" above "None"
-        labelled = _search("labelled_verdict")(words)
+        labelled = _WORDS.search("labelled_verdict")(words)
         value = labelled["value"] if labelled else words
         said = of_verdict(value) if labelled or under_verdict else None
         if said == "rejects" and (under_verdict or (labelled and labelled["firm"])):
@@ -197,7 +198,7 @@ def _is_against(value: str) -> bool:
 
 
 def _member_objects(line: str) -> bool:
-    if not (member := _search("member")(line)):
+    if not (member := _WORDS.search("member")(line)):
         return False
     key, value = member["key"], member["value"]
     if key_is("mark", key):  # "Quality: tidy" is a remark
@@ -214,17 +215,17 @@ def _clauses(line: str) -> list[str]:
 def _sentence_objects(sentence: str, is_ranked: bool = False) -> bool:
     if _has("refusal", sentence):
         return True
-    if found := _search("standing_alarm")(sentence):
+    if found := _WORDS.search("standing_alarm")(sentence):
         before = sentence[: found.start()]
         alarms = not (_has("denial", before.rpartition(",")[2]) or _has("supposing", before))
     else:
-        alarms = _is_unanswered(_search("alarm")(sentence), sentence)
+        alarms = _is_unanswered(_WORDS.search("alarm")(sentence), sentence)
     return alarms and not (is_ranked and _has("not_ours", sentence))
 
 
 def _tells_of_a_fault(line: str) -> bool:
     """The whole line is looked at, since one sentence may name the old bug, and the next its fix."""
-    if not ((found := _search("fault")(line)) and _is_unanswered(found, line)):
+    if not ((found := _WORDS.search("fault")(line)) and _is_unanswered(found, line)):
         return False
     return not (_has("mild_remark", line) or _has("retold", line) or _has("supposing", line[: found.start()]))
 
@@ -251,18 +252,13 @@ def _prose_lines(text: str) -> Iterator[str]:
 
 def _spoken(text: str) -> str:
     """Lower-case words with single spaces, and no emphasis. `needs-work` and `NEEDS_WORK` are two words."""
-    words = _EMPHASIS.sub("", plain_letters(text)).lower().replace("_", " ").split()
+    words = _EMPHASIS.sub("", _WORDS.letters(text)).lower().replace("_", " ").split()
     return _HYPHEN.sub(" ", " ".join(words))
 
 
 def _has(name: str, text: str) -> bool:
-    return _search(name)(text) is not None
+    return _WORDS.search(name)(text) is not None
 
 
 def _without(name: str, text: str) -> str:
-    return re.sub("|".join(_WORDS[name]), "", text)
-
-
-@cache
-def _search(name: str) -> Search:
-    return Search(_WORDS[name])
+    return _WORDS.pattern(name).sub("", text)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from evidence_ledger.formats.strict_json import MAX_BYTES
+from evidence_ledger.ledger.entry import split_data
 from support.loops import complete_loop, findings, goal, output
 from support.saving import SAVED
 from support.shell import BIN
@@ -19,7 +20,7 @@ def lines(events):
 
 
 def stored(ledger):
-    return [json.loads(entry.data) for entry in ledger.log()]
+    return [json.loads(split_data(entry.data)[0]) for entry in ledger.log()]
 
 
 @pytest.mark.parametrize("way", SAVED)

@@ -81,6 +81,7 @@ def test_changed_data_is_said_to_be_unreadable(ledger, tmp_path):
 
 
 def test_a_key_that_an_earlier_program_used_for_something_else_is_passed_over(ledger, monkeypatch):
+    monkeypatch.setattr(engine, "RULES", 1)
     ledger.append_many([loops.goal(), loops.output(usage="heavy")])
     words = Words(lambda data: str(data["usage"]["cost_usd"]) if "usage" in data else "unmeasured")
     monkeypatch.setattr(engine, "words", lambda _: words)

@@ -5,9 +5,11 @@ from itertools import permutations
 import pytest
 
 from evidence_ledger.projections.gate import attested
+from evidence_ledger.projections.gate.facts import Facts
+from evidence_ledger.projections.gate.judge import judge
 from evidence_ledger.projections.shadow import status as shadow
 from support.loops import codes, route
-from support.memory import MAINTAINER, TRUSTING, Memory, change, terms
+from support.memory import MAINTAINER, TRUSTING, Memory, change, request
 from support.policy import digest, made, ran, said, start
 from support.shadow import scored_run
 
@@ -30,14 +32,15 @@ def evidence(signer, events, size=0, withheld=(), redacted=None):
             runs[run] = (*runs.get(run, ()), f"{signer}{seq}")
     scores = {run: score for run in runs if (score := shadow.status(view, run))}
     head = (events[0]["run"], size or len(events), "")
-    return attested.Evidence(view, signer, *head, runs, scores, frozenset(withheld), redacted or {})
+    return attested.Replayed(view, signer, *head, runs, scores, frozenset(withheld), redacted or {}, {})
 
 
 def judged(*found, policy=CHECKED, approvals=(), **options):
     """The verdict, which the order of the attestations must not change."""
-    given = terms(policy, change=change("a"))
+    given = request(policy, change=change("a"), **options)
     first, *others = (
-        attested.judge_change(each, Memory(*approvals), given, options) for each in permutations(found)
+        judge(given, Facts(attested.of_change(each, Memory(*approvals), given)))
+        for each in permutations(found)
     )
     assert all(other == first for other in others)
     return first
@@ -113,7 +116,7 @@ def test_a_verdict_says_what_is_only_the_signers_word():
     events = [*done(), *scored_run(revision=digest("a"))]
 
     def claims(found, policy):
-        said = attested.judge_run(found, "r", terms(policy), {}).attestation
+        said = attested.of_run(found, "r", request(policy)).origin.attestation
         return codes(said.shown)[2:], codes(said.not_shown)[2:]
 
     assert claims(evidence("x", done()), {}) == ([], [])

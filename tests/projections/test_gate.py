@@ -3,10 +3,11 @@
 import pytest
 
 from evidence_ledger import UsageError
-from evidence_ledger.errors import Reason
-from evidence_ledger.projections.gate import judge
+from evidence_ledger.projections.gate.facts import Approval, CheckRun, Facts
+from evidence_ledger.projections.gate.gather import run_facts, standing_findings
+from evidence_ledger.projections.gate.judge import judge
 from support.loops import codes, complete_loop, findings, goal, output, route
-from support.memory import MAINTAINER, TRUSTING, Memory, change, terms
+from support.memory import MAINTAINER, TRUSTING, Memory, change, request
 from support.policy import digest, made, ran, said, start
 from support.shadow import execution, roles, scored_run, seal
 
@@ -16,32 +17,36 @@ DOCS = {"docs/a.md": "a"}
 DONE = [start(), made("a"), said(), route("complete")]
 
 
+UNCLEAR = "loop.check_unclear"
+
+
 def against(memory, run="r", given=None, **options):
     verdict = memory.gate(run, given, **options)
     assert verdict.passed is (verdict.reasons == ())
     return codes(verdict.reasons)
 
 
-@pytest.mark.parametrize("options", [(0, 1, "loop"), (100, 4, "shadow"), (None, None, None)])
-def test_the_ends_of_each_range_are_allowed(options):
-    assert judge.check_options(*options, terms(allow=("loop.stalled",))) is None
+@pytest.mark.parametrize(("score", "level"), [(0, 1), (100, 4)])
+def test_the_ends_of_each_range_are_allowed(score, level):
+    assert against(Memory(*DONE), max_shadow=score, min_conformance=level, only="loop") == []
 
 
 @pytest.mark.parametrize(
     "options",
     [
-        (-0.1, None, None),
-        (100.1, None, None),
-        (None, 0, None),
-        (None, 5, None),
-        (None, None, "both"),
-        (None, None, None, terms(allow=("loop.staled",))),
-        (None, None, None, terms(deny=("loop.staled",))),
+        {"max_shadow": -0.1},
+        {"max_shadow": 100.1},
+        {"min_conformance": 0},
+        {"min_conformance": 5},
+        {"only": "both"},
+        {"allow": ("loop.staled",)},
+        {"deny": ("loop.staled",)},
     ],
+    ids=str,
 )
 def test_an_option_that_means_nothing_is_an_error(options):
     with pytest.raises(UsageError):
-        judge.check_options(*options)
+        request(**options)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +117,7 @@ def test_an_approved_change_still_needs_its_checks(history, run, checks, expecte
     memory = Memory(*history, MAINTAINER.approval("a"))
     given = {"policy": CHECKED | TRUSTING, "change": change("a"), "checks": checks}
     assert against(memory, run, given, strict=True) == expected
-    assert memory.gate(run, given).approval == judge.Approval("maintainer", "Read it")
+    assert memory.gate(run, given).approval == Approval("maintainer", "Read it")
 
 
 def test_a_finding_against_an_approved_change_is_a_note_that_can_be_denied():
@@ -182,16 +187,31 @@ def test_the_thresholds_are_the_callers():
     [
         ({}, {}, False),
         ({}, {"strict": True}, True),
-        ({"allow": ("w",)}, {"strict": True}, False),
-        ({"policy": {"gate": {"allow": ["w"]}}}, {"strict": True}, False),
-        ({"deny": ("w",)}, {}, True),
-        ({"policy": {"gate": {"deny": ["w"]}}, "allow": ("w",)}, {}, True),
+        ({"allow": (UNCLEAR,)}, {"strict": True}, False),
+        ({"policy": {"gate": {"allow": [UNCLEAR]}}}, {"strict": True}, False),
+        ({"deny": (UNCLEAR,)}, {}, True),
+        ({"policy": {"gate": {"deny": [UNCLEAR]}}, "allow": (UNCLEAR,)}, {}, True),
     ],
 )
-def test_a_later_warning_is_weighed_as_any_other(given, options, fails):
-    verdict = judge.amended(Memory(*DONE).gate(), terms(**given), options, warnings=[Reason("w", "A doubt.")])
+def test_a_doubt_about_the_gates_own_check_is_weighed_as_any_other(given, options, fails):
+    policy = {"checks": {"tests": ["pytest"]}} | given.get("policy", {})
+    asked = request(**given | {"policy": policy}, **options, checks="run")
+    ran = {"tests": CheckRun(0, doubt="1 failed")}
+    verdict = judge(asked, Facts((run_facts(Memory(*DONE), "r", asked),), checks=ran))
     assert verdict.passed is not fails
-    assert (codes(verdict.reasons), codes(verdict.warnings)) == ((["w"], []) if fails else ([], ["w"]))
+    assert (codes(verdict.reasons), codes(verdict.warnings)) == (
+        ([UNCLEAR], []) if fails else ([], [UNCLEAR])
+    )
+
+
+@pytest.mark.parametrize("ran", [None, {}], ids=["none", "not this one"])
+def test_a_gate_that_was_to_run_the_checks_never_passes_without_them(ran):
+    asked = request({"checks": {"tests": ["pytest"]}}, checks="run")
+    verdict = judge(asked, Facts((run_facts(Memory(*DONE), "r", asked),), checks=ran))
+    assert (codes(verdict.reasons), [check for check in verdict.checks if check.required]) == (
+        ["loop.check_missing"],
+        [],
+    )
 
 
 def test_the_verdict_says_whose_policy_it_is_and_which_files_need_a_look():
@@ -202,8 +222,8 @@ def test_the_verdict_says_whose_policy_it_is_and_which_files_need_a_look():
 
 
 def test_what_stands_against_a_change_can_be_asked_of_one_run():
-    memory, given = Memory(start(), made("a"), said(blocking=["Leaks"])), terms({}, change=change("a"))
-    assert [len([*judge.standing(memory, given, run)]) for run in (None, "r", "s")] == [1, 1, 0]
+    memory, given = Memory(start(), made("a"), said(blocking=["Leaks"])), request({}, change=change("a"))
+    assert [len([*standing_findings(memory, given, run)]) for run in (None, "r", "s")] == [1, 1, 0]
 
 
 def test_without_a_policy_an_approval_is_nobodys():

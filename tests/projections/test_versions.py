@@ -88,7 +88,7 @@ def test_an_export_from_a_newer_release_is_not_tampered_but_an_edited_number_is(
     assert "Upgrade" in shell("--ledger", "new.db", "restore", export, code=2).err
 
 
-def test_a_key_that_gains_a_meaning_harms_no_entry_and_no_program(tmp_path, next_release):
+def test_a_key_that_gains_a_meaning_harms_no_entry_and_must_then_have_its_form(tmp_path, next_release):
     def budgeted(run, budget):
         return {"type": "goal.created", "run": run, "data": {"objective": "Ship", "budget": budget}}
 
@@ -96,11 +96,13 @@ def test_a_key_that_gains_a_meaning_harms_no_entry_and_no_program(tmp_path, next
         ledger.append_many([budgeted("old text", "lots"), budgeted("old lookalike", {"hours": 1})])
     next_release()
     with Ledger.open(tmp_path / "evidence.db") as ledger:
-        ledger.append_many([budgeted("old program", "lots"), budgeted("new", {"hours": 2})])
+        with pytest.raises(Malformed, match=r"data\.budget"):
+            ledger.append(budgeted("old program", "lots"))
+        ledger.append(budgeted("new", {"hours": 2}))
 
         assert ledger.replay(rebuild=True).rules == (engine.RULES - 1, engine.RULES)
         budgets = [engine.read(entry.type, entry.data, entry.rules).budget for entry in ledger.log()]
-    assert budgets == [None, None, None, Budget(hours=2)]
+    assert budgets == [None, None, Budget(hours=2)]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +122,7 @@ def test_a_word_that_rules_2_added_leaves_a_history_under_rules_1_clean(tmp_path
     with Ledger.open(tmp_path / "evidence.db") as ledger:
         ledger.append_many(event | {"run": "new"} for event in history[:-1])
         assert refusal(ledger, route("complete", "new")) == [code]
-        assert ledger.replay().rules == (1, 2)
+        assert ledger.replay().rules == (1, engine.RULES)
         assert ledger.gate("r").passed
 
 

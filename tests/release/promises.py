@@ -132,4 +132,4 @@ def facts_of(answer):
     return facts
 
 
-_UNSTEADY = (".rules", ".days_late", "seconds", "duration", "_ms", ".bytes")
+_UNSTEADY = (".rules", ".rules[]", ".days_late", "seconds", "duration", "_ms", ".bytes")

@@ -62,7 +62,7 @@ class Agent:
     def hook(self, event, **sent):
         given = {"session_id": self.session, "cwd": str(self.root), "hook_event_name": event, **sent}
         done = self.shell("hook", "event", stdin=given)
-        assert not done.err, done.err
+        assert not done.err or done.err.startswith("evidence-ledger lets the agent stop"), done.err
         return done.json
 
     def prompt(self, text="Make the answer 42"):

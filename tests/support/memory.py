@@ -8,9 +8,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from evidence_ledger.ledger.write.draft import prepare
 from evidence_ledger.projections import engine
-from evidence_ledger.projections.gate import judge
-from evidence_ledger.projections.gate.request import Terms
-from evidence_ledger.projections.loops import status
+from evidence_ledger.projections.gate.facts import CheckRun, Facts, Repository
+from evidence_ledger.projections.gate.gather import run_facts
+from evidence_ledger.projections.gate.judge import judge
+from evidence_ledger.projections.gate.request import GateRequest
 from evidence_ledger.projections.loops.case import Case
 from evidence_ledger.projections.loops.findings.fates import named
 from evidence_ledger.projections.loops.people import signatures, signing
@@ -54,7 +55,7 @@ class Memory(MemoryView):
         return Case(self, run, self.get(LOOPS, run))
 
     def loop(self, run="r", **given):
-        return status.status(self, run, terms(**given))
+        return run_facts(self, run, request(**given)).loop
 
     def lacks(self, run="r", **given):
         return codes(self.loop(run, **given).reasons)
@@ -66,11 +67,16 @@ class Memory(MemoryView):
         return {each.id: each.fate for each in self.loop(run, **given).all_findings}
 
     def gate(self, run="r", given=None, **options):
-        return judge.judge(self, run, terms=terms(**given or {}), **options)
+        """`given` may have `checks`, the exit codes of those that the gate ran, and `since_revert`."""
+        given = dict(given or {})
+        ran, seen = given.pop("checks", None), Repository(since_revert=given.pop("since_revert", None))
+        asked = request(**given, **options, checks="recorded" if ran is None else "run")
+        checks = ran and {name: CheckRun(exit_code) for name, exit_code in ran.items()}
+        return judge(asked, Facts((run_facts(self, run, asked),), repository=seen, checks=checks))
 
 
-def terms(policy=None, **rest):
-    return Terms(None if policy is None else msgspec.convert(policy, Policy), **rest)
+def request(policy=None, **rest):
+    return GateRequest(None if policy is None else msgspec.convert(policy, Policy), **rest)
 
 
 def change(tree, *, edits=None, id=None, base="base", unlisted=0):

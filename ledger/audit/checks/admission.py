@@ -11,6 +11,7 @@ from ....errors import Malformed, Reason, Tampered
 from ....formats import strict_json
 from ....projections import engine
 from ....projections.records import Recorded, View, WritableView
+from ....projections.wording import reading
 from ....schemas.base import Closed, Name, validate
 from ....schemas.event_types import REFUSED
 from ....schemas.families import families_of
@@ -19,6 +20,7 @@ from ...fold import recorded
 from ...write.refusals import OUT_OF_CONTEXT, SETTLED
 from ..results import TamperedEntry
 
+OTHER_READING = "this release reads its results or its review in another way than is stored with it"
 _FAMILY_FLAG = "seal_author_unknown"
 _FAMILIES = re.compile("[^\x00-\x1f]+")
 _NUMBER = re.compile(r"-?[0-9][0-9.eE+-]*")
@@ -79,18 +81,25 @@ def check_rules(view: View, event: Recorded[Any]) -> None:
 
 
 def settled_differently(event: Recorded[Any]) -> Reason | None:
-    """The table of families grows between releases, so a difference is a forgery only to one who knows."""
-    if event.actor_model is None and not event.resolved and not engine.TYPES[event.type].settle:
-        return None  # most entries have nothing to settle
+    """Families and word lists grow between releases, so a difference is a forgery only to one who knows."""
+    now = settled(event)
+    if event.actor_model is None and not event.resolved and not now:
+        return None  # many entries have nothing to settle
     expected = families_of(event.actor_model, event.resolved.get("actor_family"))
     if event.actor_families != expected:
-        found, now = (", ".join(families) or "none" for families in (event.actor_families, expected))
-        difference = f"its actor has the families {found}, where this release gives {now}"
-    elif any(event.resolved.get(key) != value for key, value in settled(event).items()):
+        found, given = (", ".join(families) or "none" for families in (event.actor_families, expected))
+        difference = f"its actor has the families {found}, where this release gives {given}"
+    elif event.resolved.get(reading.KEY) != now.get(reading.KEY):
+        difference = OTHER_READING
+    elif any(event.resolved.get(key) != value for key, value in now.items()):
         difference = "its models have other families than this release gives them"
     else:
         return None
     return Reason("replay.settled_differently", f"{difference}. Another release wrote it, or it was forged.")
+
+
+def is_read_differently(event: Recorded[Any]) -> bool:
+    return event.resolved.get(reading.KEY) != settled(event).get(reading.KEY)
 
 
 def _check_envelope(entry: Entry) -> None:
@@ -159,15 +168,18 @@ def _check_stored_form(entry: Entry, event: Recorded[Any]) -> None:
 
 def _check_resolved(event: Recorded[Any]) -> None:
     """What holds of `_resolved` in every release."""
-    stored, expected = dict(event.resolved), settled(event)
+    stored, kind = dict(event.resolved), engine.TYPES[event.type]
+    expected = _as_stored(kind.settle(event.data)) if kind.settle else {}
+    if kind.read and event.rules >= reading.STORED_SINCE and stored.pop(reading.KEY, None) is None:
+        raise Malformed(f"{RESOLVED} lacks the reading of its words")
     stored.pop("actor_family", None)
     if event.rules > 1 and "clock" in stored:
-        reading = stored.pop("clock")
-        if not (_is_time(reading) and reading < event.recorded_at):
+        clock = stored.pop("clock")
+        if not (_is_time(clock) and clock < event.recorded_at):
             raise Malformed(f"{RESOLVED}.clock is not a time before recorded_at")
     if event.rules > 1 and event.type == REFUSED:
         stored = {key: value for key, value in stored.items() if key not in (OUT_OF_CONTEXT, SETTLED)}
-    if engine.TYPES[event.type].shares_batch:
+    if kind.shares_batch:
         stored.pop("batch_after", None)
     if stored != expected and _but_for_families(stored) != _but_for_families(expected):
         raise Malformed(f"{RESOLVED} is not what the ledger settles from this data")
@@ -193,7 +205,9 @@ def _but_for_families(value: Any) -> Any:
 
 
 def settled(event: Recorded[Any]) -> dict[str, Any]:
-    """What this release would store with the event's data."""
-    settle = engine.TYPES[event.type].settle
-    members: dict[str, Any] = strict_json.parse(orjson.dumps(settle(event.data))) if settle else {}
-    return members
+    """What this release would store with the event's data, under the event's rules."""
+    return _as_stored(engine.settled(event.type, event.data, event.rules))
+
+
+def _as_stored(members: dict[str, Any]) -> dict[str, Any]:
+    return members and strict_json.parse(orjson.dumps(members))

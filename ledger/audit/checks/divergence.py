@@ -15,6 +15,7 @@ import msgspec
 from ....errors import Malformed, Reason, Refused, Tampered
 from ....projections import engine
 from ....projections.records import Key, MemoryView, R, Record, Recorded, Table, View
+from ....projections.wording import reading
 from ....schemas.event_types import REFUSED
 from ...entry import Entry
 from ...erasure import MARKER
@@ -122,7 +123,10 @@ def _same_event(original: Recorded[Any], new: Entry) -> Recorded[Any]:
     except Tampered as error:
         raise would_change(f"the event would be malformed ({str(error).partition(': ')[2]})") from None
     with suppress(Malformed):
-        if admission.settled(event) == admission.settled(original) and _outline(event) == _outline(original):
+        was, now = admission.settled(original), admission.settled(event)
+        if was.get(reading.KEY) != now.get(reading.KEY):
+            raise would_change(f"entry {event.seq} would be judged differently")
+        if was == now and _outline(event) == _outline(original):
             return event
     raise would_change("it says what the event is, or which models or files it is about")
 

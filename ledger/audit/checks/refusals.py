@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
+from ....errors import Malformed
 from ....projections.records import Recorded, View
+from ....projections.released.unicode_versions import spellings
+from ....projections.wording.reading import STORED_SINCE
 from ....schemas.event_types import REFUSED
 from ...entry import Entry, has_its_data
 from ...erasure import MARKER
 from ...write import refusals
+from ...write.draft import Draft, prepare
 from ..results import TamperedEntry
 
 _LISTED = 20
@@ -20,11 +24,14 @@ class Refusals:
         self.count = 0
         self._open_count = 0
         self._open: list[str] = []
-        self._redacted_runs: set[str] = set()
+        self._unsure: dict[str, str] = {}
+        """By run, why its refusals may not follow from its entries as they read now."""
 
     def check(self, view: View, is_taken: Callable[[str], bool], entry: Entry, event: Recorded[Any]) -> None:
         if MARKER in entry.data and not has_its_data(entry):
-            self._redacted_runs.add(event.run)
+            self._unsure[event.run] = "text of its run has been redacted"
+        elif event.rules < STORED_SINCE and len(spellings(entry.data)) > 1:
+            self._unsure[event.run] = "versions of Python differ on a character in its run"
         if event.type != REFUSED:
             return
         self.count += 1
@@ -40,14 +47,22 @@ class Refusals:
     def _why_open(self, view: View, event: Recorded[Any], is_taken: Callable[[str], bool]) -> str | None:
         if event.resolved.get(refusals.OUT_OF_CONTEXT):
             return "marked as resting on more than its attempt, as in a batch"
-        attempt = refusals.attempt_of(event)
+        attempt = _attempt_of(event)
         if (how := refusals.disagreement(view, event, attempt, is_taken)) is None:
             return None
         if event.rules == 1:
             return f"{how}, but rules 1 did not mark a batch's refusal"
-        if event.run in self._redacted_runs:
-            return f"{how}, but text of its run has been redacted"
+        if event.run in self._unsure:
+            return f"{how}, but {self._unsure[event.run]}"
         settled = event.resolved.get(refusals.SETTLED)
         if attempt and settled and settled != refusals.settled_mark(attempt).get(refusals.SETTLED):
-            return f"{how}, but this release gives its models other families"
+            return f"{how}, but this release reads its words or its models in another way"
         raise TamperedEntry(event.seq, f"is well hashed, but is a refusal that the ledger never makes: {how}")
+
+
+def _attempt_of(refusal: Recorded[Any]) -> Draft | None:
+    """None where the attempt is no event."""
+    try:
+        return prepare(refusal.data.attempt, refusal.recorder, refusal.rules)
+    except Malformed:
+        return None

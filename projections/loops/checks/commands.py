@@ -1,8 +1,7 @@
-"""The commands that the ledger saw run: what each changes, and what they prove."""
+"""The commands that the ledger saw run: what each changes in its run, and which code it was of."""
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -52,13 +51,17 @@ def executed(view: View, loop: Loop, event: Recorded[CheckExecuted]) -> Iterator
         check = replace(check, unanswered_failure=False)
     moved = before is None or (before.exit_code, before.revision) != (check.exit_code, check.revision)
     last = loop.last_check if before else check.name
-    yield LOOPS, run, replace(loop, last_check=last, idle_blocks=0 if moved else loop.idle_blocks)
+    yield (
+        LOOPS,
+        run,
+        replace(loop, last_check=last, stops=loop.stops.after_progress() if moved else loop.stops),
+    )
     yield CHECKS, compound_key(run, check.name), check
     yield from _tried(view, run, loop.policy, replace(check, command=tuple(data.command), folder=data.folder))
 
 
-def _tried(view: View, run: str, policy: Policy | None, check: NamedCheck) -> Iterator[Write]:
-    if policy and check.name in policy.checks and not is_required(policy, check):
+def _tried(view: View, run: str, policy: Policy, check: NamedCheck) -> Iterator[Write]:
+    if check.name in policy.checks and not is_required(policy, check):
         return  # it neither passes the required check, nor spoils it
     key = compound_key(run, check.name, check.revision or "")
     trial = view.get(TRIALS, key)
@@ -104,8 +107,8 @@ def _other_code(check: NamedCheck, revision: str | None, round_: int) -> bool:
     return is_git_id(revision) or check.round < round_  # a git tree, but the command ran outside git
 
 
-def is_required(policy: Policy | None, check: NamedCheck) -> bool:
-    return policy is not None and check.folder is None and policy.checks.get(check.name) == check.command
+def is_required(policy: Policy, check: NamedCheck) -> bool:
+    return check.folder is None and policy.checks.get(check.name) == check.command
 
 
 def trial_of(case: Case, name: str) -> Trial | None:
@@ -118,57 +121,6 @@ def trial_of(case: Case, name: str) -> Trial | None:
     return case.view.get(TRIALS, compound_key(case.run, name, check.revision or ""))
 
 
-def required(case: Case) -> dict[str, Trial | None]:
-    """Each check of the policy, with its runs on this code."""
-    trials = {name: trial_of(case, name) for name in (case.policy.checks if case.policy else ())}
-    return {
-        name: each if each and is_required(case.policy, each.latest) else None
-        for name, each in trials.items()
-    }
-
-
-def unproven(case: Case) -> Iterator[Reason]:
-    """What the policy's checks still lack."""
-    seen = case.terms.checks or {}
-    for name, trial in required(case).items():
-        exit_code = seen.get(name, trial.latest.exit_code if trial else None)
-        again = _how_to_run(case, name)
-        if exit_code:
-            message = f"the required check {name} failed with exit code {exit_code}."
-            yield Reason("loop.failed_check", f"{message} Fix the cause, record the output, and {again}.")
-        elif exit_code is None:
-            yield Reason("loop.check_missing", f"{_why_missing(case, name)}. To prove it, {again}.")
-        elif trial and trial.latest.ignored and name not in seen:
-            message = f"{name} ran beside protected files that git ignores: {quoted(trial.latest.ignored)}."
-            yield Reason("loop.check_missing", f"{message} Remove them, or have git see them, and {again}.")
-
-
-def _how_to_run(case: Case, name: str) -> str:
-    assert case.policy is not None
-    words, own = ["evidence-ledger", "loop", "check", name], case.loop.policy
-    if not case.loop.objective or (own and own.checks.get(name) == case.policy.checks[name]):
-        return f"run `{shlex.join(words)}`"
-    first = "reopen the run and " if case.loop.status == "complete" else ""
-    return f"{first}run `{shlex.join([*words, '--', *case.policy.checks[name]])}`"
-
-
-def _why_missing(case: Case, name: str) -> str:
-    assert case.policy is not None
-    wanted = case.policy.checks[name]
-    check = case.view.get(CHECKS, compound_key(case.run, name))
-    if check is None:
-        return (
-            f"the policy requires the check {name}, and the ledger has not seen it run. A claim is no proof"
-        )
-    if not is_required(case.policy, check):
-        ran = f"`{shlex.join(check.command)[:200]}`" if check.command else "a command that could not start"
-        where = f" in {check.folder}" if check.folder else ""
-        return (
-            f"the check {name} ran as {ran}{where}, but the policy requires `{shlex.join(wanted)}` at the top"
-        )
-    return f"the required check {name} last ran on other code than this"
-
-
 def failed_elsewhere(case: Case, name: str, command: tuple[str, ...]) -> Iterator[Trial]:
     """Other runs' trials of this command on this tree, where it failed at least once."""
     tree = case.tree or ""
@@ -176,16 +128,6 @@ def failed_elsewhere(case: Case, name: str, command: tuple[str, ...]) -> Iterato
         trial = case.view.get(TRIALS, compound_key(run, name, tree)) if run != case.run else None
         if trial and trial.failures and (trial.latest.command, trial.latest.folder) == (command, None):
             yield trial
-
-
-def contested(case: Case) -> Iterator[Reason]:
-    """A required check that failed on this tree in another run stands until it passes in this one."""
-    for name, own in required(case).items():
-        if case.policy and own is None and name not in (case.terms.checks or {}):
-            trials = failed_elsewhere(case, name, case.policy.checks[name])
-            if runs := [trial.run for trial in trials if trial.latest.exit_code]:
-                message = f"the required check {name} failed on this very tree in the run {quoted(runs)}."
-                yield Reason("loop.tree_contested", f"{message} Fix the cause, and check again.")
 
 
 def flaky(case: Case, names: list[str]) -> Iterator[Reason]:

@@ -1,6 +1,6 @@
-"""Findings with ids: which bear on a run, and what became of each.
+"""Findings with ids: which apply to a run, and what became of each.
 
-A finding is kept once, in the run that raised it, and another run knows it as `RUN/F1`. It bears on:
+A finding is kept once, in the run that raised it, and another run knows it as `RUN/F1`. It applies to:
 
 - its own run;
 - any output with a tree or a change that it was reported on, or that its unfinished run output afterwards;
@@ -23,7 +23,7 @@ Fate = Literal["standing", "fixed", "dismissed", "waived", "dropped"]
 Relation = Literal["own", "contested", "inherited"]
 
 
-class Judged(NamedTuple):
+class JudgedFinding(NamedTuple):
     id: str
     finding: Finding
     relation: Relation
@@ -32,13 +32,13 @@ class Judged(NamedTuple):
     waiver: tuple[str, Signed] | None = None
 
 
-def applicable_findings(case: Case) -> list[Judged]:
+def applicable_findings(case: Case) -> list[JudgedFinding]:
     """The run's own findings, and then the other runs' that stand against it or that it settled."""
-    found = [judged(case, finding, "own") for finding in _of_run(case.view, case.run, case.loop)]
-    places = [("tree", case.tree), ("change", case.change_id), ("worktree", case.loop.worktree)]
+    found = [fate_of(case, finding, "own") for finding in _of_run(case.view, case.run, case.loop)]
+    places = [("tree", case.tree), ("change", case.change_id), ("worktree", case.loop.checkout.worktree)]
     places += (
         [("content_digest", content_digest) for content_digest in case.change.content_digests]
-        if case.policy and case.change
+        if case.policy.is_set and case.change
         else []
     )
     runs = (run for kind, name in places if name for run in runs_at(case.view, kind, name))
@@ -46,7 +46,7 @@ def applicable_findings(case: Case) -> list[Judged]:
         other = case.view.get(LOOPS, run) if run != case.run else None
         for finding in _of_run(case.view, run, other) if other else ():
             if relation := relation_to(case, finding):
-                each = judged(case, finding, relation)
+                each = fate_of(case, finding, relation)
                 settled = each.settlement or (each.waiver and each.waiver[1])
                 found += [each] if settled is None or settled.run == case.run else []
     return found
@@ -60,6 +60,7 @@ def named(case: Case, name: str) -> Finding | None:
 
 
 def relation_to(case: Case, finding: Finding) -> Relation | None:
+    """Another run's is `contested` if it is of this very code, and `inherited` if this builds on it."""
     if finding.run == case.run:
         return "own"
     other = case.view.get(LOOPS, finding.run)
@@ -75,25 +76,28 @@ def relation_to(case: Case, finding: Finding) -> Relation | None:
             return "contested"
     if case.change is None or _was_complete_before(case, finding):
         return None
-    if case.policy and any(changes.repeats(case.change, each) for each in _faulted(case.view, finding)):
+    if case.policy.is_set and any(
+        changes.repeats(case.change, each) for each in _faulted(case.view, finding)
+    ):
         return "inherited"
-    if other.worktree is not None and other.worktree == case.loop.worktree:
+    if other.checkout.worktree is not None and other.checkout.worktree == case.loop.checkout.worktree:
         theirs = change_of(case.view, finding.run, finding.round)
         # A finding on no change at all is about the code at large.
-        if finding.run in case.loop.continues or (
+        if finding.run in case.loop.checkout.continues or (
             theirs and (not theirs.edits or changes.overlap(theirs, case.change))
         ):
             return "inherited"
     return None
 
 
-def judged(case: Case, finding: Finding, relation: Relation) -> Judged:
+def fate_of(case: Case, finding: Finding, relation: Relation) -> JudgedFinding:
+    """The one place that says whether a finding is settled, for the code and the policy of this case."""
     name = finding.id if relation == "own" else f"{finding.run}/{finding.id}"
     if waiver := signatures.trusted(case.policy, finding.waivers):
-        return Judged(name, finding, relation, "waived", waiver=waiver)
+        return JudgedFinding(name, finding, relation, "waived", waiver=waiver)
     for settlement in (finding.observed, finding.claimed):
         if settlement and _settles(case, finding, settlement):
-            return Judged(
+            return JudgedFinding(
                 name,
                 finding,
                 relation,
@@ -101,10 +105,12 @@ def judged(case: Case, finding: Finding, relation: Relation) -> Judged:
                 settlement,
             )
     if finding.kind == "protected" and case.change and not {*finding.edits} & {*case.change.edits}:
-        return Judged(name, finding, relation, "fixed")  # undone, or edited again and raised anew
-    if case.policy is None and relation == "own" and finding.last_round < case.loop.rounds:
-        return Judged(name, finding, relation, "dropped")  # without a policy, only the last round counts
-    return Judged(name, finding, relation, "standing")
+        return JudgedFinding(name, finding, relation, "fixed")  # undone, or edited again and raised anew
+    if not case.policy.is_set and relation == "own" and finding.last_round < case.loop.rounds:
+        return JudgedFinding(
+            name, finding, relation, "dropped"
+        )  # without a policy, only the last round counts
+    return JudgedFinding(name, finding, relation, "standing")
 
 
 def needs_observed(case: Case, finding: Finding) -> bool:
@@ -126,7 +132,7 @@ def _still_holds(case: Case, finding: Finding, settlement: Settlement) -> bool:
     """A settlement on other code lapses with the fix that earned it, or the edited reviewer that gave it."""
     output = case.view.get(OUTPUTS, compound_key(settlement.run, "tree", settlement.tree or ""))
     mended = output and change_of(case.view, settlement.run, output.round)
-    if not (case.policy and case.change and mended):
+    if not (case.policy.is_set and case.change and mended):
         return True
     if {*changes.reviewer_edits(case.policy, mended)} - {*case.change.edits}:
         return False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -10,49 +10,15 @@ from msgspec.structs import replace
 from ...policy import changes
 from ...policy.changes import Change
 from ...records import Recorded, View, Write, compound_key
-from ...wording import stance
 from ..case import Case, is_git_id, listing, runs_at
 from ..records import FINDINGS, PLACES, PROTECTED, Filed, Finding, Kind, Loop, Runs, Settlement, Witness
 from . import fates
 
 if TYPE_CHECKING:
-    from ...wording.readings import Review
     from ..events import EvaluatorFindings
+    from ..reviews.review import Review
 
 _NAMED_FILES = 20
-_NOTES = ("note", "reason", "evidence", "comment", "summary", "explanation", "details")
-_STATES = ("status", "resolved", "fixed")
-
-
-def serious(review: Review) -> Iterator[tuple[str, Kind, str]]:
-    """Each finding that gets an id: its place in the evaluation, its kind and its summary."""
-    found = review.findings
-    lists: dict[Kind, tuple[str, ...]] = {
-        "blocking": found.blocking,
-        "important": found.important,
-        "missing_evidence": found.missing_evidence,
-        "objection": review.objections,
-    }
-    for kind, summaries in lists.items():
-        for index, summary in enumerate(summaries):
-            yield f"{kind}/{index}", kind, summary
-
-
-def resolutions(resolved: Any) -> Iterator[tuple[str, str | None]]:
-    """The ids that an evaluation names, with notes. An object that may say the finding holds is none."""
-    for entry in resolved if isinstance(resolved, list) else [resolved]:
-        if isinstance(entry, str):
-            yield entry, None
-        elif isinstance(entry, dict) and isinstance(entry.get("id"), str) and _agrees(entry):
-            yield entry["id"], next((entry[key] for key in _NOTES if isinstance(entry.get(key), str)), None)
-
-
-def _agrees(entry: dict[str, Any]) -> bool:
-    return (
-        entry.keys() <= {"id", *_NOTES, *_STATES}
-        and all(stance.is_settled(entry[key]) for key in _STATES if key in entry)
-        and not any(stance.upholds(entry[key]) for key in _NOTES if isinstance(entry.get(key), str))
-    )
 
 
 def reported(case: Case, event: Recorded[EvaluatorFindings], by: Witness, review: Review) -> list[Finding]:
@@ -61,7 +27,7 @@ def reported(case: Case, event: Recorded[EvaluatorFindings], by: Witness, review
     number = loop.findings
     trees = (case.tree,) if case.tree else ()
     change_ids = (case.change_id,) if case.change_id and case.change_id != changes.EMPTY else ()
-    for place, kind, summary in serious(review):
+    for place, kind, summary in review.serious():
         name = (event.data.restates or {}).get(place)
         finding = case.view.get(FINDINGS, compound_key(case.run, name)) if name else None
         if finding is None or finding.kind != kind:
@@ -79,10 +45,15 @@ def reported(case: Case, event: Recorded[EvaluatorFindings], by: Witness, review
     return list(found.values())
 
 
-def settled(case: Case, resolved: Any, by: Witness, restated: list[Finding]) -> Iterator[Write]:
-    """An id that names nothing settles nothing. A refusal would lose the evaluation's own findings."""
+def settled(
+    case: Case, resolved: Iterable[tuple[str, str | None]], by: Witness, restated: list[Finding]
+) -> Iterator[Write]:
+    """Notes on each finding that an evaluator has named it as resolved. `fates` says whether that counts.
+
+    An id that names nothing settles nothing. A refusal would lose the evaluation's own findings.
+    """
     spared = {(finding.run, finding.id) for finding in restated}
-    for name, note in resolutions(resolved):
+    for name, note in resolved:
         finding = fates.named(case, name)
         if finding and (finding.run, finding.id) not in spared:
             settlement = Settlement(by, case.run, case.tree, case.change_id, note)
@@ -97,7 +68,7 @@ def settled_in(run: str, finding: Finding) -> Finding:
 
 def protected(view: View, event: Recorded[Any], loop: Loop, change: Change) -> Iterator[Write]:
     """The ledger's own finding, on the edits to protected files that none names yet. It comes first."""
-    edits = changes.protected(loop.policy, change) if loop.policy else []
+    edits = changes.protected(loop.policy, change)
     if new := [edit for edit in edits if not view.get(PROTECTED, compound_key(event.run, edit.digest))]:
         files = ", ".join(f"{edit.path} ({edit.status})" for edit in new[:_NAMED_FILES])
         more = f" and {len(new) - _NAMED_FILES} more" if len(new) > _NAMED_FILES else ""
@@ -105,20 +76,22 @@ def protected(view: View, event: Recorded[Any], loop: Loop, change: Change) -> I
         finding = _new(event, loop, loop.findings + 1, "protected", summary)
         trees = (change.tree,)
         yield write(
-            replace(finding, review=loop.reviewed + 1, last_round=loop.rounds, trees=trees, edits=tuple(new))
+            replace(
+                finding, review=loop.reviews.rounds + 1, last_round=loop.rounds, trees=trees, edits=tuple(new)
+            )
         )
         yield from ((PROTECTED, compound_key(event.run, edit.digest), Filed(finding.id)) for edit in new)
 
 
 def bind(view: View, run: str, loop: Loop) -> Iterator[Write]:
     """Lets other runs find this one's findings: by its code, and by its worktree until it completes."""
-    if not loop.findings or loop.round is None or not (loop.round.revision or loop.worktree):
+    if not loop.findings or loop.round is None or not (loop.round.revision or loop.checkout.worktree):
         return
     tree, change_id = loop.round.revision, loop.round.change_id
     places = {
         "tree": tree if is_git_id(tree) else None,
         "change": None if change_id == changes.EMPTY else change_id,
-        "worktree": loop.worktree,
+        "worktree": loop.checkout.worktree,
     }
     for kind, name in places.items():
         if name:
@@ -132,10 +105,14 @@ def bind_edits(case: Case) -> Iterator[Write]:
 
 
 def unbind(view: View, run: str, loop: Loop) -> Iterator[Write]:
-    if loop.findings and loop.worktree and run in (runs := runs_at(view, "worktree", loop.worktree)):
+    if (
+        loop.findings
+        and loop.checkout.worktree
+        and run in (runs := runs_at(view, "worktree", loop.checkout.worktree))
+    ):
         yield (
             PLACES,
-            compound_key("worktree", loop.worktree),
+            compound_key("worktree", loop.checkout.worktree),
             Runs(tuple(each for each in runs if each != run)),
         )
 
@@ -146,5 +123,5 @@ def write(finding: Finding) -> Write:
 
 def _new(event: Recorded[Any], loop: Loop, number: int, kind: Kind, summary: str) -> Finding:
     return Finding(
-        event.run, f"F{number}", kind, summary, event.seq, event.recorded_at, loop.rounds, loop.reviewed
+        event.run, f"F{number}", kind, summary, event.seq, event.recorded_at, loop.rounds, loop.reviews.rounds
     )

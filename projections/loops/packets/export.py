@@ -3,14 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ...engine import RULES
 from ...records import Recorded
-from ...wording import readings
-from .. import completion
+from ...wording.reading import reading_of
 from ..checks import commands
-from ..decide import DISCLOSURE
-from ..events import Check
 from ..records import Loop, NamedCheck
+from ..roles import DISCLOSURE, not_adversarial
 from ..status import FindingStatus
 from .document import blank_round, honest_recorder
 
@@ -24,6 +21,7 @@ def as_packet(
     """`settled` are the findings of the last round, where the loop is complete in spite of them."""
     packet: dict[str, Any] = {"goal": {}, "rounds": [], "acceptance": []}
     rounds, output, is_open, statement = packet["rounds"], None, False, None
+    unfailed: list[Any] = []  # the checks of the last round's evaluators, but for those that failed
     for event in events:
         data = event.sent()
         for key in _OBSERVATIONS:  # a packet is only a claim, and its findings have no ids
@@ -40,8 +38,10 @@ def as_packet(
                 rounds.append(blank_round())
                 output = rounds[-1]["generator"]
                 output.update(data)
-                is_open = True
+                is_open, unfailed = True, []
             case "evaluator.findings" | "evaluator.observed":
+                read = zip(data.get("checks", ()), reading_of(event).results, strict=True)
+                unfailed += (check for check, result in read if result.verdict != "failed")
                 _merge(rounds[-1]["evaluator"], data)
             case "route.selected":
                 rounds += [] if is_open else [blank_round()]
@@ -54,13 +54,13 @@ def as_packet(
                 rounds[-1]["route"], is_open = "continue", True
     rounds += [] if rounds else [blank_round()]
     if settled:
-        _set_aside(rounds[-1], settled)
+        _set_aside(rounds[-1], settled, unfailed)
     if output is not None:
         output["checks"] += _observed(loop, observed)
     if statement is not None:
         packet["independence"] = _independence(loop, statement)
-    if not loop.simulated:  # the ledger refuses any other recorder
-        packet["recorder"] = honest_recorder() | {"produced_generator_output": loop.by_main_agent}
+    if not loop.roles.simulated:  # the ledger refuses any other recorder
+        packet["recorder"] = honest_recorder() | {"produced_generator_output": loop.roles.by_main_agent}
     return packet
 
 
@@ -71,17 +71,13 @@ def _merge(evaluation: dict[str, Any], further: dict[str, Any]) -> None:
     evaluation.update(further)
 
 
-def _set_aside(round_: dict[str, Any], settled: list[FindingStatus]) -> None:
+def _set_aside(round_: dict[str, Any], settled: list[FindingStatus], checks: list[Any]) -> None:
     """A packet's findings all stand. So the evaluation moves to `settled`, and what still holds is left."""
     said, kept = round_["evaluator"], blank_round()["evaluator"]
     fates = [{name: getattr(each, name) for name in _FATE} for each in settled]
     round_ |= {"evaluator": kept, "settled": {"evaluator": said, "findings": fates}}
     kept["findings"]["residual_risk"] = said["findings"]["residual_risk"]
-    for check in said["checks"]:
-        read = readings.claims(
-            "evaluator", [check if isinstance(check, str) else Check.model_validate(check)], RULES
-        )
-        kept["checks"] += [] if any(claim.verdict == "failed" for claim in read) else [check]
+    kept["checks"] = checks
 
 
 def _observed(loop: Loop, observed: list[NamedCheck]) -> list[dict[str, Any]]:
@@ -94,11 +90,11 @@ def _observed(loop: Loop, observed: list[NamedCheck]) -> list[dict[str, Any]]:
 
 
 def _independence(loop: Loop, statement: str) -> dict[str, Any]:
-    if loop.simulated and DISCLOSURE not in statement.lower():
+    if loop.roles.simulated and DISCLOSURE not in statement.lower():
         statement = f"{statement} Roles were simulated: this was {DISCLOSURE}.".strip()
     return {
-        "subagent_tools_available": not loop.without_subagents,
-        "roles_simulated": loop.simulated,
-        "complete_adversarial_loop": completion.not_adversarial(loop) is None,
+        "subagent_tools_available": not loop.roles.without_subagents,
+        "roles_simulated": loop.roles.simulated,
+        "complete_adversarial_loop": not_adversarial(loop.roles) is None,
         "statement": statement,
     }

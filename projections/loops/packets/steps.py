@@ -138,8 +138,9 @@ def _is_empty(value: Any) -> bool:
 def _recorded(seq: int, step: Step) -> Recorded[Any]:
     sent = strict_json.encode(step.data)
     data = validate_json(engine.model(step.type), sent, step.path)
+    settled = engine.settled(step.type, data, engine.RULES)
     return Recorded(
-        seq, engine.RULES, "", step.type, _RUN, None, None, (), "main", None, "", data, {}, sent.decode()
+        seq, engine.RULES, "", step.type, _RUN, None, None, (), "main", None, "", data, settled, sent.decode()
     )
 
 

@@ -35,8 +35,8 @@ def signer(signature: str, statement: bytes) -> str:
     return sshsig.signer(signature, statement, NAMESPACE)
 
 
-def name_of(policy: Policy | None, key: str) -> str | None:
-    for name, line in policy.trust.people.items() if policy else ():
+def name_of(policy: Policy, key: str) -> str | None:
+    for name, line in policy.trust.people.items():
         try:
             if sshsig.public_key(line) == key:
                 return name
@@ -45,7 +45,7 @@ def name_of(policy: Policy | None, key: str) -> str | None:
     return None
 
 
-def trusted(policy: Policy | None, signatures: Iterable[Signed]) -> tuple[str, Signed] | None:
+def trusted(policy: Policy, signatures: Iterable[Signed]) -> tuple[str, Signed] | None:
     """The first that someone in the policy signed, with their name."""
     return next(((name, signed) for signed in signatures if (name := name_of(policy, signed.key))), None)
 

@@ -49,10 +49,10 @@ def unknown_finding(name: str) -> Reason:
     )
 
 
-def unlisted(policy: Policy | None, key: str) -> list[Reason]:
+def unlisted(policy: Policy, key: str) -> list[Reason]:
     if signatures.name_of(policy, key):
         return []
-    where = f"trust.people of the committed {FILE}" if policy else "a policy, since this run has none"
+    where = f"trust.people of the committed {FILE}" if policy.is_set else "a policy, since this run has none"
     return [Reason("signature.unlisted_key", f"the key {key} is not in {where}. Ask a person who is listed.")]
 
 
@@ -63,7 +63,7 @@ def waived(view: View, loop: Loop, event: Recorded[FindingWaived]) -> Iterator[W
         others = (waiver for waiver in finding.waivers if waiver.key != key)
         signed = Signed(key, data.reason, event.seq, event.run, case.tree)
         yield raising.write(replace(raising.settled_in(event.run, finding), waivers=(*others, signed)))
-    yield LOOPS, event.run, replace(loop, idle_blocks=0)
+    yield LOOPS, event.run, replace(loop, stops=loop.stops.after_progress())
 
 
 def approved(view: View, event: Recorded[ChangeApproved]) -> Write:

@@ -9,60 +9,66 @@ from msgspec.structs import replace
 
 from ....errors import Reason
 from ...records import Recorded, View, Write, compound_key
-from ...wording import readings
+from ...wording.reading import reading_of
 from ..case import Case, is_git_id
-from ..findings import raising
-from ..records import EVALUATIONS, LOOPS, Evaluation, Loop, Part, Round
-from ..remarks import latest_time, noted, with_new
+from ..findings import raising, resolutions
+from ..records import EVALUATIONS, LOOPS, Evaluation, Finding, Loop, Part, Reviews, Round
 from ..roles import played, witness
+from ..steps import latest_time, with_form_warnings, with_new
+from .review import review_of
 
 if TYPE_CHECKING:
     from ..events import EvaluatorFindings, Observation
 
 
 def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterator[Write]:
-    data, run = event.data, event.run
+    data, run, reviews = event.data, event.run, loop.reviews
     seen: Observation | None = getattr(data, "observed", None) if event.type == "evaluator.observed" else None
     if (round_ := loop.round) is None:
         return
-    by, review = witness(event, seen), readings.review(data, event.rules)
+    by, reading = witness(event, seen), reading_of(event)
+    review = review_of(data, event.sent_json, reading)
     failure = seen.unreadable if seen else None
-    stale = bool(failure) or _saw_other_code(round_, loop.base, data.git_tree, seen)
-    loop = replace(loop, unreadable=failure or (None if seen and not stale else loop.unreadable))
-    if failure and not any(raising.serious(review)):  # what a failed review did find is kept
-        yield LOOPS, run, loop
+    stale = bool(failure) or _saw_other_code(round_, loop.checkout.base, data.git_tree, seen)
+    unreadable = failure or (None if seen and not stale else reviews.unreadable)
+    has_serious = any(review.serious())
+    if failure and not has_serious:  # what a failed review did find is kept
+        yield LOOPS, run, replace(loop, reviews=replace(reviews, unreadable=unreadable))
         return
-    loop = replace(loop, reviewed=loop.reviewed + (not round_.evaluations))
-    if data.resolved or any(raising.serious(review)):
-        case = Case(view, run, loop)
+
+    reviewed, raised = reviews.rounds + (not round_.evaluations), list[Finding]()
+    if data.resolved or has_serious:
+        case = Case(view, run, replace(loop, reviews=replace(reviews, rounds=reviewed)))
         raised = raising.reported(case, event, by, review)
         yield from map(raising.write, raised)
-        yield from () if stale else raising.settled(case, data.resolved, by, raised)
+        yield from (
+            ()
+            if stale
+            else raising.settled(case, resolutions.named(data.resolved, reading.resolves), by, raised)
+        )
         loop = replace(loop, findings=loop.findings + sum(finding.seq == event.seq for finding in raised))
         yield from raising.bind(view, run, loop)
         yield from raising.bind_edits(case) if raised else ()
-    else:
-        raised = []
-    if loop.evaluation:
-        yield EVALUATIONS, compound_key(run, str(loop.evaluations)), loop.evaluation
+    if reviews.latest:
+        yield EVALUATIONS, compound_key(run, str(reviews.count)), reviews.latest
+
+    latest = Evaluation(by, review.claims, review.findings, tuple(each.id for each in raised), stale)
     round_ = replace(
         round_,
         evaluations=round_.evaluations + 1,
         is_faulted=round_.is_faulted or bool(review.findings.blocking or review.findings.important),
+        is_disputed=round_.is_disputed or reading.is_disputed,
         warnings=with_new(round_.warnings, *_same_family(round_, event), *filter(None, [review.warning])),
     )
     loop = replace(
         loop,
         awaiting="generator" if seen and loop.awaiting == "generator" else "route",
         round=round_,
-        evaluations=loop.evaluations + 1,
-        evaluation=Evaluation(by, review.claims, review.findings, tuple(each.id for each in raised), stale),
+        reviews=Reviews(reviewed, reviews.count + 1, latest, unreadable),
         answered_at=latest_time(loop, event),
-        idle_blocks=0,
+        stops=loop.stops.after_progress(),
     )
-    found = data.findings
-    lists = (found.blocking, found.important, found.missing_evidence, found.residual_risk)
-    yield LOOPS, run, noted(loop, event, data.checks, *lists)
+    yield LOOPS, run, with_form_warnings(loop, event, data.checks, *vars(data.findings).values())
     yield from played(view, event, Part(evaluated=True))
 
 

@@ -1,29 +1,50 @@
-"""What `hook event` makes of a stop: is there anything to prove, and what is the one next step?"""
+"""May an agent stop, and if not, what is its one next step? It is sent back, but never without end."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ....errors import Reason
-from ...gate import judge
+from ...gate.facts import Facts
+from ...gate.gather import run_facts
+from ...gate.judge import Gate, judge
+from ...gate.request import GateRequest
 from ...history import History
 from ...policy.changes import Change, is_exempt
 from ...policy.model import Policy
+from ...runs import RUNS
 from ..case import Case
 from ..reads import LoopContext
 from ..records import LOOPS
-from ..status import LoopStatus
-from . import owner
+from .turns import Sight
 
-Step = Literal["work", "check", "any check", "fix", "subagent", "review", "complete", "blocked"]
+MAX_IDLE_BLOCKS = 3
+MAX_BLOCKS = 20
+"""Progress can be endless too, and not every tool has a cap of its own."""
+
+Step = Literal[
+    "work", "check", "any check", "fix", "subagent", "review", "complete", "blocked",
+    "record output", "record review", "continue",
+]  # fmt: skip
+"""The last three are for an agent whose work no hook records."""
+_BY_HAND: dict[str | None, Step] = {
+    "generator": "record output",
+    "evaluator": "record review",
+    "route": "continue",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Advice:
+    """To `release` is to let the agent stop unproven, which is recorded. `why` explains letting it go."""
+
     decision: Literal["allow", "block", "release"]
+    why: str = ""
     reasons: tuple[Reason, ...] = ()
     step: Step = "work"
     evaluator: str = ""
     """The type of subagent to start."""
+    run: str | None = None
+    """The active run that the agent keeps by hand, which its commands have to name."""
 
 
 class Work(NamedTuple):
@@ -38,57 +59,70 @@ class Work(NamedTuple):
 
 def is_proven(history: History, tree: str) -> bool:
     """Whether a run has passed with this tree, under a policy."""
-    runs = (run for run, loop in history.records(LOOPS, {"revision": tree}) if loop.policy)
-    return any(judge.judge(history, run, only="loop").passed for run in runs)
+    runs = (run for run, loop in history.records(LOOPS, {"revision": tree}) if loop.policy.is_set)
+    return any(_gate(history, run).passed for run in runs)
 
 
-def duty(
+def stop_action(
     run: LoopContext | None, policy: Policy, work: Work, *, asked: bool
-) -> Literal["go", "drop", "prove"]:
-    """To `drop` a run is to end one with nothing left to prove. One that was `asked` for is kept."""
+) -> Literal["allow", "abandon", "block"]:
+    """A run with nothing left to prove is abandoned, unless the agent or its user `asked` for it."""
     change = work.change
     if run and run.status == "active":
         is_void = is_exempt(policy, change) or (run.revision is None and not work.is_new)
-        return "drop" if is_void and not asked else "prove"
-    if run and run.status == "blocked" and run.routed_tree == change.tree:
-        return "go"
+        return "abandon" if is_void and not asked else "block"
+    if run and run.status == "blocked" and run.route.tree == change.tree:
+        return "allow"
     # After a clean rebase the review still holds, and the merge gate runs the checks.
     is_rebased = run is not None and run.change_id == change.id and run.revision != change.tree
     if run and run.status == "complete" and is_rebased and policy.review.carry:
-        return "go"
-    return "prove" if work.is_new and not work.is_proven and not is_exempt(policy, change) else "go"
+        return "allow"
+    return "block" if work.is_new and not work.is_proven and not is_exempt(policy, change) else "allow"
 
 
-def advice(history: History, run: str, continued: bool = False, subagents: bool = True) -> Advice:
-    """Whether to send back the agent of a run. `subagents` is false if its tool's hooks cannot see any."""
-    answer = owner.answer(history, run, waiting=False, continued=continued)
-    judged = judge.judge(history, run, only="loop")
-    if answer.decision == "allow" or judged.loop is None or (loop := history.get(LOOPS, run)) is None:
+def advice(history: History, run: str, sight: Sight, continued: bool = False) -> Advice:
+    """For the agent of a run. A hook may have `continued` its turn already."""
+    loop, record = history.get(LOOPS, run), history.get(RUNS, run)
+    if loop is None or record is None:
+        return Advice("allow", f"the run {run[:256]!r} has no loop")
+    if loop.status != "active":
         return Advice("allow")
+    by_hand = run if sight == "nothing" else None
+    if continued and record.last_type == "hook.released":
+        # A release holds for its turn, or a hook that is installed twice would never let go both times.
+        return Advice("allow", "the agent was released in this turn already", run=by_hand)
+    verdict = _gate(history, run)
     # That the loop is not complete goes without saying, where there is more to say.
-    lacks = [reason for reason in judged.reasons if reason.code != "loop.not_complete"]
-    stalled = [warning for warning in judged.warnings if warning.code == "loop.stalled"]
-    step = _step(Case(history, run, loop), judged.loop, {reason.code for reason in (*lacks, *stalled)})
-    review = (loop.policy or Policy()).review
-    if step == "subagent" and (review.command or not subagents or not review.agents):
-        step = "review"
-    return Advice(
-        answer.decision, (*(lacks or judged.reasons), *stalled), step, next(iter(review.agents), "")
-    )
+    lacks = [reason for reason in verdict.reasons if reason.code != "loop.not_complete"]
+    worries = [each for each in verdict.warnings if each.code in ("loop.stalled", "loop.check_stale")]
+    reasons = (*(lacks or verdict.reasons), *worries)
+    if loop.stops.idle_blocks >= MAX_IDLE_BLOCKS or loop.stops.blocks >= MAX_BLOCKS:
+        why = f"the agent was sent back {loop.stops.blocks} times, and stops with the run {run!r} unproven"
+        return Advice("release", why, reasons, run=by_hand)
+    codes = {reason.code for reason in (*lacks, *worries)} - {"loop.check_stale"}
+    step, evaluator = _step(Case(history, run, loop), verdict, codes, sight), loop.policy.review.agents[:1]
+    return Advice("block", "", reasons, step, "".join(evaluator), by_hand)
 
 
 def without_round(advice: Advice, refusal: tuple[Reason, ...], run: LoopContext | None) -> Advice:
     """For an edit that its run refused, as past `max_rounds`. Only an active run can bound its blocks."""
-    return Advice(advice.decision if run and run.status == "active" else "release", refusal, "blocked")
+    return Advice(advice.decision if run and run.status == "active" else "release", "", refusal, "blocked")
 
 
-def _step(case: Case, verdict: LoopStatus, codes: set[str]) -> Step:
+def _gate(history: History, run: str) -> Gate:
+    request = GateRequest(only="loop")
+    return judge(request, Facts((run_facts(history, run, request),)))
+
+
+def _step(case: Case, verdict: Gate, codes: set[str], sight: Sight) -> Step:
     """`codes` are those of what the run lacks."""
-    loop = case.loop
+    loop, review = case.loop, case.policy.review
     if loop.awaiting == "route" and codes <= {"loop.stalled"}:
         return "complete"
     if codes & {"loop.not_adversarial", "loop.stalled"}:
         return "blocked"
+    if sight == "nothing":
+        return _BY_HAND[loop.awaiting]
     if loop.round is None:
         return "work"
     seen = [check for check in verdict.checks if check.source == "observed" and not check.stale]
@@ -96,10 +130,11 @@ def _step(case: Case, verdict: LoopStatus, codes: set[str]) -> Step:
         return "fix"
     if "loop.check_missing" in codes:
         return "check"
-    if not seen and not (loop.policy and loop.policy.checks):
+    if not seen and not case.policy.checks:
         return "any check"
     current = (evaluation for evaluation in case.evaluations if not evaluation.stale)
     is_reviewed = any(case.saw(evaluation.by) or not case.wants_observed for evaluation in current)
     # Going on from a clean round, or having a protected file looked at, takes no edit.
-    needs_no_edit = codes <= {"loop.protected_changed"}
-    return "subagent" if not is_reviewed or loop.unreadable or needs_no_edit else "fix"
+    if is_reviewed and not loop.reviews.unreadable and not codes <= {"loop.protected_changed"}:
+        return "fix"
+    return "subagent" if sight == "subagents" and review.agents and not review.command else "review"

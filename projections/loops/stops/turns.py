@@ -6,7 +6,10 @@ A hook with nothing to do gets no further than this module, so it imports nothin
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+Sight = Literal["nothing", "files", "subagents"]
+"""How much of a turn the hooks see, and so record for the agent."""
 
 MAX_SENT_BACK = 2
 """How often an evaluator is asked again for a readable reply."""
@@ -82,6 +85,10 @@ class Note:
     stopped_at: str | None = None
     """`HEAD` when the agent stopped with its run unfinished."""
 
+    @property
+    def sight(self) -> Sight:
+        return "subagents" if self.tool in SEE_SUBAGENTS else "files"
+
     def has_writer(self) -> bool:
         """Whether a subagent that may be editing is at work."""
         return any(not subagent.evaluates for subagent in self.subagents.values())
@@ -103,24 +110,16 @@ def has_nothing_to_prove(note: Note, tree: str) -> bool:
     return note.run is None and note.tree == tree
 
 
-def will_wake(tasks: Iterable[Task]) -> list[str]:
-    """The kinds of those tasks that excuse a stop, since their end is sure to wake the agent."""
-    return [
-        task.kind
-        for task in tasks
-        if task.status not in _NOT_WORKING
-        and (task.kind in _WAKE or (task.kind in _COMMANDS and re.search(_PROVING, task.words)))
-    ]
+def awaited(tasks: Iterable[Task], sight: Sight) -> list[str]:
+    """The kinds of those tasks that excuse a stop. A development server excuses nothing."""
+    return [task.kind for task in tasks if task.status not in _NOT_WORKING and _excuses(task, sight)]
 
 
-def may_evaluate(tasks: Iterable[Task]) -> bool:
-    """`hook stop` sees no evaluator start, and so has to guess. A development server excuses nothing."""
-    return any(
-        task.status not in _NOT_WORKING
-        and task.kind not in _NEVER_WAKE
-        and (task.kind not in _COMMANDS or re.search(_EVALUATING, task.words))
-        for task in tasks
-    )
+def _excuses(task: Task, sight: Sight) -> bool:
+    """Its end has to wake the agent. Hooks that see no evaluator start take whatever could be one."""
+    if task.kind in _COMMANDS:
+        return bool(re.search(_EVALUATING if sight == "nothing" else _PROVING, task.words))
+    return task.kind not in _NEVER_WAKE if sight == "nothing" else task.kind in _WAKE
 
 
 def own_moves(moves: Iterable[tuple[str, str]]) -> set[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ....formats.unicode import lower
 from .. import digests
 from ..fields import is_revision
 
@@ -102,7 +103,7 @@ def _gate(name: str, passed: bool, if_passed: str, if_failed: str) -> Gate:
 
 
 def _fold(text: str | None) -> str:
-    return (text or "").strip().lower()
+    return lower((text or "").strip())
 
 
 def _show(value: object) -> str:

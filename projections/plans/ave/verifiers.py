@@ -13,6 +13,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from ....formats import times
+from ....formats.unicode import lower
 
 if TYPE_CHECKING:
     from ..inputs import PoolVerifier, Reliability, VerifierPool
@@ -145,4 +146,4 @@ def _billionths(value: float | Fraction) -> int:
 
 
 def _fold(name: str) -> str:
-    return name.strip().casefold()
+    return lower(name.strip(), fold=True)

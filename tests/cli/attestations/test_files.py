@@ -192,7 +192,7 @@ def test_the_verifiers_policy_and_tree_count_and_no_command_is_run(shell, ledger
     other = generate_key("other", shell.folder / "other")
     policy.write_text(f'checks.tests = "touch ran"\ntrust.signers = ["{other}"]')
     codes = judged(shell, path, key, "--policy", policy, code=1).codes
-    assert codes == ["gate.unlisted_signer", "loop.check_missing"]
+    assert codes == ["loop.check_missing", "gate.unlisted_signer"]
     assert not (shell.folder / "ran").exists()
 
 

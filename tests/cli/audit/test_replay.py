@@ -90,7 +90,7 @@ FORGERIES = {
     "a broken rule, in another tool's JSON": (
         "route.selected",
         {},
-        {"run": "r", "data": '{"route": "continue"}'},
+        {"run": "r", "data": '{"_resolved": {"reading": {}}, "route": "continue"}'},
         "loop.closed",
     ),
     "a day that does not exist": (

@@ -36,7 +36,9 @@ def stop(shell, *options, tool="claude", **sent):
     """What the agent is told, or None if it may stop. Codex takes no other keys than these."""
     given = {**INPUTS[tool], "cwd": str(shell.folder), "stop_hook_active": False, **sent}
     reply = shell("hook", "stop", *options, stdin=given).json
-    assert reply == {} or (reply.keys() == {"decision", "reason"} and reply["decision"] == "block")
+    assert reply.keys() <= {"systemMessage"} or (
+        reply.keys() == {"decision", "reason"} and reply["decision"] == "block"
+    )
     return reply.get("reason")
 
 
@@ -65,7 +67,7 @@ def test_an_active_loop_sends_the_agent_back_with_the_reasons(shell, ledger, too
     assert "Passwords are logged" in reason
     assert commands(reason)[0] == ["loop", "route", "continue", "--run", "r"]
     sent = json.loads(list(ledger.log())[-1].data)
-    assert sent == {"session": "s1", "reasons": ["loop.not_complete", "loop.unresolved_findings"]}
+    assert sent == {"session": "s1", "reasons": ["loop.unresolved_findings"]}
 
 
 def test_an_agent_that_only_follows_the_commands_it_is_given_completes_the_loop(shell, tmp_path):
@@ -147,7 +149,7 @@ def test_endless_progress_is_bounded_too(shell, ledger):
 def test_an_agent_may_wait_for_an_evaluator_but_not_for_a_server(shell, ledger, task, waits):
     ledger.append_many([goal(), output()])
     assert (stop(shell, background_tasks=[task]) is None) == waits
-    assert len(hook_events(ledger)) == (not waits)
+    assert hook_events(ledger) == ["hook.waited" if waits else "hook.blocked"]
 
 
 @pytest.mark.parametrize("sent", [{"hook_event_name": "SubagentStop"}, {"permission_mode": "plan"}])
@@ -258,7 +260,7 @@ def test_any_failure_lets_the_agent_go_and_says_why(shell, ledger, options, stdi
     ledger.append(goal())
     (shell.folder / "damaged.db").write_bytes(b"not a database" * 100)
     done = shell("hook", "stop", *options, stdin=stdin)
-    assert done.json == {}
+    assert list(done.json) == ["systemMessage"]
     assert "lets the agent stop" in done.err
 
 

@@ -16,7 +16,7 @@ from evidence_ledger.ledger.audit.trust import Trust
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.projections.policy.changes import EMPTY
 from support.loops import codes, complete_loop, goal, route
-from support.memory import MAINTAINER, Memory, terms
+from support.memory import MAINTAINER, Memory, request
 from support.policy import digest, made, said, start
 from support.rows import entries, logged, refused
 from support.shadow import scored_run
@@ -112,7 +112,7 @@ def test_a_file_is_of_a_known_version_and_within_the_limit(signer, monkeypatch):
     ],
 )
 def test_a_bundle_claims_a_tree_and_a_policy_only_if_there_is_one(signer, tree, policy, subjects):
-    envelope = json.loads(bundle.bundle(b"", tree, terms(policy).policy, signer))
+    envelope = json.loads(bundle.bundle(b"", tree, request(policy).policy, signer))
     statement = json.loads(b64decode(envelope.get("dsseEnvelope", envelope)["payload"]))
     predicate, count = statement["predicate"], int(policy is not None)
     assert [subject["name"] for subject in statement["subject"]] == subjects

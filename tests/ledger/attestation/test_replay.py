@@ -9,6 +9,7 @@ from evidence_ledger.ledger.attestation import approvals
 from evidence_ledger.ledger.attestation.contents import Contents, is_private
 from evidence_ledger.ledger.attestation.replay import replayed
 from evidence_ledger.ledger.entry import header, leaf_hash
+from evidence_ledger.projections import engine
 from evidence_ledger.projections.log.redactions import redacted
 from support import forger, plans
 from support.loops import codes, complete_loop, goal, output
@@ -30,7 +31,7 @@ def rehashed(row, **columns):
 @pytest.mark.parametrize(
     ("at", "columns", "error", "said"),
     [
-        (3, {"rules": 3}, TooNew, "entry 4"),
+        (3, {"rules": engine.RULES + 1}, TooNew, "entry 4"),
         (3, {"v": 2}, TooNew, "entry 4"),
         (3, {"v": 0}, Tampered, "does not match"),
         (0, {"rules": 0}, Tampered, "does not match"),

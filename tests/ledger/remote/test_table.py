@@ -39,7 +39,7 @@ def asked():
 
 def test_every_read_that_is_asked_has_a_route():
     reads = set(asked())
-    assert "evidence_ledger.ledger.reads.runs.gate" in reads
+    assert "evidence_ledger.ledger.reads.gates.gate" in reads
     assert reads - {route.qualified_name for route in ROUTES} == set()
 
 

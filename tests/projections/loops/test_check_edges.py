@@ -107,7 +107,8 @@ def test_a_check_that_became_another_command_is_doubted_for_good(checks, is_chan
 )
 def test_a_gates_own_check_outranks_the_runs_and_its_own_policy_names_the_command(history, seen, expected):
     memory = Memory(start(), made("a"), *history, said())
-    assert memory.lacks(policy=CHECKED, change=change("a"), checks=seen) == expected
+    verdict = memory.gate(given={"policy": CHECKED, "change": change("a"), "checks": seen})
+    assert codes(verdict.reasons) == ["loop.not_complete", *expected]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +138,7 @@ def test_outside_git_a_required_check_is_of_the_last_round(history, expected):
 )
 def test_only_the_required_command_failing_elsewhere_contests_a_tree(theirs, seen, expected):
     memory = Memory(start("s"), *theirs, start(**CHECKED), made("a"), said())
-    assert memory.lacks(checks=seen) == expected
+    assert codes(memory.gate(given={"checks": seen}).reasons) == ["loop.not_complete", *expected]
 
 
 @pytest.mark.parametrize(

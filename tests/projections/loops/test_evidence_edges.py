@@ -5,12 +5,12 @@ import json
 import pytest
 
 from evidence_ledger.projections import engine
-from evidence_ledger.projections.wording import readings
+from evidence_ledger.projections.wording import reader
+from support import wording
 
 
 def review(rules=2, **data):
-    sent = json.dumps({"findings": {}, "checks": [], **data})
-    return readings.review(engine.read("evaluator.findings", sent, rules), rules)
+    return wording.review({"findings": {}, "checks": [], **data}, rules)
 
 
 def test_a_rejection_becomes_a_finding_only_under_rules_2_and_where_no_serious_one_stands_for_it():
@@ -49,6 +49,5 @@ def test_a_check_without_a_name_or_a_result_is_none():
 def test_a_criterion_that_is_only_listed_is_met():
     sent = json.dumps({"route": "complete", "acceptance": ["It adds", {"criterion": "It is quick"}]})
 
-    assert (
-        readings.acceptance_verdicts(engine.read("route.selected", sent, 2).acceptance, 2) == ["passed"] * 2
-    )
+    reading = reader.of_route(engine.read("route.selected", sent, 2))
+    assert [result.verdict for result in reading.results] == ["passed"] * 2

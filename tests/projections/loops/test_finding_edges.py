@@ -5,7 +5,7 @@ import pytest
 from evidence_ledger.projections.loops.findings import fates
 from evidence_ledger.projections.policy import changes
 from support.loops import event, goal, output, route
-from support.memory import Memory, change, terms
+from support.memory import Memory, change, request
 from support.policy import made, said, seen, start
 
 LEAKS = {"blocking": ["Leaks"]}
@@ -170,14 +170,14 @@ def test_each_run_answers_for_its_own_protected_files():
 def test_a_change_is_exempt_only_if_every_file_is_known_to_be(edits, unlisted, is_exempt):
     policy = {"gate": {"exempt": ["docs/**", "*.toml"]}, "review": {"protected": ["x", "docs/spec.md"]}}
     seen = change("a", edits=dict.fromkeys(edits, "a"), unlisted=unlisted)
-    assert changes.is_exempt(terms(policy).policy, seen) is is_exempt
+    assert changes.is_exempt(request(policy).policy, seen) is is_exempt
 
 
 def test_a_change_too_long_to_list_keeps_the_files_that_matter(monkeypatch):
     monkeypatch.setattr(changes, "MAX_LISTED", 1)
     whole = change("a", edits=dict.fromkeys(["a", "b", "evidence.toml", "tests/a.py", "z"], "a"))
-    for policy, kept in ((PROTECTING, ["a", "evidence.toml", "tests/a.py"]), (None, ["a", "evidence.toml"])):
-        short = changes.abridged(terms(policy).policy, whole)
+    for policy, kept in ((PROTECTING, ["a", "evidence.toml", "tests/a.py"]), ({}, ["a", "evidence.toml"])):
+        short = changes.abridged(request(policy).policy, whole)
         assert ([edit.path for edit in short.edits], short.unlisted) == (kept, 5 - len(kept))
 
 
@@ -215,12 +215,12 @@ def test_the_policy_file_is_never_merely_protected():
     [("tests/a.py", "added", False), ("tests/a.py", "deleted", True), ("Makefile", "modified", True)],
 )
 def test_only_a_new_file_in_a_protected_folder_is_free(path, status, is_protected):
-    policy = terms({"review": {"protected": ["tests/**", "Makefile"]}}).policy
+    policy = request({"review": {"protected": ["tests/**", "Makefile"]}}).policy
     assert changes.is_protected(policy, changes.Edit(path, status, "")) is is_protected
 
 
 def test_only_the_word_after_dash_m_is_the_reviewers_module():
-    policy = terms({"review": {"command": ["python", "-m", "tools.review", "calc"]}}).policy
+    policy = request({"review": {"command": ["python", "-m", "tools.review", "calc"]}}).policy
     edits = change("a", edits={"tools/review.py": "a", "calc.py": "a"})
     assert [edit.path for edit in changes.reviewer_edits(policy, edits)] == ["tools/review.py"]
 

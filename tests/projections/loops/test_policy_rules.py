@@ -7,7 +7,6 @@ from evidence_ledger import Refused
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.reads import gates
 from evidence_ledger.projections import engine
-from evidence_ledger.projections.gate.request import Terms
 from evidence_ledger.projections.policy.changes import Change, Edit
 from evidence_ledger.projections.policy.model import Policy
 from support.loops import codes, event, goal, output, refusal, route
@@ -29,8 +28,8 @@ def fates(ledger, run="r"):
 
 
 def judged(ledger, policy, change=None, **terms):
-    terms = Terms(msgspec.convert(policy, Policy), change, **terms)
-    return clerk_of(ledger).read(gates.gate_under, terms=terms, run="r", strict=True)
+    terms = gates.PostedTerms(msgspec.convert(policy, Policy), change, **terms)
+    return clerk_of(ledger).read(gates.gate, terms=terms, run="r", strict=True)
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,12 @@ from pathlib import Path
 import pytest
 
 from evidence_ledger import Malformed
-from evidence_ledger.projections.loops.events import EvaluatorFindings
 from evidence_ledger.projections.wording import prose_words, result_words, review_words
 from evidence_ledger.projections.wording.patterns import Search
-from evidence_ledger.projections.wording.readings import review
 from evidence_ledger.projections.wording.replies import FORM, read_review
-from evidence_ledger.projections.wording.results import BUDGET, read_result
-from evidence_ledger.schemas.base import validate
+from evidence_ledger.projections.wording.results import BUDGET, Results
 from support.samples import sample
+from support.wording import review
 
 
 def clean(**more):
@@ -51,7 +49,7 @@ def sarif(*results, **run):
 
 def outcome(text):
     try:
-        found = review(validate(EvaluatorFindings, read_review(text)), rules=2)
+        found = review(read_review(text))
     except Malformed as error:
         return "unreadable" if FORM in str(error) else str(error)
     verdicts = {claim.verdict for claim in found.claims}
@@ -317,7 +315,7 @@ WORDINGS = {title: cases for title, *cases in map(str.splitlines, SECTIONS)}
 PASSES = {
     "prose": lambda case: outcome(case.replace("\\n", "\n") + f"\n\n{fenced(CLEAN)}") == "approves",
     "keys": lambda case: outcome(clean(**json.loads(f"{{{case}}}"))) == "approves",
-    "results": lambda case: read_result(case) == "passed",
+    "results": lambda case: Results().read(case) == "passed",
 }
 
 
@@ -329,7 +327,7 @@ def test_the_wordings_of_reviewers_and_tools_pass_only_where_they_should(title):
 
 def test_the_quick_search_finds_what_the_plain_one_does():
     texts = [case.lower() for cases in WORDINGS.values() for case in cases[::4]]
-    for lists in (review_words.WORDS, prose_words.WORDS, *result_words.WORDS.values()):
+    for lists in (review_words.WORDS, prose_words.WORDS, result_words.CORE, result_words.WORDS):
         for patterns in lists.values():
             quick, plain = Search(patterns), re.compile("|".join(patterns)).search
             assert [m and m.start() for m in map(quick, texts)] == [
@@ -383,5 +381,5 @@ def test_broken_json_is_reported_at_its_place():
 
 def test_a_verdict_adds_nothing_to_a_serious_finding_but_another_list_does():
     reply = clean(findings={"important": ["A race"]}, verdict="reject", must_fix=["A leak"])
-    found = review(validate(EvaluatorFindings, read_review(reply)), rules=2)
+    found = review(read_review(reply))
     assert (found.findings.blocking, found.objections) == ((), ('must_fix is ["A leak"]',))

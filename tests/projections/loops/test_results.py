@@ -5,11 +5,10 @@ from itertools import product
 
 import pytest
 
-from evidence_ledger.projections.loops.events import Check
 from evidence_ledger.projections.wording import results
-from evidence_ledger.projections.wording.readings import claims
 from evidence_ledger.projections.wording.results import BUDGET, Results
 from support.samples import sample
+from support.wording import results_under, review
 
 FAILED = [
     *(False, None, "", " ", "fail", "FAIL", "Failed", "failure", "error", "ERROR: no module", "timeout"),
@@ -223,7 +222,7 @@ pass: import throws errors in tests here
 
 
 def verdicts(texts, rules=2):
-    return {text: Results(rules).read(text) for text in texts}
+    return {text: results_under(rules).read(text) for text in texts}
 
 
 @pytest.mark.parametrize("rules", [1, 2])
@@ -252,7 +251,7 @@ def test_the_short_cut_for_plain_counts_agrees_with_the_lists(rules):
     parts = ("", ", 0 failed", ", 12 skipped", ", 1 warning", ", 404 warnings")
     for words in product(("1", "12", "500"), [" passed"], parts, parts, parts, ("", " in 0.31s")):
         assert results._PLAIN_COUNT.fullmatch(text := "".join(words))
-        assert results._read(text, rules) == "passed", text
+        assert results._read(text, results_under(rules).vocabulary) == "passed", text
 
 
 def test_no_sample_result_is_read_as_its_opposite():
@@ -260,14 +259,14 @@ def test_no_sample_result_is_read_as_its_opposite():
         json.loads(line) for line in sample("check-results/results.jsonl").read_text("utf-8").splitlines()
     ]
     assert rows
-    assert [row for row in rows if Results(2).read(row["text"]) not in (row["right"], "unclear")] == []
+    assert [row for row in rows if Results().read(row["text"]) not in (row["right"], "unclear")] == []
 
 
 @pytest.mark.parametrize("rules", [1, 2])
 def test_an_exit_code_outweighs_a_word(rules):
-    assert Results(rules).read("pass", exit_code=1) == "failed"
-    assert Results(rules).read(None, exit_code=0) == "passed"
-    assert Results(rules).read("fail", exit_code=0) == "failed"
+    assert results_under(rules).read("pass", exit_code=1) == "failed"
+    assert results_under(rules).read(None, exit_code=0) == "passed"
+    assert results_under(rules).read("fail", exit_code=0) == "failed"
 
 
 @pytest.mark.parametrize("rules", [1, 2])
@@ -283,14 +282,14 @@ def test_an_exit_code_outweighs_a_word(rules):
     ],
 )
 def test_a_bare_check_is_read_whole(check, verdict, rules):
-    assert Results(rules).read_bare(check) == verdict
+    assert results_under(rules).read_bare(check) == verdict
 
 
 @pytest.mark.parametrize("rules", [1, 2])
 def test_of_a_long_result_only_the_ends_are_read_and_it_never_passes(rules):
     dots = "." * 10**6
-    assert Results(rules).read(f"{dots} 1 passed, 2 failed") == "failed"
-    assert Results(rules).read(f"pass {dots} 2 failed {dots} 1 passed") == "unclear"
+    assert results_under(rules).read(f"{dots} 1 passed, 2 failed") == "failed"
+    assert results_under(rules).read(f"pass {dots} 2 failed {dots} 1 passed") == "unclear"
 
 
 @pytest.fixture
@@ -302,7 +301,10 @@ def characters_read(monkeypatch):
 
 
 def claimed(texts):
-    return [claim.verdict for claim in claims("generator", [Check(name="t", result=t) for t in texts], 2)]
+    return [
+        claim.verdict
+        for claim in review({"findings": {}, "checks": [{"name": "t", "result": t} for t in texts]}).claims
+    ]
 
 
 def test_the_reading_of_one_event_has_a_budget_that_no_letter_can_swell(characters_read):

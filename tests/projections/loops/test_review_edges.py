@@ -7,9 +7,11 @@ import pytest
 from evidence_ledger import Malformed
 from evidence_ledger.projections.loops.events import Check, EvaluatorFindings
 from evidence_ledger.projections.wording import objections, stance
+from evidence_ledger.projections.wording.reading import Result
 from evidence_ledger.projections.wording.replies import read_review
 from evidence_ledger.projections.wording.results import BUDGET, Results
 from evidence_ledger.schemas.base import validate
+from support.wording import results_under
 
 FAULT = "I found a race."
 
@@ -17,7 +19,8 @@ FAULT = "I found a race."
 def held(*, verdicts=True, **more):
     """For each objection, whether it is a plain rejection."""
     evaluation = validate(EvaluatorFindings, {"findings": {}, "checks": [], **more})
-    return [each.rejection for each in objections.find(evaluation, verdicts=verdicts)]
+    rejection, others = objections.find(evaluation, has_serious=not verdicts)
+    return [True] * bool(rejection) + [False] * len(others)
 
 
 @pytest.mark.parametrize(
@@ -66,23 +69,23 @@ def test_what_the_budget_leaves_unread_is_an_objection(keys):
     [
         ({"status": "", "outcome": None, "result_of": 1, "verdict": 3}, None),
         ({"ran": True, "cached": False, "parallel": True, "rc": 0, "exitCode": "-0"}, None),
-        ({"ran": False}, ("failed", "ran is false")),
-        ({"status": "hmm", "note": "fine"}, ("unclear", 'status is "hmm"')),
+        ({"ran": False}, Result("failed", "ran")),
+        ({"status": "hmm", "note": "fine"}, Result("unclear", "status")),
     ],
 )
 def test_another_key_casts_doubt_on_a_check_only_by_both_its_name_and_its_value(more, expected):
-    doubt = objections.contradiction(validate(Check, {"name": "a", "result": "pass", **more}), Results(2))
+    doubt = objections.contradiction(validate(Check, {"name": "a", "result": "pass", **more}), Results())
 
     assert doubt == expected
 
 
 def test_a_key_is_paid_for_once_and_one_beyond_the_budget_fails_its_check():
-    results, most = Results(2), 2 * BUDGET // 20
+    results, most = Results(), 2 * BUDGET // 20
     assert all(results.afford_key(str(number % most)) for number in range(most + 9))
     assert not results.spent
 
     assert (
-        objections.contradiction(validate(Check, {"name": "a", "result": "pass", "x": 1}), results)[0]
+        objections.contradiction(validate(Check, {"name": "a", "result": "pass", "x": 1}), results).verdict
         == "failed"
     )
 
@@ -94,20 +97,22 @@ def test_a_key_is_paid_for_once_and_one_beyond_the_budget_fails_its_check():
 )
 def test_long_results_share_what_the_short_ones_leave_and_pass_only_within_it(lengths, limit):
     texts = [str(number).ljust(length) for number, length in enumerate(lengths)]
-    results = Results(2, texts)
+    results = Results(texts)
 
     assert [results.read("ok".ljust(length)) for length in (limit, limit + 1)] == ["passed", "unclear"]
 
 
 def test_of_a_result_beyond_its_share_both_ends_are_read_to_the_last_whole_word():
-    results, gap = Results(2, [str(number).ljust(300) for number in range(1000)]), " so" * 25
+    results, gap = Results([str(number).ljust(300) for number in range(1000)]), " so" * 25
 
     assert results.read(f"so{gap} 3 failed{gap * 4}") == results.read(f"{gap * 4} 3 failed{gap}") == "failed"
     assert results.read_bare("tests: pass".ljust(200)) == "passed"
 
 
 def test_rules_1_read_a_result_whole_however_many_there_are():
-    assert Results(1, [str(number).ljust(300) for number in range(1000)]).read("ok".ljust(300)) == "passed"
+    assert (
+        results_under(1, [str(number).ljust(300) for number in range(1000)]).read("ok".ljust(300)) == "passed"
+    )
 
 
 @pytest.mark.parametrize(
@@ -125,7 +130,7 @@ def test_rules_1_read_a_result_whole_however_many_there_are():
     ],
 )
 def test_a_result_is_read_by_the_words_of_its_rules(text, rules, verdict):
-    assert Results(rules).read(text) == verdict
+    assert results_under(rules).read(text) == verdict
 
 
 @pytest.mark.parametrize(
@@ -281,7 +286,7 @@ def test_what_is_no_review_is_unreadable_and_never_clean(reply):
 
 def test_long_results_spend_the_budget_by_their_share():
     texts = [f"{number} passed".ljust(300) for number in range(1, 1002)]
-    results = Results(2, texts)
+    results = Results(texts)
 
     assert list(map(results.read, texts))[-2:] == ["unclear", "failed"]
 

@@ -213,7 +213,7 @@ def test_a_new_output_withdraws_the_acceptance_and_the_abandonment_before_it():
 )
 def test_only_progress_renews_the_stop_hooks_patience(step, is_progress):
     memory = Memory(goal(), made("a"), ran("a"), event("hook.blocked", {}), step)
-    assert memory.case().loop.idle_blocks == (0 if is_progress else 1)
+    assert memory.case().loop.stops.idle_blocks == (0 if is_progress else 1)
 
 
 @pytest.mark.parametrize("checks", [[], [{"name": " ", "result": "pass"}]])
@@ -260,9 +260,9 @@ def test_a_stall_is_counted_in_rounds_and_not_in_evaluations():
 
 def test_a_release_is_counted_and_renews_the_stop_hooks_patience():
     memory = Memory(goal(), event("hook.blocked", {}), event("hook.blocked", {}))
-    assert memory.case().loop.blocks == 2
+    assert memory.case().loop.stops.blocks == 2
     loop = memory.add(event("hook.released", {})).case().loop
-    assert (loop.blocks, loop.idle_blocks, loop.unproven_stops) == (0, 0, 1)
+    assert (loop.stops.blocks, loop.stops.idle_blocks, loop.stops.unproven) == (0, 0, 1)
 
 
 def test_a_warning_is_given_once():

@@ -82,4 +82,4 @@ def test_without_a_change_a_waiver_is_signed_for_one_revision():
 def test_a_run_shows_the_waiver_that_it_recorded_of_anothers_finding():
     memory = faulted().add(start("s", **TRUSTING), made("a", "s"), event("hook.blocked", {}, "s"))
     memory.add(MAINTAINER.waiver(memory, "r/F1", "s"))
-    assert (memory.fates("s"), memory.case("s").loop.idle_blocks) == ({"r/F1": "waived"}, 0)
+    assert (memory.fates("s"), memory.case("s").loop.stops.idle_blocks) == ({"r/F1": "waived"}, 0)

@@ -4,45 +4,50 @@ import pytest
 
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.projections.loops.reads import LoopContext
+from evidence_ledger.projections.loops.records import Checkout, Route
 from evidence_ledger.projections.loops.stops import advice as stops
 from support.loops import codes, goal, route
-from support.memory import Memory, change, terms
+from support.memory import Memory, change, request
 from support.policy import digest, made, ran, said, seen, start
 
 CHECKED = {"checks": {"tests": ["pytest"]}}
-GENERAL = {"loop.not_complete", "loop.stalled"}
+GENERAL = {"loop.not_complete", "loop.stalled", "loop.check_stale"}
 DOCS = {"docs/a.md": "a"}
 A, B, ID = digest("a"), digest("b"), digest("a", 64)
 
 
-def duty(run, edits=None, *, new=True, proven=False, asked=False, carry=True):
-    policy = terms({"gate": {"exempt": ["docs/**"]}, "review": {"carry": carry}}).policy
-    return stops.duty(run, policy, stops.Work(change("a", edits=edits), new, proven), asked=asked)
+def context(status, routed_tree=None, **output):
+    return LoopContext(status, None, Checkout(), Route(tree=routed_tree), **output)
+
+
+def action(run, edits=None, *, new=True, proven=False, asked=False, carry=True):
+    policy = request({"gate": {"exempt": ["docs/**"]}, "review": {"carry": carry}}).policy
+    return stops.stop_action(run, policy, stops.Work(change("a", edits=edits), new, proven), asked=asked)
 
 
 @pytest.mark.parametrize(
     ("run", "work", "expected"),
     [
-        (None, {}, "prove"),
-        (None, {"new": False}, "go"),
-        (None, {"proven": True}, "go"),
-        (None, {"edits": DOCS}, "go"),
-        (LoopContext("active", None), {}, "prove"),
-        (LoopContext("active", None), {"new": False}, "drop"),
-        (LoopContext("active", None), {"new": False, "asked": True}, "prove"),
-        (LoopContext("active", None, revision=A), {"new": False}, "prove"),
-        (LoopContext("active", None, revision=A), {"edits": DOCS}, "drop"),
-        (LoopContext("blocked", None, routed_tree=A), {}, "go"),
-        (LoopContext("blocked", None, routed_tree=B), {}, "prove"),
-        (LoopContext("blocked", None, revision=B, change_id=ID), {}, "prove"),
-        (LoopContext("complete", None, revision=B, change_id=ID), {}, "go"),
-        (LoopContext("complete", None, revision=B, change_id=ID), {"carry": False}, "prove"),
-        (LoopContext("complete", None, revision=B, change_id="other"), {}, "prove"),
-        (LoopContext("complete", None, revision=A, change_id=ID, routed_tree=A), {}, "prove"),
+        (None, {}, "block"),
+        (None, {"new": False}, "allow"),
+        (None, {"proven": True}, "allow"),
+        (None, {"edits": DOCS}, "allow"),
+        (context("active"), {}, "block"),
+        (context("active"), {"new": False}, "abandon"),
+        (context("active"), {"new": False, "asked": True}, "block"),
+        (context("active", revision=A), {"new": False}, "block"),
+        (context("active", revision=A), {"edits": DOCS}, "abandon"),
+        (context("blocked", routed_tree=A), {}, "allow"),
+        (context("blocked", routed_tree=B), {}, "block"),
+        (context("blocked", revision=B, change_id=ID), {}, "block"),
+        (context("complete", revision=B, change_id=ID), {}, "allow"),
+        (context("complete", revision=B, change_id=ID), {"carry": False}, "block"),
+        (context("complete", revision=B, change_id="other"), {}, "block"),
+        (context("complete", revision=A, change_id=ID, routed_tree=A), {}, "block"),
     ],
 )
 def test_new_work_has_to_be_proven_unless_it_is_exempt_given_up_or_rebased(run, work, expected):
-    assert duty(run, **work) == expected
+    assert action(run, **work) == expected
 
 
 @pytest.mark.parametrize(
@@ -70,22 +75,22 @@ def test_new_work_has_to_be_proven_unless_it_is_exempt_given_up_or_rebased(run, 
     ],
 )
 def test_an_active_run_sends_its_agent_back_with_one_step(policy, history, step):
-    advice = stops.advice(Memory(start(**policy), *history), "r")
+    advice = stops.advice(Memory(start(**policy), *history), "r", "subagents")
     assert (advice.decision, advice.step) == ("block", step)
     assert ("loop.not_complete" in codes(advice.reasons)) is (not set(codes(advice.reasons)) - GENERAL)
 
 
 def test_a_tool_that_shows_no_subagents_is_told_to_run_the_review():
-    assert stops.advice(Memory(start(), made("a"), ran("a")), "r", subagents=False).step == "review"
+    assert stops.advice(Memory(start(), made("a"), ran("a")), "r", "files").step == "review"
 
 
 def test_an_agent_whose_run_has_ended_may_stop():
-    assert stops.advice(Memory(start(), route("blocked")), "r") == stops.Advice("allow")
+    assert stops.advice(Memory(start(), route("blocked")), "r", "subagents") == stops.Advice("allow")
 
 
 @pytest.mark.parametrize(
     ("run", "decision"),
-    [(LoopContext("active", None), "block"), (LoopContext("blocked", None), "release"), (None, "release")],
+    [(context("active"), "block"), (context("blocked"), "release"), (None, "release")],
 )
 def test_a_refused_edit_blocks_only_where_an_active_run_can_count_the_blocks(run, decision):
     assert stops.without_round(stops.Advice("block"), (), run).decision == decision

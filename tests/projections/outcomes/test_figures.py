@@ -1,5 +1,6 @@
 """What a complete loop costs, and which evaluators miss."""
 
+from evidence_ledger.projections import engine
 from support import loops, outcomes, shadow
 
 GEMINI, MINI = {"id": "one", "model": "gemini-3-pro"}, {"id": "two", "model": "gpt-5-mini"}
@@ -37,7 +38,8 @@ def test_a_loop_costs_the_sum_of_its_steps_and_unmeasured_is_never_zero(ledger):
     ledger.replay()
 
 
-def test_usage_of_another_form_is_no_measurement(ledger):
+def test_usage_of_another_form_that_rules_2_stored_is_no_measurement(ledger, monkeypatch):
+    monkeypatch.setattr(engine, "RULES", 2)
     ledger.append_many(outcomes.completed(usage="heavy"))
 
     assert ledger.status().usage is None

@@ -46,7 +46,9 @@ def test_only_erased_text_a_digest_or_a_message_may_differ(before, after, expect
 def test_erased_text_is_followed_through_the_later_events_of_its_run_alone():
     found = followed([*complete_loop(), goal("s"), output("s")], 1, objective=ERASED)
     assert found.runs == {"r"}
-    assert [(record.objective, record.status) for record in found.records.values()] == [(ERASED, "complete")]
+    assert [(record.goal.objective, record.status) for record in found.records.values()] == [
+        (ERASED, "complete")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 from evidence_ledger import Refused, TamperedEntry, replay_export
 from evidence_ledger.formats import times
 from evidence_ledger.ledger.write import draft
+from evidence_ledger.projections import engine
 from support import forger
 from support.loops import findings, goal, output, refusal, route
 
@@ -24,17 +25,17 @@ def about_refusals(verification):
 
 
 @pytest.fixture
-def forged(ledger, tmp_path):
+def forged(ledger, tmp_path, monkeypatch):
     """The export of a round, after which the operator filed `attempt` as refused."""
 
-    def export(attempt=REVIEW, code="loop.out_of_order", rules=2, run="r", **more):
-        ledger.append_many([goal(id="first"), output()])
+    def export(attempt=REVIEW, code="loop.out_of_order", rules=engine.RULES, run="r", **more):
+        with monkeypatch.context() as release:
+            release.setattr(engine, "RULES", rules)
+            ledger.append_many([goal(id="first"), output()])
         rows = forger.read(tmp_path / "evidence.db")
         data = {"attempt": attempt, "reasons": [{"code": code, "message": "No."}], **more}
         rows.append(forger.following(rows[-1], "append.refused", data, run=run))
-        return forger.as_export(
-            tmp_path / "export", forger.rechained([row | {"rules": rules} for row in rows])
-        )
+        return forger.as_export(tmp_path / "export", forger.rechained(rows))
 
     return export
 
@@ -81,7 +82,7 @@ def test_a_refusal_that_rests_on_its_batch_is_marked(ledger):
     ledger.append_many([goal(), output(), findings()])
     with pytest.raises(Refused):
         ledger.append_many([findings(blocking=["A race"]), route("complete")])
-    assert json.loads(list(ledger.log())[-1].data)["_resolved"] == {"out_of_context": True}
+    assert json.loads(list(ledger.log())[-1].data)["_resolved"]["out_of_context"] is True
     shown, words = about_refusals(ledger.replay())
     assert not shown
     assert "entry 4 (marked" in words

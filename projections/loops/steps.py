@@ -1,6 +1,4 @@
-"""What a loop keeps of any step: its warnings, and the time that it claims."""
-
-from __future__ import annotations
+"""What any step of an agent leaves in its loop: warnings about its form, and the time that it claims."""
 
 from typing import Any
 
@@ -17,8 +15,9 @@ _UNATTRIBUTED = Reason(
 _BARE = Reason("packet.loose_form", "a finding or a check is a bare string. Write each as an object.")
 
 
-def noted(loop: Loop, event: Recorded[Any], *lists: list[Any]) -> Loop:
-    if loop.from_packet and any(isinstance(item, str) for items in lists for item in items):
+def with_form_warnings(loop: Loop, event: Recorded[Any], *lists: list[Any]) -> Loop:
+    """`lists` are the event's checks and findings."""
+    if loop.goal.from_packet and any(isinstance(item, str) for items in lists for item in items):
         loop = warned(loop, _BARE)
     return loop if event.actor_id else warned(loop, _UNATTRIBUTED)
 
@@ -28,8 +27,7 @@ def warned(loop: Loop, *warnings: Reason) -> Loop:
 
 
 def with_new(standing: tuple[Reason, ...], *warnings: Reason) -> tuple[Reason, ...]:
-    if not warnings:
-        return standing
+    """Only the first warning of each code is kept."""
     known = {warning.code for warning in standing}
     return (*standing, *(warning for warning in warnings if warning.code not in known))
 

@@ -1,0 +1,49 @@
+"""`gate`: makes the request, and hands it to the one who has the facts."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ...errors import UsageError
+from ...formats.files import StrPath
+from ...ledger.clerk import Clerk
+from ...ledger.reads import gates
+from ...ledger.reads.gates import PostedTerms
+from ...projections.gate.judge import Gate, judge
+from ...projections.gate.request import GateRequest
+
+
+def gate(
+    clerk: Clerk,
+    folder: Path,
+    run: str | None,
+    *,
+    policy: StrPath | None = None,
+    base: str | None = None,
+    allow: Iterable[str] = (),
+    deny: Iterable[str] = (),
+    remote: str | None = None,
+    run_checks: bool = False,
+    setup: str | None = None,
+    **options: Any,
+) -> Gate:
+    """`options` are further fields of a GateRequest. With `remote`, the ledger is not looked at."""
+    if base is None and (remote is not None or run_checks):
+        raise UsageError("--remote and --run-checks judge a change, so they need --base REF")
+    if setup and not run_checks:
+        raise UsageError("--setup prepares for the checks, so it needs --run-checks")
+    if remote is not None and run is not None:
+        raise UsageError("--remote finds the runs by the code. Leave out --run and EVIDENCE_LEDGER_RUN.")
+    allow, deny = (((codes,) if isinstance(codes, str) else tuple(codes)) for codes in (allow, deny))
+    named = None
+    if policy is not None:
+        from ..git import policies
+
+        named = policies.from_file(policy)
+    if base is None:  # the ledger has all the facts
+        terms = PostedTerms(named, allow=allow, deny=deny)
+        return clerk.read(gates.gate, run=run, terms=None if terms == PostedTerms() else terms, **options)
+    from .gather import gather  # a plain gate does without git
+
+    asked = GateRequest(named, checks="run" if run_checks else "recorded", allow=allow, deny=deny, **options)
+    return judge(*gather(clerk, folder, asked, base, run, remote, setup))

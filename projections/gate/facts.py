@@ -1,0 +1,121 @@
+"""All that the gate judges. A ledger, an attestation and a git remote each give their facts in this form."""
+
+from dataclasses import dataclass
+
+from ...errors import Reason
+from ..loops.status import CheckStatus, LoopStatus
+from ..policy.changes import Change
+from ..policy.model import Policy
+from ..records import Record
+from ..shadow.status import ShadowStatus
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """The person who stood in for the loop, or accepted an edit to the policy."""
+
+    person: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Attestation:
+    """Where a run's entries came from, if not from the ledger: who signed them, and in which log."""
+
+    signer: str
+    size: int
+    head: str
+    shown: tuple[Reason, ...]
+    not_shown: tuple[Reason, ...]
+
+
+class RequiredChecks(Record, frozen=True):
+    """What a run has of the policy's checks alone, for a change that needs no loop."""
+
+    seen: tuple[CheckStatus, ...] = ()
+    lacking: tuple[Reason, ...] = ()
+    warnings: tuple[Reason, ...] = ()
+
+
+class Origin(Record, frozen=True):
+    """The attestation that speaks for a run, and what that run holds against the change."""
+
+    attestation: Attestation
+    file: int
+    """Runs of one attestation have the same number."""
+    is_subject: bool
+    """The attestation was made for this run, and does not merely include it."""
+    findings: tuple[Reason, ...] = ()
+    failed_checks: tuple[str, ...] = ()
+    """The required checks that failed on this very tree."""
+
+
+class RunFacts(Record, frozen=True):
+    """One run that may prove the change. With an empty `run`, it is what is known without any."""
+
+    run: str = ""
+    policy: Policy | None = None
+    """The one that it recorded."""
+    loop: LoopStatus | None = None
+    """Under the request's policy, and for its change."""
+    output: Change | None = None
+    """The change that its last round reviewed."""
+    score: ShadowStatus | None = None
+    approval: Approval | None = None
+    checks: RequiredChecks = RequiredChecks()
+    findings: tuple[Reason, ...] = ()
+    """Those that stand against the change, in any run of the same ledger or attestation."""
+    notes: tuple[Reason, ...] = ()
+    """On its entries, such as that one was redacted."""
+    origin: Origin | None = None
+    """None where it is in the ledger."""
+
+
+class Ignored(Record, frozen=True):
+    """Evidence that was not read. It fails nothing, and may explain a failure."""
+
+    unlisted_keys: tuple[str, ...] = ()
+    forged_refs: int = 0
+    unreadable: tuple[tuple[str, str], ...] = ()
+    """What, and why."""
+
+
+class Repository(Record, frozen=True):
+    """What git shows of the change, besides its edits."""
+
+    base_without_policy: str | None = None
+    unreadable_policy: tuple[Reason, ...] = ()
+    """What is wrong with the base's."""
+    uncommitted: tuple[str, ...] = ()
+    committed_ledger: tuple[str, ...] = ()
+    policy_edit_merged_in: str | None = None
+    """A commit of the base that made this very edit to the policy."""
+    since_revert: tuple[str, ...] | None = None
+    """Where the base has had this change and lost it: the commits since. A review has to start from one."""
+
+
+class CheckRun(Record, frozen=True):
+    """A required check that the gate ran itself."""
+
+    exit_code: int
+    problem: str | None = None
+    """Why it could not start."""
+    doubt: str | None = None
+    """A line of its output that belies exit 0."""
+
+
+class Facts(Record, frozen=True):
+    runs: tuple[RunFacts, ...] = (RunFacts(),)
+    """There is at least one. From a ledger, the likeliest is first."""
+    has_ledger: bool = True
+    ignored: Ignored = Ignored()
+    unlisted_signer: str | None = None
+    """Who signed the one attestation that is judged, where the policy lists only others."""
+    repository: Repository = Repository()
+    setup_exit_code: int = 0
+    checks: dict[str, CheckRun] | None = None
+    """None until the gate has run them."""
+
+
+def signer_name(verifier_key: str) -> str:
+    return verifier_key.partition("+")[0]

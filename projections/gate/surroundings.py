@@ -1,0 +1,111 @@
+"""What counts against a change whichever run proves it: its repository, other runs, and the gate's checks."""
+
+from collections.abc import Iterator
+
+from ...errors import Reason
+from ...formats.figures import counted
+from ..loops.status import CheckStatus
+from ..policy.model import FILE, Policy
+from ..quoting import quoted
+from .facts import Facts, Origin, RequiredChecks, RunFacts, signer_name
+from .proof import has_output
+from .request import GateRequest
+
+
+def of_repository(facts: Facts) -> Iterator[Reason]:
+    seen = facts.repository
+    if facts.unlisted_signer:
+        yield Reason(
+            "gate.unlisted_signer", f"the policy's trust.signers lacks the key of {facts.unlisted_signer}."
+        )
+    if commit := seen.policy_edit_merged_in:
+        # An approval never expires. So the one that first listed a key would list it again, once revoked.
+        message = f"this very edit to {FILE} was merged in {commit[:12]}, so its approval is spent."
+        yield Reason("gate.approval_spent", f"{message} Add a comment that says why it comes again.")
+    if seen.uncommitted:
+        message = (
+            f"these files are not as HEAD has them: {quoted(seen.uncommitted)}. Commit or undo the edits."
+        )
+        yield Reason("gate.uncommitted", message)
+    if files := seen.committed_ledger:
+        message = f"the change commits {quoted(files)}, which no review sees, and every clone would use."
+        yield Reason("gate.ledger_committed", f"{message} Take it out with `git rm --cached`.")
+
+
+def findings_elsewhere(facts: Facts, chosen: RunFacts) -> Iterator[Reason]:
+    """A run's own ledger shows it the findings of other runs. These are in other people's attestations."""
+    for _, origin, is_apart in _others(facts, chosen):
+        signer = signer_name(origin.attestation.signer)
+        step = f"They are in the ledger of {signer}: settle them there, and `push` again."
+        yield from (Reason(each.code, f"{each.message} {step}") for each in origin.findings if is_apart)
+
+
+def failures_elsewhere(request: GateRequest, facts: Facts, chosen: RunFacts) -> Iterator[Reason]:
+    """What else went wrong with this code in another attested run. A pass since may be luck."""
+    tree = request.change and request.change.tree
+    for run, origin, is_apart in _others(facts, chosen):
+        whose = f"the run {run.run} of {signer_name(origin.attestation.signer)}"
+        if is_apart and origin.failed_checks:
+            message = f"failed on this very tree in {whose}: {quoted(origin.failed_checks)}."
+            yield Reason("loop.check_flaky", f"{message} Find out why it failed.")
+        is_this_code = has_output(run, request.change)
+        if run.score and run.score.failed and (is_this_code or run.score.revision == tree):
+            yield Reason("gate.other_run_failed", f"{run.score.failed} sealed tests failed in {whose}.")
+        elif run.loop and run.loop.status != "complete" and is_this_code:
+            yield Reason(
+                "gate.other_run_failed", f"{whose} has this code too, and is {run.loop.status}, not complete."
+            )
+
+
+def own_checks(request: GateRequest, policy: Policy, facts: Facts) -> RequiredChecks:
+    """The required checks, as the gate ran them."""
+    if facts.setup_exit_code:
+        message = f"the --setup command failed with exit code {facts.setup_exit_code}."
+        return RequiredChecks(lacking=(Reason("loop.failed_check", message),))
+    if request.checks != "run" or facts.checks is None:
+        return RequiredChecks()
+    seen, lacking, warnings = [], [], []
+    for name, command in policy.checks.items():
+        if (ran := facts.checks.get(name)) is None:
+            lacking.append(Reason("loop.check_missing", f"the gate has not run the required check {name}."))
+            continue
+        seen.append(
+            CheckStatus(
+                name, "failed" if ran.exit_code else "passed", "observed", False, command, "the gate", True
+            )
+        )
+        if ran.exit_code:
+            message = f"the required check {name} failed with exit code {ran.exit_code}"
+            lacking.append(
+                Reason(
+                    "loop.failed_check",
+                    f"{message}: {ran.problem}." if ran.problem else f"{message}. Fix the cause.",
+                )
+            )
+        elif ran.doubt:
+            warnings.append(
+                Reason("loop.check_unclear", f"{name} exited with 0 here, but its output says: {ran.doubt}")
+            )
+    return RequiredChecks(tuple(seen), tuple(lacking), tuple(warnings))
+
+
+def ignored_evidence(facts: Facts) -> Iterator[Reason]:
+    ignored = facts.ignored
+    if ignored.unlisted_keys:
+        message = f"evidence was ignored, since trust.signers of the base's {FILE} has no key with its id"
+        step = "A change that lists a key needs a person's approval."
+        yield Reason("gate.unlisted_signer", f"{message}: {quoted(ignored.unlisted_keys)}. {step}")
+    if ignored.forged_refs:
+        message = (
+            f"{counted(ignored.forged_refs, 'ref')} named a listed key that did not sign what is there now"
+        )
+        yield Reason("gate.evidence_unreadable", f"{message}. That evidence was ignored: `push` it again.")
+    for what, why in ignored.unreadable:
+        yield Reason("gate.evidence_unreadable", f"{what} was ignored: {why[:500]}")
+
+
+def _others(facts: Facts, chosen: RunFacts) -> Iterator[tuple[RunFacts, Origin, bool]]:
+    """Each other attested run, and whether it is in another file than the chosen one."""
+    for run in facts.runs:
+        if run is not chosen and run.origin and chosen.origin:
+            yield run, run.origin, run.origin.file != chosen.origin.file

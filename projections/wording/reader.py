@@ -1,0 +1,111 @@
+"""Makes the reading of an output, an evaluation or a route."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from ..loops.blanks import is_blank
+from ..loops.findings.resolutions import NOTES, entries_of
+from . import objections, stance
+from .reading import Reading, Result
+from .results import Results
+
+if TYPE_CHECKING:
+    from ..loops.events import (
+        Acceptance,
+        Check,
+        EvaluatorFindings,
+        FindingList,
+        GeneratorOutput,
+        RouteSelected,
+    )
+
+Contradiction = Callable[["Check", Results], Result | None]
+
+_DONE = ("complete", "completed", "done")
+_STATES = ("status", "resolved", "fixed")
+
+
+def of_output(output: GeneratorOutput) -> Reading:
+    return replace(of_checks(output.checks), declares_done=declares_done(output))
+
+
+def of_evaluation(evaluation: EvaluatorFindings) -> Reading:
+    empty = tuple(name for name, listed in evaluation.findings if _says_none(listed))
+    has_serious = any(
+        listed and name not in (*empty, "residual_risk") for name, listed in evaluation.findings
+    )
+    rejection, others = objections.find(evaluation, has_serious=has_serious)
+    return replace(
+        of_checks(evaluation.checks),
+        empty=empty,
+        rejection=rejection,
+        objections=tuple(others),
+        resolves=tuple(resolving(evaluation.resolved)),
+    )
+
+
+def of_route(route: RouteSelected, reader: type[Results] = Results) -> Reading:
+    results = reader(entry.result for entry in route.acceptance if not isinstance(entry, str))
+    return Reading(tuple(_criterion(entry, results) for entry in route.acceptance))
+
+
+def of_checks(
+    checks: list[str | Check],
+    reader: type[Results] = Results,
+    contradiction: Contradiction = objections.contradiction,
+) -> Reading:
+    results = reader([check if isinstance(check, str) else check.result for check in checks])
+    return Reading(tuple(_check(check, results, contradiction) for check in checks), too_many=results.spent)
+
+
+def declares_done(output: GeneratorOutput) -> bool:
+    status = (output.__pydantic_extra__ or {}).get("status")
+    return isinstance(status, str) and status.strip().lower() in _DONE
+
+
+def _check(check: str | Check, results: Results, contradiction: Contradiction) -> Result:
+    if isinstance(check, str):
+        return Result(results.read_bare(check) if check.strip() else "failed")
+    doubt = contradiction(check, results) if check.__pydantic_extra__ else None
+    if doubt and doubt.verdict == "failed":
+        return doubt
+    verdict = results.read(check.result, check.exit_code)
+    return doubt if doubt and verdict == "passed" else Result(verdict)
+
+
+def _criterion(entry: str | Acceptance, results: Results) -> Result:
+    """A criterion that is listed counts as met, unless it says otherwise."""
+    if isinstance(entry, str):
+        return Result("passed")
+    if entry.met is False:
+        return Result("failed")
+    return Result("passed" if entry.result is None else results.read(entry.result))
+
+
+def _says_none(listed: FindingList) -> bool:
+    """A lone "None" is no finding, unless it has other keys that say something."""
+    if len(listed) != 1:
+        return False
+    if isinstance(finding := listed[0], str):
+        return stance.is_nothing(finding)
+    return stance.is_nothing(finding.summary) and is_blank(finding.__pydantic_extra__)
+
+
+def resolving(resolved: Any) -> Iterator[int]:
+    """An object that may say that its finding still holds resolves nothing."""
+    for position, entry in enumerate(entries_of(resolved)):
+        if isinstance(entry, str) or (isinstance(entry, dict) and _agrees(entry)):
+            yield position
+
+
+def _agrees(entry: dict[str, Any]) -> bool:
+    return (
+        isinstance(entry.get("id"), str)
+        and entry.keys() <= {"id", *NOTES, *_STATES}
+        and all(stance.is_settled(entry[key]) for key in _STATES if key in entry)
+        and not any(stance.upholds(entry[key]) for key in NOTES if isinstance(entry.get(key), str))
+    )

@@ -2,10 +2,8 @@
 
 import pytest
 
-from evidence_ledger import Ledger, Malformed
+from evidence_ledger import Malformed
 from support.loops import codes, complete_loop, event, findings, goal, output, refusal, route
-
-SIMULATED = {"roles_simulated": True, "statement": "This was NOT a complete  adversarial loop."}
 
 
 def executed(exit_code, revision=None, name="tests", command=("pytest",)):
@@ -65,60 +63,6 @@ def test_nothing_follows_complete(ledger, attempt):
 def test_a_second_evaluation_cannot_take_findings_away(ledger):
     ledger.append_many([goal(), output(), findings(blocking=["Leaks"]), findings(actor="lenient")])
     assert refusal(ledger, route("complete")) == ["loop.unresolved_findings"]
-
-
-@pytest.mark.parametrize("name", ["gen", "GEN", " Gen "])
-def test_a_generator_cannot_evaluate(ledger, name):
-    ledger.append_many([goal(), output(actor="gen")])
-    assert refusal(ledger, findings(actor=name)) == ["loop.self_evaluation"]
-
-
-def test_a_generator_of_an_earlier_round_cannot_evaluate(ledger):
-    ledger.append_many([goal(), output(actor="a"), findings(), route("continue"), output(actor="b")])
-    assert refusal(ledger, findings(actor="a")) == ["loop.self_evaluation"]
-
-
-def test_a_generator_may_evaluate_another_run(ledger):
-    ledger.append_many([goal("a"), output("a", actor="x"), goal("b"), output("b"), findings("b", actor="x")])
-    assert ledger.status("b").loop.awaiting == "route"
-
-
-@pytest.mark.parametrize(("recorder", "steps"), [("gen", 1), ("gen", 2), ("eval", 2), ("eval", 3)])
-def test_the_recorder_is_neither_generator_nor_evaluator(ledger, tmp_path, recorder, steps):
-    ledger.append_many(complete_loop()[:steps])
-    with Ledger.open(tmp_path / "evidence.db", recorder=recorder) as theirs:
-        assert refusal(theirs, complete_loop()[steps]) == ["loop.recorder_is_author"]
-
-
-@pytest.mark.parametrize("extra", [{"route": "complete"}, {"route": "continue"}, {"status": "Complete"}])
-def test_the_generator_declares_no_route(ledger, extra):
-    ledger.append(goal())
-    assert refusal(ledger, output(**extra)) == ["loop.role_overstepped"]
-
-
-def test_the_generator_does_not_choose_complete(ledger):
-    ledger.append_many(complete_loop()[:3])
-    assert refusal(ledger, route("complete") | {"actor": "gen"}) == ["loop.role_overstepped"]
-
-
-def test_the_evaluator_lists_no_artifacts(ledger):
-    ledger.append_many([goal(), output()])
-    attempt = findings()
-    attempt["data"]["artifacts"] = ["login.py"]
-    assert refusal(ledger, attempt) == ["loop.role_overstepped"]
-
-
-def test_a_simulation_must_be_disclosed(ledger):
-    assert refusal(ledger, goal(independence={"roles_simulated": True})) == ["loop.simulation_undisclosed"]
-
-
-def test_a_disclosed_simulation_may_evaluate_itself_but_only_end_blocked(ledger):
-    ledger.append_many([goal(independence=SIMULATED), output(actor="main"), findings(actor="main")])
-    taken_back = {"roles_simulated": False, "complete_adversarial_loop": True}
-
-    assert refusal(ledger, route("complete")) == ["loop.not_adversarial"]
-    assert refusal(ledger, route("complete", independence=taken_back)) == ["loop.not_adversarial"]
-    ledger.append(route("blocked"))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,11 @@
 import pytest
 
 from evidence_ledger import Malformed
+from evidence_ledger.projections.policy.changes import EMPTY
 from support.loops import codes, event, findings, goal, output, refusal, route
+from support.memory import Memory
+from support.policy import made, ran, said, start
+from support.verdicts import warned
 
 FOUND = [goal(), output(), findings(blocking=["It leaks"]), route("continue")]
 
@@ -15,6 +19,10 @@ def executed(command, revision=None, exit_code=0):
 
 def evaluation(**more):
     return findings() | {"data": findings()["data"] | more}
+
+
+CHECKED = {"checks": {"tests": ["pytest"]}}
+LEAKS = {"blocking": ["Leaks"]}
 
 
 @pytest.mark.parametrize(
@@ -103,3 +111,117 @@ def test_a_dropped_finding_is_not_forgotten_a_round_later(ledger):
 def test_blocking_a_round_does_not_hide_a_dropped_finding(ledger):
     ledger.append_many([*FOUND, output(), route("blocked"), output(), findings(), route("complete")])
     assert codes(ledger.status("r").loop.warnings) == ["loop.finding_dropped"]
+
+
+@pytest.mark.parametrize("trees", ["aaa", "abc"])
+def test_three_rounds_with_one_tree_or_one_finding_are_a_stall(ledger, trees):
+    ledger.append(start())
+    for number, tree in enumerate(trees):
+        assert warned(ledger) == []
+        found = ["Leaks"] if trees == "abc" and not number else []
+        ledger.append_many([made(tree), said(blocking=found), route("continue")])
+
+    assert warned(ledger) == ["loop.stalled"]
+
+
+@pytest.mark.parametrize(
+    ("then", "is_dropped"),
+    [
+        pytest.param(
+            [route("continue"), made("a", summary="Other words")], True, id="the same code in other words"
+        ),
+        pytest.param([route("continue"), made("b")], False, id="other code"),
+        pytest.param([said(), route("continue"), made("a")], True, id="a clean second review hides nothing"),
+        pytest.param(
+            [route("continue"), made("a"), route("blocked"), made("a")],
+            True,
+            id="a blocked round hides nothing",
+        ),
+        pytest.param(
+            [route("continue"), made("b"), route("blocked"), made("b")],
+            False,
+            id="other code across a blocked round",
+        ),
+        pytest.param(
+            [route("continue"), made("b"), said(), route("continue"), made("b")],
+            False,
+            id="other code that was reviewed clean before",
+        ),
+    ],
+)
+def test_a_finding_that_vanishes_from_unchanged_code_is_a_warning(then, is_dropped):
+    memory = Memory(goal(), made("a"), said(important=["Slow"]), *then, said())
+    assert memory.warns() == memory.add(route("complete")).warns() == ["loop.finding_dropped"] * is_dropped
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        pytest.param("v1", None, id="only the first has one"),
+        pytest.param(None, "v1", id="only the second has one"),
+        pytest.param(None, None, id="neither has one"),
+    ],
+)
+def test_where_a_revision_is_missing_only_the_same_words_are_the_same_output(before, after):
+    memory = Memory(goal(), output(revision=before), said(**LEAKS), route("continue"))
+    memory.add(output(revision=after), said())
+    assert memory.warns() == (["loop.finding_dropped"] if before == after else [])
+
+
+def test_a_stall_is_counted_in_rounds_and_not_in_evaluations():
+    memory = Memory(start(review={"protected": ["x"]}), made("a", edits={"x": "a"}), said(), said(), said())
+    assert memory.add(made("b", edits={"x": "a"}), said()).warns() == []
+    assert memory.add(made("c", edits={"x": "a"}), said()).warns() == ["loop.stalled"]
+
+
+def test_a_warning_is_given_once():
+    assert Memory(goal(), output(actor=None), findings(actor=None)).warns() == ["loop.unattributed"]
+
+
+def test_a_round_is_compared_with_the_one_before_it_alone():
+    memory = Memory(goal(), made("a"), said(**LEAKS), route("continue"), made("b"), said(important=["Slow"]))
+    assert memory.add(route("continue"), made("b"), said(important=["Slow"])).warns() == []
+
+
+def test_an_artifact_that_is_not_there_is_a_warning_under_a_policy():
+    sent = made("a")
+    sent["data"]["git_change"]["missing"] = ["gone.py"]
+    assert Memory(start(), sent).warns() == ["loop.artifact_missing"]
+
+
+def test_a_dropped_finding_is_a_warning_only_where_no_policy_makes_it_stand():
+    rounds = [made("a"), said(**LEAKS), route("continue"), made("a"), said()]
+    assert (Memory(start(), *rounds).warns(), Memory(goal(), *rounds).warns()) == (
+        [],
+        ["loop.finding_dropped"],
+    )
+
+
+def test_an_output_that_changes_nothing_is_a_warning_under_a_policy():
+    sent = made("a", edits={})
+    sent["data"]["git_change"]["id"] = EMPTY
+    assert Memory(start(), sent).warns() == ["loop.nothing_changed"]
+
+
+@pytest.mark.parametrize(
+    ("first", "is_noted"),
+    [
+        pytest.param(goal(), True, id="no policy"),
+        pytest.param(start(), False, id="a policy"),
+    ],
+)
+def test_without_a_policy_what_one_would_refuse_or_warn_of_is_a_note(first, is_noted):
+    memory = Memory(goal("s"), made("a", "s"), said("s", **LEAKS), first, made("a"), ran("a", 1), ran("a"))
+    assert codes(memory.loop().notes) == ["loop.check_flaky", "loop.tree_contested"] * is_noted
+
+
+def test_only_a_runs_own_standing_findings_stall_it():
+    memory = Memory(start("s"), made("a", "s"), said("s", **LEAKS), start(), made("b"), said(**LEAKS))
+    assert memory.add(made("c"), said(resolved=["F1"]), made("d"), said()).warns() == []
+
+
+def test_a_policy_keeps_the_other_warnings_but_for_a_stray_command_under_its_checks_name():
+    kin = [made("a", actor={"id": "gen", "model": "gpt-5"}), said(actor={"id": "eval", "model": "gpt-5"})]
+    assert Memory(start(**CHECKED), *kin, ran("a", command=["true"]), ran("a")).warns() == [
+        "loop.same_family"
+    ]

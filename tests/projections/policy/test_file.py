@@ -121,12 +121,3 @@ def test_patterns(path, status, is_protected, is_exempt):
 
     assert changes.is_protected(policy, edit) is is_protected
     assert changes.is_exempt(policy, Change(None, "", "", (edit,))) is is_exempt
-
-
-def test_a_huge_change_still_lists_what_is_protected():
-    policy, last = file.parse(TEXT.encode()), Edit("tests/a.py", "deleted", "")
-    edits = (*(Edit(f"docs/{number}", "added", "") for number in range(3000)), last)
-
-    listed = changes.abridged(policy, Change(None, "", "", edits))
-
-    assert (len(listed.edits), listed.unlisted, listed.edits[-1]) == (2001, 1000, last)

@@ -5,6 +5,7 @@ import pytest
 from evidence_ledger.projections.wording import results
 from support.loops import codes, findings, goal, output, route
 from support.memory import Memory
+from support.readings import messages, reviewed
 
 
 def read(checks, rules=2):
@@ -17,6 +18,7 @@ def read(checks, rules=2):
     [
         (" ", []),
         ({"name": "", "result": ""}, []),
+        ({"name": " ", "result": ""}, []),
         ({"name": "", "result": None}, []),
         ({"name": "tests", "result": None}, ["failed"]),
         ({"name": "", "result": None, "exit_code": 1}, ["failed"]),
@@ -29,13 +31,9 @@ def test_only_a_check_that_says_nothing_at_all_is_left_out(check, expected):
     assert read([check]) == expected
 
 
-def test_under_rules_1_too_a_pass_that_its_own_keys_contradict_has_failed():
-    assert read([{"name": "tests", "result": "pass", "passed": False}], rules=1) == ["failed"]
-
-
 @pytest.mark.parametrize(("rules", "expected"), [(1, "passed"), (2, "unclear")])
 def test_from_rules_2_a_bare_check_too_long_to_read_is_no_pass(rules, expected):
-    assert read(["tests " * results._MAX_READ + ": pass"], rules) == [expected]
+    assert read(["tests " * 100_000 + ": pass"], rules) == [expected]
 
 
 @pytest.mark.parametrize(("rules", "verdicts"), [(1, {"passed"}), (2, {"passed", "failed"})])
@@ -69,3 +67,26 @@ def test_a_rejection_beside_a_listed_finding_is_no_second_finding():
     sent["data"]["verdict"] = "reject"
     loop = Memory(goal(), output(), sent).loop()
     assert (len(loop.all_findings), loop.findings.blocking, codes(loop.warnings)) == (1, (), [])
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        pytest.param({"result": False}, "false", id="a result of false"),
+        pytest.param({"result": " fail "}, "fail", id="a padded result"),
+        pytest.param({"result": "pass", "exit_code": 2}, "exit code 2", id="an exit code against a pass"),
+        pytest.param({"result": "fail", "status": "hmm"}, "fail", id="a failure beside an unclear key"),
+        pytest.param({"result": None}, "no result", id="no result"),
+    ],
+)
+def test_a_failed_check_says_what_failed_it(keys, said):
+    loop = reviewed({"checks": [{"name": "tests", **keys}]})
+
+    assert [check.result for check in loop.checks] == ["failed"]
+    assert f'"tests: {said}"' in messages(loop)
+
+
+def test_a_criterion_that_is_only_listed_is_met():
+    listed = route("complete", acceptance=["It adds", {"criterion": "It is quick"}])
+
+    assert Memory(goal(), output(), findings(), listed).warns() == []

@@ -7,6 +7,7 @@ import pytest
 
 from evidence_ledger.projections.wording import results
 from evidence_ledger.projections.wording.results import BUDGET, Results
+from support.readings import verdicts_of
 from support.samples import sample
 from support.wording import results_under, review
 
@@ -323,3 +324,17 @@ def test_results_that_the_budget_leaves_unread_count_as_failed(characters_read, 
     found = claimed([f"{n + 1} passed" for n in range(200)])
     assert (found[0], found[-1]) == ("passed", "failed")
     assert claimed(["pass", "12 passed"] * 200) == ["passed"] * 400
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        pytest.param("fa\u0301iled", "failed", id="an accent hides no failure"),
+        pytest.param("didn\u2019t pass", "failed", id="a curly apostrophe hides no denial"),
+        pytest.param("12 tests", "unclear", id="a count alone is no pass"),
+        pytest.param("ok, recovers from a crash", "unclear", id="a pass that names a crash"),
+        pytest.param("3 passed, handles timeout", "unclear", id="a count of passes that names a timeout"),
+    ],
+)
+def test_a_result_is_read_in_plain_letters_and_passes_only_without_doubt(text, verdict):
+    assert verdicts_of([text]) == [verdict]

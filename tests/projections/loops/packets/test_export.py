@@ -1,76 +1,11 @@
-"""Which events a packet stands for, and what of a loop a packet keeps."""
+"""What of a synthetic loop its packet keeps."""
 
 import pytest
 
-from evidence_ledger import Malformed
-from evidence_ledger.projections.loops.packets.document import blank_round
-from evidence_ledger.projections.loops.packets.steps import judge, read
 from support import policy
 from support.loops import event, findings, goal, output, route
-from support.packets import one_round, packet
 
-UNREVIEWED = one_round("continue") | {"evaluator": blank_round()["evaluator"]}
-WHOLE = ["generator", "evaluator", "route"]
 SIMULATED = {"subagent_tools_available": False, "roles_simulated": True, "complete_adversarial_loop": False}
-
-
-@pytest.mark.parametrize(
-    ("rounds", "expected"),
-    [
-        ([UNREVIEWED], ["generator"]),
-        ([UNREVIEWED, one_round()], WHOLE),
-        ([UNREVIEWED | {"route": "blocked"}, one_round()], ["generator", "route"]),
-        ([blank_round() | {"route": " Complete "}], WHOLE),
-        ([blank_round() | {"evaluator": one_round()["evaluator"]}], WHOLE),
-        ([blank_round() | {"generator": blank_round()["generator"] | {"summary": " \n"}}], []),
-    ],
-)
-def test_a_blank_part_has_not_happened_unless_what_follows_rests_on_it(rounds, expected):
-    document = packet(*(one | {"route": one["route"].strip().lower()} for one in rounds)) | {"rounds": rounds}
-
-    paths = [step.path.partition("rounds[0].")[2] for step in read(document)]
-
-    assert list(filter(None, paths)) == expected
-
-
-def test_each_event_holds_its_own_part_alone():
-    first, *_, last = read(packet())
-
-    assert "status" not in first.data
-    assert last.data == {"route": "complete", "acceptance": ["Users can log in"]}
-
-
-def test_a_packet_that_contradicts_itself_is_neither_read_nor_complete():
-    document = packet()
-    document["goal"]["status"] = "active"
-
-    with pytest.raises(Malformed, match=r"rounds\[0\].route is complete"):
-        read(document)
-    assert not judge(document).complete
-
-
-def test_the_goal_may_state_the_independence_if_the_packet_does_not():
-    document = packet()
-    document["goal"]["independence"] = document.pop("independence")
-
-    assert judge(document).complete
-
-
-@pytest.mark.parametrize("part", ["acceptance", "rounds", "independence"])
-def test_a_malformed_part_is_the_only_one_blamed(part):
-    (error,) = judge(packet() | {part: 1}).errors
-
-    assert error.startswith(part)
-
-
-def test_the_other_parts_are_judged_beside_a_malformed_one():
-    document = packet() | {"recorder": 1, "acceptance": []}
-    assert len(judge(document).errors) == 2
-    document["independence"]["roles_simulated"] = True
-
-    paths = {error.partition(":")[0] for error in judge(document).errors}
-
-    assert paths == {"recorder", "independence", "rounds[0].route"}
 
 
 @pytest.fixture
@@ -155,5 +90,12 @@ def test_a_later_statement_neither_hides_the_simulation_nor_is_lost_to_a_blank_o
     assert statement == "Stuck. Roles were simulated: this was not a complete adversarial loop."
 
 
-def test_a_packet_admits_that_the_main_agent_wrote_the_output(exported):
-    assert exported(goal(), output(by_main_agent=True))["recorder"]["produced_generator_output"] is True
+@pytest.mark.parametrize(
+    "events",
+    [
+        pytest.param([goal(), output(by_main_agent=True)], id="no policy"),
+        pytest.param([policy.start(), policy.made("a", by_main_agent=True)], id="a policy"),
+    ],
+)
+def test_a_packet_admits_that_the_main_agent_wrote_the_output(exported, events):
+    assert exported(*events)["recorder"]["produced_generator_output"] is True

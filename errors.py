@@ -100,6 +100,15 @@ def within(place: str) -> Iterator[None]:
 
 
 @contextmanager
+def cannot(action: str, kind: type[LedgerError] = UsageError) -> Iterator[None]:
+    """Reports a failure of the operating system inside the block, as "cannot `action`" and its cause."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"cannot {action}: {error.strerror}") from error
+
+
+@contextmanager
 def needs_extra(extra: str, feature: str) -> Iterator[None]:
     """Wraps the import of an optional part, so that its absence gives the install command."""
     try:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..errors import Unavailable, UsageError
+from ..errors import Unavailable, UsageError, cannot
 from ..report import page
 from . import exits, output, terminal
 from .audit import inputs, progress
@@ -96,13 +96,8 @@ def _is_page(target: Path) -> bool:
 
 
 def _save(target: Path, content: bytes) -> None:
-    try:
+    with cannot(f"write {target}"):
         target.parent.mkdir(parents=True, exist_ok=True)
         file = target.open("wb")
-    except OSError as error:
-        raise UsageError(f"cannot write {target}: {error.strerror}") from None
-    try:
-        with file:
-            file.write(content)
-    except OSError as error:
-        raise Unavailable(f"cannot write {target}: {error.strerror}") from None
+    with cannot(f"write {target}", Unavailable), file:
+        file.write(content)

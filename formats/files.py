@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from io import BufferedIOBase, TextIOWrapper
 from typing import Any, cast
 
-from ..errors import Malformed, Unavailable, UsageError, within
+from ..errors import Malformed, Unavailable, UsageError, cannot, within
 from . import strict_json
 from .strict_json import MAX_BYTES, MIB
 
@@ -32,10 +32,8 @@ def opened(path: StrPath) -> Iterator[BufferedIOBase]:
     if path == "-":
         yield cast(BufferedIOBase, sys.stdin.buffer)
         return
-    try:
+    with cannot(f"read {label(path)}"):
         stream = open(path, "rb")  # noqa: SIM115 (errors of the caller's block are not ours to rename)
-    except OSError as error:
-        raise UsageError(f"cannot read {label(path)}: {error.strerror}") from None
     with stream:
         yield stream
 
@@ -165,16 +163,11 @@ def new_file(path: str) -> Iterator[str]:
 
     if os.path.lexists(path):
         raise UsageError(f"{path} exists, and evidence is never overwritten. Name a new file.")
-    try:
+    with cannot(f"write {path}"):
         folder = tempfile.TemporaryDirectory(".partial", ".", os.path.dirname(path) or ".")
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
-    with folder:
-        try:
-            open(draft := os.path.join(folder.name, "draft"), "xb").close()
-            yield draft
-            with open(draft, "r+b") as file:
-                os.fsync(file.fileno())
-            os.replace(draft, path)
-        except OSError as error:
-            raise Unavailable(f"cannot write {path}: {error.strerror}") from error
+    with folder, cannot(f"write {path}", Unavailable):
+        open(draft := os.path.join(folder.name, "draft"), "xb").close()
+        yield draft
+        with open(draft, "r+b") as file:
+            os.fsync(file.fileno())
+        os.replace(draft, path)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-from ...errors import UsageError
+from ...errors import UsageError, cannot
 
 
 @contextmanager
@@ -19,10 +19,8 @@ def reserved(path: str | None) -> Iterator[Callable[[object], object]]:
     if path is None or path == "-":
         yield lambda _: None
         return
-    try:
+    with cannot(f"make the folder of {path}"):
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UsageError(f"cannot make the folder of {path}: {error.strerror}") from None
     try:
         file = open(path, "xb")  # noqa: SIM115 (errors of the caller's block are not ours to rename)
     except FileExistsError:

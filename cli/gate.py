@@ -2,12 +2,12 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ..errors import LedgerError, UsageError
 from ..observers.merge import gating
-from ..projections.gate.request import Part
 from . import exits, output
 from .gate_text import show
 from .options import json_option, open_session, run_option
@@ -34,21 +34,7 @@ _FORMS = click.Choice(["text", "markdown", "json"], case_sensitive=False)
 @click.option("--format", "form", type=_FORMS, help="Markdown suits a pull request. Default: text.")
 @json_option
 def gate(
-    run: str | None,
-    max_shadow: float | None,
-    min_conformance: int | None,
-    strict: bool,
-    only: Part | None,
-    worktree: bool,
-    policy: str | None,
-    base: str | None,
-    remote: str | None,
-    run_checks: bool,
-    setup: str | None,
-    allow: tuple[str, ...],
-    deny: tuple[str, ...],
-    form: str | None,
-    as_json: bool,
+    run: str | None, base: str | None, worktree: bool, form: str | None, as_json: bool, **options: Any
 ) -> None:
     """Exit 0 only when a run's claims are proven.
 
@@ -61,23 +47,8 @@ def gate(
     try:
         revision = _revision() if worktree else None
         session = open_session()
-        verdict = gating.gate(
-            session.clerk,
-            Path.cwd(),
-            run if base else session.to_read(run),
-            policy=policy,
-            base=base,
-            remote=remote,
-            run_checks=run_checks,
-            setup=setup,
-            allow=allow,
-            deny=deny,
-            max_shadow=max_shadow,
-            min_conformance=min_conformance,
-            strict=strict,
-            only=only,
-            revision=revision,
-        )
+        run = run if base else session.to_read(run)
+        verdict = gating.gate(session.clerk, Path.cwd(), run, base=base, revision=revision, **options)
     except LedgerError as error:
         if not as_json:
             _show_error(error, form)

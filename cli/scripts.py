@@ -1,22 +1,11 @@
-"""What the installed scripts call. It imports nothing, so that it can answer for a failure to load.
+"""What the installed scripts call. It imports nothing of ours, so that it can answer for a failure to load.
 
 Python would exit 1, which here is a verdict. Once a script has loaded, `exits.run` takes over.
 """
 
 import sys
+from functools import partial
 from importlib import import_module
-
-
-def evidence_ledger() -> None:
-    _start("main")
-
-
-def loop_evidence() -> None:
-    _start("loop_evidence")
-
-
-def shadow_score() -> None:
-    _start("shadow_score")
 
 
 def _start(module: str) -> None:
@@ -25,3 +14,8 @@ def _start(module: str) -> None:
     except Exception as error:  # too little memory, or a broken install
         print(f"error: cannot run, so no verdict was reached: {error!r:.300}", file=sys.stderr)
         sys.exit(4)
+
+
+evidence_ledger = partial(_start, "main")
+loop_evidence = partial(_start, "loop_evidence")
+shadow_score = partial(_start, "shadow_score")

@@ -41,10 +41,8 @@ def _last_message(text: str) -> dict[str, Any]:
 def _usage(envelope: dict[str, Any]) -> dict[str, Any] | None:
     counts = envelope["usage"] if isinstance(envelope.get("usage"), dict) else {}
     usage: dict[str, Any] = {}
-    for kind in (
-        "input_tokens",
-        "output_tokens",
-    ):  # tokens read from a cache, or written to it, are input too
+    # Tokens read from a cache, or written to it, are input too.
+    for kind in ("input_tokens", "output_tokens"):
         if tokens := [count for key, count in counts.items() if key.endswith(kind) and type(count) is int]:
             usage[kind] = sum(tokens)
     if isinstance(cost := envelope.get("total_cost_usd"), int | float):

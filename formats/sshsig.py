@@ -8,7 +8,7 @@ its application, its flags and counter, and the hash of that.
 
 import base64
 import hashlib
-from collections.abc import Callable
+from contextlib import suppress
 
 from ..errors import Malformed
 
@@ -79,11 +79,9 @@ def signer(armoured: str, message: bytes, namespace: str) -> str:
 
 def _unarmoured(armoured: str) -> bytes:
     text = armoured.strip()
-    try:
-        if text.startswith(_BEGIN) and text.endswith(_END):
+    if text.startswith(_BEGIN) and text.endswith(_END):
+        with suppress(ValueError):
             return base64.b64decode("".join(text[len(_BEGIN) : -len(_END)].split()), validate=True)
-    except ValueError:
-        pass
     raise Malformed("it is not what `ssh-keygen -Y sign` prints")
 
 
@@ -103,6 +101,9 @@ def _key_parts(blob: bytes) -> tuple[bytes, list[bytes], bytes | None]:
 
 
 def _verify(key: bytes, signature: _Wire, signed: bytes) -> None:
+    from cryptography.hazmat.primitives import hashes
+    from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils
+
     kind, parts, application = _key_parts(key)
     algorithm, value = signature.string(), signature.string()
     if algorithm not in (_RSA_HASHES if kind == b"ssh-rsa" else (kind,)):
@@ -111,36 +112,19 @@ def _verify(key: bytes, signature: _Wire, signed: bytes) -> None:
         flags_and_counter = signature.take(5)
         signed = hashlib.sha256(application).digest() + flags_and_counter + hashlib.sha256(signed).digest()
     signature.end()
-    check: Callable[[bytes, list[bytes], bytes, bytes], None]
-    check = _ed25519 if kind in _ED25519 else _ecdsa if kind in _CURVES else _rsa
-    check(algorithm, parts, value, signed)
-
-
-def _ed25519(_: bytes, parts: list[bytes], value: bytes, signed: bytes) -> None:
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
-    Ed25519PublicKey.from_public_bytes(parts[0]).verify(value, signed)
-
-
-def _ecdsa(algorithm: bytes, parts: list[bytes], value: bytes, signed: bytes) -> None:
-    from cryptography.hazmat.primitives import hashes
-    from cryptography.hazmat.primitives.asymmetric import ec, utils
-
-    curve, hash_name = _CURVES[algorithm]
-    wire = _Wire(value)
-    pair = utils.encode_dss_signature(int.from_bytes(wire.string()), int.from_bytes(wire.string()))
-    wire.end()
-    key = ec.EllipticCurvePublicKey.from_encoded_point(getattr(ec, curve)(), parts[1])
-    key.verify(pair, signed, ec.ECDSA(getattr(hashes, hash_name)()))
-
-
-def _rsa(algorithm: bytes, parts: list[bytes], value: bytes, signed: bytes) -> None:
-    from cryptography.hazmat.primitives import hashes
-    from cryptography.hazmat.primitives.asymmetric import padding, rsa
-
-    key = rsa.RSAPublicNumbers(int.from_bytes(parts[0]), int.from_bytes(parts[1])).public_key()
-    whole = value.rjust((key.key_size + 7) // 8, b"\0")  # some agents drop leading zeros
-    key.verify(whole, signed, padding.PKCS1v15(), getattr(hashes, _RSA_HASHES[algorithm])())
+    if kind in _ED25519:
+        ed25519.Ed25519PublicKey.from_public_bytes(parts[0]).verify(value, signed)
+    elif kind in _CURVES:
+        curve, hash_name = _CURVES[kind]
+        wire = _Wire(value)
+        pair = utils.encode_dss_signature(int.from_bytes(wire.string()), int.from_bytes(wire.string()))
+        wire.end()
+        point = ec.EllipticCurvePublicKey.from_encoded_point(getattr(ec, curve)(), parts[1])
+        point.verify(pair, signed, ec.ECDSA(getattr(hashes, hash_name)()))
+    else:
+        public = rsa.RSAPublicNumbers(int.from_bytes(parts[0]), int.from_bytes(parts[1])).public_key()
+        whole = value.rjust((public.key_size + 7) // 8, b"\0")  # some agents drop leading zeros
+        public.verify(whole, signed, padding.PKCS1v15(), getattr(hashes, _RSA_HASHES[algorithm])())
 
 
 def _fingerprint(blob: bytes) -> str:

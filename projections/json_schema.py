@@ -35,10 +35,7 @@ def event_schema(event_type: str) -> dict[str, Any]:
     return {"$schema": _DIALECT, **model.model_json_schema()}
 
 
-def as_file(schema: dict[str, Any]) -> str:
-    return json.dumps(schema, indent=2, ensure_ascii=False) + "\n"
-
-
 if __name__ == "__main__":
     for name in (*engine.TYPES, policy.FILE):
-        Path(sys.argv[1], f"{name}.json").write_text(as_file(schema_of(name)), encoding="utf-8")
+        text = json.dumps(schema_of(name), indent=2, ensure_ascii=False)
+        Path(sys.argv[1], f"{name}.json").write_text(f"{text}\n", encoding="utf-8")

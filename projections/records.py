@@ -1,6 +1,7 @@
 """What the rules work with: an event as recorded, and small immutable records read and written by key."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import msgspec
@@ -58,6 +59,7 @@ R = TypeVar("R", bound=Record)
 Cell = str | int | float | bool | None
 
 
+@dataclass(eq=False, repr=False)
 class Table(Generic[R]):
     """Where one kind of record is kept: a key, columns for analysts, and the record itself as `state`.
 
@@ -70,25 +72,14 @@ class Table(Generic[R]):
     past takes a whole replay.
     """
 
-    def __init__(
-        self,
-        name: str,
-        key: str,
-        record: type[R],
-        columns: Mapping[str, type[str | int | float | bool]] | None = None,
-        cells: Callable[[R], tuple[Cell, ...]] = lambda _: (),
-        indexes: tuple[str, ...] = (),
-        binding: bool = False,
-        writers: "Callable[[History, str], Iterable[str] | None] | None" = None,
-    ) -> None:
-        self.name = name
-        self.key = key
-        self.record = record
-        self.columns = dict(columns or {})
-        self.cells = cells
-        self.indexes = indexes
-        self.binding = binding
-        self.writers = writers
+    name: str
+    key: str
+    record: type[R]
+    columns: Mapping[str, type[str | int | float | bool]] = field(default_factory=dict)
+    cells: Callable[[R], tuple[Cell, ...]] = lambda _: ()
+    indexes: tuple[str, ...] = ()
+    binding: bool = False
+    writers: "Callable[[History, str], Iterable[str] | None] | None" = None
 
 
 class View(Protocol):

@@ -70,9 +70,8 @@ class Changes:
             return
         if isinstance(settings, tomlkit.TOMLDocument):
             written = tomlkit.dumps(settings)
-            if (
-                tomlkit.parse(written).unwrap() != settings.unwrap()
-            ):  # a table after a dotted key takes in the keys below it
+            # A table after a dotted key takes in the keys below it.
+            if tomlkit.parse(written).unwrap() != settings.unwrap():
                 raise Malformed(f"{name}: cannot be added to as it is. Write its dotted keys as [tables].")
             self._put(name, written)
         else:

@@ -84,13 +84,11 @@ def run_trial(
         seals.place(seal, tree, into)
         files = [path.relative_to(tree).as_posix() for path in seals.entries(tree)]
         launch = Launch(how.command, how.reports)
-        namesakes = (
-            {}
-            if how.runner or changed != {}
-            else _own_tests(tree, set(files) - {(into / path).as_posix() for path in seal.hashes})
-        )
+        namesakes: Sources = {}
         if how.runner:
             launch = how.runner.launch(Stage(how.root, tree, tree / into, list(seal.hashes), sources))
+        elif changed == {}:
+            namesakes = _own_tests(tree, set(files) - {(into / path).as_posix() for path in seal.hashes})
         for path in seal.hashes if changed is None else changed:
             (tree / into / path).unlink()
             if changed:
@@ -107,17 +105,8 @@ def run_trial(
         )
     places = {str(tree / into): str(seal.folder), str(tree): str(how.root)}
     cases = tuple(_relocated(case, places, f"{tree}{os.sep}") for case in report.cases)
-    return SuiteTrial(
-        TestReport(cases, report.not_executed),
-        unreadable,
-        code,
-        into,
-        files,
-        namesakes,
-        set_aside,
-        was_committed,
-        rewritten,
-    )
+    report = TestReport(cases, report.not_executed)
+    return SuiteTrial(report, unreadable, code, into, files, namesakes, set_aside, was_committed, rewritten)
 
 
 def _own_tests(tree: Path, paths: set[str]) -> Sources:

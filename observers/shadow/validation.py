@@ -100,7 +100,7 @@ def _unexplained(code: int | None, cases: Sequence[Case], own: dict[str, Case], 
 
 
 def _set_aside(own: dict[str, Case], authorship: Authorship, into: Path) -> str | None:
-    """LoopContext a test aside must never lower the score, whatever the command's exit code."""
+    """Setting a test aside must never lower the score, whatever the command's exit code."""
     for name, case in own.items():
         if case.status != "passed" and (case.status != "skipped" or authorship.may_be_sealed(name)):
             return (

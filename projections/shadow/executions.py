@@ -54,15 +54,12 @@ def _suites(listed: tuple[tuple[str, Names | None], ...], rules: int) -> Suites:
 
 def executed(view: View, shadow: Shadow, event: Recorded[TestsExecuted]) -> Generator[Write, None, Shadow]:
     run, data, suites = event.run, event.data, suites_of(view, event, shadow)
-    parts = [
-        ExecutionResults(
-            tuple(tally.result_of(test, suites.home(test.suite, test.name) or "") for test in data.sealed),
-            None if data.open is None else tally.unsealed(data.open),
-        )
-    ]
+    sealed = tuple(tally.result_of(test, suites.home(test.suite, test.name) or "") for test in data.sealed)
+    sent = ExecutionResults(sealed, None if data.open is None else tally.unsealed(data.open))
     if data.part and data.part.number < data.part.of:
-        yield RESULTS, part_key(run, data.part.number), parts[0]
+        yield RESULTS, part_key(run, data.part.number), sent
         return replace(shadow, parts=data.part.number)
+    parts = [sent]
     for number in reversed(range(1, data.part.of if data.part else 0)):
         parts.insert(0, view.get(RESULTS, part_key(run, number)) or _NONE)
         yield RESULTS, part_key(run, number), _NONE

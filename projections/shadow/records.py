@@ -9,26 +9,16 @@ from .verdict import judge, standing_report
 
 
 def _cells(shadow: Shadow) -> tuple[Cell, ...]:
+    """Most columns are the verdict's field of the same name."""
     verdict, report = judge(shadow), standing_report(shadow)
     implementer = report.implementer if report else shadow.implementer or Player(None, ())
-    return (
-        verdict.shadow_score,
-        verdict.level,
-        verdict.advisory,
-        ",".join(dict.fromkeys(reason.code for reason in verdict.advisory_reasons)) or None,
-        verdict.stale,
-        verdict.independence,
-        verdict.conformance_level,
-        verdict.initial_shadow_score,
-        verdict.cycles_completed,
-        verdict.hardening_velocity,
-        verdict.spec_ambiguity,
-        verdict.tests,
-        verdict.failed,
-        verdict.observed,
-        implementer.model,
-        ",".join(implementer.families) or None,
-        shadow.latest.revision if shadow.latest else None,
+    worked_out = {
+        "advisory_reasons": ",".join(dict.fromkeys(why.code for why in verdict.advisory_reasons)) or None,
+        "implementer_model": implementer.model,
+        "implementer_families": ",".join(implementer.families) or None,
+    }
+    return tuple(
+        worked_out[name] if name in worked_out else getattr(verdict, name) for name in SHADOW_SCORES.columns
     )
 
 
@@ -38,7 +28,7 @@ def _writers(now: History, key: str) -> list[str]:
     return list((now.get(NAMES, key) or Names()).names) if kind == "runs" else [name]
 
 
-SHADOW_SCORES = Table(
+SHADOW_SCORES: Table[Shadow] = Table(
     "shadow_scores",
     "run",
     Shadow,

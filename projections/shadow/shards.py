@@ -14,7 +14,7 @@ from ..records import View, Write, compound_key
 from . import tally
 from .records import RESULTS, SHARDS, revision_key, scored_key, shard_key
 from .state import CaseResult, Counts, ExecutionResults, Shadow, Shard, Shards
-from .tally import MISSING, Suites
+from .tally import MISSING, ResultsByTest, Suites
 
 _NONE = ExecutionResults()
 
@@ -98,10 +98,7 @@ def _as_shard(
     absent = tuple(suite for suite in so_far.absent if suite in unreported)
     if bool(absent) != bool(so_far.absent) or any(result.suite in absent for result in own):
         return None
-    keys = {
-        compound_key(result.suite, suites.counts_as(result) or result.name): True
-        for result in reported.values()
-    }
+    keys = _counted_keys(suites, reported)
     first, *later = list(_stored(view, sent.run, so_far)) or [_index(view, sent.run, shadow, suites)]
     if not all(shard.reported.keys().isdisjoint(keys.keys()) for shard in (first, *later)):
         return None
@@ -123,15 +120,16 @@ def _index(view: View, run: str, shadow: Shadow, suites: Suites) -> Shard:
     """Stands for the whole execution that the shards follow."""
     assert shadow.shards is not None
     reported = (view.get(RESULTS, revision_key(run, shadow.shards.revision)) or _NONE).sealed
-    taken = {
-        compound_key(r.suite, suites.counts_as(r) or r.name): True for r in suites.worst(reported).values()
-    }
+    taken = _counted_keys(suites, suites.worst(reported))
     missing: dict[str, bool] = {}
     for result in latest_results(view, run, shadow).sealed:
-        (missing if result.status == MISSING and not result.cases else taken)[
-            compound_key(result.suite, result.name)
-        ] = True
+        is_missing = result.status == MISSING and not result.cases
+        (missing if is_missing else taken)[compound_key(result.suite, result.name)] = True
     return Shard(taken, missing)
+
+
+def _counted_keys(suites: Suites, reported: ResultsByTest) -> dict[str, bool]:
+    return {compound_key(r.suite, suites.counts_as(r) or r.name): True for r in reported.values()}
 
 
 def _settled(view: View, run: str, shadow: Shadow) -> Iterator[tuple[str, ExecutionResults]]:
@@ -139,10 +137,7 @@ def _settled(view: View, run: str, shadow: Shadow) -> Iterator[tuple[str, Execut
     if shadow.latest and shadow.shards and (shards := list(_stored(view, run, shadow.shards))):
         key = revision_key(run, shadow.shards.revision)
         whole = view.get(RESULTS, key) or _NONE
-        results: tuple[CaseResult, ...] = (
-            *whole.sealed,
-            *(result for shard in shards for result in shard.results),
-        )
+        results = (*whole.sealed, *(result for shard in shards for result in shard.results))
         yield key, ExecutionResults(results, _open(whole, shards), shadow.shards.claimed)
         yield scored_key(run, ran=shadow.latest.ran), latest_results(view, run, shadow)
 

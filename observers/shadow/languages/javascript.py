@@ -48,11 +48,7 @@ class _Call(NamedTuple):
 def files(sources: Sources) -> list[str]:
     """Those with tests, but for the ones that another imports."""
     scripts = {path: text for path, text in sources.items() if path.endswith(SUFFIXES)}
-    imported = {
-        posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-        for path, text in scripts.items()
-        for target in _IMPORTED.findall(text)
-    }
+    imported = {_beside(path, target) for path, text in scripts.items() for target in _IMPORTED.findall(text)}
     return [
         path
         for path, text in scripts.items()
@@ -109,15 +105,11 @@ def _calls(text: str) -> Iterator[_Call]:
         opener = opening.end() - 1
         first, *rest = outline.split(opener + 1, closer := outline.closer(opener), ",")
         title = _title(text, outline, first, is_table=table is not None)
-        if (
-            title != ANY_TEXT
-            or modifiers
-            or (rest and re.search(r"=>|\bfunction\b", code[rest[0][0] : closer]))
-        ):
+        has_body = rest and re.search(r"=>|\bfunction\b", code[rest[0][0] : closer])
+        if title != ANY_TEXT or modifiers or has_body:
             is_group = callee[1] in ("describe", "suite", "context") or "describe" in modifiers
-            yield _Call(
-                is_group, title, opener, closer, not modifiers.isdisjoint(("failing", "fails")), table
-            )
+            is_inverted = not modifiers.isdisjoint(("failing", "fails"))
+            yield _Call(is_group, title, opener, closer, is_inverted, table)
 
 
 def _arguments(outline: Outline, position: int) -> tuple[int, int]:
@@ -152,7 +144,7 @@ def _helpers(path: str, sources: Sources) -> Iterator[str]:
     """Not one that the file names twice, as to mock it, nor one that TypeScript may need only for types."""
     code = _outline(text := sources[path]).code
     for found in _AT_THE_TOP.finditer(text):
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), found[2]))
+        target = _beside(path, found[2])
         stems = (target.removesuffix(".js"), f"{target}/index")
         fitting = {target, *(stem + suffix for stem in stems for suffix in SUFFIXES)} & sources.keys()
         taken = "|".join(re.findall(r"\b(?!type\b|as\b)\w+", found[1]))
@@ -171,18 +163,13 @@ def _completed(file: Altered) -> str:
 
     def compared(found: re.Match[str]) -> str:
         named = found["required"] or found["imported"]
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), named[1:-1]))
+        target = _beside(file.path, named[1:-1])
         fitting = {target, *(target + suffix for suffix in (".json", *SUFFIXES))} & file.suite.keys()
         is_code = code.startswith(found[0][:6], found.start())
         is_mocked = re.search(rf"(?i)mock\w*\(\s*.{re.escape(named[1:-1])}", file.text)
         is_typed = re.search(r"\bimport \w+ = $", code[max(0, found.start() - 200) : found.start()])
-        if (
-            is_typed
-            or len(fitting) != 1
-            or not (path := fitting.pop()).endswith(".json")
-            or not is_code
-            or is_mocked
-        ):
+        path = fitting.pop() if len(fitting) == 1 else ""
+        if is_typed or is_mocked or not (is_code and path.endswith(".json")):
             return found[0]
         data[path], check = file.suite[path], f"mockData__({json.dumps(path)}, "
         if found["required"]:  # perhaps in a test, which now fails before it gets there
@@ -193,6 +180,10 @@ def _completed(file: Altered) -> str:
 
     text = _LOADED.sub(compared, file.text)
     return completed(file._replace(text="\n".join((text, *at_the_end))), data)
+
+
+def _beside(path: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
 
 
 def _outline(text: str) -> Outline:

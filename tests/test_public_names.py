@@ -16,7 +16,7 @@ def test_every_public_name_loads_and_no_other():
     loaded = {name: getattr(evidence_ledger, name).__name__ for name in evidence_ledger.__all__}
 
     assert list(loaded) == list(loaded.values())
-    assert sorted(" ".join(evidence_ledger._HOMES.values()).split()) == sorted(loaded)
+    assert dir(evidence_ledger) == sorted(loaded)
     with pytest.raises(AttributeError):
         _ = evidence_ledger.Draft
 

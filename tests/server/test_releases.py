@@ -4,6 +4,7 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.metadata import version
 
 import httpx
 import pytest
@@ -48,7 +49,7 @@ def ask(service, path, headers):
 
 
 def test_the_service_names_its_release(service):
-    assert service.http.get("/v1/health").headers[HEADER] == RELEASE
+    assert service.http.get("/v1/health").headers[HEADER] == RELEASE == version("evidence-ledger")
 
 
 @pytest.mark.parametrize("path", ["/v1/client/latest-run", "/v1/client/long-gone?run=r"])

@@ -18,7 +18,7 @@ from measure import SCRIPT, interleaved, show
 
 from evidence_ledger import Ledger, generate_key
 from evidence_ledger.ledger.audit.sign import signer_in
-from evidence_ledger.observers.git.refs import Filed
+from evidence_ledger.observers.git.refs import FiledRef
 from evidence_ledger.projections.policy.changes import Change
 
 _ENVIRONMENT = {
@@ -95,7 +95,7 @@ class _Project:
         _git(self.remote, "fast-import", f"--export-marks={marks}", stdin="".join(script))
         signer, updates = signer_in(self._key), []
         for commit in marks.read_text().split()[1::2]:
-            filed = Filed.signed(
+            filed = FiledRef.signed(
                 Change(commit, commit, sha256(commit.encode()).hexdigest()), "", commit, signer
             )
             updates.append(f"create {filed.ref} {commit}\n")

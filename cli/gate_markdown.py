@@ -14,7 +14,7 @@ from .loops.view import counts_of, fate_of, source_of
 from .markdown import inert
 from .shadow.view import control_in_words
 
-Row = Sequence[str]
+MarkdownRow = Sequence[str]
 _POLICIES = {
     "none": "none, so the run chose its own checks",
     "run": "the one that the run recorded",
@@ -82,7 +82,7 @@ def _facts(verdict: Gate, revision: str | None, base: str | None) -> Iterator[tu
         yield "Signed by", _text("+".join(verdict.attestation.signer.split("+")[:2]))
 
 
-def _checks(checks: Sequence[CheckStatus]) -> Iterator[Row]:
+def _checks(checks: Sequence[CheckStatus]) -> Iterator[MarkdownRow]:
     for check in sorted(checks, key=lambda check: (not check.required, check.source != "observed")):
         name = _text(check.name) + (" (required)" if check.required else "")
         yield (
@@ -94,7 +94,7 @@ def _checks(checks: Sequence[CheckStatus]) -> Iterator[Row]:
         )
 
 
-def _roles(loop: LoopStatus) -> Iterator[Row]:
+def _roles(loop: LoopStatus) -> Iterator[MarkdownRow]:
     for role, one in (("Generator", loop.generator), *(("Evaluator", each) for each in loop.evaluators)):
         if one:
             source = ("observed" if one.observed else "claimed") + (", stale" if one.stale else "")
@@ -107,7 +107,7 @@ def _roles(loop: LoopStatus) -> Iterator[Row]:
             )
 
 
-def _findings(loop: LoopStatus) -> Iterator[Row]:
+def _findings(loop: LoopStatus) -> Iterator[MarkdownRow]:
     """Those that a fix settled come last, since the others went away on someone's say-so."""
     for each in sorted(loop.all_findings, key=lambda each: (each.fate == "fixed", each.fate != "standing")):
         by = (each.raised_by.actor or "unnamed") if each.raised_by else "the ledger"
@@ -142,12 +142,12 @@ def _list(title: str, items: list[str]) -> list[str]:
     return [f"### {title}", "", *(f"- {item}" for item in items[:_MAX_ITEMS]), *_rest(items)] if items else []
 
 
-def _titled(title: str, heads: Row, rows: Iterable[Row]) -> list[str]:
+def _titled(title: str, heads: MarkdownRow, rows: Iterable[MarkdownRow]) -> list[str]:
     table = _table(heads, list(rows))
     return [f"### {title}", "", *table] if table else []
 
 
-def _table(heads: Row, rows: Sequence[Row]) -> list[str]:
+def _table(heads: MarkdownRow, rows: Sequence[MarkdownRow]) -> list[str]:
     lines = (heads, ["---"] * len(heads), *rows[:_MAX_ITEMS])
     return [*(f"| {' | '.join(cells)} |" for cells in lines), *_rest(rows)] if rows else []
 

@@ -664,11 +664,11 @@ class Ledger:
         Raises Tampered, or Refused for a redaction or an authority that you have not accepted.
         """
         from .audit import verify
-        from .audit.trust import Trust
+        from .audit.trust import AuditTrust
 
         return verify.verify(
             self._clerk.backend,
-            Trust.of(checkpoint, key, tsa_certs, accept_redactions, earlier, whole),
+            AuditTrust.of(checkpoint, key, tsa_certs, accept_redactions, earlier, whole),
             progress,
             attestation,
         )
@@ -687,9 +687,9 @@ class Ledger:
     ) -> public.Verification:
         """As `verify`; then decides every event again, and compares the stored verdicts or rebuilds them."""
         from .audit import replay
-        from .audit.trust import Trust
+        from .audit.trust import AuditTrust
 
-        trust = Trust.of(checkpoint, key, tsa_certs, accept_redactions, earlier, whole)
+        trust = AuditTrust.of(checkpoint, key, tsa_certs, accept_redactions, earlier, whole)
         if rebuild:
             return replay.rebuild(self._clerk.local("a rebuild"), trust, progress)
         return replay.replay(self._clerk.backend, trust, progress)

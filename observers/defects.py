@@ -20,7 +20,7 @@ _MOST_FOLLOWERS = 300
 
 
 @dataclass(frozen=True, slots=True)
-class TracedDefect:
+class DefectRecorded:
     run: str
     commit: str
     kind: str
@@ -32,7 +32,7 @@ class TracedDefect:
 class TracedDefects:
     """What was `recorded` now, how many were `known` already, and why each of the others was `skipped`."""
 
-    recorded: tuple[TracedDefect, ...]
+    recorded: tuple[DefectRecorded, ...]
     known: int
     skipped: tuple[Reason, ...]
 
@@ -107,8 +107,8 @@ def _event(run: str, one: Blame) -> dict[str, Any]:
     return {"type": "defect.traced", "run": run, "data": data}
 
 
-def _traced(event: dict[str, Any]) -> TracedDefect:
+def _traced(event: dict[str, Any]) -> DefectRecorded:
     data = event["data"]
-    return TracedDefect(
+    return DefectRecorded(
         event["run"], data["commit"], data["kind"], data["culprit"], len(data["reverted_by"]) % 2 == 1
     )

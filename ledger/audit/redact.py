@@ -29,7 +29,7 @@ from ..write.draft import own_draft
 from .checks.audit import Audit
 from .checks.divergence import Divergence, difference, follow_redaction, would_change
 from .results import Progress, Redacted
-from .trust import Trust
+from .trust import AuditTrust
 
 
 def redact(
@@ -129,7 +129,7 @@ class _Redacting:
 
     def _replayed(self, changes: dict[int, _Change]) -> Divergence:
         """The log is verified too: a redaction must not come to vouch for data that was tampered with."""
-        with Audit(Trust(), self._appender.head.seq, self._progress) as audit:
+        with Audit(AuditTrust(), self._appender.head.seq, self._progress) as audit:
             redacted = {seq: change.entry for seq, change in changes.items()}
             return follow_redaction(audit.checked(self._log.entries()), redacted)
 

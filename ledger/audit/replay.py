@@ -10,11 +10,11 @@ from ..local import LocalBackend
 from . import export
 from .checks.audit import Audit
 from .results import Progress, Verification
-from .trust import Texts, Trust
+from .trust import AuditTrust, Texts
 from .verify import log_of, size_hint
 
 
-def replay(backend: Backend, trust: Trust, progress: Progress | None) -> Verification:
+def replay(backend: Backend, trust: AuditTrust, progress: Progress | None) -> Verification:
     with log_of(backend) as log, Audit(trust, log.total, progress) as audit:
         replayed = audit.replay(log.entries)
         if log.snapshot:
@@ -23,7 +23,7 @@ def replay(backend: Backend, trust: Trust, progress: Progress | None) -> Verific
         return audit.conclude()
 
 
-def rebuild(backend: LocalBackend, trust: Trust, progress: Progress | None) -> Verification:
+def rebuild(backend: LocalBackend, trust: AuditTrust, progress: Progress | None) -> Verification:
     """One transaction, which commits only if the whole audit passes. Other writers wait for it."""
     with backend.store.read():  # a rebuild creates no ledger
         pass
@@ -50,7 +50,7 @@ def replay_export(
     progress: Progress | None = None,
 ) -> Verification:
     """As `Ledger.replay`, on the file that `export` wrote. It has no stored verdicts to compare."""
-    trust = Trust.of(checkpoint, key, tsa_certs, accept_redactions, earlier, whole)
+    trust = AuditTrust.of(checkpoint, key, tsa_certs, accept_redactions, earlier, whole)
     with files.opened(path) as stream, within(files.label(path)), Audit(trust, None, progress) as audit:
         audit.replay(export.read(stream))
         return audit.conclude()

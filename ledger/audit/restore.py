@@ -12,7 +12,7 @@ from . import export
 from .checks.audit import Audit
 from .checks.verdicts import all_columns
 from .results import Progress, Verification
-from .trust import Trust
+from .trust import AuditTrust
 
 
 def restore(backend: LocalBackend, path: StrPath, progress: Progress | None) -> Verification:
@@ -23,7 +23,7 @@ def restore(backend: LocalBackend, path: StrPath, progress: Progress | None) -> 
         files.opened(path) as given,
         files.rereadable(given) as stream,
         within(files.label(path)),
-        Audit(Trust(), None, progress) as audit,
+        Audit(AuditTrust(), None, progress) as audit,
     ):
         replayed = audit.replay(export.read(stream))
         audit.show(
@@ -31,7 +31,7 @@ def restore(backend: LocalBackend, path: StrPath, progress: Progress | None) -> 
         )
         verification = audit.conclude()
         stream.seek(0)
-        with backend.store.write() as ledger, Audit(Trust(), verification.entries, progress) as again:
+        with backend.store.write() as ledger, Audit(AuditTrust(), verification.entries, progress) as again:
             _check_empty(ledger, backend.location)
             backend.writer.forget()
             ledger.reset_projections()

@@ -21,7 +21,7 @@ from ..tlog.note import Signer
 from .checks.audit import Audit
 from .results import Progress
 from .tree import LAST_CHECKPOINT, TREE, Tree
-from .trust import Trust
+from .trust import AuditTrust
 from .verify import log_of
 
 _LAST = ".checkpoint"
@@ -74,7 +74,7 @@ def sign(backend: Backend, key_file: StrPath, progress: Progress | None) -> tupl
 def verified(
     backend: Backend, last: Checkpoint | None, progress: Progress | None, last_file: Path | None = None
 ) -> Seen:
-    with log_of(backend) as log, Audit(Trust(), log.total, progress) as audit:
+    with log_of(backend) as log, Audit(AuditTrust(), log.total, progress) as audit:
         audit.verify(log.entries)
         size = audit.chain.size
         roots = audit.roots(size, last.size if last else 0)

@@ -22,7 +22,7 @@ Texts = str | Iterable[str] | None
 
 
 @dataclass(frozen=True, slots=True)
-class Trust:
+class AuditTrust:
     checkpoints: "tuple[Checkpoint, ...]" = ()
     authorities: "tuple[list[Certificate], ...]" = ()
     accepted_redactions: frozenset[int] = frozenset()
@@ -40,7 +40,7 @@ class Trust:
         accept_redactions: Iterable[int],
         earlier: StrPath | None = None,
         whole: bool = False,
-    ) -> "Trust":
+    ) -> "AuditTrust":
         notes, keys = _each(checkpoint), _each(key)
         if bool(notes) != bool(keys):
             raise UsageError("a checkpoint and its verifier key go together: give both, or neither")

@@ -15,7 +15,7 @@ from ..stores.base import Snapshot
 from . import export
 from .checks.audit import Audit
 from .results import Progress, Verification
-from .trust import Texts, Trust
+from .trust import AuditTrust, Texts
 
 
 class Log(NamedTuple):
@@ -44,7 +44,7 @@ def size_hint(snapshot: Snapshot) -> int | None:
 
 
 def verify(
-    backend: Backend, trust: Trust, progress: Progress | None, attestation: StrPath | None = None
+    backend: Backend, trust: AuditTrust, progress: Progress | None, attestation: StrPath | None = None
 ) -> Verification:
     check = _check(attestation)
     with log_of(backend) as log, Audit(trust, log.total, progress) as audit:
@@ -65,7 +65,7 @@ def verify_export(
     progress: Progress | None = None,
 ) -> Verification:
     """As `Ledger.verify`, on the file that `export` wrote."""
-    trust = Trust.of(checkpoint, key, tsa_certs, accept_redactions, earlier, whole)
+    trust = AuditTrust.of(checkpoint, key, tsa_certs, accept_redactions, earlier, whole)
     check = _check(attestation)
     with files.opened(path) as stream, within(files.label(path)), Audit(trust, None, progress) as audit:
         check(audit, export.read(stream))

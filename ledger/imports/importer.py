@@ -13,7 +13,7 @@ from ..clerk import Clerk
 from ..entry import Receipt
 from ..reads import runs
 from . import packets, plans, shadow
-from .source import Found, Source, Target
+from .source import Found, SourceFile, Target
 
 _FORMATS = (plans.recognise, shadow.recognise, packets.recognise)
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".xml"}
@@ -78,7 +78,7 @@ def _files(paths: Iterable[str]) -> Iterator[tuple[str, bool]]:
 def _recognise(path: str) -> Found | None:
     if os.path.isdir(path):
         raise UsageError("the folder holds no .json, .jsonl or .xml file")
-    source = Source(path, files.read_bytes(path, _MAX_REPORT))
+    source = SourceFile(path, files.read_bytes(path, _MAX_REPORT))
     if len(source.content) > MAX_BYTES:  # only a test report may be this large
         if found := shadow.recognise(source):
             return found

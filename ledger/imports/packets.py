@@ -6,12 +6,12 @@ from typing import Any
 from ...errors import NotFound, Reason, Refused
 from ...projections.loops.packets import steps as packets
 from ..reads import runs
-from .source import Found, Source, Target, fingerprint, run_name
+from .source import Found, SourceFile, Target, fingerprint, run_name
 
 _REWRITTEN = "since the last import into this run. Evidence only grows: add a round, or use a new run."
 
 
-def recognise(source: Source) -> Found | None:
+def recognise(source: SourceFile) -> Found | None:
     document = source.json
     if not isinstance(document, dict) or not ("rounds" in document or "goal" in document):
         return None

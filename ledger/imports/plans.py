@@ -13,7 +13,7 @@ from ...projections.plans.documents import AdaptivePlan, VerificationResult
 from ...projections.plans.events import OutcomeObserved
 from ...projections.plans.outcome_documents import read_outcome
 from ...schemas.base import validate
-from .source import Found, Source, Target
+from .source import Found, SourceFile, Target
 
 _PLANS, _RESULTS, _OUTCOMES = 10, 11, 12
 _AN_INPUT = "it is an input of a plan. `plan freeze` takes it."
@@ -27,7 +27,7 @@ _COMPANIONS = (
 )
 
 
-def recognise(source: Source) -> Found | None:
+def recognise(source: SourceFile) -> Found | None:
     document = source.json
     if not isinstance(document, dict):
         return None

@@ -16,7 +16,7 @@ from ...projections.shadow.readers.cases import TestReport
 from ...projections.shadow.report_document import ShadowReport, is_report
 from ...projections.shadow.splitting import as_events, in_parts
 from ...schemas.base import validate
-from .source import Found, Source, Target, fingerprint
+from .source import Found, SourceFile, Target, fingerprint
 
 _OPEN = {"open", "public", "visible", "unsealed", "opentests", "openresults"}
 _SEALED = {"sealed", "hidden", "holdout"}
@@ -27,7 +27,7 @@ _OPEN_NOTE = (
 )
 
 
-def recognise(source: Source) -> Found | None:
+def recognise(source: SourceFile) -> Found | None:
     document = source.json
     if is_report(document):
         validate(ShadowReport, document)
@@ -39,7 +39,7 @@ def recognise(source: Source) -> Found | None:
     return Found("sealed-test results", partial(_load_results, report, Path(source.path)))
 
 
-def _test_report(source: Source) -> TestReport | None:
+def _test_report(source: SourceFile) -> TestReport | None:
     if isinstance(source.json, dict) and "Action" not in source.json:  # a stream may have one line
         is_packet = "goal" in source.json or "rounds" in source.json  # which may keep tests of its own
         return None if is_packet else documents.read(source.json)

@@ -13,7 +13,7 @@ from ..backend import Backend
 from ..entry import Receipt
 
 
-class Source:
+class SourceFile:
     """One file. `path` is `-` for standard input."""
 
     def __init__(self, path: str, content: bytes) -> None:

@@ -21,7 +21,7 @@ _LENGTH = 16
 _ATTESTATION = re.compile(f"((?:[0-9a-f]{{{_LENGTH}}}-){{4}}[0-9a-f]{{8}})-([a-z2-7]{{102}}[aiqy])")
 
 
-class Filed(NamedTuple):
+class FiledRef(NamedTuple):
     """What a ref says of itself."""
 
     tree: str
@@ -33,13 +33,13 @@ class Filed(NamedTuple):
     commit: str
 
     @classmethod
-    def parse(cls, name: str, commit: str) -> "Filed | None":
+    def parse(cls, name: str, commit: str) -> "FiledRef | None":
         if found := _ATTESTATION.fullmatch(name):
             return cls._make((*found[1].split("-"), found[2], commit))
         return None
 
     @classmethod
-    def signed(cls, change: Change, state: str, commit: str, signer: Signer) -> "Filed":
+    def signed(cls, change: Change, state: str, commit: str, signer: Signer) -> "FiledRef":
         filed = cls(*marks(change), _digest(state), signer.verifier.key_id.hex(), "", commit)
         return filed._replace(signature=b32encode(signer.signature(filed._statement())).decode().lower()[:-1])
 

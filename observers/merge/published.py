@@ -20,7 +20,7 @@ from ...projections.policy.changes import EMPTY, Change, is_exempt
 from ...projections.policy.model import Policy
 from ...projections.records import MemoryView, Recorded
 from ..git import refs
-from ..git.refs import Filed
+from ..git.refs import FiledRef
 from ..git.remotes import Remote
 
 MAX_PER_SIGNER = 100
@@ -33,11 +33,11 @@ class Published:
 
     def __init__(self, root: Path, remote: str) -> None:
         self._remote = Remote(root, remote)
-        self._filed: defaultdict[str, list[Filed]] = defaultdict(list)
+        self._filed: defaultdict[str, list[FiledRef]] = defaultdict(list)
         self._approvals: dict[str, str] = {}
         self._files: dict[str, bytes | Malformed] = {}
         for name, commit in self._remote.refs(refs.PREFIX):
-            if filed := Filed.parse(name, commit):
+            if filed := FiledRef.parse(name, commit):
                 for mark in {filed.tree, filed.change, filed.files}:
                     self._filed[mark].append(filed)
             elif name.startswith("approved-"):
@@ -69,7 +69,7 @@ class Published:
         )
         return Facts(attested.of_change(found, bare, request), ignored=ignored)
 
-    def _under(self, marks: Iterable[str]) -> list[Filed]:
+    def _under(self, marks: Iterable[str]) -> list[FiledRef]:
         return list(dict.fromkeys(filed for mark in marks for filed in self._filed.get(mark, ())))
 
     def _evidence(
@@ -103,7 +103,7 @@ class Published:
 
 
 def _signed(
-    listed: Iterable[Filed], keys: Sequence[VerifierKey], most: int | None = None
+    listed: Iterable[FiledRef], keys: Sequence[VerifierKey], most: int | None = None
 ) -> dict[str, VerifierKey]:
     """The commits that these keys filed. Junk is dropped before anything is counted."""
     by_id = {key.key_id.hex(): key for key in keys}

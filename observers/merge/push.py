@@ -21,7 +21,7 @@ from ...projections.policy.model import FILE, Policy
 from ...projections.records import MemoryView
 from .. import git
 from ..git import changes, policies, refs
-from ..git.refs import Filed
+from ..git.refs import FiledRef
 from ..git.remotes import Remote
 from ..loop.steps import ledger_path
 from . import attesting
@@ -84,8 +84,8 @@ def _attestation(
     """It is filed under the run's earlier code too, where an older attestation of the run may still pass."""
     evidence, commit = made.evidence, remote.commit(made.content)
     for change in dict.fromkeys((here, *related.outputs(evidence.view, evidence.run))):
-        filed = Filed.signed(change, made.state, commit, signer)
-        like = (Filed.parse(*each) for each in there.items() if each[0].startswith(filed.stem))
+        filed = FiledRef.signed(change, made.state, commit, signer)
+        like = (FiledRef.parse(*each) for each in there.items() if each[0].startswith(filed.stem))
         if not any(each and each.is_by(signer.verifier) for each in like):
             yield filed.ref, commit
 

@@ -10,7 +10,7 @@ from ..loops.records import LOOPS
 from ..records import Recorded, View
 from ..runs import RUNS
 from .dating import claimed_time
-from .records import RUN_OUTCOMES, WORK, RunOutcome, Values
+from .records import RUN_OUTCOMES, WORK, OutcomeValues, RunOutcome
 
 if TYPE_CHECKING:
     from .events import OutcomeRecorded
@@ -57,7 +57,7 @@ def given(recorded: OutcomeRecorded) -> dict[str, Any]:
     return values | {"escaped_defect": True} if recorded.high_risk_escape else values
 
 
-def overwritten(said: Values, recorded: OutcomeRecorded) -> list[str]:
+def overwritten(said: OutcomeValues, recorded: OutcomeRecorded) -> list[str]:
     """The values that it changes. A first measurement changes none."""
     return [name for name, value in given(recorded).items() if getattr(said, name) not in (None, value)]
 

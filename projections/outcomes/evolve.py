@@ -12,12 +12,23 @@ from ..records import Recorded, View, Write
 from . import reviews
 from .dating import claimed_time
 from .decide import given, overwritten
-from .records import LABELS, MEASURES, RUN_OUTCOMES, WORK, Defect, Label, RunOutcome, Tally, Work, label_key
+from .records import (
+    LABELS,
+    MEASURES,
+    RUN_OUTCOMES,
+    WORK,
+    Defect,
+    Label,
+    LoopWork,
+    RunOutcome,
+    Tally,
+    label_key,
+)
 
 if TYPE_CHECKING:
     from .events import DefectTraced, OutcomeRecorded
 
-_NO_WORK = Work()
+_NO_WORK = LoopWork()
 
 
 def evolve(view: View, event: Recorded[Any]) -> Iterator[Write]:
@@ -84,12 +95,12 @@ def _route(view: View, event: Recorded[Any]) -> Iterator[Write]:
         yield WORK, event.run, replace(work, claim_seq=event.seq, claimed_at=work.claimed_at or at)
 
 
-def _current(view: View, run: str) -> Work:
+def _current(view: View, run: str) -> LoopWork:
     work, loop = view.get(WORK, run) or _NO_WORK, view.get(LOOPS, run)
     return work if loop is None or loop.rounds == work.outputs else replace(work, outputs=loop.rounds)
 
 
-def _used(work: Work, event: Recorded[Any], steps: int) -> Work:
+def _used(work: LoopWork, event: Recorded[Any], steps: int) -> LoopWork:
     if (usage := event.data.usage) is None:
         return work
     used = dict(work.used)

@@ -8,7 +8,7 @@ from ..records import Cell, Record, Table, compound_key, own_run
 MEASURES = ("input_tokens", "output_tokens", "cost_usd")
 
 
-class Values(Record, frozen=True):
+class OutcomeValues(Record, frozen=True):
     """What was said of a run, as of the entry `seq`."""
 
     seq: int = 0
@@ -36,8 +36,8 @@ class RunOutcome(Record, frozen=True):
     """The entry that last changed it."""
     observed_at: str
     """The earliest sign of it."""
-    said: Values = Values()
-    earlier: tuple[Values, ...] = ()
+    said: OutcomeValues = OutcomeValues()
+    earlier: tuple[OutcomeValues, ...] = ()
     """The values that amendments replaced, oldest first."""
     defects: tuple[Defect, ...] = ()
 
@@ -47,7 +47,7 @@ class RunOutcome(Record, frozen=True):
         return True if any(defect.stands for defect in self.defects) else self.said.escaped_defect
 
 
-class Review(Record, frozen=True):
+class EvaluatorRecord(Record, frozen=True):
     """One evaluator's last word in a run, and what the sealed tests made of all that it approved."""
 
     actor: str | None
@@ -66,13 +66,13 @@ class Tally(Record, frozen=True, array_like=True):
     """The outputs and evaluations that gave a value. A check may add to the total, and need not."""
 
 
-class Work(Record, frozen=True):
+class LoopWork(Record, frozen=True):
     """What a loop used, who evaluated it, and when it was declared complete."""
 
     outputs: int = 0
     evaluations: int = 0
     used: dict[str, Tally] = {}  # noqa: RUF012 (msgspec copies it)
-    reviews: tuple[Review, ...] = ()
+    reviews: tuple[EvaluatorRecord, ...] = ()
     claim_seq: int = 0
     """The position of the latest completion."""
     claimed_at: str | None = None
@@ -130,7 +130,7 @@ RUN_OUTCOMES = Table(
 WORK = Table(
     "loop_usage",
     "run",
-    Work,
+    LoopWork,
     {"input_tokens": int, "output_tokens": int, "cost_usd": float},
     lambda work: (*(_whole(work.total(name)) for name in MEASURES[:2]), work.total("cost_usd")),
     writers=own_run,

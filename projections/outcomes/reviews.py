@@ -12,18 +12,20 @@ from ..records import Key, Recorded, View
 from ..shadow.records import SHADOW_SCORES
 from ..shadow.verdict import judge
 from ..wording.reading import reading_of
-from .records import Review, Work
+from .records import EvaluatorRecord, LoopWork
 
 if TYPE_CHECKING:
     from ..loops.events import EvaluatorFindings
 
 
-def with_review(work: Work, loop: Loop, event: Recorded[EvaluatorFindings]) -> tuple[Review, ...]:
+def with_review(
+    work: LoopWork, loop: Loop, event: Recorded[EvaluatorFindings]
+) -> tuple[EvaluatorRecord, ...]:
     if loop.reviews.latest is None or loop.reviews.latest.stale:  # it was of other code than the output
         return work.reviews
     who = (event.actor_id, event.actor_model)
     before = next((review for review in work.reviews if (review.actor, review.model) == who), None)
-    review = Review(*who, work.outputs, _approves(loop.reviews.latest, event), event.seq)
+    review = EvaluatorRecord(*who, work.outputs, _approves(loop.reviews.latest, event), event.seq)
     if before and before.sealed_passed is not None:
         review = replace(review, sealed_passed=before.sealed_passed, sealed_seq=before.sealed_seq)
     return (
@@ -36,7 +38,7 @@ def likely_reads(run: str, _: Iterable[str]) -> list[Key]:
     return [(SHADOW_SCORES, run)]
 
 
-def tested(view: View, run: str, work: Work) -> Work:
+def tested(view: View, run: str, work: LoopWork) -> LoopWork:
     """Holds the approvals of the last output against its sealed tests, whichever came first."""
     if not any(_awaits_tests(work, review) for review in work.reviews):
         return work
@@ -51,7 +53,9 @@ def tested(view: View, run: str, work: Work) -> Work:
     return replace(work, reviews=tuple(reviews))
 
 
-def missed(review: Review, last_round: int, went_well: bool | None, *, is_sealed: bool) -> bool | None:
+def missed(
+    review: EvaluatorRecord, last_round: int, went_well: bool | None, *, is_sealed: bool
+) -> bool | None:
     """Whether it approved a defect. None if it approved nothing that was put to the test.
 
     An outcome judges only the last output. Without `is_sealed`, the run's score has turned advisory since.
@@ -63,17 +67,17 @@ def missed(review: Review, last_round: int, went_well: bool | None, *, is_sealed
     return None if tests == (None, None) else False in tests
 
 
-def false_alarm(review: Review, last_round: int, went_well: bool | None) -> bool | None:
+def false_alarm(review: EvaluatorRecord, last_round: int, went_well: bool | None) -> bool | None:
     """Whether it objected to the last output, and that went well all the same."""
     return went_well if not review.approved and review.round == last_round else None
 
 
-def _outdates(review: Review, other: Review) -> bool:
+def _outdates(review: EvaluatorRecord, other: EvaluatorRecord) -> bool:
     """An untested review of an earlier output never will be tested. Each round may bring a new actor id."""
     return other.model == review.model and other.round < review.round and other.sealed_passed is None
 
 
-def _awaits_tests(work: Work, review: Review) -> bool:
+def _awaits_tests(work: LoopWork, review: EvaluatorRecord) -> bool:
     return review.approved and review.round == work.outputs and review.sealed_passed is not False
 
 

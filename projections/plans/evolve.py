@@ -113,7 +113,7 @@ def _refusal(changes: MemoryView, event: Recorded[AppendRefused]) -> None:
         key, finished_at = subjects.of_result(changes, data.result), data.result.finished_at
         signs.refused(changes, key, min(at, finished_at))
         if finished_at <= event.clock:  # the verifier's own date is no slip of the sender's
-            signs.spread(changes, key, subjects.get(changes, key), signs.Sign(finished_at, event.seq))
+            signs.spread(changes, key, subjects.get(changes, key), signs.OutcomeSign(finished_at, event.seq))
     elif kind in ("plan.frozen", "plan.recorded"):
         # The outcome may have been in the plan's own batch, of which only this refusal is left.
         known = any(reason.code == "hindsight.outcome_known" for reason in event.data.reasons)

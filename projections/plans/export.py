@@ -5,7 +5,7 @@ from typing import Any
 
 from ..records import Recorded
 from . import digests
-from .records import COSTS, Outcome, Plan, Terms
+from .records import COSTS, Outcome, Plan, PlanTerms
 
 EVIDENCE_ONLY = {
     "evidence_only": True,
@@ -15,7 +15,7 @@ _NOT_CAUSAL = "The shadow choice was not run as an experiment, so this supports 
 
 
 def outcome_record(
-    plan_id: str, plan: Plan, terms: Terms, outcome: Outcome, events: Iterable[Recorded[Any]]
+    plan_id: str, plan: Plan, terms: PlanTerms, outcome: Outcome, events: Iterable[Recorded[Any]]
 ) -> dict[str, Any]:
     """With the latest values. `events` are the outcome and its amendments."""
     references, limitations = [], []

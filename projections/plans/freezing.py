@@ -20,8 +20,8 @@ from .records import (
     TERMS,
     Link,
     Plan,
+    PlanTerms,
     Previous,
-    Terms,
 )
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def freeze(changes: MemoryView, event: Recorded[PlanFrozen]) -> None:
     plan = _with_inputs(_plan(event), event, sent["inputs"]["work_unit"]) if inputs else _plan(event)
     choices = tuple(choice.id for choice in document.eligible_choices)
     verifier = inputs.evaluator_plan.verifier.id if inputs else None
-    changes.put(TERMS, plan_id, Terms(digests.digest(sent["plan"]), input_digest, choices, verifier))
+    changes.put(TERMS, plan_id, PlanTerms(digests.digest(sent["plan"]), input_digest, choices, verifier))
     _file(changes, event, plan_id, plan, subjects.aliases(event.data))
 
 
@@ -58,7 +58,7 @@ def record(changes: MemoryView, event: Recorded[PlanRecorded]) -> None:
         probability=given.probability,
         labels=given.labels or None,
     )
-    changes.put(TERMS, given.plan_id, Terms(given.digest, given.digest, (given.choice, given.baseline)))
+    changes.put(TERMS, given.plan_id, PlanTerms(given.digest, given.digest, (given.choice, given.baseline)))
     _file(changes, event, given.plan_id, plan, ())
 
 
@@ -86,7 +86,7 @@ def _file(
     if of_run := changes.get(RUN_OUTCOMES, event.run):
         known_at = signs.earliest(known_at, of_run.observed_at)
     if known_at:  # the sign is earlier in the log, whatever the clock read then
-        plan = signs.signed(plan, signs.Sign(min(known_at, plan.frozen_at), event.seq))
+        plan = signs.signed(plan, signs.OutcomeSign(min(known_at, plan.frozen_at), event.seq))
     changes.put(PLAN_OUTCOMES, plan_id, plan)
 
 
@@ -150,5 +150,5 @@ def _adopt(changes: MemoryView, key: str, alias: str, seq: int) -> None:
     if waiting.refused_at:
         signs.refused(changes, key, waiting.refused_at)
     if waiting.known_at:
-        sign = signs.Sign(waiting.known_at, waiting.outcome_seq or seq, 0 if waiting.undated else None)
+        sign = signs.OutcomeSign(waiting.known_at, waiting.outcome_seq or seq, 0 if waiting.undated else None)
         signs.admitted(changes, key, sign)

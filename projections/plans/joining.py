@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...errors import Reason
 from . import subjects
-from .records import Plan, Terms
+from .records import Plan, PlanTerms
 
 if TYPE_CHECKING:
     from .documents import VerificationResult
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _OUTCOMES = {"passed": "succeeded", "failed": "failed"}
 
 
-def outcome_from(result: VerificationResult, plan_id: str, plan: Plan, terms: Terms) -> dict[str, Any]:
+def outcome_from(result: VerificationResult, plan_id: str, plan: Plan, terms: PlanTerms) -> dict[str, Any]:
     """The `data` of an `outcome.observed`. A verifier that reached no verdict leaves the outcome unknown."""
     outcome: dict[str, Any] = {
         "plan_id": plan_id,
@@ -53,7 +53,7 @@ def later_attempt() -> Reason:
     return Reason("outcome.later_attempt", f"{message} Observe that attempt's result, or give the outcome.")
 
 
-def _choice_of(verifier: str, plan: Plan, terms: Terms) -> str | None:
+def _choice_of(verifier: str, plan: Plan, terms: PlanTerms) -> str | None:
     if verifier == terms.baseline_verifier:
         return plan.baseline_choice_id
     return alone if (alone := f"portfolio:{verifier}") in terms.choices else None

@@ -122,7 +122,7 @@ class Plan(Traced, frozen=True):
         return (times.parse(self.known_at) - times.parse(self.frozen_at)).total_seconds()
 
 
-class Terms(Traced, frozen=True):
+class PlanTerms(Traced, frozen=True):
     """What an outcome is checked against. It is kept apart so that a cohort scans short rows."""
 
     digest: str
@@ -228,7 +228,7 @@ def _cells(plan: Plan) -> tuple[Cell, ...]:
 
 _COLUMNS = _OF_PLAN | _OF_OUTCOME | _OF_ARMS
 PLAN_OUTCOMES = traced(Table("plan_outcomes", "plan_id", Plan, _COLUMNS, _cells, ("run",), binding=True))
-TERMS = traced(Table("_plan_terms", "plan_id", Terms))
+TERMS = traced(Table("_plan_terms", "plan_id", PlanTerms))
 SUBJECTS = traced(Table("_plan_subjects", "subject", Subject, binding=True))
 LATEST = Table("_plan_latest", "run", Previous, writers=own_run)
 """The last plan of each run."""

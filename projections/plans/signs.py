@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .documents import VerificationResult
 
 
-class Sign(Record, frozen=True):
+class OutcomeSign(Record, frozen=True):
     at: str
     seq: int
     shared_after: int | None = None
@@ -32,12 +32,12 @@ def earliest(*moments: str | None) -> str | None:
     return min(filter(None, moments), default=None)
 
 
-def sign_of(event: Recorded[Any], claimed: str | None, *, undated: bool = False) -> Sign:
+def sign_of(event: Recorded[Any], claimed: str | None, *, undated: bool = False) -> OutcomeSign:
     at = earliest(claimed, event.occurred_at, event.recorded_at) or event.recorded_at
-    return Sign(at, event.seq, 0 if undated else event.resolved.get("batch_after"), event.clock)
+    return OutcomeSign(at, event.seq, 0 if undated else event.resolved.get("batch_after"), event.clock)
 
 
-def signed(plan: Plan, sign: Sign) -> Plan:
+def signed(plan: Plan, sign: OutcomeSign) -> Plan:
     reading = sign.clock if sign.clock and sign.clock > plan.frozen_at else None
     return replace(
         plan,
@@ -54,7 +54,9 @@ def shown_by(view: View, plan_id: str, plan: Plan) -> str:
     return subjects.resolved(view, subjects.awaiting_inputs(subjects.terms(view, plan_id).input_digest))
 
 
-def admitted(changes: MemoryView, key: str, sign: Sign, result: VerificationResult | None = None) -> None:
+def admitted(
+    changes: MemoryView, key: str, sign: OutcomeSign, result: VerificationResult | None = None
+) -> None:
     """An outcome or a VerificationResult was recorded."""
     subject = subjects.get(changes, key)
     subject = replace(subject, outcome_seq=subject.outcome_seq or sign.seq)
@@ -73,7 +75,7 @@ def refused(changes: MemoryView, key: str, at: str) -> None:
         refused(changes, wider, at)
 
 
-def spread(changes: MemoryView, key: str, subject: Subject, sign: Sign) -> None:
+def spread(changes: MemoryView, key: str, subject: Subject, sign: OutcomeSign) -> None:
     """Stores `subject` with the sign, and gives it to the subject's plans."""
     before = subjects.get(changes, key)
     subject = replace(

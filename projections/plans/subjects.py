@@ -13,7 +13,18 @@ from typing import TYPE_CHECKING, NoReturn
 from ...errors import Tampered
 from ...formats.unicode import lower
 from ..records import Table, View, compound_key
-from .records import ALIASES, LATEST, ORDER, PLAN_OUTCOMES, SUBJECTS, TERMS, Plan, Previous, Subject, Terms
+from .records import (
+    ALIASES,
+    LATEST,
+    ORDER,
+    PLAN_OUTCOMES,
+    SUBJECTS,
+    TERMS,
+    Plan,
+    PlanTerms,
+    Previous,
+    Subject,
+)
 
 if TYPE_CHECKING:
     from .documents import VerificationResult
@@ -120,7 +131,7 @@ def get(view: View, subject: str) -> Subject:
     return view.get(SUBJECTS, subject) or _UNSEEN
 
 
-def terms(view: View, plan_id: str) -> Terms:
+def terms(view: View, plan_id: str) -> PlanTerms:
     return view.get(TERMS, plan_id) or _lost(plan_id)
 
 

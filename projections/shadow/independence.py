@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ...errors import Reason
 from ...formats.unicode import lower
-from .state import Cast, Player, Review
+from .state import Cast, Player, ReviewPair
 
 WEAK = "shadow.weak_independence"
 ESCALATED = "shadow.escalated_into_seal_family"
@@ -73,7 +73,7 @@ def declared_cast(settled: Mapping[str, Any]) -> Cast:
         player(settled["specifier"]) if "specifier" in settled else None,
         player(settled["validator"]) if "validator" in settled else None,
         tuple(
-            Review(player(review["reviewer"]), of if isinstance(of := review["of"], str) else player(of))
+            ReviewPair(player(review["reviewer"]), of if isinstance(of := review["of"], str) else player(of))
             for review in settled["reviews"]
         ),
     )

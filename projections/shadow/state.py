@@ -23,7 +23,7 @@ class Player(Record, frozen=True):
     """An implementer who came in after the first execution."""
 
 
-class Review(Record, frozen=True):
+class ReviewPair(Record, frozen=True):
     reviewer: Player
     of: Player | str
     """A role's name stands for everyone who plays it, now or later."""
@@ -36,7 +36,7 @@ class Cast(Record, frozen=True):
     seal_authors: tuple[Player, ...] = ()
     specifier: Player | None = None
     validator: Player | None = None
-    reviews: tuple[Review, ...] = ()
+    reviews: tuple[ReviewPair, ...] = ()
 
 
 class Suite(Record, frozen=True):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..loops.records import Author, Loop, Status
 from ..outcomes import reviews
-from ..outcomes.records import MEASURES, RunOutcome, Work
+from ..outcomes.records import MEASURES, LoopWork, RunOutcome
 from ..plans.records import Plan
 from ..runs import Run
 from ..shadow.score import Level, level
@@ -72,7 +72,7 @@ class Records(NamedTuple):
     shadow: Shadow | None
     plans: Sequence[Plan]
     outcome: RunOutcome | None
-    work: Work | None
+    work: LoopWork | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,7 +156,7 @@ def _score(shadow: Shadow) -> ScoreFacts | None:
 
 
 def _reviews(
-    work: Work,
+    work: LoopWork,
     score: ScoreFacts | None,
     happened: PlanFacts | None,
     spelled: Callable[[str | None], str | None],

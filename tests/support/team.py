@@ -11,7 +11,7 @@ import pytest
 from evidence_ledger import Ledger, generate_key
 from evidence_ledger.ledger.audit.sign import signer_in
 from evidence_ledger.observers.git import changes
-from evidence_ledger.observers.git.refs import Filed
+from evidence_ledger.observers.git.refs import FiledRef
 from evidence_ledger.observers.git.remotes import Remote
 from support.git import Repository, repository
 from support.shell import Shell
@@ -106,7 +106,7 @@ class Developer(Clone):
         """Publishes any bytes for the checked-out change, under a name that this key has signed."""
         remote = Remote(self.root, "origin")
         change = changes.change(self.root, self.git("rev-parse", "origin/main"))
-        filed = Filed.signed(change, "any", remote.commit(content), signer_in(self.key_file))
+        filed = FiledRef.signed(change, "any", remote.commit(content), signer_in(self.key_file))
         remote.push({filed.ref: filed.commit})
         return filed.commit
 

@@ -14,7 +14,7 @@ from ...entry import Entry, has_its_data
 from ...stores.base import Snapshot, Transaction
 from ...stores.sqlite.session import scratch
 from ..results import Progress, Redaction, TamperedEntry, Verification
-from ..trust import Trust
+from ..trust import AuditTrust
 from .chain import Chain
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ _NOT_SHOWN = {
 class Audit:
     """Call `verify` or `replay` once, and then `conclude`. Each raises if what it checks does not hold."""
 
-    def __init__(self, trust: Trust, total: int | None = None, progress: Progress | None = None) -> None:
+    def __init__(self, trust: AuditTrust, total: int | None = None, progress: Progress | None = None) -> None:
         self.chain = Chain(total, progress)
         self._trust = trust
         self._anchors: list[Anchor] = []

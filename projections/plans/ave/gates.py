@@ -14,19 +14,19 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Gate:
+class GateResult:
     id: str
     passed: bool
     reason: str
 
 
-def check(inputs: PlanInputs, work_unit: object, repository: str) -> list[Gate]:
+def check(inputs: PlanInputs, work_unit: object, repository: str) -> list[GateResult]:
     """Every gate, sorted by id. `work_unit` is that document as it was parsed, for its digest."""
     gates = [*_bindings(inputs, digests.work_unit_digest(work_unit), repository), *_policies(inputs)]
     return sorted(gates, key=lambda gate: gate.id)
 
 
-def _bindings(inputs: PlanInputs, digest: str, repository: str) -> list[Gate]:
+def _bindings(inputs: PlanInputs, digest: str, repository: str) -> list[GateResult]:
     unit, bound, pool = inputs.work_unit, inputs.evaluator_plan.binding, inputs.verifier_pool
     revisions = (unit.provenance.source_revision, bound.source_revision, pool.source_revision)
     return [
@@ -60,7 +60,7 @@ def _bindings(inputs: PlanInputs, digest: str, repository: str) -> list[Gate]:
     ]
 
 
-def _policies(inputs: PlanInputs) -> list[Gate]:
+def _policies(inputs: PlanInputs) -> list[GateResult]:
     unit, evaluator, budget = inputs.work_unit, inputs.evaluator_plan, inputs.work_unit.budget
     required = {validator.id for validator in unit.validators if validator.required}
     dropped = sorted(required - set(evaluator.required_validator_ids))
@@ -98,8 +98,8 @@ def _policies(inputs: PlanInputs) -> list[Gate]:
     ]
 
 
-def _gate(name: str, passed: bool, if_passed: str, if_failed: str) -> Gate:
-    return Gate(name, passed, if_passed if passed else if_failed)
+def _gate(name: str, passed: bool, if_passed: str, if_failed: str) -> GateResult:
+    return GateResult(name, passed, if_passed if passed else if_failed)
 
 
 def _fold(text: str | None) -> str:

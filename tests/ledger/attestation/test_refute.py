@@ -12,7 +12,7 @@ from evidence_ledger.ledger.attestation import bundle, document, refute
 from evidence_ledger.ledger.attestation.contents import Contents, contents, holdings
 from evidence_ledger.ledger.audit.checks.audit import Audit
 from evidence_ledger.ledger.audit.sign import signer_in
-from evidence_ledger.ledger.audit.trust import Trust
+from evidence_ledger.ledger.audit.trust import AuditTrust
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.projections.policy.changes import EMPTY
 from support.loops import codes, complete_loop, goal, route
@@ -35,7 +35,7 @@ def audited(tmp_path, signer):
     def audit(log, listed, **said):
         whole = Contents("r", len(log), log[-1]["hash"], tuple(entries(listed)), {})
         (tmp_path / "r.att").write_bytes(document.signed(replace(whole, **said), signer))
-        with Audit(Trust()) as found:
+        with Audit(AuditTrust()) as found:
             refute.checking(tmp_path / "r.att")(found, entries(log))
             return codes(found.conclude().shown)
 

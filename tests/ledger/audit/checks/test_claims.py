@@ -8,7 +8,7 @@ from evidence_ledger import Refused, TamperedEntry
 from evidence_ledger.errors import Tampered
 from evidence_ledger.ledger.audit.checks import verdicts
 from evidence_ledger.ledger.audit.checks.audit import Audit
-from evidence_ledger.ledger.audit.trust import Trust, authority_in
+from evidence_ledger.ledger.audit.trust import AuditTrust, authority_in
 from evidence_ledger.ledger.planning import ave_plan
 from evidence_ledger.ledger.tlog import merkle, timestamp
 from evidence_ledger.ledger.tlog.checkpoint import Checkpoint
@@ -32,7 +32,7 @@ def checkpoint(rows, size):
 
 def audited(rows, *sizes, replays=False, **trust):
     trust = {"checkpoints": tuple(checkpoint(rows, size) for size in sizes), **trust}
-    with Audit(Trust(**trust)) as audit:
+    with Audit(AuditTrust(**trust)) as audit:
         (audit.replay if replays else audit.verify)(entries(rows))
         return audit.conclude()
 

@@ -49,6 +49,8 @@ _EVALUATORS = _Table(
     "Missed: it approved, and a sealed test or a later outcome showed a defect. It is of the approvals "
     "that were put to such a test. Blocked work seldom gets an outcome, so false alarms are mostly unseen.",
 )
+_LATER = ("anytime_", "held", "missed", "false_alarms", "tokens", "cost_usd", "partly_measured")
+"""These columns of the CSV go last, so that the first ones keep their places."""
 
 
 @click.command()
@@ -80,7 +82,7 @@ def stats(form: str | None, **request: Any) -> None:
     if form == "json":
         output.print_json(found)
     elif form == "csv":
-        columns = list(_flat(found.total))
+        columns = sorted(_flat(found.total), key=lambda name: any(part in name for part in _LATER))
         rows = ([*_names(found, group), *map(_flat(group).get, columns)] for group in found.groups)
         output.print_csv([*_fields(found), *columns], rows)
     elif not found.total.runs and any(request[name] for name in ("since", "until", "labels", "status")):

@@ -134,11 +134,11 @@ def open_clerk(location: str | None = None, wait: float | None = None) -> "Clerk
     return context.with_resource(closing(Clerk(connect(location or ledger_location(), wait), recorder)))
 
 
-def open_ledger(location: str | None = None, wait: float | None = None) -> "Ledger":
+def open_ledger(location: str | None = None) -> "Ledger":
     """The same, for a command that is one of the library's methods."""
     from ..ledger.ledger import Ledger
 
-    return Ledger(open_clerk(location, wait))
+    return Ledger(open_clerk(location))
 
 
 def _keep(context: click.Context, option: click.Parameter, value: str | None) -> None:

@@ -19,3 +19,10 @@ def mean(name: str, value: float) -> str:
     if name == "cost_usd":
         return f"${value:,.2f}" if value >= 0.1 or not value else f"${value:.2g}"
     return f"{value:,.0f}" if name.endswith("tokens") else f"{value:.1f}{'%' * name.endswith('score')}"
+
+
+def duration(seconds: float) -> str:
+    """In its largest unit. A lead time is negative when the outcome came first."""
+    units = (("days", 86_400), ("h", 3600), ("min", 60))
+    unit, size = next(((unit, size) for unit, size in units if abs(seconds) >= 2 * size), ("s", 1))
+    return f"{seconds / size:,.1f} {unit}"

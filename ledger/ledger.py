@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -12,27 +12,25 @@ from typing import Any, Literal, Self
 # and a command's start-up does not pay for them.
 import evidence_ledger as public
 
-from ..errors import UsageError, needs_extra
-from ..formats.files import StrPath, one_or_many
+from ..errors import needs_extra
+from ..formats.files import Document, StrPath, one_or_many
+from ..observers.recording import given
 from ..projections.gate.judge import Gate
 from ..projections.gate.request import Part
-from ..schemas.names import check_name
-from .clerk import Clerk
+from .audit.results import Progress
+from .clerk import DEFAULT_RECORDER, Clerk
 from .connect import connect
 from .entry import Entry, Receipt
+from .local import LocalBackend
 from .reads import runs
 from .reads.runs import RunStatus, RunSummary
 from .stores.base import QueryResult
 
-DEFAULT_RECORDER = "main"
 When = int | str | datetime | None
 Day = str | date | None
 """A month such as `2026-01`, a day, or a time with a zone."""
-Document = Mapping[str, Any] | StrPath
-"""Parsed JSON, or the path of a file."""
-Agent = str | Mapping[str, str] | None
+ActorSpec = str | Mapping[str, str] | None
 """An actor: its id, or `id`, `model` and `family`."""
-Progress = Callable[[int, int | None], None]
 
 
 class Ledger:
@@ -53,14 +51,10 @@ class Ledger:
         The first write creates a missing ledger. `recorder` is who appends; a service sets it itself.
         `wait` is how many seconds a call may wait for a database's lock: $EVIDENCE_LEDGER_WAIT, or 60.
         """
-        if recorder != DEFAULT_RECORDER:
-            check_name(recorder, "recorder")
-        if not os.fspath(location):
-            raise UsageError("the ledger's location is empty; give a path or a URL")
         return cls(Clerk(connect(os.fspath(location), wait), recorder))
 
     def close(self) -> None:
-        self._clerk.backend.close()
+        self._clerk.close()
 
     def __enter__(self) -> Self:
         return self
@@ -187,7 +181,7 @@ class Ledger:
         self,
         reply: str | Mapping[str, Any],
         *,
-        actor: Agent = None,
+        actor: ActorSpec = None,
         revision: str | None = None,
         run: str | None = None,
         repo: StrPath = ".",
@@ -221,7 +215,7 @@ class Ledger:
         self,
         reply: str | Mapping[str, Any],
         *,
-        actor: Agent = None,
+        actor: ActorSpec = None,
         run: str | None = None,
         repo: StrPath = ".",
         event_id: str | None = None,
@@ -310,7 +304,7 @@ class Ledger:
             self._clerk,
             folder,
             runner=runner,
-            tests=[tests] if isinstance(tests, str) else tests,
+            tests=_each(tests),
             suite=suite,
             author=author,
             repo=repo,
@@ -380,9 +374,9 @@ class Ledger:
         event_id: str | None = None,
     ) -> Receipt:
         """Records what became of a run. Changing a value that is recorded takes a `reason`."""
-        from ..observers import outcomes, recording
+        from ..observers import outcomes
 
-        data = recording.given(
+        data = given(
             outcome=outcome,
             escaped_defect=escaped_defect,
             high_risk_escape=high_risk_escape,
@@ -426,10 +420,10 @@ class Ledger:
         event_id: str | None = None,
     ) -> public.FrozenPlan:
         """Freezes any policy's choice for a subject. The run defaults to the subject."""
-        from ..observers import outcomes, recording
+        from ..observers import outcomes
 
         data = {"policy": policy, "subject": subject, "choice": choice, "baseline": baseline}
-        data |= recording.given(version=version, probability=probability, labels=labels, maturity=maturity)
+        data |= given(version=version, probability=probability, labels=labels, maturity=maturity)
         return outcomes.record_plan(self._clerk, data, run, event_id)
 
     def observe_outcome(
@@ -442,9 +436,9 @@ class Ledger:
         event_id: str | None = None,
     ) -> Receipt:
         """Joins an outcome to a plan, or to one choice of it. `measurements` are as for `observe_result`."""
-        from ..observers import outcomes, recording
+        from ..observers import outcomes
 
-        data = {**(measurements or {}), **recording.given(plan_id=plan_id, outcome=outcome, arm=arm)}
+        data = {**(measurements or {}), **given(plan_id=plan_id, outcome=outcome, arm=arm)}
         return outcomes.of_plan(self._clerk, "outcome.observed", data, None, event_id)
 
     def verifier_pool(self, work_unit: Document, verifiers: Document, *, at: Day = None) -> dict[str, Any]:
@@ -467,19 +461,12 @@ class Ledger:
         event_id: str | None = None,
     ) -> public.FrozenPlan:
         """Builds AVE-core's plan and records it with its inputs. The run defaults to the WorkUnit's id."""
-        from ..projections.plans import reads as plans
-        from .planning import FrozenPlan, frozen_data
+        from .planning import freeze, frozen_data
 
         data = frozen_data(
             work_unit, evaluator_plan, verifier_pool, repository, maturity, input_refs, evidence_refs
         )
-        run = run or data["inputs"]["work_unit"]["id"]
-        receipt = self.append({"type": "plan.frozen", "run": run, "id": event_id, "data": data})
-        plan_id = data["plan"]["plan_id"]
-        # A plan that was frozen before stays in its first run.
-        return FrozenPlan(
-            plan_id, self._clerk.read(plans.standing, plan_id=plan_id).run, receipt, data["plan"]
-        )
+        return freeze(self._clerk, data, run, event_id)
 
     def observe_result(
         self,
@@ -524,12 +511,7 @@ class Ledger:
         from ..projections.plans.cohorts import reads as cohorts
 
         return self._clerk.read(
-            cohorts.cohort,
-            by=(by,) if isinstance(by, str) else tuple(by),
-            evidence=evidence,
-            name=name,
-            where=dict(where or {}),
-            as_of=point(as_of),
+            cohorts.cohort, by=_each(by), evidence=evidence, **_cohort(name, where, as_of)
         )
 
     def compare(
@@ -545,12 +527,7 @@ class Ledger:
         from ..projections.plans.cohorts import reads as cohorts
 
         return self._clerk.read(
-            cohorts.compare,
-            by=(by,) if isinstance(by, str) else tuple(by),
-            evidence=evidence,
-            name=name,
-            where=dict(where or {}),
-            as_of=point(as_of),
+            cohorts.compare, by=_each(by), evidence=evidence, **_cohort(name, where, as_of)
         )
 
     def cohort_summary(
@@ -564,9 +541,7 @@ class Ledger:
         """IDKMesh's summary of one evidence class, or of `all` pooled."""
         from ..projections.plans.cohorts import reads as cohorts
 
-        return self._clerk.read(
-            cohorts.summary, evidence=evidence, name=name, where=dict(where or {}), as_of=point(as_of)
-        )
+        return self._clerk.read(cohorts.summary, evidence=evidence, **_cohort(name, where, as_of))
 
     def promotion(
         self, name: str | None = None, *, where: Mapping[str, Any] | None = None, as_of: When = None
@@ -574,7 +549,7 @@ class Ledger:
         """The five promotion conditions, on `pre_outcome` plans."""
         from ..projections.plans.cohorts import reads as cohorts
 
-        return self._clerk.read(cohorts.promotion, name=name, where=dict(where or {}), as_of=point(as_of))
+        return self._clerk.read(cohorts.promotion, **_cohort(name, where, as_of))
 
     # Figures
 
@@ -724,7 +699,6 @@ class Ledger:
     def prove(self, seq: int, *, checkpoint: str | None = None, withhold_data: bool = False) -> str:
         """An entry with the proof that it is in the log of `checkpoint`, or else of the last one signed."""
         from .audit import prove
-        from .local import LocalBackend
 
         if isinstance(self._clerk.backend, LocalBackend):
             return prove.prove(self._clerk.backend, seq, checkpoint, withhold_data)
@@ -771,12 +745,20 @@ class Ledger:
 
 
 def clerk_of(ledger: Ledger) -> Clerk:
-    """For the faces, which need more than the public methods."""
+    """For a public function that takes a `Ledger`, and needs more than its methods."""
     return ledger._clerk
 
 
-def _actor(actor: Agent) -> dict[str, str] | None:
+def _actor(actor: ActorSpec) -> dict[str, str] | None:
     return {"id": actor} if isinstance(actor, str) else None if actor is None else dict(actor)
+
+
+def _each(names: str | Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _cohort(name: str | None, where: Mapping[str, Any] | None, as_of: When) -> dict[str, Any]:
+    return {"name": name, "where": dict(where or {}), "as_of": point(as_of)}
 
 
 def point(as_of: When | Day) -> str | None:

@@ -71,12 +71,11 @@ def _runs_of(clerk: Clerk, root: Path, culprit: str, until: str) -> list[str]:
 
 
 def _candidates(clerk: Clerk, root: Path, culprit: str, until: str) -> Iterator[list[Maker]]:
-    ledger = None if "://" in clerk.location else Path(clerk.location)
     parents = git.git(root, "rev-parse", f"{culprit}^@").split()
-    change = changes.change(root, parents[0] if parents else None, ledger, culprit)
+    change = changes.change(root, parents[0] if parents else None, clerk.file, culprit)
     if not change.edits:
         return
-    merged = [commit_revision(root, parent, ledger) for parent in parents[1:]]
+    merged = [commit_revision(root, parent, clerk.file) for parent in parents[1:]]
     exact = clerk.read(makers, revisions=[culprit, change.tree, *merged], change_id=change.id)
     # A run that began from the commit has its tree until it changes something, and did not make it.
     yield [one for one in exact if not _has(root, one.base, culprit)]

@@ -78,7 +78,7 @@ _ENVIRONMENT.filters |= {
     "percent": words.percent,
     "short": wording.short,
     "time": wording.time,
-    "duration": wording.duration,
+    "duration": lambda seconds: words.duration(seconds).replace("-", "\N{MINUS SIGN}"),
     "clipped": clipped,
     "sentence": _sentence,
     "code_words": lambda code: code.partition(".")[2].replace("_", " ").capitalize(),

@@ -76,13 +76,6 @@ def time(at: str | None) -> str:
     return f"{at[:19].replace('T', ' ')} UTC" if at else ""
 
 
-def duration(seconds: float) -> str:
-    """In its largest unit. A lead time is negative when the outcome came first."""
-    units = (("days", 86_400), ("h", 3600), ("min", 60))
-    unit, size = next(((unit, size) for unit, size in units if abs(seconds) >= 2 * size), ("s", 1))
-    return f"{seconds / size:,.1f} {unit}".replace("-", "\N{MINUS SIGN}")
-
-
 def _loop_cell(run: RunFacts) -> TonedText:
     if run.loop is None:
         return _EMPTY if run.started else ("never started", "warn")

@@ -5,13 +5,14 @@ Only the last part of an id's path is read, since what stands before it names a 
 A model that nothing matches is unknown, which is never independent.
 """
 
-import json
 import os
 import re
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from ..errors import Malformed
 from ..formats import files
@@ -65,7 +66,7 @@ def _lineages(name: str) -> set[str]:
 
 @cache
 def _table() -> dict[str, dict[str, list[str]]]:
-    table: dict[str, Any] = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+    table: dict[str, Any] = orjson.loads(Path(__file__).with_suffix(".json").read_bytes())
     return table
 
 

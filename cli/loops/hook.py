@@ -16,7 +16,7 @@ import click
 
 from ...observers.hooks import notes, turns
 from ...observers.hooks.input import Call, read_call
-from ..options import ledger_location, ledger_name, named_ledger, open_ledger, run_option, without_password
+from ..options import ledger_location, ledger_name, named_ledger, open_clerk, run_option, without_password
 
 if TYPE_CHECKING:
     from ...ledger.clerk import Clerk
@@ -139,10 +139,8 @@ def _folders(call: Call) -> list[Path]:
 
 
 def _clerk(location: str) -> "Clerk":
-    from ...ledger.ledger import clerk_of
-
     click.get_current_context().meta.setdefault("recorder", _RECORDER)
-    return clerk_of(open_ledger(location, _WAIT_SECONDS))
+    return open_clerk(location, _WAIT_SECONDS)
 
 
 def _respond(call: Call, response: turns.Response) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, fields
 from typing import get_args
 
+from ...formats.figures import duration
 from ...projections.plans.cohorts.comparison import Paired
 from ...projections.plans.cohorts.members import RATES
 from ...projections.plans.cohorts.promotion import Promotion
@@ -157,7 +158,7 @@ def _figures(group: Group) -> Iterator[tuple[str, object]]:
                 f"mean {amount.mean:.4g}, measured for {amount.measured} of {amount.of}",
             )
     if lead := group.lead_time:
-        least, median, most = map(_duration, astuple(lead))
+        least, median, most = map(duration, astuple(lead))
         yield "lead time", f"median {median}, from {least} to {most}"
     if group.amendments:
         yield "amendments", f"{group.amendments}, of which {group.improving_amendments} improved a result"
@@ -170,13 +171,6 @@ def spelled_rate(rate: Rate) -> str:
         return "no data"
     always = f"at every look {rate.anytime_low:.1%} to {rate.anytime_high:.1%}"
     return f"{rate.rate:.1%} ({rate.count} of {rate.of}; {rate.low:.1%} to {rate.high:.1%}), {always}"
-
-
-def _duration(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
-        if abs(seconds) >= 2 * length:
-            return f"{seconds / length:.1f} {unit}"
-    return f"{seconds:.2f} s"
 
 
 def _words(name: str) -> str:

@@ -18,7 +18,6 @@ from ...schemas.event_types import REDACTED, REFUSED
 from ..entry import Entry, has_its_data, split_data
 from ..fold import recorded
 from ..history import StoredHistory
-from ..reads.pages import StoredEntry
 
 _UNSAID = "its words are withheld with the sealed tests. `status` on the signer's ledger has them."
 
@@ -33,7 +32,7 @@ class Contents:
     run: str
     size: int
     head: str
-    entries: tuple[StoredEntry, ...]
+    entries: tuple[Entry, ...]
     scores: dict[str, ShadowStatus]
 
 
@@ -51,7 +50,7 @@ def contents(history: StoredHistory, run: str, sealed: bool = False) -> Contents
     )
     scores = {name: wordless(score) for name in runs if (score := shadow.status(history, name))}
     head = history.entry(history.size).hash
-    return Contents(run, history.size, head, tuple(StoredEntry(*entry) for entry in listed), scores)
+    return Contents(run, history.size, head, tuple(listed), scores)
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,6 @@ from ...formats.strict_json import MIB
 from ...projections.shadow.status import ShadowStatus
 from ..audit import export
 from ..entry import Entry
-from ..reads.pages import StoredEntry
 from ..tlog.checkpoint import as_issued
 from ..tlog.note import Signer, VerifierKey, open_note, parse_note
 from .contents import Contents
@@ -37,7 +36,7 @@ class _Preamble(msgspec.Struct, forbid_unknown_fields=True):
 
 def signed(contents: Contents, signer: Signer) -> bytes:
     preamble = msgspec.json.encode(_Preamble(contents.run, contents.size, contents.head, contents.scores))
-    text = b"".join([preamble, b"\n", *export.lines(entries_of(contents))]).decode()
+    text = b"".join([preamble, b"\n", *export.lines(contents.entries)]).decode()
     content = signer.sign(f"{_HEADING}{_VERSION}\n{text}").encode()
     if len(content) > MAX_BYTES:
         raise Malformed(f"the run {contents.run!r} is past an attestation's limit of {MAX_BYTES // MIB} MiB")
@@ -62,10 +61,6 @@ def claimed(content: bytes) -> Contents:
         raise _damaged(error) from None
 
 
-def entries_of(contents: Contents) -> list[Entry]:
-    return [Entry._make(getattr(entry, name) for name in Entry._fields) for entry in contents.entries]
-
-
 def _note(content: bytes) -> str:
     note = as_issued(files.as_text(content))
     if not note.startswith(_HEADING):
@@ -79,8 +74,8 @@ def _parsed(text: str) -> Contents:
         raise TooNew("the attestation")
     try:
         start = msgspec.json.decode(preamble, type=_Preamble)
-        entries = [entry._asdict() for entry in export.read(BytesIO(lines.encode()))]
-        typed = msgspec.convert(entries, tuple[StoredEntry, ...])
+        entries = [tuple(entry) for entry in export.read(BytesIO(lines.encode()))]
+        typed = msgspec.convert(entries, tuple[Entry, ...])
     except (msgspec.MsgspecError, RecursionError) as error:
         raise Malformed(str(error)) from None
     return Contents(start.run, start.size, start.head, typed, start.scores)

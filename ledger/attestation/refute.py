@@ -17,7 +17,6 @@ from ...projections.shadow import status as shadow
 from ..audit.checks.audit import Audit
 from ..audit.checks.verdicts import chain_speaks_first
 from ..entry import Entry
-from ..reads.pages import StoredEntry
 from ..state import State
 from ..stores.sqlite.session import scratch
 from . import document
@@ -65,7 +64,7 @@ def _check(contents: Contents, evidence: Replayed, audit: Audit, log: Iterable[E
     )
 
 
-def _difference(entry: Entry, claimed: StoredEntry | None, evidence: Replayed) -> str | None:
+def _difference(entry: Entry, claimed: Entry | None, evidence: Replayed) -> str | None:
     if claimed is None:
         is_due = entry.run in evidence.runs
         return f"it leaves out entry {entry.seq} ({entry.type}) of the run {entry.run}" if is_due else None

@@ -19,12 +19,11 @@ from ..audit.results import TamperedEntry
 from ..entry import FORMAT, Entry, has_its_data, header, leaf_hash
 from ..fold import recorded
 from .contents import Contents
-from .document import entries_of
 
 
 def replayed(contents: Contents, signer: str) -> Replayed:
     """Raises Tampered unless the ledger could have written these entries."""
-    entries = entries_of(contents)
+    entries = list(contents.entries)
     _check_headers(contents, entries)
     _check_data(entries)
     sealed_away = {entry.run for entry in entries if entry.type in SHADOW.events and not entry.data}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ...errors import UsageError
+from ..entry import Entry
 from ..history import StoredHistory
 
 MAX_LIMIT = 1000
@@ -14,23 +15,7 @@ _MAX_CHARACTERS = 8 * 1024 * 1024
 class StoredEntry:
     """An entry as `export` writes it: `data` is the JSON text that was hashed."""
 
-    v: int
-    rules: int
-    seq: int
-    id: str
-    type: str
-    run: str | None
-    actor_id: str | None
-    actor_model: str | None
-    actor_families: str | None
-    recorder: str
-    occurred_at: str | None
-    recorded_at: str
-    data_hash: str
-    prev: str
-    hash: str
-    salt: str
-    data: str
+    __annotations__ = Entry.__annotations__  # an Entry is a tuple, which JSON would make an array
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +34,7 @@ def events(history: StoredHistory, after: int = 0, limit: int = 100, run: str | 
     found: list[StoredEntry] = []
     characters = 0
     for entry in islice(history.entries(run=run, after=after), limit):
-        found.append(StoredEntry(*entry))
+        found.append(StoredEntry(*entry))  # type: ignore[call-arg]
         characters += len(entry.data)
         if len(found) == limit or characters > _MAX_CHARACTERS:
             return EventPage(tuple(found), entry.seq, history.size)

@@ -129,9 +129,16 @@ class Store(ABC):
         """As `write`, told what it will be asked about. A store across a network fetches that at once."""
         return self.write()
 
-    @abstractmethod
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:
         """Runs one statement that cannot change anything."""
+        with self.read():  # which turns away what is no ledger
+            pass
+        rows = self._query(sql, parameters)
+        return QueryResult(next(rows), rows)
+
+    @abstractmethod
+    def _query(self, sql: str, parameters: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+        """The names of the columns, and then the rows."""
 
     @abstractmethod
     def copy_to(self, path: str) -> None:

@@ -10,7 +10,7 @@ from psycopg import errors
 from ....errors import UsageError
 from ....projections import engine
 from ....projections.records import Key
-from ..base import QueryResult, Snapshot, Store, Transaction, no_ledger
+from ..base import Snapshot, Store, Transaction, no_ledger
 from ..waiting import DEFAULT_SECONDS, Deadline, Turn
 from . import layout
 from .address import Address
@@ -51,12 +51,6 @@ class PostgresStore(Store):
             with _ending(session, self._writing):
                 yield session
 
-    def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:
-        with self.read():
-            pass
-        rows = self._query(sql, parameters)
-        return QueryResult(next(rows), rows)
-
     def copy_to(self, path: str) -> None:
         raise UsageError(f"{self.location} is not a file. Copy it with pg_dump, or with `export`.")
 
@@ -96,7 +90,7 @@ class PostgresStore(Store):
             return PostgresSession(connection, self.location, WRITING)
 
     def _query(self, sql: str, parameters: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
-        """The names of the columns, and then the rows. The connection is its own, and is never committed."""
+        """The connection is its own, and is never committed."""
         with self._translating(), closing(self._address.connect()) as connection:
             connection.execute(";".join(READING))
             try:

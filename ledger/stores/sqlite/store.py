@@ -9,7 +9,7 @@ from typing import Any
 
 from ....errors import NotFound, TooNew, Unavailable, UsageError
 from ....projections import engine
-from ..base import QueryResult, Snapshot, Store, Transaction, no_ledger
+from ..base import Snapshot, Store, Transaction, no_ledger
 from ..waiting import DEFAULT_SECONDS, Blocked, Deadline, Turn
 from . import side_files
 from .connection import SqliteConnection, error_name, file_errors, translated, translating
@@ -59,12 +59,6 @@ class SqliteStore(Store):
             if not pool.files.are_in_place(MAIN, WAL):
                 raise Unavailable(f"{self.location} {REMOVED}")
 
-    def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:
-        with self.read():
-            pass
-        rows = self._query(sql, parameters)
-        return QueryResult(next(rows), rows)
-
     def scrub(self) -> None:
         with self._writing() as (connection, deadline):
             deadline.retry(lambda: connection.unless_blocked("VACUUM"))
@@ -97,7 +91,6 @@ class SqliteStore(Store):
         self._queue.close()
 
     def _query(self, sql: str, parameters: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
-        """The names of the columns, and then the rows."""
         with self._reading() as connection:
             connection.set_authorizer(_only_reading)
             try:

@@ -51,6 +51,7 @@ class LinkedRate(NamedTuple):
 class CohortRow(NamedTuple):
     name: str
     link: str
+    plans: list[Member]
     group: summary.Group
     rates: dict[str, LinkedRate]
     gaps: dict[str, LinkedRate]
@@ -81,13 +82,10 @@ class Cohorts:
         self.rows = [self._row(part) for part in parts[:_MOST_GROUPS]]
         self.left_out = len(parts) - len(self.rows)
         self.featured = self.rows[0] if parts and parts[0][0].evidence == "pre_outcome" else None
-        self.by_size = self._by_size(self.featured.name, parts[0]) if self.featured else {}
-        timely = [
-            pair for pair in zip(self.rows, parts, strict=False) if pair[0].group.evidence == "pre_outcome"
-        ]
-        scored = [pair for pair in timely if pair[0].group.forecasts]
-        self.forecaster = scored[0][0] if scored else None
-        self.calibration = self._calibration(*scored[0]) if scored else {}
+        self.by_size = self._by_size(self.featured) if self.featured else {}
+        scored = [row for row in self.rows if row.group.evidence == "pre_outcome" and row.group.forecasts]
+        self.forecaster = scored[0] if scored else None
+        self.calibration = self._calibration(scored[0]) if scored else {}
         pairs = sorted((one for one in survey.comparison.groups if one.pairs), key=lambda one: -one.pairs)
         self.comparisons = [self._compared(one, survey.plans) for one in pairs[:_MOST_POLICIES]]
         self.uncompared = len(pairs[_MOST_POLICIES:])
@@ -98,10 +96,8 @@ class Cohorts:
 
     def _row(self, plans: list[Member]) -> CohortRow:
         group = summary.group(plans, {})
-        name, key = (
-            _name(group.policy, group.version),
-            _key("cohort", group.policy, group.version, group.evidence),
-        )
+        name = _name(group.policy, group.version)
+        key = _key("cohort", group.policy, group.version, group.evidence)
         label = f"{name}, {group.evidence}"
 
         def traced(part: str, title: str, test: Test) -> LinkedRate:
@@ -110,28 +106,24 @@ class Cohorts:
         return CohortRow(
             name,
             link(self._index.tag(key, f"Cohort: {label}", {plan.run for plan in plans})),
+            plans,
             group,
             {title: traced(part, title, RATES[part]) for part, title in _RATES.items()},
             {title: traced(part, title, test) for part, (title, test) in _GAPS.items()},
         )
 
-    def _by_size(self, name: str, plans: list[Member]) -> dict[str, LinkedRate]:
+    def _by_size(self, row: CohortRow) -> dict[str, LinkedRate]:
         title, test = _RATES["disagreement"], RATES["disagreement"]
+        key = _key("size", row.group.policy, row.group.version)
         return {
-            f"Target size {size}": self._traced(
-                _key("size", plans[0].policy, plans[0].version, str(size)),
-                f"{name}, target size {size}",
-                title,
-                test,
-                part,
-            )
-            for (size,), part in split(plans, "target_size")[:_MOST_SIZES]
-            if size is not None
+            f"Target size {n}": self._traced(f"{key}:{n}", f"{row.name}, target size {n}", title, test, part)
+            for (n,), part in split(row.plans, "target_size")[:_MOST_SIZES]
+            if n is not None
         }
 
-    def _calibration(self, row: CohortRow, plans: list[Member]) -> dict[str, LinkedRate]:
+    def _calibration(self, row: CohortRow) -> dict[str, LinkedRate]:
         bands = defaultdict(list)
-        for plan in plans:
+        for plan in row.plans:
             if plan.probability is not None:
                 bands[band_of(plan.probability)].append(plan)
         titles = {band: f"Predicted {10 * band}% to {10 * band + 10}%" for band in sorted(bands)}
@@ -161,10 +153,8 @@ class Cohorts:
         policies = sorted(assessment.promotion.policies, key=lambda policy: -policy.plans)
         self.unjudged += len(policies[_MOST_POLICIES:])
         for policy in policies[:_MOST_POLICIES]:
-            name, own = (
-                _name(policy.policy, policy.version),
-                plans_of.get((policy.policy, policy.version), []),
-            )
+            name = _name(policy.policy, policy.version)
+            own = plans_of.get((policy.policy, policy.version), [])
             key, conditions = _key("promotion", cohort or "", policy.policy, policy.version), []
             for condition in policy.conditions:
                 title, test = _CONDITIONS[condition.id], TESTS[condition.id]

@@ -7,7 +7,7 @@ from ..formats.figures import counted, percent
 from ..projections.plans.cohorts.rates import Rate
 from .cohorts import Cohorts, LinkedRate
 from .index import link
-from .sections import MOST_CHARTED, MOST_ROUNDS, Breakdown, Bucket, GroupRow, Sections
+from .sections import MOST_CHARTED, MOST_ROUNDS, Breakdown, Bucket, Sections
 
 _LEVELS = ("perfect", "minor", "moderate", "significant", "critical")
 _SCALES = (5, 10, 20, 40, 60, 80, 100)
@@ -75,15 +75,14 @@ def _share(label: str, rate: Rate, address: str) -> Mark:
 
 
 def _hardening(breakdown: Breakdown) -> Dots | None:
-    return _dots([mark for row in breakdown.rows if (mark := _shift(row))], breakdown.left_out)
-
-
-def _shift(row: GroupRow) -> Mark | None:
-    first, final = row.figures.first_score.mean, row.figures.final_score.mean
-    if first is None or final is None:
-        return None
-    said = f"{first:.1f}% → {final:.1f}% · {counted(row.figures.final_score.of, 'run')}"
-    return Mark(row.name, said, row.link("of:perfect"), final, min(first, final), max(first, final), first)
+    marks = []
+    for row in breakdown.rows:
+        first, final = row.figures.first_score.mean, row.figures.final_score.mean
+        if first is not None and final is not None:
+            said = f"{first:.1f}% → {final:.1f}% · {counted(row.figures.final_score.of, 'run')}"
+            low, high = sorted((first, final))
+            marks.append(Mark(row.name, said, row.link("of:perfect"), final, low, high, first))
+    return _dots(marks, breakdown.left_out)
 
 
 def _dots(marks: Sequence[Mark], left_out: int) -> Dots | None:

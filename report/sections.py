@@ -81,7 +81,7 @@ class Sections:
         self._index = index
         self._runs = [run for run in runs if run.started]
         self._tallies = figures.Tallies()
-        self._groups = {field: figures.grouped(self._runs, field) for field in grouping.FIELDS}
+        self._groups = {field: grouping.grouped(self._runs, field) for field in grouping.FIELDS}
         self._tag_measures(self._runs, _MEASURES)
         self.total = GroupRow("All runs", None, self._tallies.figures(self._runs))
         self.has_costs = any(run.usage and measures.completed(run) for run in self._runs)

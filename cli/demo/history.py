@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
+from itertools import groupby
 from random import Random
 from typing import Any, NamedTuple
 
@@ -27,6 +28,10 @@ class Model(NamedTuple):
 
     def role(self) -> dict[str, str]:
         return {"model": self.name, "family": self.family}
+
+
+class _FalseClaim(SampleEvent):
+    """A completion that the ledger will refuse."""
 
 
 _SEED = 7
@@ -79,17 +84,12 @@ def build(ledger: Ledger) -> None:
     work = [(team, area, task) for team, areas in _AREAS.items() for area in areas for task in _TASKS]
     chance.shuffle(work)
     runs = [_Run(chance, _START + timedelta(days=number), *job) for number, job in enumerate(work)]
-    batch: list[SampleEvent] = []
-    for run in runs:
-        for event, is_false in run.events():
-            if not is_false:
-                batch.append(event)
-                continue
-            ledger.append_many(batch)
-            batch = []
+    for kind, batch in groupby((event for run in runs for event in run.events()), type):
+        if kind is _FalseClaim:
             with suppress(Refused):
-                ledger.append(event)
-    ledger.append_many(batch)
+                ledger.append(next(batch))
+        else:
+            ledger.append_many(batch)
     ledger.append_many(event for run in runs for event in run.outcome())
 
 
@@ -106,28 +106,22 @@ class _Run:
         self._plan_id: str | None = None
         self._completed = False
 
-    def events(self) -> Iterator[tuple[SampleEvent, bool]]:
-        """Each event, and whether it is a false claim."""
-        for event in self._preparation():
-            yield event, False
+    def events(self) -> Iterator[SampleEvent]:
+        yield from self._preparation()
         for number in range(1, _MOST_ROUNDS + 1):
             found = [self._chance.choice(_FINDINGS)] if self._odds(self._model.errs) else []
-            for event in self._round(number, found):
-                yield event, False
+            yield from self._round(number, found)
             claim = self._event("route.selected", route="complete", acceptance=[self._objective])
             if found and self._odds(self._model.overclaims):
-                yield claim, True
+                yield _FalseClaim(claim)
             self._completed = not found and not (self._is_sealed and self._failing and self._odds(0.87))
             if self._completed:
-                yield claim, False
+                yield claim
                 return
             if number == _MOST_ROUNDS or (found and self._odds(0.04)):
-                yield (
-                    self._event("route.selected", route="blocked", note="It needs a person's decision."),
-                    False,
-                )
+                yield self._event("route.selected", route="blocked", note="It needs a person's decision.")
                 return
-            yield self._event("route.selected", route="continue"), False
+            yield self._event("route.selected", route="continue")
 
     def outcome(self) -> Iterator[SampleEvent]:
         if self._odds(0.08):
@@ -149,9 +143,8 @@ class _Run:
 
     def _preparation(self) -> Iterator[SampleEvent]:
         labels = {"data": "synthetic", "team": self._team}
-        yield self._event("goal.created", objective=self._objective, labels=labels) | {
-            "occurred_at": self._began
-        }
+        goal = self._event("goal.created", objective=self._objective, labels=labels)
+        yield goal | {"occurred_at": self._began}
         if self._is_sealed:
             author = self._model if self._is_blind else self._other
             roles = {"implementer": self._model.role(), "seal_authors": [author.role()]}

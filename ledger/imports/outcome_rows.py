@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import tzinfo
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 from unicodedata import normalize
 
@@ -32,12 +33,11 @@ class RowReader:
         self.unread = tuple(
             head for n, head in enumerate(sheet.heads) if head and n not in self._places.values()
         )
+        number = partial(spreadsheet.number, separator=sheet.separator)
         self._readers: dict[str, Callable[[str], object]] = {
             **dict.fromkeys(_FLAGS, spreadsheet.flag),
-            **dict.fromkeys(
-                ("verified_utility", *COSTS), lambda cell: spreadsheet.number(cell, sheet.separator)
-            ),
-            "observed_at": lambda cell: _date(cell, order, zone),
+            **dict.fromkeys(("verified_utility", *COSTS), number),
+            "observed_at": lambda cell: dates.read(cell, order, zone),
         }
 
     def event(self, cells: list[str], reason: str | None) -> RowEvent | None:
@@ -69,6 +69,8 @@ class RowReader:
             if cell and (name in (*TARGETS, "arm") or not spreadsheet.is_blank(cell)):
                 try:
                     values[name] = self._readers.get(name, str)(cell)
+                except dates.Unclear as error:
+                    raise Malformed(f"{name}: {error}, or give --{error.lacks}") from None
                 except ValueError as error:
                     raise Malformed(f"{name}: {error}") from None
         return values
@@ -123,10 +125,3 @@ def _places(heads: list[str]) -> dict[str, int]:
     if _TOLD.isdisjoint(places):
         raise Malformed("has no column named outcome or escaped_defect")
     return places
-
-
-def _date(cell: str, order: dates.Order | None, zone: tzinfo | None) -> tuple[str, dates.Precision | None]:
-    try:
-        return dates.read(cell, order, zone)
-    except dates.Unclear as error:
-        raise ValueError(f"{error}, or give --{error.lacks}") from None

@@ -29,11 +29,8 @@ def repeats(view: View, event: Recorded[Any]) -> int | None:
             return _same_plan(view, event)
         case "plan.recorded":
             plan = view.get(PLAN_OUTCOMES, event.data.plan_id)
-            return (
-                plan.seq
-                if plan and subjects.terms(view, event.data.plan_id).digest == event.data.digest
-                else None
-            )
+            is_same = plan and subjects.terms(view, event.data.plan_id).digest == event.data.digest
+            return plan.seq if plan and is_same else None
         case "outcome.observed":
             return _same_outcome(view, event.data)
         case "verification.reported":
@@ -120,10 +117,8 @@ def _overreach(plan: AdaptivePlan) -> list[str]:
     if failed and choice.selected_choice_id is not None:
         problems.append(f"the plan selects although the gate {failed[0][:80]!r} failed. It has to abstain.")
     listed = {None, *(listed.id for listed in plan.eligible_choices)}
-    for role, named in (
-        ("selects", choice.selected_choice_id),
-        ("has the baseline", choice.baseline_choice_id),
-    ):
+    roles = {"selects": choice.selected_choice_id, "has the baseline": choice.baseline_choice_id}
+    for role, named in roles.items():
         if named not in listed:
             problems.append(f"the plan {role} {named!r:.200}, which is not among its eligible_choices.")
     return problems

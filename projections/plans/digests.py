@@ -10,7 +10,7 @@ from typing import Any
 
 from ...formats import times
 
-AVE_POLICY, AVE_VERSION = "ave-core", "0.1"
+AVE_POLICY, AVE_VERSION = AVE = "ave-core", "0.1"
 
 
 def digest(value: object) -> str:

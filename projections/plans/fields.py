@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -37,10 +36,11 @@ def is_revision(text: str | None) -> bool:
     return text is not None and re.fullmatch("[0-9a-fA-F]{40}", text.strip()) is not None
 
 
-def check_distinct(ids: Iterable[str], what: str) -> None:
+def distinct(ids: list[str], what: str) -> list[str]:
     for name, count in Counter(ids).most_common(1):
         if count > 1:
             raise ValueError(f"the {what} id {name[:80]!r} is repeated; list each once")
+    return ids
 
 
 Amount = Annotated[float, Field(ge=0, le=MAX_AMOUNT, allow_inf_nan=False)]

@@ -6,10 +6,10 @@ What a hard gate tests may be absent: then the gate fails, and the plan records 
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from ...schemas.base import AnyCase, Closed, Instant, Name, Open, Text
-from .fields import Amount, Count, PositiveCount, Revision, RiskClass, check_distinct
+from .fields import Amount, Count, PositiveCount, Revision, RiskClass, distinct
 
 MAX_VERIFIERS = 10_000
 POOL_FORMAT = {"schema_version": "0.1", "kind": "idkmesh-verifier-observation-pool"}
@@ -110,7 +110,7 @@ class PoolVerifier(Open):
     id: Name
     family: Text
     available: bool
-    supported_validator_ids: list[Text]
+    supported_validator_ids: Annotated[list[Text], AfterValidator(lambda ids: distinct(ids, "validator"))]
     review_units: Amount
     queue_load: Amount
     independence: VerifierIndependence
@@ -122,12 +122,6 @@ class PoolVerifier(Open):
         if "+" in name:
             raise ValueError(f"{name!r} holds a +, which joins the ids in a portfolio's id; rename it")
         return name
-
-    @field_validator("supported_validator_ids")
-    @classmethod
-    def _each_once(cls, ids: list[str]) -> list[str]:
-        check_distinct(ids, "validator")
-        return ids
 
 
 class VerifierPool(Open):
@@ -144,7 +138,7 @@ class VerifierPool(Open):
     @field_validator("verifier_candidates")
     @classmethod
     def _each_once(cls, verifiers: list[PoolVerifier]) -> list[PoolVerifier]:
-        check_distinct((verifier.id for verifier in verifiers), "verifier")
+        distinct([verifier.id for verifier in verifiers], "verifier")
         return verifiers
 
     @model_validator(mode="after")

@@ -38,8 +38,6 @@ def _observation(document: dict[str, Any]) -> dict[str, Any]:
             raise Malformed(f"{name[:80]}: is not a known field; rename it to {meant[0]}, or remove it")
     data = {name: document[name] for name in _FIELDS if document.get(name) is not None}
     if unread and isinstance(limitations := data.get("limitations", []), list):
-        data["limitations"] = [
-            *limitations,
-            f"Fields of the observation that were not read: {', '.join(unread)}.",
-        ]
+        note = f"Fields of the observation that were not read: {', '.join(unread)}."
+        data["limitations"] = [*limitations, note]
     return data

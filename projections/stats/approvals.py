@@ -27,9 +27,8 @@ def in_domain(history: History, domain: str) -> Iterator[ScoredApproval]:
 
 
 def _of_loops(history: History, domain: str) -> Iterator[ScoredApproval]:
-    for name, kept in records_of(
-        history, selection.chosen(history, None, None, {DOMAIN_LABEL: domain}, None)
-    ):
+    labelled = selection.chosen(history, None, None, {DOMAIN_LABEL: domain}, None)
+    for name, kept in records_of(history, labelled):
         run = facts.of_run(name, kept, lambda model: model)
         outcomes = [plan.outcome for plan in kept.plans]
         told = [outcome.seq for outcome in (kept.outcome, *outcomes) if outcome]

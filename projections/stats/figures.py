@@ -1,14 +1,13 @@
 """The cross-protocol figures of groups of runs: the one computation behind `stats` and the report."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 from ..plans.cohorts.rates import Rate, of_answers
-from . import grouping
 from .facts import RunFacts
+from .grouping import grouped
 from .measures import MEANS, RATES, SUMS
 
 _QUESTIONS: dict[str, Callable[[RunFacts], object]] = {**RATES, **MEANS, **SUMS}
@@ -78,15 +77,6 @@ def stats(runs: Iterable[RunFacts], by: str, then_by: str | None = None) -> Stat
         for inner, part in (grouped(members, then_by) if then_by else {None: members}).items()
     )
     return Stats(by, tuple(groups), figures(started), then_by)
-
-
-def grouped(runs: Iterable[RunFacts], by: str) -> dict[str | None, list[RunFacts]]:
-    groups_of = grouping.grouper(by)
-    members: defaultdict[str | None, list[RunFacts]] = defaultdict(list)
-    for run in runs:
-        for name in groups_of(run):
-            members[name].append(grouping.seen_by(run, by, name))
-    return {name: members[name] for name in grouping.ordered(by, members, lambda name: len(members[name]))}
 
 
 class Tallies:

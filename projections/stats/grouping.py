@@ -1,5 +1,6 @@
 """The fields that runs are grouped by."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -50,16 +51,28 @@ def field(asked: str) -> str:
     raise UsageError(f"cannot group by {asked[:60]!r}; use one of {', '.join(FIELDS)}, or label:NAME")
 
 
-def grouper(by: str) -> Grouper:
+def grouped(runs: Iterable[RunFacts], by: str) -> dict[str | None, list[RunFacts]]:
+    """Months and claims in their own order, and other groups largest first. The nameless one is last."""
     label = by.partition(":")[2]
-    return (lambda run: (run.labels.get(label),)) if label else FIELDS[by]
+    members: defaultdict[str | None, list[RunFacts]] = defaultdict(list)
+    for run in runs:
+        for name in (run.labels.get(label),) if label else FIELDS[by](run):
+            members[name].append(_seen_by(run, name) if by == "evaluator" else run)
+    fixed = {"loop": LOOP_CLAIMS, "score": SCORE_CLAIMS}.get(by)
+
+    def place(name: str | None) -> tuple[bool, int, str]:
+        if name is None:
+            return True, 0, ""
+        return False, fixed.index(name) if fixed else 0 if by == "month" else -len(members[name]), name
+
+    return {name: members[name] for name in sorted(members, key=place)}
 
 
-def seen_by(run: RunFacts, by: str, name: str | None) -> RunFacts:
-    """The run as it counts in one group. An evaluator answers only for its own reviews."""
-    if by != "evaluator" or len(run.reviews) < 2:
+def _seen_by(run: RunFacts, evaluator: str | None) -> RunFacts:
+    """An evaluator answers only for its own reviews."""
+    if len(run.reviews) < 2:
         return run
-    return replace(run, reviews=tuple(review for review in run.reviews if review.model == name))
+    return replace(run, reviews=tuple(review for review in run.reviews if review.model == evaluator))
 
 
 def speller(aliases: Mapping[str, str]) -> Callable[[str | None], str | None]:
@@ -73,15 +86,3 @@ def speller(aliases: Mapping[str, str]) -> Callable[[str | None], str | None]:
         return next(matches, model)
 
     return spelled
-
-
-def ordered(by: str, names: Iterable[str | None], size: Callable[[str | None], int]) -> list[str | None]:
-    """Months and claims in their own order, and other groups largest first. The nameless one is last."""
-    fixed = {"loop": LOOP_CLAIMS, "score": SCORE_CLAIMS}.get(by)
-
-    def place(name: str | None) -> tuple[bool, int, str]:
-        if name is None:
-            return True, 0, ""
-        return False, fixed.index(name) if fixed else 0 if by == "month" else -size(name), name
-
-    return sorted(names, key=place)

@@ -22,14 +22,5 @@ def records_of(history: History, runs: Collection[str] | None) -> Iterator[tuple
             plans[plan.run].append(plan)
         for name, run in history.records(RUNS, some):
             if name:
-                yield (
-                    name,
-                    Records(
-                        run,
-                        loops.get(name),
-                        shadows.get(name),
-                        plans.get(name, ()),
-                        outcomes.get(name),
-                        works.get(name),
-                    ),
-                )
+                loop, shadow, outcome = loops.get(name), shadows.get(name), outcomes.get(name)
+                yield name, Records(run, loop, shadow, plans.get(name, ()), outcome, works.get(name))

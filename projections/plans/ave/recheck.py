@@ -20,7 +20,7 @@ _TOLERANCE = 1e-6  # another adapter may round its metrics
 
 def recheck(event: Recorded[Any]) -> list[Reason]:
     """Where the plan differs in substance. Its id and its wording may be another adapter's."""
-    if event.type != "plan.frozen" or not is_derivable(event.data):
+    if not is_derivable(event.data):
         return []
     plan = event.data.plan
     again = planner.build(
@@ -42,10 +42,7 @@ def recheck(event: Recorded[Any]) -> list[Reason]:
 
 def is_derivable(frozen: PlanFrozen) -> bool:
     policy = frozen.plan.policy
-    return frozen.inputs is not None and (policy.id, policy.version) == (
-        digests.AVE_POLICY,
-        digests.AVE_VERSION,
-    )
+    return frozen.inputs is not None and (policy.id, policy.version) == digests.AVE
 
 
 def _substance(plan: AdaptivePlan) -> dict[str, Any]:

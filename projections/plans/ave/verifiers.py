@@ -95,9 +95,7 @@ def _assess(pool: VerifierPool, verifier: PoolVerifier) -> Verifier:
     evidence = verifier.reliability
     neutral = _why_neutral(pool, evidence)
     samples = 0 if neutral else evidence.sample_count
-    alpha, beta = (
-        (Fraction(1), Fraction(1)) if neutral else (Fraction(evidence.alpha), Fraction(evidence.beta))
-    )
+    alpha, beta = map(Fraction, (1, 1) if neutral else (evidence.alpha, evidence.beta))
     return Verifier(
         id=verifier.id,
         family=_fold(verifier.family),

@@ -75,19 +75,15 @@ def is_success(outcome: str | None) -> bool | None:
     return None if outcome in (None, "unknown") else outcome == "succeeded"
 
 
-def _escaped(plan: Member) -> bool | None:
-    return None if plan.escaped_defect is None else bool(plan.escaped_defect)
-
-
-def _escaped_at_high_risk(plan: Member) -> bool | None:
-    return None if plan.high_risk_escape is None else bool(plan.high_risk_escape)
+def _flag(cell: int | None) -> bool | None:
+    return None if cell is None else bool(cell)
 
 
 RATES: dict[str, Test] = {
     "disagreement": _disagrees,
     "success": lambda plan: is_success(plan.outcome),
-    "escaped_defect": _escaped,
-    "high_risk_escape": _escaped_at_high_risk,
+    "escaped_defect": lambda plan: _flag(plan.escaped_defect),
+    "high_risk_escape": lambda plan: _flag(plan.high_risk_escape),
 }
 
 

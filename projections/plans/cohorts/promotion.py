@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from .members import RATES, Member, Test, measure, split
+from .members import RATES, Member, Test, measure
 from .rates import Rate
 
 ConditionStatus = Literal["met", "unmet", "short_of_data"]
@@ -43,17 +43,12 @@ class Promotion:
     policies: tuple[PolicyPromotion, ...]
 
 
-def assess(members: Sequence[Member], thresholds: Mapping[str, Any]) -> tuple[PolicyPromotion, ...]:
-    """Each policy and version, on its `pre_outcome` plans alone."""
-    return tuple(
-        assess_policy(policy, version, [one for one in part if one.evidence == "pre_outcome"], thresholds)
-        for (policy, version), part in split(members, "policy", "version")
-    )
-
-
 def assess_policy(
     policy: str, version: str, members: Sequence[Member], thresholds: Mapping[str, Any]
 ) -> PolicyPromotion:
+    """One policy and version, on its `pre_outcome` plans alone."""
+    members = [one for one in members if one.evidence == "pre_outcome"]
+
     def condition(name: str, limit: str, what: str) -> Condition:
         return _condition(name, measure(TESTS[name], members), limit, what, thresholds)
 
@@ -90,10 +85,6 @@ def _gates(failures: Condition, members: Sequence[Member]) -> Condition:
     return failures
 
 
-def _failed_a_gate(plan: Member) -> bool:
-    return not plan.gates_passed
-
-
 def _costed(plan: Member) -> bool | None:
     if plan.outcome is None:
         return None
@@ -111,7 +102,7 @@ def _as_simple_rule(plan: Member) -> bool | None:
 
 TESTS: dict[str, Test] = {
     "disagreement": RATES["disagreement"],
-    "hard_gates": _failed_a_gate,
+    "hard_gates": lambda plan: not plan.gates_passed,
     "measurable_cost": _costed,
     "delayed_outcomes": _followed_up,
     "simple_rule": _as_simple_rule,

@@ -11,8 +11,8 @@ from .. import digests
 from ..records import COHORTS, PLAN_OUTCOMES, Registration
 from . import idkmesh
 from .comparison import Comparison, is_pair, paired
-from .members import COLUMNS, Member, matching
-from .promotion import Promotion, assess, assess_policy
+from .members import COLUMNS, Member, matching, split
+from .promotion import Promotion, assess_policy
 from .summary import DIMENSIONS, EVIDENCE, Cohort, group, parts
 
 
@@ -82,12 +82,13 @@ def judged(history: History, found: list[Member], name: str | None, terms: dict[
 
     registered = None if name is None else _registered(history, name)
     thresholds = registered.thresholds if registered else PromotionThresholds().model_dump()
-    policies = assess(found, thresholds)
-    if not policies:  # an empty list could be read as no objection
+    versions = split(found, "policy", "version")
+    if not versions:  # an empty list could be read as no objection
         terms = registered.filter if registered else terms
         policy = terms.get("policy", digests.AVE_POLICY)
         version = terms.get("version", digests.AVE_VERSION if policy == digests.AVE_POLICY else "")
-        policies = (assess_policy(policy, version, [], thresholds),)
+        versions = [((policy, version), [])]
+    policies = tuple(assess_policy(policy, version, part, thresholds) for (policy, version), part in versions)
     return Promotion(name, dict(thresholds), policies)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from evidence_ledger.projections.stats import figures, grouping
+from evidence_ledger.projections.stats import grouping
 from support.run_facts import ACTIVE, BLOCKED, COMPLETE, FAILING, PERFECT, run_with
 
 
@@ -45,7 +45,7 @@ from support.run_facts import ACTIVE, BLOCKED, COMPLETE, FAILING, PERFECT, run_w
     ],
 )
 def test_claims_keep_their_own_order_and_other_groups_come_largest_first(by, runs, names):
-    assert [*figures.grouped(runs, grouping.field(f" {by} "))] == names
+    assert [*grouping.grouped(runs, grouping.field(f" {by} "))] == names
 
 
 def test_an_alias_renames_only_the_models_that_it_matches():

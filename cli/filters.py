@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import click
 
-from .options import F
+from .options import F, stacked
 
 
 def pairs(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str] | None:
@@ -24,14 +24,11 @@ def label_option(text: str) -> Callable[[F], F]:
     return click.option("--label", "labels", multiple=True, metavar="NAME=VALUE", callback=pairs, help=text)
 
 
-def run_filters(command: F) -> F:
-    """The filters that `runs`, `stats` and `report` share."""
-    statuses = click.Choice(["active", "complete", "blocked"], case_sensitive=False)
-    for option in (
-        click.option("--status", type=statuses, help="Only runs whose loop has this status."),
-        label_option("Only runs with this label. Can be repeated."),
-        click.option("--until", metavar="TIME", help="Only runs begun before this time, day or month."),
-        click.option("--since", metavar="TIME", help="Only runs begun at or after this time, day or month."),
-    ):
-        command = option(command)
-    return command
+_STATUSES = click.Choice(["active", "complete", "blocked"], case_sensitive=False)
+run_filters = stacked(
+    click.option("--since", metavar="TIME", help="Only runs begun at or after this time, day or month."),
+    click.option("--until", metavar="TIME", help="Only runs begun before this time, day or month."),
+    label_option("Only runs with this label. Can be repeated."),
+    click.option("--status", type=_STATUSES, help="Only runs whose loop has this status."),
+)
+"""The filters that `runs`, `stats` and `report` share."""

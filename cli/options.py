@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import closing
-from functools import wraps
+from functools import reduce, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 DEFAULT_LEDGER = "evidence.db"
+
+
+def stacked(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several options as one, in the order in which the help lists them."""
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
 def _complete_run(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
@@ -36,6 +41,7 @@ run_option = click.option(
 )
 id_option = click.option("--id", "event_id", metavar="ID", help="The event's id, which makes a retry safe.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, refusals included.")
+recording_options = stacked(run_option, id_option, json_option)
 output_option = click.option(
     "--output",
     "target",
@@ -43,6 +49,12 @@ output_option = click.option(
     help="Write to this new file. PowerShell's > would change the bytes.",
 )
 as_of_option = click.option("--as-of", metavar="SEQ|TIME", help="Answer as the ledger would have then.")
+actor_options = stacked(
+    click.option("--actor", metavar="ID", help="The agent that produced this."),
+    click.option("--model", help="The id of the model that it ran on."),
+    click.option("--family", help="The model's family, if its id does not tell."),
+)
+"""For `recording.actor`."""
 
 
 def listing_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -57,13 +69,6 @@ def listing_options(command: Callable[..., None]) -> Callable[..., None]:
         command(form="json" if as_json else "csv" if as_csv else None, **others)
 
     return in_one_form
-
-
-def actor_options(command: F) -> F:
-    """`--actor`, `--model` and `--family`, for `recording.actor`."""
-    command = click.option("--family", help="The model's family, if its id does not tell.")(command)
-    command = click.option("--model", help="The id of the model that it ran on.")(command)
-    return click.option("--actor", metavar="ID", help="The agent that produced this.")(command)
 
 
 def ledger_options(*, hidden: bool) -> list[click.Option]:

@@ -117,13 +117,10 @@ def _show(found: Stats) -> None:
         for one in found.groups
     ]
     named.append((["(all)", ""][: len(fields)], total))
-    tables = [_EVALUATORS] if "evaluator" in fields else _TABLES
+    tables, lacking = list(_TABLES), "loop, shadow score or known outcome"
+    if "evaluator" in fields:
+        tables, lacking = [_EVALUATORS], "approval with a sealed test or an outcome"
     if not (tables := [table for table in tables if _has_any(total, table)]):
-        lacking = (
-            "approval with a sealed test or an outcome"
-            if "evaluator" in fields
-            else "loop, shadow score or known outcome"
-        )
         terminal.say(f"There is no {lacking} to compare yet.")
     for table in tables:
         rows = (

@@ -64,10 +64,9 @@ def from_git(clerk: Clerk, folder: Path, commits: str) -> TracedDefects:
 
 def _runs_of(clerk: Clerk, root: Path, culprit: str, until: str) -> list[str]:
     """The runs that made the commit, or failing that the branch that holds it. Complete ones go first."""
-    for found in _candidates(clerk, root, culprit, until):
-        if found:
-            return sorted({one.run for one in [one for one in found if one.is_complete] or found})
-    return []
+    found = next(filter(None, _candidates(clerk, root, culprit, until)), [])
+    complete = [one for one in found if one.is_complete]
+    return sorted({one.run for one in complete or found})
 
 
 def _candidates(clerk: Clerk, root: Path, culprit: str, until: str) -> Iterator[list[Maker]]:

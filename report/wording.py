@@ -140,12 +140,9 @@ def _plan(plan: PlanStatus) -> Block:
         ("baseline", plan.baseline_choice_id or "none"),
         *(("arm", f"{choice}: {outcome}") for choice, outcome in plan.arms.items()),
         *_said("warning", plan.warnings),
-        *(
-            [("warning", f"It was frozen {plan.days_late:,} days after its own date.")]
-            if plan.days_late
-            else []
-        ),
     ]
+    if plan.days_late:
+        lines.append(("warning", f"It was frozen {plan.days_late:,} days after its own date."))
     return f"Outcome: {happened(plan)}", _outcome_tone(plan), lines
 
 
@@ -164,13 +161,11 @@ def _outcome_tone(values: PlanStatus | OutcomeStatus) -> str:
 
 
 def _usage(usage: dict[str, float | None]) -> Block:
-    totals = {name: mean(name, total) for name, total in usage.items() if total is not None}
-    names = {name: name.removesuffix("_usd").replace("_", " ") for name in usage}
-    return (
-        "Usage",
-        "",
-        [(shown, totals.get(name, "not measured for every step")) for name, shown in names.items()],
-    )
+    lines = []
+    for name, total in usage.items():
+        said = "not measured for every step" if total is None else mean(name, total)
+        lines.append((name.removesuffix("_usd").replace("_", " "), said))
+    return "Usage", "", lines
 
 
 def _said(name: str, reasons: Iterable[Reason]) -> Lines:

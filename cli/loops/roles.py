@@ -15,7 +15,7 @@ from ...observers.loop import steps
 from ...observers.recording import given
 from ...projections.loops import reads as loops
 from .. import exits, receipts
-from ..options import actor_options, id_option, json_option, open_session, run_option
+from ..options import actor_options, json_option, open_session, recording_options, run_option
 from .recorded import acknowledge, warn
 from .usage import usage_options
 from .view import show_loop
@@ -40,9 +40,7 @@ _check_option = click.option(
 @click.option("--revision", help="The commit or version that the output is. Default: the git tree as it is.")
 @actor_options
 @usage_options
-@run_option
-@id_option
-@json_option
+@recording_options
 def generator(
     file: str | None,
     summary: str | None,
@@ -75,9 +73,7 @@ def generator(
 @_check_option
 @actor_options
 @usage_options
-@run_option
-@id_option
-@json_option
+@recording_options
 def evaluator(file: str | None, checks: tuple[str, ...], resolved: tuple[str, ...], **rest: Any) -> None:
     """Record an evaluator's findings.
 

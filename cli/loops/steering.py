@@ -7,7 +7,7 @@ import click
 
 from ...observers.loop import steps
 from .. import output, receipts
-from ..options import id_option, json_option, open_session, run_option
+from ..options import id_option, json_option, open_session, recording_options, run_option
 from .recorded import acknowledge, warn
 from .roles import pair
 
@@ -69,9 +69,7 @@ def start(
 @click.option("--note", help="Why.")
 @click.option("--abandon", is_flag=True, help="With blocked: the run is dead. Its findings still stand.")
 @_simulated_option
-@run_option
-@id_option
-@json_option
+@recording_options
 def route(choice: str, as_json: bool, **options: Any) -> None:
     """End the round: continue, complete or blocked.
 
@@ -82,9 +80,7 @@ def route(choice: str, as_json: bool, **options: Any) -> None:
 
 @click.command()
 @click.option("--reason", required=True, help="Why.")
-@run_option
-@id_option
-@json_option
+@recording_options
 def reopen(reason: str, run: str | None, as_json: bool, **options: Any) -> None:
     """Withdraw a completion, for a new round or a late objection.
 

@@ -87,26 +87,12 @@ def show_promotion(promotion: Promotion) -> None:
 
 def as_rows(cohort: Cohort, by: Sequence[str]) -> tuple[list[str], list[list[object]]]:
     """The heads and the rows of a flat table. New columns go last, so that the others keep their places."""
-    first = [
-        *(
-            f"{name}_{field}"
-            for name, kind in _PARTS.items()
-            for field in _fields(kind)
-            if "anytime" not in field
-        ),
-        *(f"timings_{timing}" for timing in _TIMINGS),
-    ]
-    later = [
-        *(f"{name}_{field}" for name in RATES for field in _fields(Rate) if "anytime" in field),
-        *(f"{name}_{field}" for name in _ARMS for field in _fields(Rate)),
-        *("selection_ran", "frozen_late", "brier"),
-    ]
-    heads = [*_NAMES, *by, *_COUNTS, *first, *later]
+    parts = [f"{name}_{field.name}" for name, kind in _PARTS.items() for field in fields(kind)]
+    arms = [f"{name}_{field.name}" for name in _ARMS for field in fields(Rate)]
+    timings = [f"timings_{timing}" for timing in _TIMINGS]
+    measured = sorted(parts + timings, key=lambda head: "anytime" in head)
+    heads = [*_NAMES, *by, *_COUNTS, *measured, *arms, "selection_ran", "frozen_late", "brier"]
     return heads, [list(map(_cells(group).get, heads)) for group in cohort.groups]
-
-
-def _fields(kind: type[Rate | Bounds | Quantity | LeadTime]) -> list[str]:
-    return [field.name for field in fields(kind)]
 
 
 def _cells(group: Group) -> dict[str, object]:

@@ -1,12 +1,11 @@
 """`outcome`: record what became of a run or a plan."""
 
-from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import click
 
 from ...errors import UsageError
+from ...ledger import planning
 from ...ledger.clerk import Clerk
 from ...ledger.ledger import Ledger
 from ...observers import outcomes
@@ -15,14 +14,15 @@ from ...projections.outcomes.reads import run_outcome
 from ...projections.plans import reads as plans
 from ...projections.plans.records import COSTS
 from .. import output, receipts, terminal
-from ..options import F, id_option, json_option, open_clerk, run_option
+from ..options import json_option, open_clerk, recording_options, run_option, stacked
 from .importing import from_git, import_
 from .new_file import reserved
 from .view import show_outcome, show_plans
 
 _OUTCOMES = click.Choice(["succeeded", "failed", "rejected", "abstained", "unknown"], case_sensitive=False)
+_UNMEASURED = "warning: no plan was joined, so this call recorded no measurement. `outcome amend` adds one."
 _plan_argument = click.argument("plan_id", metavar="[PLAN]", required=False)
-_OF_ANY = (
+_any_outcome_options = stacked(
     click.option("--outcome", type=_OUTCOMES, help="What became of the work."),
     click.option("--escaped-defect/--no-escaped-defect", default=None, help="Whether a defect got through."),
     click.option(
@@ -32,7 +32,8 @@ _OF_ANY = (
         "--evidence-ref", "evidence_refs", multiple=True, metavar="TEXT", help="Supporting evidence."
     ),
 )
-_OF_A_PLAN = (
+_plan_outcome_options = stacked(
+    _any_outcome_options,
     click.option(
         "--arm", metavar="CHOICE", help="The one choice that gave this. Each choice can have a result."
     ),
@@ -48,10 +49,6 @@ _OF_A_PLAN = (
 )
 
 
-def _options(*options: Callable[[F], F]) -> Callable[[F], F]:
-    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
-
-
 @click.group()
 def outcome() -> None:
     """Record what became of a run or a plan.
@@ -65,12 +62,10 @@ outcome.add_command(from_git)
 
 
 @outcome.command()
-@_options(*_OF_ANY)
+@_any_outcome_options
 @click.option("--observed-at", metavar="TIME", help="The time or the day when it was observed. Default: now.")
 @click.option("--reason", help="Why a value that is recorded changes.")
-@run_option
-@id_option
-@json_option
+@recording_options
 def record(run: str | None, event_id: str | None, as_json: bool, **flags: Any) -> None:
     """Record what became of a run. It needs no plan.
 
@@ -87,10 +82,8 @@ def record(run: str | None, event_id: str | None, as_json: bool, **flags: Any) -
 @click.option("--observation", metavar="FILE", help="An IDKMesh observation or outcome record.")
 @click.option("--observed-at", metavar="TIME", help="When the outcome was observed. Default: now.")
 @click.option("--plan-digest", metavar="DIGEST", help="Refuse the outcome unless the plan has this digest.")
-@_options(*_OF_ANY, *_OF_A_PLAN)
-@run_option
-@id_option
-@json_option
+@_plan_outcome_options
+@recording_options
 def observe(
     plan_id: str | None,
     result: str | None,
@@ -109,7 +102,10 @@ def observe(
     if result is not None:
         if observation is not None:
             raise UsageError("give --result or --observation, not both")
-        _observe_result(clerk, result, plan_id, data, run, event_id, as_json)
+        observed = planning.observe(clerk, result, plan_id, data, run, event_id)
+        _show_observed(clerk, observed, as_json)
+        if data and not observed.joined:
+            terminal.say(_UNMEASURED, "warn", err=True)
         return
     if observation is not None:
         data = outcomes.from_document(observation, plan_id, data)
@@ -122,10 +118,8 @@ def observe(
 @outcome.command()
 @_plan_argument
 @click.option("--reason", required=True, help="Why the outcome changes.")
-@_options(*_OF_ANY, *_OF_A_PLAN)
-@run_option
-@id_option
-@json_option
+@_plan_outcome_options
+@recording_options
 def amend(plan_id: str | None, run: str | None, event_id: str | None, as_json: bool, **flags: Any) -> None:
     """Correct an outcome, or add a later measurement.
 
@@ -191,24 +185,10 @@ def _record_of_run(clerk: Clerk, run: str, data: dict[str, Any], event_id: str |
         show_outcome(standing)
 
 
-def _observe_result(
-    clerk: Clerk,
-    path: str,
-    plan_id: str | None,
-    measurements: dict[str, Any],
-    run: str | None,
-    event_id: str | None,
-    as_json: bool,
-) -> None:
-    observed = Ledger(clerk).observe_result(
-        path, plan_id=plan_id, measurements=measurements, run=run, event_id=event_id
-    )
+def _show_observed(clerk: Clerk, observed: planning.Observed, as_json: bool) -> None:
     joined = [clerk.read(plans.standing, plan_id=name).status for name in observed.joined]
     receipts.acknowledge(observed.receipt, observed.run, "the VerificationResult", as_json, plans=joined)
     if not as_json:
         show_plans(joined)
         if not joined:
             terminal.say("No plan of its WorkUnit and revision is open, so none was joined.")
-    if measurements and not joined:
-        lost = "warning: no plan was joined, so this call recorded no measurement. `outcome amend` adds one."
-        terminal.say(lost, "warn", err=True)

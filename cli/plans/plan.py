@@ -1,5 +1,6 @@
 """`plan`: freeze a policy's choice before the outcome, and explain it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -9,9 +10,14 @@ from ...ledger.planning import ave_plan
 from ...projections.plans import reads as plans
 from .. import output, receipts, terminal
 from ..filters import label_option
-from ..options import id_option, json_option, open_clerk, open_ledger, run_option
+from ..options import F, json_option, open_clerk, open_ledger, recording_options, run_option
 from . import view
 from .new_file import reserved
+
+
+def _maturity_option(default: str, text: str) -> Callable[[F], F]:
+    levels = click.Choice(["N2", "N3"], case_sensitive=False)
+    return click.option("--maturity", type=levels, default=default, metavar="N2|N3", help=text)
 
 
 @click.group()
@@ -31,16 +37,8 @@ def plan() -> None:
 @click.option("--baseline", required=True, metavar="CHOICE", help="What would be done without it.")
 @click.option("--probability", type=float, metavar="P", help="That the choice succeeds, from 0 to 1.")
 @label_option("For grouping plans. Can be repeated.")
-@click.option(
-    "--maturity",
-    type=click.Choice(["N2", "N3"], case_sensitive=False),
-    default="N3",
-    metavar="N2|N3",
-    help="N3 (the default) claims that the outcome is not known yet. N2 is a dry run.",
-)
-@run_option
-@id_option
-@json_option
+@_maturity_option("N3", "N3 (the default) claims that the outcome is not known yet. N2 is a dry run.")
+@recording_options
 def record(as_json: bool, **request: Any) -> None:
     """Freeze any policy's choice, and print the plan's id.
 
@@ -84,20 +82,12 @@ def pool(path: str | None, **request: Any) -> None:
 @click.option("--evaluator-plan", required=True, metavar="FILE", help="Its EvaluatorPlan: the baseline.")
 @click.option("--verifier-pool", required=True, metavar="FILE", help="The verifier observation pool.")
 @click.option("--repository", metavar="NAME", help="Default: the pool's.")
-@click.option(
-    "--maturity",
-    type=click.Choice(["N2", "N3"], case_sensitive=False),
-    default="N2",
-    metavar="N2|N3",
-    help="N2 (the default) is a dry run. N3 claims that the outcome is not known yet.",
-)
+@_maturity_option("N2", "N2 (the default) is a dry run. N3 claims that the outcome is not known yet.")
 @click.option("--input-ref", "input_refs", multiple=True, metavar="TEXT", help="Where an input came from.")
 @click.option("--evidence-ref", "evidence_refs", multiple=True, metavar="TEXT", help="Supporting evidence.")
 @click.option("--output", "path", metavar="FILE", help="Also save the plan in this new file.")
 @click.option("--dry-run", is_flag=True, help="Record nothing. The plan is then never N3 evidence.")
-@run_option
-@id_option
-@json_option
+@recording_options
 def freeze(
     path: str | None, dry_run: bool, run: str | None, event_id: str | None, as_json: bool, **request: Any
 ) -> None:

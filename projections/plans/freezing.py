@@ -27,12 +27,13 @@ from .records import (
 if TYPE_CHECKING:
     from .documents import AdaptivePlan
     from .events import PlanFrozen, PlanRecorded
+    from .inputs import PlanInputs
 
 
 def freeze(changes: MemoryView, event: Recorded[PlanFrozen]) -> None:
     document, inputs, sent = event.data.plan, event.data.inputs, event.sent()
     plan_id, input_digest = document.plan_id, document.binding.input_digest
-    plan = _with_inputs(_plan(event), event, sent["inputs"]["work_unit"]) if inputs else _plan(event)
+    plan = _with_inputs(_plan(event), inputs, sent["inputs"]["work_unit"]) if inputs else _plan(event)
     choices = tuple(choice.id for choice in document.eligible_choices)
     verifier = inputs.evaluator_plan.verifier.id if inputs else None
     changes.put(TERMS, plan_id, PlanTerms(digests.digest(sent["plan"]), input_digest, choices, verifier))
@@ -118,11 +119,9 @@ def _selected_size(plan: AdaptivePlan) -> int | None:
     return size if type(size) is int and 0 < size < 2**31 else None
 
 
-def _with_inputs(plan: Plan, event: Recorded[PlanFrozen], work_unit: object) -> Plan:
+def _with_inputs(plan: Plan, inputs: PlanInputs, work_unit: object) -> Plan:
     from .ave import gates, selection  # a refusal of any event loads this module, and needs no planner
 
-    inputs = event.data.inputs
-    assert inputs is not None
     security = inputs.work_unit.security
     plan = replace(
         plan,
@@ -130,7 +129,7 @@ def _with_inputs(plan: Plan, event: Recorded[PlanFrozen], work_unit: object) -> 
         domain=inputs.verifier_pool.task_domain,
         target_size=selection.target_size(inputs.work_unit),
     )
-    if (plan.policy, plan.version) != (digests.AVE_POLICY, digests.AVE_VERSION):
+    if (plan.policy, plan.version) != digests.AVE:
         return plan
     passed = all(gate.passed for gate in gates.check(inputs, work_unit, plan.repository))
     selects = plan.selected_choice_id is not None

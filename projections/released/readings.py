@@ -32,8 +32,9 @@ def read(event: Recorded[Any]) -> Reading:
     return replace(mildest, is_disputed=_harshness(mildest) < max(map(_harshness, found)))
 
 
-def _harshness(reading: Reading) -> int:
-    """How much of it can have an event refused."""
-    objections = 0 if reading.only_warns else len(reading.objections) + 100 * bool(reading.rejection)
+def _harshness(reading: Reading) -> tuple[bool, int]:
+    """Whether it is a rejection, and then how much more it holds against the work than it clears."""
+    objections = 0 if reading.only_warns else len(reading.objections)
     failures = sum(result.verdict == "failed" for result in reading.results)
-    return objections + failures - len(reading.empty) - len(reading.resolves)
+    cleared = len(reading.empty) + len(reading.resolves)
+    return bool(reading.rejection) and not reading.only_warns, objections + failures - cleared

@@ -18,7 +18,7 @@ from ...projections.shadow import independence
 from ...projections.shadow.ambiguity import ONE_FAMILY, assess, too_ambiguous
 from .. import exits, receipts, terminal
 from ..options import id_option, json_option, open_clerk, run_option
-from .roles import ROLE, judged_pairs, review, role, show_pairs
+from .roles import ROLE, described, review, role, show_pairs
 
 repo_option = click.option(
     "--repo",
@@ -68,7 +68,7 @@ def roles(
         **single, **rest, seal_authors=[*map(role, authors)], reviews=[*map(review, reviews)] or None
     )
     cast = independence.declared_cast(validate(RolesDeclared, data).settle())
-    clerk, pairs = open_clerk(), judged_pairs(cast)
+    clerk, pairs = open_clerk(), list(independence.pairs(cast))
     run = shadow_run(clerk, "roles.declared", run, event_id, may_start=True)
     try:
         receipt = recording.record(clerk, "roles.declared", run, data, event_id)
@@ -79,7 +79,7 @@ def roles(
     violations, disclosures = independence.violations(cast), independence.disclosures(cast)
     warnings = independence.unknown_advisers(cast)
     found = {"violations": violations, "disclosures": disclosures, "warnings": warnings}
-    receipts.acknowledge(receipt, run, "the roles", as_json, pairs=pairs, **found)
+    receipts.acknowledge(receipt, run, "the roles", as_json, pairs=[*map(described, pairs)], **found)
     if not as_json:
         show_pairs(pairs)
         terminal.reasons(violations, "advisory", "warn")

@@ -1,28 +1,13 @@
 """Roles as they are typed, and their pairs as they are shown."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from ...errors import UsageError
-from ...projections.shadow import independence
-from ...projections.shadow.independence import Bias
-from ...projections.shadow.state import Cast
+from ...projections.shadow.independence import Pair, label
 from .. import terminal
 
 ROLE = "MODEL[=FAMILY]"
 RoleArgument = str | dict[str, str]
-
-
-@dataclass(frozen=True, slots=True)
-class JudgedPair:
-    """`bias` is what sharing a family would do to the score."""
-
-    roles: tuple[str, str]
-    models: tuple[str, ...]
-    families: tuple[tuple[str, ...], ...]
-    shared: tuple[str, ...]
-    bias: Bias
-    result: str
 
 
 def role(text: str | None) -> RoleArgument | None:
@@ -39,28 +24,21 @@ def review(text: str) -> dict[str, RoleArgument | None]:
     return {"reviewer": role(reviewer.strip()), "of": role(reviewed.strip())}
 
 
-def judged_pairs(cast: Cast) -> list[JudgedPair]:
-    return [
-        JudgedPair(
-            pair.roles,
-            tuple(map(independence.label, pair.players)),
-            tuple(player.families for player in pair.players),
-            pair.shared,
-            pair.bias,
-            pair.result,
-        )
-        for pair in independence.pairs(cast)
-    ]
+def described(pair: Pair) -> dict[str, object]:
+    """For `--json`. `bias` is what sharing a family would do to the score."""
+    return {
+        "roles": pair.roles,
+        "models": [label(player) for player in pair.players],
+        "families": [player.families for player in pair.players],
+        "shared": pair.shared,
+        "bias": pair.bias,
+        "result": pair.result,
+    }
 
 
-def show_pairs(pairs: Iterable[JudgedPair]) -> None:
-    rows = (
-        (
-            " / ".join(pair.roles),
-            " / ".join(",".join(families) or "unknown" for families in pair.families),
-            pair.bias,
-            pair.result,
-        )
-        for pair in pairs
-    )
+def show_pairs(pairs: Iterable[Pair]) -> None:
+    rows = []
+    for pair in pairs:
+        families = (",".join(player.families) or "unknown" for player in pair.players)
+        rows.append((" / ".join(pair.roles), " / ".join(families), pair.bias, pair.result))
     terminal.table(("pair", "families", "bias if shared", "result"), rows, indent=2)

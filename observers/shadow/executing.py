@@ -1,13 +1,13 @@
 """Records an execution of sealed tests: one that is observed on a commit, or one that ran elsewhere."""
 
 import glob
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from ...errors import UsageError
+from ...errors import UsageError, cannot
 from ...formats.files import StrPath
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
@@ -203,18 +203,12 @@ def _results(paths: Sequence[StrPath]) -> list[dict[str, Any]] | None:
     return [case.as_sent() for case in read_reports(paths).cases] if paths else None
 
 
-@contextmanager
-def _log(path: StrPath | None, root: Path) -> Iterator[IO[bytes] | None]:
+def _log(path: StrPath | None, root: Path) -> AbstractContextManager[IO[bytes] | None]:
     if path is None:
-        yield None
-        return
+        return nullcontext()
     if Path(path).resolve().is_relative_to(root):
         raise UsageError(
             "the log quotes the sealed tests, so it cannot go inside the implementer's repository"
         )
-    try:
-        stream = Path(path).open("ab")  # noqa: SIM115 (errors of the caller's block are not ours to rename)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
-    with stream:
-        yield stream
+    with cannot(f"write {path}"):
+        return Path(path).open("ab")

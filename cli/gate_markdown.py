@@ -59,10 +59,7 @@ def _facts(verdict: Gate, revision: str | None, base: str | None) -> Iterator[tu
         yield "Objective", _text(verdict.loop.objective)
         yield "Loop", _loop(verdict.loop)
     if verdict.carried_from:
-        yield (
-            "Review",
-            f"carried: the same change was reviewed on the base {_text(verdict.carried_from[:12])}",
-        )
+        yield "Review", _text(f"carried: the same change was reviewed on the base {verdict.carried_from:.12}")
     if verdict.shadow:
         yield "Shadow score", _score(verdict.shadow)
         if control := control_in_words(verdict.shadow):
@@ -71,11 +68,10 @@ def _facts(verdict: Gate, revision: str | None, base: str | None) -> Iterator[tu
         yield "Loop" if part == "loop" else "Shadow score", "skipped, and not judged"
     if base:
         yield "Code", f"the change since {_text(base)}"
+    elif revision:
+        yield "Code", f"git tree `{revision[:12]}`"
     else:
-        yield (
-            "Code",
-            f"git tree `{revision[:12]}`" if revision else "not compared with the code that was judged",
-        )
+        yield "Code", "not compared with the code that was judged"
     if verdict.loop or verdict.basis != "run":
         yield "Policy", _POLICIES[verdict.policy]
     if verdict.attestation:
@@ -84,39 +80,22 @@ def _facts(verdict: Gate, revision: str | None, base: str | None) -> Iterator[tu
 
 def _checks(checks: Sequence[CheckStatus]) -> Iterator[MarkdownRow]:
     for check in sorted(checks, key=lambda check: (not check.required, check.source != "observed")):
-        name = _text(check.name) + (" (required)" if check.required else "")
-        yield (
-            name,
-            check.result,
-            source_of(check),
-            _text(shlex.join(check.command)),
-            _text(check.recorder or ""),
-        )
+        name = check.name + (" (required)" if check.required else "")
+        yield name, check.result, source_of(check), shlex.join(check.command), check.recorder or ""
 
 
 def _roles(loop: LoopStatus) -> Iterator[MarkdownRow]:
     for role, one in (("Generator", loop.generator), *(("Evaluator", each) for each in loop.evaluators)):
         if one:
             source = ("observed" if one.observed else "claimed") + (", stale" if one.stale else "")
-            yield (
-                role,
-                _text(one.actor or "unnamed"),
-                _text(one.model or "unknown"),
-                source,
-                _text(one.recorder),
-            )
+            yield role, one.actor or "unnamed", one.model or "unknown", source, one.recorder
 
 
 def _findings(loop: LoopStatus) -> Iterator[MarkdownRow]:
     """Those that a fix settled come last, since the others went away on someone's say-so."""
     for each in sorted(loop.all_findings, key=lambda each: (each.fate == "fixed", each.fate != "standing")):
         by = (each.raised_by.actor or "unnamed") if each.raised_by else "the ledger"
-        yield (
-            _text(f"{each.id}: {each.summary}"),
-            each.kind.replace("_", " "),
-            _text(by),
-            _text(fate_of(each)),
-        )
+        yield f"{each.id}: {each.summary}", each.kind.replace("_", " "), by, fate_of(each)
 
 
 def _loop(loop: LoopStatus) -> str:
@@ -143,7 +122,8 @@ def _list(title: str, items: list[str]) -> list[str]:
 
 
 def _titled(title: str, heads: MarkdownRow, rows: Iterable[MarkdownRow]) -> list[str]:
-    table = _table(heads, list(rows))
+    """Every cell is taken for stored text."""
+    table = _table(heads, [[*map(_text, row)] for row in rows])
     return [f"### {title}", "", *table] if table else []
 
 

@@ -10,9 +10,8 @@ import re
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
-import orjson
+import msgspec
 
 from ..errors import Malformed
 from ..formats import files
@@ -66,8 +65,8 @@ def _lineages(name: str) -> set[str]:
 
 @cache
 def _table() -> dict[str, dict[str, list[str]]]:
-    table: dict[str, Any] = orjson.loads(Path(__file__).with_suffix(".json").read_bytes())
-    return table
+    content = Path(__file__).with_suffix(".json").read_bytes()
+    return msgspec.json.decode(content, type=dict[str, dict[str, list[str]]])
 
 
 @cache
@@ -81,10 +80,8 @@ def _patterns() -> dict[str, re.Pattern[str]]:
 
 @cache
 def _additions(path: str) -> dict[str, list[str]]:
-    added = files.read_json(path)
-    if isinstance(added, dict) and all(
-        isinstance(patterns, list) and all(isinstance(pattern, str) for pattern in patterns)
-        for patterns in added.values()
-    ):
-        return added
-    raise Malformed(f'{path}, named by {ADDITIONS}: should list model ids by family: {{"acme": ["acme-*"]}}')
+    try:
+        return msgspec.convert(files.read_json(path), dict[str, list[str]])
+    except msgspec.ValidationError:
+        form = 'should list model ids by family: {"acme": ["acme-*"]}'
+        raise Malformed(f"{path}, named by {ADDITIONS}: {form}") from None

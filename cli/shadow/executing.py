@@ -9,7 +9,7 @@ import click
 from ...errors import UsageError
 from ...observers.shadow.executing import Validated, record_results, validate_commit
 from .. import exits, terminal
-from ..options import id_option, json_option, open_clerk, run_option
+from ..options import open_clerk, recording_options
 from ..worktree import named_revision
 from .preparing import repo_option, runner_option
 from .view import acknowledge
@@ -57,9 +57,7 @@ _open_option = click.option(
 )
 @_open_option
 @repo_option
-@run_option
-@id_option
-@json_option
+@recording_options
 def validate(as_json: bool, **options: Any) -> None:
     """Run the sealed tests on a commit, in a disposable workspace.
 
@@ -90,9 +88,7 @@ def validate(as_json: bool, **options: Any) -> None:
 )
 @_open_option
 @repo_option
-@run_option
-@id_option
-@json_option
+@recording_options
 def record(commit: str | None, revision: str | None, as_json: bool, **options: Any) -> None:
     """Record the results of sealed tests that ran elsewhere.
 

@@ -7,7 +7,7 @@ from ...observers.recording import given
 from ...observers.shadow.runs import shadow_run, verdict_on
 from ...projections.shadow.feedback import Feedback
 from .. import output, terminal
-from ..options import id_option, json_option, open_clerk, open_ledger, run_option
+from ..options import json_option, open_clerk, open_ledger, recording_options, run_option
 from .roles import ROLE, role
 from .view import acknowledge
 
@@ -21,9 +21,7 @@ _FLAGS = {"seal-broken": "seal.broken", "spec-truncated": "spec.truncated"}
     metavar="LEVEL",
     help="What `feedback` shows: failure_messages (the default) or, in the last cycle, assertions.",
 )
-@run_option
-@id_option
-@json_option
+@recording_options
 def harden(
     implementer: str | None, reveal: str | None, run: str | None, event_id: str | None, as_json: bool
 ) -> None:
@@ -52,9 +50,7 @@ def feedback(run: str | None, as_json: bool) -> None:
 @click.command()
 @click.argument("what", type=click.Choice(list(_FLAGS), case_sensitive=False))
 @click.option("--note", help="What happened.")
-@run_option
-@id_option
-@json_option
+@recording_options
 def flag(what: str, note: str | None, run: str | None, event_id: str | None, as_json: bool) -> None:
     """Make the score advisory for good.
 

@@ -17,7 +17,7 @@ from ...observers.shadow.sealing import seal_suite
 from ...projections.shadow import independence
 from ...projections.shadow.ambiguity import ONE_FAMILY, assess, too_ambiguous
 from .. import exits, receipts, terminal
-from ..options import id_option, json_option, open_clerk, run_option
+from ..options import open_clerk, recording_options
 from .roles import ROLE, described, review, role, show_pairs
 
 repo_option = click.option(
@@ -45,9 +45,7 @@ runner_option = partial(click.option, "--runner", type=click.Choice(RUNNERS, cas
     help="Refuse a violation (the default), or accept it and mark the score.",
 )
 @click.option("--max-cycles", type=int, metavar="N", help="The most hardening cycles allowed.")
-@run_option
-@id_option
-@json_option
+@recording_options
 def roles(
     authors: tuple[str, ...],
     reviews: tuple[str, ...],
@@ -101,9 +99,7 @@ def roles(
 )
 @click.option("--test", "tests", multiple=True, metavar="NAME", help="One of its tests.")
 @repo_option
-@run_option
-@id_option
-@json_option
+@recording_options
 def seal(author: str | None, as_json: bool, **options: Any) -> None:
     """Seal a folder of tests by its hash.
 
@@ -120,9 +116,7 @@ def seal(author: str | None, as_json: bool, **options: Any) -> None:
 @click.command()
 @click.argument("file")
 @click.option("--max", "limit", type=float, metavar="RATIO", help="Exit 1 above this ambiguity, from 0 to 1.")
-@run_option
-@id_option
-@json_option
+@recording_options
 def ambiguity(file: str, limit: float | None, run: str | None, event_id: str | None, as_json: bool) -> None:
     """Measure where the suites contradict each other.
 

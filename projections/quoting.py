@@ -5,6 +5,6 @@ from collections.abc import Sequence
 _QUOTED = 3
 
 
-def quoted(items: Sequence[str]) -> str:
+def quoted(items: Sequence[str], width: int = 200) -> str:
     more = f" and {len(items) - _QUOTED} more" if len(items) > _QUOTED else ""
-    return ", ".join(f'"{item[:200]}"' for item in items[:_QUOTED]) + more
+    return ", ".join(f'"{item[:width]}"' for item in items[:_QUOTED]) + more

@@ -138,10 +138,11 @@ class LoopTools:
     ) -> ToolResult:
         """Run the checks that the repository's policy requires, on the files as they are, and record them."""
         run = self.session(context).to_record(self.own(run))
+        run = steps.run_for(self.clerk, Path.cwd(), run)
         results = list(checks.run_checks(self.clerk, Path.cwd(), name, run=run))
-        fields = ("name", "exit_code", "output", "problem", "warnings")
+        fields = ("name", "exit_code", "failure", "output", "problem", "warnings")
         ran = [{field: getattr(result, field) for field in fields} for result in results]
-        return {"checks": ran, **self._progress(results[0].run)}
+        return {"checks": ran, **self._progress(run)}
 
     def run_review(self, context: Context, run: RunArgument = None) -> ToolResult:
         """Have the policy's reviewer evaluate the round's output, and record what it says."""

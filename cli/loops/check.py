@@ -25,27 +25,39 @@ class _NamedFirst(click.Command):
 @click.command(cls=_NamedFirst)
 @click.argument("name", required=False)
 @click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
+@click.option(
+    "--rerun-base", is_flag=True, help="Run the tests on the base again, though its results are kept."
+)
 @run_option
 @id_option
 @json_option
 def check(
-    name: str | None, command: tuple[str, ...], run: str | None, event_id: str | None, as_json: bool
+    name: str | None,
+    command: tuple[str, ...],
+    rerun_base: bool,
+    run: str | None,
+    event_id: str | None,
+    as_json: bool,
 ) -> None:
     """Run a check, and record its result with the git tree.
 
-    Without a COMMAND, it is the policy's check NAME, or all of the policy's checks. Output and exit code
-    pass through. No shell is involved: for pipes, use -- sh -c '...'. The latest run of each NAME counts.
-    With --json, the command's output goes to standard error, and without a NAME the answer is a list.
+    Without a COMMAND, it is the policy's check NAME, or all that the change requires. Output and exit code
+    pass through, except that a policy's tests are compared with the base's, and then that decides. No shell
+    is involved: for pipes, use -- sh -c '...'. The latest run of each NAME counts. With --json, the command's
+    output goes to standard error, and without a NAME the answer is a list.
     """
     from ...observers.loop import checks
 
     session = open_session()
     clerk, run, answers, exit_code = session.clerk, session.to_record(run), [], 0
     streams = (sys.stderr if as_json else sys.stdout).buffer, sys.stderr.buffer
-    for ended in checks.execute(clerk, Path.cwd(), name, command, run, event_id, streams, takes_input=True):
-        exit_code = exit_code or ended.data["exit_code"]
-        if ended.ran and ended.ran.problem:
-            terminal.say(f"error: {ended.ran.problem}", err=True)
+    for ended in checks.execute(
+        clerk, Path.cwd(), name, command, run, event_id, streams, takes_input=True, rerun_base=rerun_base
+    ):
+        ran = ended.observed and ended.observed.ran
+        exit_code = exit_code or ((ended.data["exit_code"] or 1) if ended.failure else 0)
+        if ran and ran.problem:
+            terminal.say(f"error: {ran.problem}", err=True)
         try:
             done = checks.record(clerk, ended)
         except LedgerError as error:
@@ -53,14 +65,16 @@ def check(
                 raise
             exits.explain(error)
             break
-        answers.append({**asdict(done.receipt), "run": done.run, **done.data})
+        answers.append({**asdict(done.receipt), "run": done.run, **done.data, "failure": done.failure})
         if not as_json:
-            result = f"failed with exit code {done.exit_code}" if done.exit_code else "passed"
+            result = done.failure or "passed"
             said = f"Recorded in run {done.run} that {done.name} {result} (entry {done.receipt.seq})."
-            terminal.say(said, "dim", err=True)
+            terminal.say(said, "bad" if done.failure and "tests" in done.data else "dim", err=True)
         warn(done.warnings)
-        if ended.ran and ended.ran.interrupted:
+        if ran and ran.interrupted:
             break
     if as_json:
         output.print_json(answers if name is None else answers[0])
+    elif not (answers or exit_code):
+        terminal.say("The change touches no check's paths, so none is required.", "dim", err=True)
     sys.exit(exit_code)

@@ -19,6 +19,7 @@ from ...observers.home import Checkout
 from ...observers.hooks import notes
 from .. import exits, output, terminal
 from ..options import json_option, ledger_location, nearest_ledger, open_ledger, without_password
+from . import trials
 from .init import here
 
 if TYPE_CHECKING:
@@ -86,9 +87,9 @@ def _policy(root: Path) -> Iterator[Sign]:
         yield Sign("warning", "With no check under [checks], nobody has to run the tests.")
     if not policy.review.observed:
         yield Sign("warning", "Without `observed = true` under [review], an agent can retell its review.")
-    for name, (program, *_) in policy.checks.items():
-        if not shutil.which(root / program if "/" in program else program):
-            yield Sign("warning", f"The check {name} needs {program}, which is not on this PATH.")
+    for name, check in policy.all_checks().items():
+        if lack := trials.lack(root, check):
+            yield Sign("warning", f"The check {name} cannot start. It needs {lack}.")
 
 
 def _ledger(checkout: Checkout) -> Iterator[Sign]:

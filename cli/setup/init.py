@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import click
+from msgspec.structs import asdict, replace
 
 from ...errors import UsageError, within
 from ...formats import files
@@ -14,10 +15,11 @@ from ...ledger.audit.sign import generate_key
 from ...ledger.tlog.note import Signer
 from ...observers import git, home
 from ...observers.git import policies
-from ...projections.policy.model import FILE, Policy
+from ...projections.policy.model import FILE, Policy, PolicyCheck
 from .. import terminal
 from ..options import ledger_location, open_clerk, without_password
-from .projects import Project, detect
+from . import trials
+from .projects import Detected, detect
 from .settings import Changes, shipped
 from .tools import TOOLS, Tool
 
@@ -40,7 +42,8 @@ _FOR_CI = (
     help="A tool to guard. Default: those that are installed or set up here, or else claude and codex.",
 )
 @click.option("--ci", type=click.Choice(["github"], case_sensitive=False), help="Add the merge gate too.")
-def init(agents: tuple[str, ...], ci: str | None) -> None:
+@click.option("--no-try", is_flag=True, help="Do not run each check once, to see that it works.")
+def init(agents: tuple[str, ...], ci: str | None, no_try: bool) -> None:
     """Guard this repository's agents.
 
     It writes a policy, hooks, an evaluator and short instructions, and says what is left for you to do. It
@@ -52,10 +55,15 @@ def init(agents: tuple[str, ...], ci: str | None) -> None:
     changes = Changes(root)
     policy = policies.from_file(root / FILE) if (root / FILE).exists() else None
     paths = git.git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
-    projects = [] if policy else detect(root, paths)
-    checks = (
-        {name: shlex.join(words) for name, words in policy.checks.items()} if policy else _checks(projects)
+    marks = git.git(root, "ls-files", "-z", "--others", "--exclude-standard", "--", "*/pyvenv.cfg").split(
+        "\0"
     )
+    environments = [path.removesuffix("pyvenv.cfg") for path in marks if path]
+    for folder in environments:  # it would be committed, and be taken for the project's own code
+        changes.add_line(".gitignore", f"/{folder}")
+    paths = [path for path in paths if not path.startswith(tuple(environments))]
+    found = Detected(policy.all_checks(), [], []) if policy else detect(root, paths)
+    checks = found.checks
     for tool in tools:
         tool.install(changes, list(checks))
     # The tree leaves bytecode out until it is committed, so a `git add --all` would undo a proof.
@@ -66,7 +74,12 @@ def init(agents: tuple[str, ...], ci: str | None) -> None:
         changes.create(_WORKFLOW, shipped("evidence-gate.yml"))
 
     signer = _signer(root)
-    changes.create(FILE, _policy(shipped("evidence.toml"), checks, projects, tools, root, signer))
+    tried = {} if no_try else trials.of_checks(root, checks)
+    # A runner that is beyond our reach would fail every change.
+    checks |= {
+        name: replace(checks[name], runner=None) for name, it in tried.items() if it.is_silent and not policy
+    }
+    changes.create(FILE, _policy(shipped("evidence.toml"), found, tools, root, signer))
     written = changes.write()
     _make_ledger(checkout)
 
@@ -75,13 +88,19 @@ def init(agents: tuple[str, ...], ci: str | None) -> None:
         terminal.labelled("wrote", name, "good", width=8)
     if not written:
         terminal.say("Every file was in place already.")
-    for name, command in checks.items():
-        terminal.labelled("check", f"{name}: {command}", width=8)
+    for name, check in checks.items():
+        where = f", in {check.folder}" if check.folder else ""
+        terminal.labelled("check", f"{name}: {shlex.join(check.run)}{where}", width=8)
+        if trial := tried.get(name):
+            terminal.labelled("", trial.result, width=8)
     terminal.labelled("ledger", without_password(ledger_location(root)), width=8)
     terminal.labelled("key", home.signing_key(), width=8)
     terminal.say()
     terminal.say("Left for you to do:", "title")
-    steps = [*_left(policy, bool(checks), tools, signer, written), *(_FOR_CI if ci else ())]
+    steps = [step for trial in tried.values() for step in trial.steps]
+    if found.unguarded:
+        steps.append(f"Not guarded: {', '.join(found.unguarded)}. Add a check for each in evidence.toml.")
+    steps += [*_left(policy, bool(checks), tools, signer, written), *(_FOR_CI if ci else ())]
     for number, step in enumerate(steps, 1):
         terminal.say(f"{number}. {step}", hang=3)
 
@@ -105,10 +124,6 @@ def _in_use(root: Path) -> list[str]:
     return used or ["claude", "codex"]
 
 
-def _checks(projects: list["Project"]) -> dict[str, str]:
-    return {"tests" if len(projects) == 1 else f"{it.language}-tests": it.command for it in projects}
-
-
 def _signer(root: Path) -> str:
     """The verifier key of this user's signing key, which is made if there is none."""
     path = home.signing_key()
@@ -121,17 +136,20 @@ def _signer(root: Path) -> str:
     return generate_key(re.sub(r"[^\w@.-]", "-", email) or "developer", path)
 
 
-def _policy(
-    form: str, checks: dict[str, str], projects: list["Project"], tools: list["Tool"], root: Path, signer: str
-) -> str:
+def _policy(form: str, found: Detected, tools: list[Tool], root: Path, signer: str) -> str:
     guard = [name for tool in tools for name in (tool.hook_file(root), tool.evaluator) if name]
-    protected = dict.fromkeys([*(path for it in projects for path in it.protected), *guard, _WORKFLOW])
+    protected = dict.fromkeys([*found.protected, *guard, _WORKFLOW])
     return form.format(
-        checks="\n".join(f"{name} = {_quoted(command)}" for name, command in checks.items())
-        or '# tests = "make test"',
+        checks="".join(_table(name, check) for name, check in found.checks.items()),
         protected="".join(f"    {_quoted(path)},\n" for path in protected),
         signer=_quoted(signer),
     )
+
+
+def _table(name: str, check: PolicyCheck) -> str:
+    keys = asdict(check) | {"run": shlex.join(check.run)}
+    lines = "".join(f"{key} = {_quoted(value)}\n" for key, value in keys.items() if value)
+    return f"\n[checks.{name if re.fullmatch(r'[A-Za-z0-9_-]+', name) else _quoted(name)}]\n{lines}"
 
 
 def _left(
@@ -162,5 +180,5 @@ def _left(
     return [*steps, "Ask the agent anything. Then `evidence-ledger doctor` tells whether the guard is on."]
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)  # a JSON string is a TOML string too
+def _quoted(text: str | tuple[str, ...]) -> str:
+    return json.dumps(text, ensure_ascii=False)  # JSON's strings and lists are TOML's too

@@ -1,7 +1,7 @@
 """Where a piece of work began, and what it has changed since."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from io import BytesIO
@@ -112,6 +112,19 @@ def patch(root: Path, base: str | None, ledger: Path | None = None, commit: str 
             pairs = zip(shown, _sections(index.git(*_DIFF, "-p", "--text", old, new)), strict=True)
             shown += [forced for section, forced in pairs if _is_binary(section) and "\0" not in forced]
     return as_text("".join(_SECTION + section for section in shown)[1:])
+
+
+def marked_lines(root: Path, change: Change, edits: Sequence[Edit], ledger: Path | None) -> list[list[str]]:
+    """Each file whole, with `+`, `-` or a space before each line. Empty once the files have moved on."""
+    if not edits:
+        return []
+    with _trees(root, change.base, ledger, None) as (index, old, new):
+        options = ("-p", f"-U{2**30}", "--ignore-space-at-eol", old, new, "--")
+        diffs = [
+            index.git(*_DIFF, *options, f":(literal){edit.path}") for edit in edits if new == change.tree
+        ]
+    bodies = (diff.partition("\n@@ ")[2].split("\n")[1:] for diff in diffs)
+    return [[line for line in lines if line.startswith(("+", "-", " "))] for lines in bodies]
 
 
 def uncommitted(root: Path) -> list[str]:

@@ -3,11 +3,13 @@
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
+
+import msgspec
 
 from ...errors import LedgerError, UsageError
 from ...formats import globs
@@ -15,15 +17,24 @@ from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
 from ...ledger.write.clock import new_id
 from ...projections.loops import reads
-from ...projections.policy.model import FILE, Policy
+from ...projections.loops.checks import comparison, questions
+from ...projections.loops.checks.comparison import SuiteComparison, SuiteResults
+from ...projections.loops.reads import LoopContext
+from ...projections.policy.changes import Change, protected, required_checks
+from ...projections.policy.model import FILE, Policy, PolicyCheck
 from ...schemas.names import check_name
 from .. import command as commands
 from .. import git, recording
+from ..checks import kept, observe
+from ..checks.additions import added_tests
+from ..checks.base import BaseRunner
+from ..checks.observe import Streams
+from ..git import changes
 from ..git.changes import as_text
 from ..recording import given
-from .steps import run_for, tree_at
+from .steps import has_base, ledger_path, run_for, tree_at
 
-Streams = tuple[IO[bytes] | None, IO[bytes] | None]
+_MIN_BASE_SECONDS = 600
 _MAX_IGNORED = 20
 _CHANGED = (
     "files changed while the check ran, so it does not support the code as it is now. "
@@ -44,6 +55,8 @@ class CheckResult:
     problem: str | None = None
     """Why the command could not be started."""
     warnings: tuple[str, ...] = ()
+    failure: str | None = None
+    """Why the check has failed, or None if it has passed. Its tests outrank its exit code."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +67,14 @@ class Ended:
     folder: Path
     data: dict[str, Any]
     event_id: str
-    ran: commands.Ran | None
+    observed: observe.ObservedCheck | None
+    """None for a retry, which runs nothing."""
     warnings: tuple[str, ...]
+    check: PolicyCheck
+
+    @property
+    def failure(self) -> str | None:
+        return comparison.failure(self.data["exit_code"], _tests(self.data))
 
 
 def run_checks(
@@ -84,54 +103,95 @@ def execute(
     streams: Streams,
     *,
     takes_input: bool,
+    rerun_base: bool = False,
 ) -> Iterator[Ended]:
     """The first half of `run_checks`, for a face that reports a command's end even if the ledger fails."""
     if command:
         _refuse_mistakes(name, command)
     run = run_for(clerk, folder, run, None, event_id)
-    policy = clerk.read(
-        reads.loop_context, run=run
-    ).policy  # a mistyped run is found out before the command runs
-    chosen = {name or "": tuple(command)} if command else _required(policy, name)
-    root = git.repository_root(folder)
-    place = folder if command or root is None else root
-    for each, words in chosen.items():
+    context = clerk.read(reads.loop_context, run=run)  # a mistyped run is found out before the command runs
+    policy, root = context.policy, git.repository_root(folder)
+    top = root or folder
+    if command:
+        asked, wanted = PolicyCheck(tuple(command), folder=_inside(root, folder)), policy.check(name or "")
+        chosen = {name or "": wanted if wanted and wanted.is_run_by(asked.run, asked.folder) else asked}
+    else:
+        chosen = _required(policy, name, lambda: _change(clerk, root, context))
+    for each, check in chosen.items():
         key = f"{event_id}/{each}" if event_id and name is None else event_id
-        subject = given(
-            name=each,
-            command=[*map(as_text, words)],
-            folder=_inside(root, place),
-            revision=tree_at(clerk, place),
-        )
-        ran, data = None, _first_try(clerk, key, subject)
+        is_required = check == policy.check(each)
+        change = _change(clerk, root, context) if is_required and observe.has_tests(check) else None
+        revision = change.tree if change else tree_at(clerk, top)
+        subject = given(name=each, command=[*map(as_text, check.run)], folder=check.folder, revision=revision)
+        observed, data = None, _first_try(clerk, key, subject)
         if data is None:
             ignored = _ignored(root, policy) if root else None
-            env = commands.without_token() if policy.is_set else None
-            ran = commands.run(words, *streams, place, takes_input=takes_input, env=env)
-            data = subject | _outcome(ran) | given(git_ignored=ignored or None)
-        yield Ended(run, place, data, key or new_id(), ran, tuple(_warnings(policy, data)))
+            if is_required:
+                observed = observe.run(top, check, streams, takes_input=takes_input)
+            else:
+                env = commands.without_token() if policy.is_set else None
+                observed = observe.ObservedCheck(
+                    commands.run(command, *streams, folder, takes_input=takes_input, env=env)
+                )
+            data = subject | given(git_ignored=ignored or None)
+            if change and observed.results:
+                seconds = max(_MIN_BASE_SECONDS, 10 * observed.ran.duration_seconds)
+                base = BaseRunner(top, change, seconds, streams[1], ledger_path(clerk))
+                before = kept.of_base(base, check, each, observed.results, afresh=rerun_base)
+                data |= _compared(base, policy, check, before, observed.results)
+            data |= _outcome(observed.ran, _tests(data))
+        yield Ended(run, top, data, key or new_id(), observed, tuple(_warnings(policy, data)), check)
 
 
 def record(clerk: Clerk, ended: Ended) -> CheckResult:
-    data, ran, warnings = ended.data, ended.ran, ended.warnings
+    data, observed, warnings = ended.data, ended.observed, ended.warnings
     receipt = recording.record(clerk, "check.executed", ended.run, data, ended.event_id)
     with suppress(LedgerError, OSError):  # the check is recorded, and its result has to stand
         if "revision" in data and tree_at(clerk, ended.folder) != data["revision"]:
             warnings += (_CHANGED,)
-    output, problem = (ran.tail, ran.problem) if ran else ("", None)
-    return CheckResult(ended.run, data["name"], data["exit_code"], receipt, data, output, problem, warnings)
+        elif observed and observed.results and "tests" in data and "git_ignored" not in data:
+            kept.offer(ended.folder, data["revision"], ended.check, observed.results)
+    output, problem = (observed.ran.tail, observed.ran.problem) if observed else ("", None)
+    name, exit_code = data["name"], data["exit_code"]
+    return CheckResult(ended.run, name, exit_code, receipt, data, output, problem, warnings, ended.failure)
 
 
-def _required(policy: Policy, name: str | None) -> dict[str, tuple[str, ...]]:
-    required = policy.checks
-    if required and (name is None or name in required):
-        return required if name is None else {name: required[name]}
+def _required(
+    policy: Policy, name: str | None, change: Callable[[], Change | None]
+) -> dict[str, PolicyCheck]:
+    checks = policy.all_checks()
+    if name in checks:
+        return {name: checks[name]}
+    if checks and name is None:
+        return required_checks(policy, change()) if any(it.paths for it in checks.values()) else checks
     known = (
-        f"The policy's checks are {', '.join(required)}"
-        if required
-        else f"This run has no checks from {FILE}"
+        f"The policy's checks are {', '.join(checks)}" if checks else f"This run has no checks from {FILE}"
     )
     raise UsageError(f"give a command, as in: loop check {name or 'tests'} -- pytest -q. {known}.")
+
+
+def _change(clerk: Clerk, root: Path | None, context: LoopContext) -> Change | None:
+    """As an output would have it."""
+    if not (root and has_base(root, context)):
+        return None
+    base = changes.moved(root, changes.Base(context.checkout.base, context.checkout.follows))
+    return changes.change(root, base, ledger_path(clerk))
+
+
+def _compared(
+    base: BaseRunner, policy: Policy, check: PolicyCheck, before: SuiteResults, now: SuiteResults
+) -> dict[str, Any]:
+    if (tests := observe.compared(check, now, before, base.change, is_set_up=False)) is None:
+        return {}
+    added = added_tests(base.root, base.change, protected(policy, base.change), before, now, base.ledger)
+    digests = [edit.digest for edit in added]
+    # Through JSON, as the data of a retry comes.
+    sent = msgspec.json.decode(msgspec.json.encode(tests))
+    return given(tests=sent, change_id=base.change.id, added_tests=digests or None)
+
+
+def _tests(data: dict[str, Any]) -> SuiteComparison | None:
+    return msgspec.convert(data["tests"], SuiteComparison) if "tests" in data else None
 
 
 def _refuse_mistakes(name: str | None, command: Sequence[str]) -> None:
@@ -151,14 +211,12 @@ def _first_try(clerk: Clerk, event_id: str | None, subject: dict[str, Any]) -> d
     return earlier if earlier and all(earlier.get(key) == subject.get(key) for key in keys) else None
 
 
-def _outcome(ran: commands.Ran) -> dict[str, Any]:
-    from ...projections.wording.command_output import doubt
-
+def _outcome(ran: commands.Ran, tests: SuiteComparison | None) -> dict[str, Any]:
     return given(
         exit_code=ran.exit_code,
         duration_seconds=ran.duration_seconds,
         output_digest=ran.output_digest,
-        output_doubt=None if ran.exit_code else doubt(ran.tail),
+        output_doubt=observe.doubt_of(ran, tests),
     )
 
 
@@ -174,16 +232,19 @@ def _ignored(root: Path, policy: Policy) -> list[str]:
 
 
 def _warnings(policy: Policy, data: dict[str, Any]) -> Iterator[str]:
-    wanted = policy.checks.get(data["name"])
-    if wanted and (tuple(data["command"]) != wanted or "folder" in data):
+    name, wanted, tests = data["name"], policy.check(data["name"]), _tests(data)
+    if wanted and not wanted.is_run_by(data["command"], data.get("folder")):
+        where = f"in {wanted.folder}" if wanted.folder else "at the top of the repository"
         yield (
-            f"this proves nothing: the policy's check {data['name']} is `{shlex.join(wanted)}`, at the "
-            f"top of the repository. Run `evidence-ledger loop check {shlex.quote(data['name'])}`."
+            f"this proves nothing: the policy's check {name} is `{shlex.join(wanted.run)}`, {where}. "
+            f"Run `evidence-ledger loop check {shlex.quote(name)}`."
         )
     if wanted and "git_ignored" in data:
         yield f"this proves nothing: git ignores the protected {', '.join(data['git_ignored'])}."
-    if policy.is_set and "output_doubt" in data:
-        yield f"it exited with 0, but its output says: {data['output_doubt']}"
+    asked = questions.question(name, data["exit_code"], tests, data.get("output_doubt"))
+    if asked and policy.is_set:
+        yield f"{asked.summary} That is a finding, until a reviewer settles it."
+    yield from (note.message for note in questions.notes(name, tests))
 
 
 def _inside(root: Path | None, folder: Path) -> str | None:

@@ -132,7 +132,7 @@ def record_output(
     context = context_of(clerk, run, event_id)
     output, seen = unobserved(data), dict[str, Any]()
     root, commit = _place(folder, revision)
-    if root and context and context.checkout.worktree and _has_base(root, context):
+    if root and context and context.checkout.worktree and has_base(root, context):
         base = changes.moved(
             root, changes.Base(context.checkout.base, context.checkout.follows), commit or "HEAD"
         )
@@ -273,7 +273,7 @@ def _place(folder: Path, revision: str | None) -> tuple[Path | None, str | None]
     return git.named_commit(folder, revision) or (None, None)
 
 
-def _has_base(root: Path, context: LoopContext) -> bool:
+def has_base(root: Path, context: LoopContext) -> bool:
     return not context.checkout.base or git.find_commit(root, context.checkout.base) is not None
 
 

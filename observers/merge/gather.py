@@ -1,7 +1,6 @@
 """Gathers the facts on a change: from the ledger or a remote, from git, and last from the required checks."""
 
 import sys
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,16 +12,17 @@ from ...projections.gate.facts import CheckRun, Facts, Repository, RunFacts
 from ...projections.gate.gather import run_facts
 from ...projections.gate.judge import judge
 from ...projections.gate.request import GateRequest
-from ...projections.policy.changes import Change
-from ...projections.policy.model import Policy
+from ...projections.policy.changes import Change, required_checks
+from ...projections.policy.model import PolicyCheck
 from ...projections.records import MemoryView
-from ...projections.wording.command_output import doubt
-from .. import command
+from ..checks import observe
+from ..checks.base import BaseRunner, shell
 from ..git import changes, git, policies
 from ..loop.steps import ledger_path
 from . import repository
 
 _EARLIER = 50
+_BASE_SECONDS = 3600
 
 
 def gather(
@@ -49,8 +49,9 @@ def gather(
         facts, repository=replace(seen, uncommitted=tuple(changes.uncommitted(root) if commit else ()))
     )
     # Code that the evidence does not clear is never run.
-    if request.checks == "run" and request.policy.checks and judge(replace(request, checks="ignored"), facts):
-        facts = _with_checks(facts, root, request.policy, setup)
+    checks = required_checks(request.policy, change) if request.checks == "run" else {}
+    if checks and judge(replace(request, checks="ignored"), facts):
+        facts = _with_checks(facts, root, checks, change, ledger, setup)
     return request, facts
 
 
@@ -70,16 +71,28 @@ def _on_remote(root: Path, remote: str, request: GateRequest, change: Change) ->
     return Published(root, remote).facts(request, git(root, "rev-list", *since, "--").split())
 
 
-def _with_checks(facts: Facts, root: Path, policy: Policy, setup: str | None) -> Facts:
-    """The commands are the policy's, and no run's."""
+def _with_checks(
+    facts: Facts,
+    root: Path,
+    checks: dict[str, PolicyCheck],
+    change: Change,
+    ledger: Path | None,
+    setup: str | None,
+) -> Facts:
+    """The commands are the policy's, and no run's.
+
+    The base comes first, and its results stay in this process, so the change's code has no say in them.
+    """
     stream = sys.stderr.buffer  # standard output is the verdict's
-    run = partial(
-        command.run, out=stream, err=stream, folder=root, takes_input=False, env=command.without_token()
-    )
-    shell = ("cmd", "/c") if sys.platform == "win32" else ("sh", "-ec")
-    if setup and setup.strip() and (exit_code := run((*shell, setup)).exit_code):
+    script = shell(setup) if setup and setup.strip() else ()
+    tested = {name: check for name, check in checks.items() if observe.has_tests(check)}
+    before = BaseRunner(root, change, _BASE_SECONDS, stream, ledger, script).results(tested) if tested else {}
+    if script and (exit_code := observe.plainly(script, root, (stream, stream)).exit_code):
         return replace(facts, setup_exit_code=exit_code)
-    ran = {name: run(words) for name, words in policy.checks.items()}
-    return replace(
-        facts, checks={name: CheckRun(it.exit_code, it.problem, doubt(it.tail)) for name, it in ran.items()}
-    )
+    found = {}
+    for name, check in checks.items():
+        run = observe.run(root, check, (stream, stream))
+        now, is_set_up = run.results, bool(script)
+        tests = observe.compared(check, now, before[name], change, is_set_up=is_set_up) if now else None
+        found[name] = CheckRun(run.ran.exit_code, run.ran.problem, observe.doubt_of(run.ran, tests), tests)
+    return replace(facts, checks=found)

@@ -12,6 +12,7 @@ from ...formats import files
 from ...projections.shadow.readers import libtest
 from ...projections.shadow.readers.cases import TestReport
 from ...projections.shadow.readers.detect import MAX_REPORT
+from ...projections.shadow.readers.messages import COLOUR
 from ..shadow.languages import rust
 from .launch import STDOUT, Launch, Runner, Stage, program
 
@@ -60,7 +61,7 @@ def _launch(stage: Stage) -> Launch:
         "CARGO_TERM_VERBOSE": "false",
     }
     return Launch(
-        [*command, *(f"--test={name}" for name in targets)], [STDOUT], _read, env, reports_errors=True
+        [*command, *(f"--test={name}" for name in targets)], [STDOUT], read, env, reports_errors=True
     )
 
 
@@ -98,8 +99,9 @@ def _quoted(text: str | Path) -> str:
     return json.dumps(str(text), ensure_ascii=False)
 
 
-def _read(path: Path) -> TestReport:
-    return libtest.read(files.read_bytes(path, MAX_REPORT).decode(errors="replace").replace("\r\n", "\n"))
+def read(path: Path, *, any_harness: bool = False) -> TestReport:
+    text = files.read_bytes(path, MAX_REPORT).decode(errors="replace").replace("\r\n", "\n")
+    return libtest.read(COLOUR.sub("", text), any_harness=any_harness)
 
 
 CARGO = Runner(rust.files, rust.names, _launch)

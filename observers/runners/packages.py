@@ -29,7 +29,7 @@ def lend(stage: Stage, runner: str | None) -> list[Path]:
     lent = []
     for installed, into in pairs:
         if installed.is_dir() and installed.resolve().name == MODULES and not into.is_symlink():
-            _link(stage, installed.resolve(), into)
+            link(installed.resolve(), into, stage.root, stage.tree)
             lent.append(installed.resolve())
     return lent
 
@@ -48,13 +48,18 @@ def required(stage: Stage, name: str) -> Path:
     raise UsageError(f"{name} is not installed in {stage.root / MODULES}, nor on the PATH")
 
 
-def _link(stage: Stage, installed: Path, into: Path) -> None:
+def link(installed: Path, into: Path, root: Path, copy: Path, *, with_scripts: bool = False) -> None:
+    """The repository's own packages lead to the copy. `with_scripts` adds what `npm test` needs."""
     into.mkdir(exist_ok=True)
     for entry in installed.iterdir():
-        link, target = into / entry.name, entry.resolve()
-        if entry.name.startswith("@") and entry.is_dir() and not link.is_symlink():
-            _link(stage, entry, link)
-        elif not entry.name.startswith(".") and not os.path.lexists(link):
-            if target.is_relative_to(stage.root) and MODULES not in target.relative_to(stage.root).parts:
-                target = stage.tree / target.relative_to(stage.root)  # one of the repository's own packages
-            link.symlink_to(target, target_is_directory=True)
+        name, place, target = entry.name, into / entry.name, Path(os.path.realpath(entry))
+        if (name.startswith("@") or (with_scripts and name == ".bin")) and entry.is_dir():
+            if not place.is_symlink():
+                link(entry, place, root, copy)
+        elif name.startswith("."):
+            if with_scripts and entry.is_file():  # a package manager's record of what it installed
+                shutil.copy2(entry, place)
+        elif not os.path.lexists(place):
+            if target.is_relative_to(root) and MODULES not in target.relative_to(root).parts:
+                target = copy / target.relative_to(root)
+            place.symlink_to(target, target_is_directory=entry.is_dir())

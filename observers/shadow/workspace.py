@@ -24,14 +24,13 @@ _SUBMODULE = "160000"
 class Workspace:
     """`tree` holds the commit's files and no `.git`. `scratch` is around it, and goes when it goes."""
 
-    def __init__(self, scratch: Path) -> None:
-        self.scratch = scratch
-        self.tree = scratch / "tree"
+    def __init__(self, scratch: Path, tree: Path) -> None:
+        self.scratch, self.tree = scratch, tree
 
     def check_out(self, root: Path, commit: str, into: Path | None = None) -> None:
         """Through an index of our own, so that the repository is only read."""
         into = into or self.tree
-        into.mkdir(exist_ok=True)
+        into.mkdir(parents=True, exist_ok=True)
         env = {"GIT_INDEX_FILE": str(self.scratch / "index")}
         settings = ("core.splitIndex", "core.sparseCheckout", "core.fsmonitor")
         plainly = ("-c", f"core.hooksPath={os.devnull}", *(x for s in settings for x in ("-c", f"{s}=false")))
@@ -95,8 +94,8 @@ class Workspace:
 
 
 @contextmanager
-def disposable(root: Path, commit: str) -> Iterator[Workspace]:
-    """A workspace outside `root`, which is removed however the block ends."""
+def disposable(root: Path, commit: str, place: str = "tree") -> Iterator[Workspace]:
+    """A workspace outside `root`, with the files at `place` in it. It is removed however the block ends."""
     if Path(tempfile.gettempdir()).resolve().is_relative_to(root.resolve()):
         raise UsageError(
             "the temporary folder lies inside the implementer's repository. Set TMPDIR elsewhere."
@@ -104,7 +103,8 @@ def disposable(root: Path, commit: str) -> Iterator[Workspace]:
     with _handling_stops(_interrupt):
         scratch = tempfile.TemporaryDirectory(prefix="sealed-")
         try:
-            workspace = Workspace(Path(scratch.name).resolve())
+            folder = Path(scratch.name).resolve()
+            workspace = Workspace(folder, folder / place)
             workspace.check_out(root, commit)
             yield workspace
         finally:

@@ -67,8 +67,8 @@ def of_run(evidence: Replayed, run: str, request: GateRequest, number: int = 0) 
 
 def _failed_checks(view: View, run: str, request: GateRequest) -> Iterator[str]:
     case = as_outsider(view, request)
-    for name, command in case.policy.checks.items():
-        yield from (name for trial in failed_elsewhere(case, name, command) if trial.run == run)
+    for name, check in case.policy.all_checks().items():
+        yield from (name for trial in failed_elsewhere(case, name, check) if trial.run == run)
 
 
 def _superseded(evidence: Replayed, run: str, found: Sequence[Replayed]) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...errors import Reason
+from ..loops.checks.comparison import SuiteComparison
 from ..loops.status import CheckStatus, LoopStatus
 from ..policy.changes import Change
 from ..policy.model import Policy
@@ -35,6 +36,11 @@ class RequiredChecks(Record, frozen=True):
     seen: tuple[CheckStatus, ...] = ()
     lacking: tuple[Reason, ...] = ()
     warnings: tuple[Reason, ...] = ()
+    notes: tuple[Reason, ...] = ()
+    unsettled: tuple[Reason, ...] = ()
+    """On tests that are lost. A person who approves the change settles these."""
+    failed: tuple[Reason, ...] = ()
+    """How they failed in the run. It explains why the run is unfinished, to a gate that goes no further."""
 
 
 class Origin(Record, frozen=True):
@@ -69,6 +75,8 @@ class RunFacts(Record, frozen=True):
     """On its entries, such as that one was redacted."""
     origin: Origin | None = None
     """None where it is in the ledger."""
+    settled: tuple[str, ...] = ()
+    """The concerns of its checks that a reviewer or a person has settled."""
 
 
 class Ignored(Record, frozen=True):
@@ -102,6 +110,7 @@ class CheckRun(Record, frozen=True):
     """Why it could not start."""
     doubt: str | None = None
     """A line of its output that belies exit 0."""
+    tests: SuiteComparison | None = None
 
 
 class Facts(Record, frozen=True):

@@ -6,7 +6,8 @@ from ...errors import Reason
 from ..loops import demands, status, warnings
 from ..loops.case import Case, change_of
 from ..loops.checks import required
-from ..loops.findings.fates import applicable_findings
+from ..loops.checks.questions import TESTS_CHANGED
+from ..loops.findings.fates import JudgedFinding, applicable_findings
 from ..loops.people import signatures
 from ..loops.records import LOOPS, NO_LOOP
 from ..records import View
@@ -28,6 +29,7 @@ def run_facts(
     with_checks = request.checks == "recorded"
     case = Case(view, run, loop or NO_LOOP, request.policy, request.change, with_checks=with_checks)
     signed = signatures.approval(view, case.policy, case.change) if case.change else None
+    found = applicable_findings(case) if request.change else []
     return RunFacts(
         run,
         case.loop.checkout.policy,
@@ -35,9 +37,10 @@ def run_facts(
         change_of(view, run, case.loop.rounds),
         score or shadow.status(view, run),
         signed and Approval(signed[0], signed[1].reason),
-        _required_checks(case) if request.change else RequiredChecks(),
+        _required_checks(case, found) if request.change else RequiredChecks(),
         tuple(standing_findings(view, request)) if request.change else (),
         tuple(notes),
+        settled=tuple(it for each in found if each.settlement or each.waiver for it in each.finding.concerns),
     )
 
 
@@ -52,10 +55,18 @@ def standing_findings(view: View, request: GateRequest, run: str | None = None) 
     return demands.standing(case, [it for it in applicable_findings(case) if run in (None, it.finding.run)])
 
 
-def _required_checks(case: Case) -> RequiredChecks:
+def _required_checks(case: Case, found: list[JudgedFinding]) -> RequiredChecks:
     observed = [trial.latest for trial in required.trials(case).values() if trial]
+    failed = (f"in the run, {it.name} {it.failure}." for it in observed if it.tests and it.failure)
     return RequiredChecks(
         tuple(status.observed_checks(case, observed)),
         (*required.unproven(case), *required.contested(case)),
         tuple(warnings.of_checks(case, observed)),
+        tuple(required.notes(case)),
+        tuple(
+            demands.standing(
+                case, [it for it in found if it.finding.code == TESTS_CHANGED and case.with_checks]
+            )
+        ),
+        tuple(Reason("loop.failed_check", message) for message in failed),
     )

@@ -62,14 +62,15 @@ def judge(request: GateRequest, facts: Facts) -> Gate:
     (reasons if proof.basis == "run" else notes).extend(surroundings.findings_elsewhere(facts, run))
 
     # 3. Add the required checks, where the gate runs them itself.
-    own = surroundings.own_checks(request, policy, facts)
+    own = surroundings.own_checks(request, proof, facts)
     reasons += own.lacking
     warnings += own.warnings
+    notes += own.notes
 
     # 4. A warning or a note fails the gate where the caller or the policy says so.
     denied = _denied(request, policy, warnings, notes)
     reasons += denied
-    if request.checks == "run" and policy.checks and facts.checks is None:
+    if request.checks == "run" and changes.required_checks(policy, request.change) and facts.checks is None:
         reasons = reasons or [Reason("loop.check_missing", "the gate has not run the required checks.")]
         why = "their setup failed" if facts.setup_exit_code else "the evidence fails"
         notes.append(Reason("gate.checks_not_run", f"the required checks were not run, since {why}."))

@@ -104,6 +104,7 @@ def _is_exempt(run: RunFacts, policy: Policy, change: Change) -> bool:
 def _without_a_loop(run: RunFacts, request: GateRequest, policy: Policy) -> Proof:
     """An approved or exempt change needs only the checks."""
     reasons = [*run.checks.lacking]
+    reasons += () if run.approval else run.checks.unsettled
     if reasons and not run.run:
         message = "this change needs no loop, but its checks do need to be seen."
         reasons.append(
@@ -117,7 +118,7 @@ def _without_a_loop(run: RunFacts, request: GateRequest, policy: Policy) -> Proo
         "approved" if run.approval else "exempt",
         tuple(reasons),
         run.checks.warnings,
-        run.findings,
+        (*run.findings, *run.checks.notes),
         run.checks.seen,
         skipped=("shadow",) if skips_score else (),
     )

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from ...errors import Reason
 from ...formats.figures import counted
+from ..loops.checks import questions
+from ..loops.checks.comparison import failure
 from ..loops.status import CheckStatus
-from ..policy.model import FILE, Policy
+from ..policy.changes import required_checks
+from ..policy.model import FILE
 from ..quoting import quoted
 from .facts import Facts, Origin, RequiredChecks, RunFacts, signer_name
-from .proof import has_output
+from .proof import Proof, has_output
 from .request import GateRequest
 
 
@@ -57,36 +60,47 @@ def failures_elsewhere(request: GateRequest, facts: Facts, chosen: RunFacts) -> 
             )
 
 
-def own_checks(request: GateRequest, policy: Policy, facts: Facts) -> RequiredChecks:
-    """The required checks, as the gate ran them."""
+def own_checks(request: GateRequest, proof: Proof, facts: Facts) -> RequiredChecks:
+    """The required checks, as the gate ran them. What they leave open, the proving run must have settled."""
     if facts.setup_exit_code:
         message = f"the --setup command failed with exit code {facts.setup_exit_code}."
         return RequiredChecks(lacking=(Reason("loop.failed_check", message),))
-    if request.checks != "run" or facts.checks is None:
+    if request.checks != "run":
         return RequiredChecks()
-    seen, lacking, warnings = [], [], []
-    for name, command in policy.checks.items():
+    if facts.checks is None:
+        return RequiredChecks(notes=proof.facts.checks.failed)
+    seen, lacking, warnings, notes = [], [], [], list[Reason]()
+    for name, check in required_checks(proof.policy, request.change).items():
         if (ran := facts.checks.get(name)) is None:
             lacking.append(Reason("loop.check_missing", f"the gate has not run the required check {name}."))
             continue
+        failed = failure(ran.exit_code, ran.tests)
         seen.append(
             CheckStatus(
-                name, "failed" if ran.exit_code else "passed", "observed", False, command, "the gate", True
+                name, "failed" if failed else "passed", "observed", False, check.run, "the gate", True
             )
         )
-        if ran.exit_code:
-            message = f"the required check {name} failed with exit code {ran.exit_code}"
-            lacking.append(
-                Reason(
-                    "loop.failed_check",
-                    f"{message}: {ran.problem}." if ran.problem else f"{message}. Fix the cause.",
-                )
-            )
+        notes += questions.notes(name, ran.tests)
+        if failed:
+            step = f": {ran.problem}." if ran.problem else ". Fix the cause."
+            lacking.append(Reason("loop.failed_check", f"the required check {name} {failed}{step}"))
         elif ran.doubt:
             warnings.append(
                 Reason("loop.check_unclear", f"{name} exited with 0 here, but its output says: {ran.doubt}")
             )
-    return RequiredChecks(tuple(seen), tuple(lacking), tuple(warnings))
+        asked = questions.question(name, ran.exit_code, ran.tests, ran.doubt)
+        if asked and proof.basis == "approved" and asked.code == questions.TESTS_CHANGED:
+            notes.append(Reason(asked.code, f"{asked.summary} The approval settles that."))
+        elif asked and not _is_settled(asked, proof):
+            step = "No reviewer has settled this. Run `loop check` and have it evaluated, or ask a person."
+            lacking.append(Reason(asked.code, f"{asked.summary} {step}"))
+    return RequiredChecks(tuple(seen), tuple(lacking), tuple(warnings), tuple(notes))
+
+
+def _is_settled(asked: questions.Question, proof: Proof) -> bool:
+    """A change with no loop has no reviewer, and a check's doubtful words are then only a warning."""
+    is_waved_through = proof.basis != "run" and asked.code == questions.UNCLEAR
+    return is_waved_through or {*asked.concerns} <= {*proof.facts.settled}
 
 
 def ignored_evidence(facts: Facts) -> Iterator[Reason]:

@@ -107,7 +107,7 @@ def _failed_commands(case: Case, observed: list[NamedCheck]) -> Iterator[str]:
     for check in observed:
         if is_excused(case, check):
             continue
-        if check.exit_code:
+        if check.failure:
             yield f"{check.name}: observed exit code {check.exit_code}"
         elif check.unanswered_failure:  # a pass on other code does not undo a failure
             yield f"{check.name}: failed, and has passed only on other code since"

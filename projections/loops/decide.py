@@ -58,7 +58,8 @@ def _is_required_check(loop: Loop, event: Recorded[Any]) -> bool:
     """A review may be carried to another tree, where the checks have to be seen again."""
     if event.type != "check.executed":
         return False
-    return event.data.folder is None and loop.policy.checks.get(event.data.name) == tuple(event.data.command)
+    wanted = loop.policy.check(event.data.name)
+    return wanted is not None and wanted.is_run_by(event.data.command, event.data.folder)
 
 
 def likely_reads(run: str, names: Iterable[str]) -> list[Key]:
@@ -86,7 +87,7 @@ def _may_replace(case: Case, revision: str | None) -> bool:
 
 
 def _failed_required_check(case: Case) -> bool:
-    return any(trial and trial.latest.exit_code for trial in required.trials(case).values())
+    return any(trial and trial.latest.failure for trial in required.trials(case).values())
 
 
 def _findings(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> list[Reason]:

@@ -17,8 +17,12 @@ _STEPS = {
     "loop.unresolved_findings": "Fix each in a new round, and have {} name it as resolved, or ask a person.",
     "loop.missing_evidence": "Supply it, and have {} name the finding as resolved, or ask a person.",
     "loop.protected_changed": "Undo the edits, or have {} look at them and name the finding as resolved.",
+    "loop.tests_changed": "Bring the tests back, or have {} look at them and name the finding as resolved.",
+    "loop.check_unclear": "Fix the cause, or have {} look at it and name the finding as resolved.",
     "loop.tree_contested": "A new run erases nothing. Fix each and have {} resolve it, or ask a person.",
 }
+_WIDTHS = {"loop.tests_changed": 2000, "loop.check_unclear": 500}
+"""These findings are of little use without the names in them."""
 
 
 def unmet(case: Case, found: list[JudgedFinding]) -> list[Reason]:
@@ -41,7 +45,7 @@ def standing(case: Case, found: list[JudgedFinding]) -> Iterator[Reason]:
     for code, group in groups.items():
         observed = any(fates.needs_observed(case, each.finding) for each in group)
         step = _STEPS[code].format("an observed evaluator" if observed else "the evaluator")
-        texts = quoted([f"{each.id}: {each.finding.summary}" for each in group])
+        texts = quoted([f"{each.id}: {each.finding.summary}" for each in group], _WIDTHS.get(code, 200))
         lead = (
             "findings of another run stand against this code"
             if code == "loop.tree_contested"
@@ -53,7 +57,7 @@ def standing(case: Case, found: list[JudgedFinding]) -> Iterator[Reason]:
 def _code(each: JudgedFinding) -> str:
     if each.relation == "contested":
         return "loop.tree_contested"
-    return _CODES.get(each.finding.kind, "loop.unresolved_findings")
+    return each.finding.code or _CODES.get(each.finding.kind, "loop.unresolved_findings")
 
 
 def _review(case: Case, policy: Policy) -> Iterator[Reason]:
@@ -93,7 +97,8 @@ def _files(case: Case, policy: Policy, found: list[JudgedFinding]) -> Iterator[R
         message = f"the change edits {what}, which no evaluator can accept."
         yield Reason("loop.policy_changed", f"{message} Undo that edit, or ask a person.")
     named = {edit for each in found for edit in each.finding.edits}
-    if unseen := [edit.path for edit in changes.protected(policy, change) if edit not in named]:
+    unnamed = (edit for edit in changes.protected(policy, change) if edit not in named)
+    if unseen := [edit.path for edit in unnamed if not fates.adds_tests(case, edit)]:
         message = (
             f"protected files differ from the base, and no evaluator was asked about them: {quoted(unseen)}."
         )

@@ -10,6 +10,7 @@ from ...schemas.base import AnyCase, Closed, Either, Name, Open, Since, Text, Te
 from ..policy import file as policy_file
 from ..policy.changes import MAX_CONTENT_DIGESTS
 from ..released import policies as released
+from .checks.comparison import MAX_CONCERNS, MAX_NAME, MAX_NAMES, Shift
 
 RouteName = Annotated[Literal["continue", "complete", "blocked"], AnyCase]
 GitId = Annotated[str, StringConstraints(pattern="^([0-9a-f]{40}|[0-9a-f]{64})$")]
@@ -225,6 +226,27 @@ class ChangeApproved(Closed):
     signature: Signature
 
 
+class ShiftedTests(Closed):
+    count: Annotated[int, Field(ge=1)]
+    names: list[Annotated[str, Field(max_length=MAX_NAME)]] = Field(
+        max_length=MAX_NAMES, description="The first few."
+    )
+
+
+class ComparedTests(Closed):
+    """How a check's tests differ from the base's. It holds nothing that a test printed."""
+
+    passed: Annotated[int, Field(ge=0)]
+    shifts: dict[Shift, ShiftedTests] = Field(default_factory=dict)
+    concerns: list[Annotated[str, StringConstraints(pattern="^[0-9a-f]{16}$")]] = Field(
+        default_factory=list,
+        max_length=MAX_CONCERNS,
+        description="Ids of the tests that a reviewer must look at.",
+    )
+    problem: str | None = Field(None, description="Why there is no whole report.")
+    base_problem: str | None = Field(None, description="Why there is none of the base.")
+
+
 class CheckExecuted(Open):
     """A command that `loop check` ran itself."""
 
@@ -242,6 +264,13 @@ class CheckExecuted(Open):
     )
     git_ignored: Annotated[list[str] | None, Since(2)] = Field(
         None, description="Protected files that were there, but ignored by git and so not in the tree."
+    )
+    tests: Annotated[ComparedTests | None, Since(3)] = None
+    change_id: Annotated[Digest | None, Since(3)] = Field(
+        None, description="The change whose base `tests` has."
+    )
+    added_tests: Annotated[list[Digest] | None, Since(3)] = Field(
+        None, description="The edits to protected files that only add tests, by their digests."
     )
     usage: Used = None
 

@@ -14,7 +14,7 @@ from ..records import Recorded, View, Write
 from ..wording.reading import reading_of
 from . import rounds, warnings
 from .case import Case
-from .checks import commands
+from .checks.executed import executed
 from .findings import raising
 from .people import signing
 from .records import LOOPS, Checkout, Goal, Loop, Route, Stops
@@ -113,7 +113,7 @@ _STEPS: dict[str, Callable[[View, Loop, Recorded[Any]], Iterator[Write]]] = {
     "route.selected": _route,
     "loop.reopened": _reopened,
     "finding.waived": signing.waived,
-    "check.executed": commands.executed,
+    "check.executed": executed,
     "hook.blocked": _sent_back,
     "hook.released": _released,
     "hook.waited": lambda *_: iter(()),

@@ -14,6 +14,8 @@ from ..policy.changes import Change, Edit
 from ..policy.model import NO_POLICY, Policy
 from ..records import Cell, Record, Table, key_parts, own_run, the_ledger
 from ..wording.reading import Verdict
+from .checks import comparison
+from .checks.comparison import SuiteComparison
 
 Status = Literal["active", "complete", "blocked"]
 Awaiting = Literal["generator", "evaluator", "route"]
@@ -88,6 +90,13 @@ class NamedCheck(Record, frozen=True):
     """It failed, and had not passed on an output's code by the time of this run of it."""
     slip: bool = False
     """That failure is only that it could not start."""
+    tests: SuiteComparison | None = None
+    change_id: str | None = None
+    """The change with whose base `tests` compares."""
+
+    @property
+    def failure(self) -> str | None:
+        return comparison.failure(self.exit_code, self.tests)
 
 
 class Trial(Record, frozen=True):
@@ -139,6 +148,13 @@ class Finding(Record, frozen=True):
     """The code where it was first and last reported."""
     change_ids: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = ()
+    check: str | None = None
+    """The check that raised it, for these `concerns`."""
+    concerns: tuple[str, ...] = ()
+    code: str | None = None
+    """The reason that it gives while it stands, where its kind does not say."""
+    is_routine: bool = False
+    """To settle it with no change to the code is nothing to remark on."""
     claimed: Settlement | None = None
     observed: Settlement | None = None
     waivers: tuple[Signed, ...] = ()
@@ -297,7 +313,9 @@ class Runs(Record, frozen=True):
 
 
 class Filed(Record, frozen=True):
-    finding: str
+    finding: str | None = None
+    adds_tests: bool = False
+    """A check has shown that it only adds tests, so it needs no finding."""
 
 
 class Approvals(Record, frozen=True):
@@ -334,7 +352,7 @@ def _finding_cells(finding: Finding) -> tuple[Cell, ...]:
 
 
 def is_dismissal(finding: Finding, settlement: Settlement) -> bool:
-    return finding.kind == "protected" or settlement.tree is None or settlement.tree in finding.trees
+    return finding.by is None or settlement.tree is None or settlement.tree in finding.trees
 
 
 def _trial_cells(trial: Trial) -> tuple[Cell, ...]:
@@ -395,7 +413,7 @@ OUTPUTS = Table("_loop_outputs", "run_code", Output, writers=own_run)
 """By tree, by change, and by round where the output has no git tree."""
 CHANGES = Table("_loop_changes", "run_round", Change, writers=own_run)
 PROTECTED = Table("_loop_protected", "run_edit", Filed, writers=own_run)
-"""The finding that names each edit to a protected file."""
+"""What is known of each edit to a protected file."""
 PLACES: Table[Runs] = Table("_loop_places", "place", Runs, writers=_place_writers)
 """The runs with findings on a tree, a change or a content digest or, until they complete, in a worktree; and
 those where a check failed on a tree."""

@@ -159,7 +159,7 @@ def observed_checks(case: Case, observed: list[NamedCheck]) -> Iterator[CheckSta
             commands.is_stale(case.loop, check) or commands.is_required(case.policy, check)
         )
         result: Verdict = (
-            "failed" if check.exit_code else "unclear" if check.doubt and case.policy.is_set else "passed"
+            "failed" if check.failure else "unclear" if check.doubt and case.policy.is_set else "passed"
         )
         is_required = commands.is_required(case.policy, check)
         yield CheckStatus(

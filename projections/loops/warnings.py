@@ -9,7 +9,7 @@ from ..quoting import quoted
 from ..records import compound_key
 from . import completion, demands
 from .case import Case, is_git_id
-from .checks import claims, commands
+from .checks import claims, commands, required
 from .findings.fates import JudgedFinding
 from .records import OUTPUTS, NamedCheck
 
@@ -27,8 +27,9 @@ def warnings(case: Case, observed: list[NamedCheck], found: list[JudgedFinding])
 
 def notes(case: Case, observed: list[NamedCheck], found: list[JudgedFinding]) -> tuple[Reason, ...]:
     """Without a policy, they include what one would warn of, and some of what it would refuse."""
-    noted = []
-    if dismissed := [f"{each.id}: {each.finding.summary}" for each in found if each.fate == "dismissed"]:
+    noted = [*required.notes(case)]
+    unusual = (each for each in found if each.fate == "dismissed" and not each.finding.is_routine)
+    if dismissed := [f"{each.id}: {each.finding.summary}" for each in unusual]:
         noted.append(
             Reason("loop.finding_dismissed", f"settled with no change to the code: {quoted(dismissed)}.")
         )

@@ -10,7 +10,7 @@ from msgspec import field
 
 from ...formats import globs
 from ..records import Record
-from .model import FILE, Policy
+from .model import FILE, Policy, PolicyCheck
 
 EMPTY = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 """The id of a change with no edits: the SHA-256 of nothing."""
@@ -98,6 +98,20 @@ def is_exempt(policy: Policy, change: Change) -> bool:
     if change.unlisted or not policy.is_set or guarded_paths(policy, change):
         return False
     return all(any(globs.matches(free, edit.path) for free in policy.gate.exempt) for edit in change.edits)
+
+
+def required_checks(policy: Policy, change: Change | None) -> dict[str, PolicyCheck]:
+    """Each check whose paths the change touches, or that has none. A file that none covers requires all."""
+    checks = policy.all_checks()
+    if change is None or change.unlisted or not any(check.paths for check in checks.values()):
+        return checks
+    names = {name for name, check in checks.items() if not check.paths}
+    for edit in change.edits:
+        covering = {name for name, it in checks.items() if any(_covers(path, edit.path) for path in it.paths)}
+        if not (covering or any(globs.matches(free, edit.path) for free in policy.gate.exempt)):
+            return checks
+        names |= covering
+    return {name: check for name, check in checks.items() if name in names}
 
 
 def abridged(policy: Policy, change: Change) -> Change:

@@ -3,12 +3,13 @@
 Whatever is unknown is an error, since a misspelling would weaken the gate.
 """
 
+import posixpath
 import re
 import shlex
 import tomllib
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
@@ -16,11 +17,12 @@ from ...errors import Malformed, within
 from ...formats import sshsig
 from ...formats.files import as_text
 from ...formats.unicode import without_newer
-from .model import Policy
+from .model import Policy, PolicyCheck, RunnerName
 
 MAX_BYTES = 1024 * 1024
 WARNINGS = (
     "gate.other_run_failed",
+    *("loop.already_failing", "loop.base_not_run", "loop.tests_changed"),
     *("loop.artifact_missing", "loop.check_flaky", "loop.check_stale", "loop.check_unclear"),
     *("loop.evaluation_stale", "loop.finding_dismissed", "loop.finding_dropped", "loop.nothing_changed"),
     *("loop.objection_unread", "loop.same_family", "loop.stalled", "loop.tree_contested"),
@@ -34,6 +36,7 @@ WARNINGS = (
 _SHELL_WORD = re.compile(r"&&?|\|\|?|\d?>>?.*|<|.*;", re.ASCII)
 _ASSIGNMENT = re.compile(r"\w+=.*", re.ASCII)
 _MAX_NAME = 256
+_RUNNERS = get_args(RunnerName)
 
 
 def parse(content: bytes) -> Policy:
@@ -78,8 +81,11 @@ def json_schema() -> dict[str, Any]:
     keys = {name: part["properties"] for name, part in parts.items()}
     for codes in (keys["GateTerms"]["allow"], keys["GateTerms"]["deny"]):
         codes["items"] = {"enum": list(WARNINGS)}
-    for command in (keys["Policy"]["checks"]["additionalProperties"], keys["Review"]["command"]):
+    for command in (keys["PolicyCheck"]["run"], keys["Review"]["command"]):
         command["type"] = ["string", "array"]
+    keys["Policy"]["checks"]["additionalProperties"] = {
+        "anyOf": [keys["PolicyCheck"]["run"], parts["PolicyCheck"]]
+    }
     for section in keys["Policy"].values():
         section |= parts[section.pop("$ref").rpartition("/")[2]] if "$ref" in section else {}
     return dict(parts["Policy"])
@@ -92,6 +98,11 @@ def _unknown_keys(table: dict[str, Any], record: type[msgspec.Struct], at: str =
             yield f"{at}{key[:80]} is not a key; {_nearest(at + key, _all_keys())}"
         elif isinstance(known[key], msgspec.Struct) and isinstance(value, dict):
             yield from _unknown_keys(value, type(known[key]), f"{key}.")
+        elif key == "checks" and isinstance(value, dict):
+            keys = PolicyCheck.__struct_fields__
+            for name, check in value.items():
+                for unknown in sorted(check.keys() - keys) if isinstance(check, dict) else ():
+                    yield f"checks.{name[:80]}.{unknown[:80]} is not a key; {_nearest(unknown, keys)}"
 
 
 def _all_keys() -> list[str]:
@@ -108,10 +119,23 @@ def _nearest(word: str, known: Collection[str]) -> str:
 def _with_split_commands(document: dict[str, Any]) -> dict[str, Any]:
     split, checks, review = dict(document), document.get("checks"), document.get("review")
     if isinstance(checks, dict):
-        split["checks"] = {name: _words(f"checks.{name}", command) for name, command in checks.items()}
+        split["checks"] = {name: _check(f"checks.{name}", given) for name, given in checks.items()}
     if isinstance(review, dict) and "command" in review:
         split["review"] = review | {"command": _words("review.command", review["command"])}
     return split
+
+
+def _check(key: str, given: object) -> object:
+    if not isinstance(given, dict):
+        return _words(key, given)
+    if "run" not in given:
+        raise Malformed(f'{key}: needs its command, as in run = "pytest -q"')
+    if given.get("runner") not in (None, *_RUNNERS):
+        raise Malformed(f"{key}.runner: should be one of {', '.join(_RUNNERS)}. For any other, give `report`")
+    table = given | {"run": _words(f"{key}.run", given["run"])}
+    if isinstance(folder := given.get("folder"), str):  # as an event has it
+        table["folder"] = None if posixpath.normpath(folder) == "." else posixpath.normpath(folder)
+    return table
 
 
 def _words(key: str, command: object) -> list[str]:
@@ -138,14 +162,27 @@ def _needs_shell(command: str) -> bool:
     return "\n" in bare.strip() or any(map(_SHELL_WORD.fullmatch, bare.split()))
 
 
+def _is_inside(path: str, folder: str) -> bool:
+    steps = posixpath.normpath(posixpath.join(folder, path)).split("/")
+    is_plain = not ({*"\\\0:"} & {*path} or any("**" in step and step != "**" for step in steps))
+    return is_plain and posixpath.normpath(path) != "." and steps[0] not in ("", ".", "..")
+
+
 def _mistakes(policy: Policy, has_reviewer: bool) -> Iterator[str]:
-    commands = {f"checks.{name}": words for name, words in policy.checks.items()}
+    checks = {f"checks.{name}": check for name, check in policy.all_checks().items()}
+    commands = {key: check.run for key, check in checks.items()}
     commands |= {"review.command": policy.review.command} if has_reviewer else {}
     for key, words in commands.items():
         if not (words and words[0].strip()):
             yield f"{key}: the command is empty"
         elif any("\0" in word for word in words):
             yield f"{key}: should be a command, and holds a NUL character"
+    for key, check in checks.items():
+        if check.runner and check.report is not None:
+            yield f"{key}: give `runner` or `report`, and not both"
+        for name, place in {"folder": check.folder, "report": check.report}.items():
+            if place is not None and not _is_inside(place, "" if name == "folder" else check.folder or ""):
+                yield f"{key}.{name}: {place[:80]!r} should be a relative path inside the repository, with /"
     models = [policy.review.model] if policy.review.model else []
     names = {"checks": [*policy.checks], "trust.people": [*policy.trust.people], "review.model": models}
     for key, given in names.items():
@@ -159,6 +196,7 @@ def _mistakes(policy: Policy, has_reviewer: bool) -> Iterator[str]:
     for key, paths in {
         "review.protected": policy.review.protected,
         "gate.exempt": policy.gate.exempt,
+        **{f"{key}.paths": check.paths for key, check in checks.items()},
     }.items():
         for path in paths:
             if (

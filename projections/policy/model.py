@@ -1,6 +1,7 @@
-"""What a repository's owners accept as proof. `policy_file` reads it, and a loop's start records it."""
+"""What a repository's owners accept as proof. `file` reads it, and a loop's start records it."""
 
-from typing import Annotated, ClassVar
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, field
 
@@ -12,6 +13,24 @@ Command = Annotated[
     tuple[str, ...],
     Meta(description="A list of words, or a string to split into them. No shell is involved."),
 ]
+RunnerName = Literal["pytest", "unittest", "jest", "vitest", "mocha", "node", "go", "cargo"]
+
+
+class PolicyCheck(Record, frozen=True, forbid_unknown_fields=True):
+    """With a runner or a report, it is judged by its tests. Otherwise, by its exit code."""
+
+    run: Command
+    runner: Annotated[RunnerName, Meta(description="The test runner that the command starts.")] | None = None
+    report: (
+        Annotated[str, Meta(description="The reports that it writes, as a pattern from `folder`.")] | None
+    ) = None
+    folder: Annotated[str, Meta(description="Where it runs. By default, at the top.")] | None = None
+    paths: Annotated[
+        tuple[str, ...], Meta(description="It is required only if the change touches these.")
+    ] = ()
+
+    def is_run_by(self, command: Sequence[str], folder: str | None) -> bool:
+        return (self.run, self.folder) == (tuple(command), folder)
 
 
 class Review(Record, frozen=True, forbid_unknown_fields=True):
@@ -47,7 +66,7 @@ class Policy(Record, frozen=True, forbid_unknown_fields=True):
     """What counts as proof in a repository."""
 
     checks: Annotated[
-        dict[str, Command], Meta(description="Each must be seen to pass on the judged tree.")
+        dict[str, Command | PolicyCheck], Meta(description="Each must be seen to pass on the judged tree.")
     ] = field(default_factory=dict)
     review: Review = Review()
     gate: GateTerms = GateTerms()
@@ -56,6 +75,13 @@ class Policy(Record, frozen=True, forbid_unknown_fields=True):
 
     is_set: ClassVar[bool] = True
     """Someone has set it, be it with an empty file."""
+
+    def check(self, name: str) -> PolicyCheck | None:
+        found = self.checks.get(name)
+        return PolicyCheck(found) if isinstance(found, tuple) else found
+
+    def all_checks(self) -> dict[str, PolicyCheck]:
+        return {name: check for name in self.checks if (check := self.check(name))}
 
 
 class _NoPolicy(Policy, frozen=True):

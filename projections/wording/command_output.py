@@ -5,6 +5,7 @@ Output holds the names of tests and the logs of code under test, so only a test 
 
 import re
 from functools import cache
+from itertools import takewhile
 
 from .letters import plain_letters
 
@@ -16,7 +17,8 @@ _MAX_LINE = 300
 _SOME = r"0*[1-9]\d*"
 _UNITS = r"(?:tests?|examples?|specs?|scenarios?|runs?|checks?|assertions?|suites?|files?)"
 _COUNTED = r"\d+ [a-z]+(?: [a-z]+){0,2} ?"
-_LEAD = r"^\W*(?:(?:\[\w+\] |test result: \w+\. |(?:tests?|test suites|test files|summary|results?):? ))?"
+_LABEL = r"(?:tests?|test suites|test files|tests finished|summary|results?)"
+_LEAD = rf"^\W*(?:(?:\[\w+\] |test result: \w+\. |{_LABEL}:? ))?"
 _PATTERNS = {
     "failures": [
         # "2 failed, 10 passed in 0.3s", "Tests: 1 failed, 2 total", "12 examples, 1 failure", "1 failing"
@@ -32,7 +34,17 @@ _PATTERNS = {
         r"|^not ok \d+(?!.*# todo)",
         r"^test result: failed|^(?:\[\w+\] )?build fail(?:ed|ure)\b|^failures!$|^\W*interrupted: \d+ error",
         r"^(?:failed|error) \S+::\S|^make(?:\[\d+\])?: .*\berror \d+(?: \(ignored\))?$",
+        # Dart, ESLint, Karma and XCTest
+        rf"^[\d:]+ \+\d+(?: ~\d+)? -{_SOME}: some tests failed|^\W*\d+ problems? \({_SOME} errors?,"
+        rf"|\bexecuted \d+ of \d+ \({_SOME} failed\)"
+        rf"|^executed \d+ tests?, with (?:\d+ \w+ \w+ and )?{_SOME} failures?",
     ],
+    # No log has these, so they count however much follows them.
+    "last_word": [
+        r"^failed \((?:failures|errors)=\d|^(?:\[\w+\] )?build fail(?:ed|ure)\b|^test result: failed\."
+        rf"|^=+ {_SOME} failed\b.* in [\d.]+s\b"
+    ],
+    "all_well": [r"^ok(?: \(.*\))?$|^(?:\[\w+\] )?build success|^=* ?\d+ passed\b.* in [\d.]+s\b"],
     "none_ran": [
         r"^\W*no tests? (?:were |to |files? )?(?:ran|run|found|collected|executed)\b"
         r"|\[no test(?: files|s to run)\]$",
@@ -58,6 +70,9 @@ def doubt(tail: str) -> str | None:
     last = lines[-_LAST_LINES:]
     return (
         _last_saying("failures", last)
+        or _last_saying(
+            "last_word", [*takewhile(lambda line: not _last_saying("all_well", [line]), lines[::-1])]
+        )
         or (None if _last_saying("some_ran", lines) else _last_saying("none_ran", last))
         or _all_skipped(last)
     )

@@ -15,6 +15,7 @@ from collections import defaultdict
 
 _MOST, _LEAST = ("maximum", "maxLength", "maxItems", "maxProperties"), ("minimum", "minLength", "minItems")
 _DEMANDS = ("pattern", "format", "exclusiveMinimum", "exclusiveMaximum", "uniqueItems", "propertyNames")
+_OF_VALUES = tuple(f"needs {key} " for key in _DEMANDS)
 
 
 def new_surface():
@@ -30,7 +31,7 @@ def breaks(released, now):
             continue
         lost, new = sorted(set(facts) - set(now[place])), sorted(set(now[place]) - set(facts))
         found += [f"{place}: no longer {fact}" for fact in lost if not _may_go(fact, now[place])]
-        found += [f"{place}: now {fact}" for fact in new if not _may_come(fact, facts)]
+        found += [f"{place}: now {fact}" for fact in new if not _may_come(fact, facts, now[place])]
     return found
 
 
@@ -41,12 +42,16 @@ def _may_go(fact, now):
     return word in ("needs", "gives", "most", "least")
 
 
-def _may_come(fact, released):
+def _may_come(fact, released, now):
     word = fact.split()[0]
     if word in ("most", "least"):
         limit, _, value = fact.rpartition(" ")
         before = [float(old.rpartition(" ")[2]) for old in released if old.startswith(f"{limit} ")]
         return any(float(value) >= old if word == "most" else float(value) <= old for old in before)
+    if word == "needs" and "takes object" not in released and "takes object" in now:
+        return "takes anything" not in released and not fact.startswith(
+            _OF_VALUES
+        )  # a new form, beside the old
     if word == "gives":
         return "gives anything" in released or (fact.startswith('gives "') and "gives string" in released)
     return word not in ("needs", "only")

@@ -1,1 +1,1 @@
-"""Files that are copied beside a workspace, and run there by the project's own Python or Node."""
+"""Files that are copied out, and run by the project's own Python or Node, or in the place of a program."""

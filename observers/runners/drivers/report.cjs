@@ -9,12 +9,16 @@ function said(error) {
   return compares ? `${first}\nExpected: ${shown(error.expected)}\nReceived: ${shown(error.actual)}` : first;
 }
 
+// The rest tells one failure from another, and goes to a field that a score's feedback never reads.
+const more = (error) => String(error?.message ?? "").split("\n").slice(1).join("\n");
+
 module.exports = class Report {
   testResults = [];
 
   test(name, titles, status, error) {
     const test = { ancestorTitles: titles.slice(0, -1), title: titles.at(-1), status };
-    this.testResults.push({ name, assertionResults: [{ ...test, failureMessages: error ? [said(error)] : [] }] });
+    const failureMessages = error ? [said(error), more(error)] : [];
+    this.testResults.push({ name, assertionResults: [{ ...test, failureMessages }] });
   }
 
   unrun(name, error) {

@@ -13,11 +13,24 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ...policy import changes
-from ...policy.changes import Change
+from ...policy.changes import Change, Edit
 from ...records import View, compound_key
 from ..case import Case, change_of, runs_at
+from ..checks import commands
+from ..checks.questions import question
 from ..people import signatures
-from ..records import FINDINGS, LOOPS, OUTPUTS, Finding, Loop, Settlement, Signed, is_dismissal
+from ..records import (
+    CHECKS,
+    FINDINGS,
+    LOOPS,
+    OUTPUTS,
+    PROTECTED,
+    Finding,
+    Loop,
+    Settlement,
+    Signed,
+    is_dismissal,
+)
 
 Fate = Literal["standing", "fixed", "dismissed", "waived", "dropped"]
 Relation = Literal["own", "contested", "inherited"]
@@ -34,7 +47,8 @@ class JudgedFinding(NamedTuple):
 
 def applicable_findings(case: Case) -> list[JudgedFinding]:
     """The run's own findings, and then the other runs' that stand against it or that it settled."""
-    found = [fate_of(case, finding, "own") for finding in _of_run(case.view, case.run, case.loop)]
+    found = [fate_of(case, finding, "own") for finding in of_run(case.view, case.run, case.loop)]
+    found = [each for each in found if not _was_needless(case, each)]
     places = [("tree", case.tree), ("change", case.change_id), ("worktree", case.loop.checkout.worktree)]
     places += (
         [("content_digest", content_digest) for content_digest in case.change.content_digests]
@@ -44,7 +58,7 @@ def applicable_findings(case: Case) -> list[JudgedFinding]:
     runs = (run for kind, name in places if name for run in runs_at(case.view, kind, name))
     for run in dict.fromkeys(runs):
         other = case.view.get(LOOPS, run) if run != case.run else None
-        for finding in _of_run(case.view, run, other) if other else ():
+        for finding in of_run(case.view, run, other) if other else ():
             if relation := relation_to(case, finding):
                 each = fate_of(case, finding, relation)
                 settled = each.settlement or (each.waiver and each.waiver[1])
@@ -64,7 +78,7 @@ def relation_to(case: Case, finding: Finding) -> Relation | None:
     if finding.run == case.run:
         return "own"
     other = case.view.get(LOOPS, finding.run)
-    if other is None or finding.kind == "protected":  # each run raises those for itself
+    if other is None or finding.by is None:  # the ledger raises its own anew in each run
         return None
     if _is_about(finding, case.tree, case.change_id):
         return "contested"
@@ -104,13 +118,40 @@ def fate_of(case: Case, finding: Finding, relation: Relation) -> JudgedFinding:
                 "dismissed" if is_dismissal(finding, settlement) else "fixed",
                 settlement,
             )
-    if finding.kind == "protected" and case.change and not {*finding.edits} & {*case.change.edits}:
-        return JudgedFinding(name, finding, relation, "fixed")  # undone, or edited again and raised anew
+    if _has_lost_its_cause(case, finding):
+        return JudgedFinding(name, finding, relation, "fixed")  # undone, or altered and raised anew
     if not case.policy.is_set and relation == "own" and finding.last_round < case.loop.rounds:
         return JudgedFinding(
             name, finding, relation, "dropped"
         )  # without a policy, only the last round counts
     return JudgedFinding(name, finding, relation, "standing")
+
+
+def adds_tests(case: Case, edit: Edit) -> bool:
+    filed = case.view.get(PROTECTED, compound_key(case.run, edit.digest))
+    return filed is not None and filed.adds_tests
+
+
+def _was_needless(case: Case, judged: JudgedFinding) -> bool:
+    """It was raised on an output, before the check that showed that its edits only add tests."""
+    edits = judged.finding.edits
+    return (
+        bool(edits) and not (judged.settlement or judged.waiver) and all(adds_tests(case, it) for it in edits)
+    )
+
+
+def _has_lost_its_cause(case: Case, finding: Finding) -> bool:
+    if finding.kind == "protected" and case.change:
+        return all(adds_tests(case, edit) for edit in {*finding.edits} & {*case.change.edits})
+    if (name := finding.check) is None:
+        return False
+    trial = commands.trial_of(case, name)
+    is_spared = name in case.policy.checks and name not in changes.required_checks(case.policy, case.change)
+    check = (
+        trial.latest if trial else None if is_spared else case.view.get(CHECKS, compound_key(case.run, name))
+    )
+    asked = check and question(name, check.exit_code, check.tests, check.doubt)
+    return not (asked and {*asked.concerns} <= {*finding.concerns})
 
 
 def needs_observed(case: Case, finding: Finding) -> bool:
@@ -122,7 +163,7 @@ def _settles(case: Case, finding: Finding, settlement: Settlement) -> bool:
     if needs_observed(case, finding) and not case.saw(settlement.by):
         return False
     # What mended other code does nothing for the code that had the fault.
-    is_faulty = finding.kind != "protected" and _is_about(finding, case.tree, case.change_id)
+    is_faulty = finding.by is not None and _is_about(finding, case.tree, case.change_id)
     if is_faulty and not _is_about(finding, settlement.tree, settlement.change_id):
         return False
     return settlement.tree == case.tree or _still_holds(case, finding, settlement)
@@ -141,7 +182,7 @@ def _still_holds(case: Case, finding: Finding, settlement: Settlement) -> bool:
 
 def _faulted(view: View, finding: Finding) -> Iterator[Change]:
     """The changes on which an evaluator first and last reported it."""
-    rounds = () if finding.kind == "protected" else {finding.round, finding.last_round}
+    rounds = () if finding.by is None else {finding.round, finding.last_round}
     return filter(None, (change_of(view, finding.run, number) for number in rounds))
 
 
@@ -154,7 +195,7 @@ def _is_about(finding: Finding, tree: str | None, change_id: str | None) -> bool
     return tree in finding.trees or change_id in finding.change_ids
 
 
-def _of_run(view: View, run: str, loop: Loop) -> Iterator[Finding]:
+def of_run(view: View, run: str, loop: Loop) -> Iterator[Finding]:
     for number in range(1, loop.findings + 1):
         if finding := view.get(FINDINGS, compound_key(run, f"F{number}")):
             yield finding

@@ -11,7 +11,20 @@ from ...policy import changes
 from ...policy.changes import Change
 from ...records import Recorded, View, Write, compound_key
 from ..case import Case, is_git_id, listing, runs_at
-from ..records import FINDINGS, PLACES, PROTECTED, Filed, Finding, Kind, Loop, Runs, Settlement, Witness
+from ..checks.questions import TESTS_CHANGED, question
+from ..records import (
+    FINDINGS,
+    PLACES,
+    PROTECTED,
+    Filed,
+    Finding,
+    Kind,
+    Loop,
+    NamedCheck,
+    Runs,
+    Settlement,
+    Witness,
+)
 from . import fates
 
 if TYPE_CHECKING:
@@ -19,6 +32,7 @@ if TYPE_CHECKING:
     from ..reviews.review import Review
 
 _NAMED_FILES = 20
+_ROUTINE_SINCE = 3
 
 
 def reported(case: Case, event: Recorded[EvaluatorFindings], by: Witness, review: Review) -> list[Finding]:
@@ -30,7 +44,7 @@ def reported(case: Case, event: Recorded[EvaluatorFindings], by: Witness, review
     for place, kind, summary in review.serious():
         name = (event.data.restates or {}).get(place)
         finding = case.view.get(FINDINGS, compound_key(case.run, name)) if name else None
-        if finding is None or finding.kind != kind:
+        if finding is None or finding.kind != kind or finding.check:
             number += 1
             finding = _new(event, loop, number, kind, summary)
         found[finding.id] = replace(
@@ -74,13 +88,23 @@ def protected(view: View, event: Recorded[Any], loop: Loop, change: Change) -> I
         more = f" and {len(new) - _NAMED_FILES} more" if len(new) > _NAMED_FILES else ""
         summary = f"Protected files differ from the base: {files}{more}. Do they still test as much?"
         finding = _new(event, loop, loop.findings + 1, "protected", summary)
-        trees = (change.tree,)
-        yield write(
-            replace(
-                finding, review=loop.reviews.rounds + 1, last_round=loop.rounds, trees=trees, edits=tuple(new)
-            )
-        )
+        finding = replace(finding, review=loop.reviews.rounds + 1, last_round=loop.rounds, edits=tuple(new))
+        yield write(replace(finding, trees=(change.tree,), is_routine=event.rules >= _ROUTINE_SINCE))
         yield from ((PROTECTED, compound_key(event.run, edit.digest), Filed(finding.id)) for edit in new)
+
+
+def questioned(view: View, event: Recorded[Any], loop: Loop, check: NamedCheck) -> Iterator[Write]:
+    """The ledger's own finding, on what a check leaves open, unless an earlier one covers all of that."""
+    asked = question(check.name, check.exit_code, check.tests, check.doubt)
+    if asked and not any(
+        {*asked.concerns} <= {*each.concerns} for each in fates.of_run(view, event.run, loop)
+    ):
+        finding = _new(event, loop, loop.findings + 1, "missing_evidence", asked.summary)
+        finding = replace(finding, round=check.round, last_round=check.round, review=loop.reviews.rounds + 1)
+        finding = replace(finding, trees=(check.revision,) if check.revision else (), check=check.name)
+        yield write(
+            replace(finding, concerns=asked.concerns, code=asked.code, is_routine=asked.code == TESTS_CHANGED)
+        )
 
 
 def bind(view: View, run: str, loop: Loop) -> Iterator[Write]:

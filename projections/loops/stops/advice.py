@@ -13,6 +13,7 @@ from ...policy.changes import Change, is_exempt
 from ...policy.model import Policy
 from ...runs import RUNS
 from ..case import Case
+from ..checks.questions import TESTS_CHANGED, UNCLEAR
 from ..reads import LoopContext
 from ..records import LOOPS
 from .turns import Sight
@@ -134,7 +135,11 @@ def _step(case: Case, verdict: Gate, codes: set[str], sight: Sight) -> Step:
         return "any check"
     current = (evaluation for evaluation in case.evaluations if not evaluation.stale)
     is_reviewed = any(case.saw(evaluation.by) or not case.wants_observed for evaluation in current)
-    # Going on from a clean round, or having a protected file looked at, takes no edit.
-    if is_reviewed and not loop.reviews.unreadable and not codes <= {"loop.protected_changed"}:
+    # Going on from a clean round, or having one of the ledger's own findings looked at, takes no edit.
+    if (
+        is_reviewed
+        and not loop.reviews.unreadable
+        and not codes <= {"loop.protected_changed", TESTS_CHANGED, UNCLEAR}
+    ):
         return "fix"
     return "subagent" if sight == "subagents" and review.agents and not review.command else "review"

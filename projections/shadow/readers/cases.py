@@ -22,6 +22,7 @@ STAND_IN = re.compile(
     re.VERBOSE,
 )
 """The names of failed tests that a runner invents, for what kept its real tests from running."""
+MAX_TEXT = 100_000
 _SENT = ("suite", "category", "expected", "actual", "message", "assertion")
 
 
@@ -43,6 +44,10 @@ class Case(msgspec.Struct, frozen=True, gc=False):
     """As read from a runner's text. They are sent only once an observer has made them its own."""
     times: int = 1
     """How many cases were reported under this name."""
+    file: str | None = None
+    """Where the test is written, if the report says."""
+    text: str = ""
+    """All that the runner said of its failure. It may hold anything, so it is never sent."""
 
     def as_sent(self) -> dict[str, Any]:
         """As a test of `tests.executed`, where only a test that really ran may be `failed`."""
@@ -56,6 +61,8 @@ class TestReport:
 
     cases: tuple[Case, ...]
     not_executed: str | None = None
+    trouble: str | None = None
+    """The part of that which no case shows. It quotes no test's output."""
 
 
 def report_of(cases: Iterable[Case], trouble: str | None = None) -> TestReport:
@@ -64,14 +71,16 @@ def report_of(cases: Iterable[Case], trouble: str | None = None) -> TestReport:
     for case in cases:
         if known := worst.get(key := (case.suite, case.name)):
             worse = case if BADNESS[case.status] > BADNESS[known.status] else known
-            worst[key] = msgspec.structs.replace(worse, times=known.times + case.times)
+            text = known.text + case.text if len(known.text) < MAX_TEXT else known.text
+            worst[key] = msgspec.structs.replace(worse, times=known.times + case.times, text=text)
         else:
             worst[key] = case
     broken = next((case for case in worst.values() if case.stands_in or case.status == "unfinished"), None)
+    why = trouble
     if broken:
         what = "failed to load or to run" if broken.stands_in else "never finished"
-        trouble = f"{broken.name[:120]} {what}{f' ({broken.message})' if broken.message else ''}"
-    return TestReport(tuple(worst.values()), trouble)
+        why = f"{broken.name[:120]} {what}{f' ({broken.message})' if broken.message else ''}"
+    return TestReport(tuple(worst.values()), why, trouble)
 
 
 def unshown(failures: int, failures_shown: int, skips: int, skips_shown: int) -> str | None:

@@ -42,5 +42,5 @@ def read_report(path: files.StrPath) -> TestReport:
 
 def combined(reports: Iterable[TestReport]) -> TestReport:
     reports = list(reports)
-    trouble = next(filter(None, (report.not_executed for report in reports)), None)
+    trouble = next(filter(None, (report.trouble for report in reports)), None)
     return report_of((case for report in reports for case in report.cases), trouble)

@@ -68,6 +68,7 @@ def _spec_case(test: _SpecTest) -> Case:
         expected=test.expected,
         actual=test.actual,
         assertion=test.assertion,
+        text=f"{test.message} {test.expected} {test.actual}",
     )
 
 
@@ -89,5 +90,6 @@ def _ctrf_case(test: _CtrfTest) -> Case:
         return Case(name, "passed", flaky=bool(test.flaky))
     status = "failed" if test.status == "failed" else "skipped"
     stands_in = status == "failed" and STAND_IN.search(test.name) is not None
-    message, values = safe_message(test.message, test.trace or ""), values_in(test.message or test.trace)
-    return Case(name, status, message, stands_in=stands_in, values=values)
+    text = test.message or test.trace or ""
+    message, values = safe_message(test.message, test.trace or ""), values_in(text)
+    return Case(name, status, message, stands_in=stands_in, values=values, text=text)

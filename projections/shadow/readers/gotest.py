@@ -33,6 +33,8 @@ class _PackageRun:
     """What each test that has not ended logged last."""
     compared: dict[str, str] = field(default_factory=dict)
     """The lines in which testify last gave a test's values."""
+    said: dict[str, list[str]] = field(default_factory=dict)
+    """What each test that has not ended printed, less Go's own lines about it."""
     ended: dict[str, Case] = field(default_factory=dict)
     panicked: bool = False
 
@@ -69,6 +71,8 @@ class _Stream:
         run = self._runs.get(event.package) or self._runs.setdefault(event.package, _PackageRun())
         if action == "output":
             run.panicked = run.panicked or event.output.startswith(("panic: ", "fatal error: "))
+            if event.test in run.running and not event.output.lstrip().startswith(("=== ", "--- ")):
+                run.said.setdefault(event.test, []).append(event.output)
             if event.test in run.running and (logged := _LOGGED.match(event.output)):
                 run.running[event.test] = logged[1]
             elif event.test in run.running and (side := _COMPARED.match(event.output)):
@@ -105,8 +109,10 @@ class _Stream:
 
 def _end_test(run: _PackageRun, event: _Event, status: str) -> None:
     logged, known = run.running.pop(event.test, None), run.ended.get(event.test)
+    said = run.said.pop(event.test, ())
     if known is None or BADNESS[status] > BADNESS[known.status]:
         message = None if status == "passed" else safe_go_message(logged)
         compared = run.compared.pop(event.test, None)
         values = values_in(compared or message) if status == "failed" else None
-        run.ended[event.test] = Case(qualified(event.package, event.test), status, message, values=values)
+        name, text = qualified(event.package, event.test), "".join(said) if status == "failed" else ""
+        run.ended[event.test] = Case(name, status, message, values=values, text=text)

@@ -48,9 +48,10 @@ def _cases(file: _File, top: PurePath) -> Iterator[Case]:
             stands_in = STAND_IN.search(test.title) is not None
             message, values = safe_message(text), values_in(text)
             message = None if values and message == "Error" else message  # all that is left of a matcher's
-            yield Case(name, "failed", message, stands_in=stands_in, values=values)
+            said = "\n".join(test.failure_messages or ())
+            yield Case(name, "failed", message, stands_in=stands_in, values=values, file=place, text=said)
         else:
-            yield Case(name, "passed" if test.status == "passed" else "skipped")
+            yield Case(name, "passed" if test.status == "passed" else "skipped", file=place)
     if file.status == "failed" and all(test.status != "failed" for test in file.assertion_results):
         why = file.message.rpartition("Test suite failed to run")[2]
         yield Case(place, "errored", safe_message(why), stands_in=True)

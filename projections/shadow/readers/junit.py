@@ -61,6 +61,11 @@ class _Outcome:
     def message(self) -> str | None:
         return safe_message(self.attributes.get("message"), "".join(self.text), self.attributes.get("type"))
 
+    def said(self) -> str:
+        """Without pytest's listing of the test, which changes with any edit to it."""
+        message, text = self.attributes.get("message") or "", "".join(self.text)
+        return message if message and "\nE  " in text else f"{message}\n{text}"
+
     def values(self) -> Values | None:
         first, _, rest = (self.attributes.get("message") or "").partition("\n")
         whole = values_in(rest) if rest.lstrip().startswith("Expected value: ") else None  # from `--runner`
@@ -173,9 +178,8 @@ class _Reader:
         message = worst.message() if worst else None
         if worst and is_pytests:
             message = safe_message(None, "".join(worst.text).rpartition("\nE  ")[2]) or message
-        self.cases.append(
-            Case(full_name, status, message, stands_in=stands_in, values=worst.values() if worst else None)
-        )
+        values, text = worst.values() if worst else None, "\n".join(each.said() for each in case.outcomes)
+        self.cases.append(Case(full_name, status, message, stands_in=stands_in, values=values, text=text))
 
     def _identity(self, name: str, owner: str, attributes: dict[str, str]) -> str:
         """The class and the name and, where the class tells nothing, the file and the suites around it."""

@@ -7,23 +7,36 @@ from .cases import Case, TestReport, qualified, report_of
 from .messages import safe_message
 from .values import values_in
 
-_TARGET = re.compile(r"^ +Running (?:.*[/\\])?(.+?)\.rs \(.*\)$", re.MULTILINE)
-_RESULT = re.compile(r"^test (\S+)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
-_OUTPUT = re.compile(r"^---- (\S+) stdout ----$", re.MULTILINE)
+_TARGET = re.compile(r"^ +(Running .+\.rs \(.*\)|Doc-tests \S+)$", re.MULTILINE)
+# A crate's own tests are all in a `lib.rs` or a `main.rs`, so they go by the name of their program.
+_TARGET_NAME = re.compile(
+    r"Running unittests .*[/\\](.+)-\w+(?:\.exe)?\)|Running (?:.*[/\\])?(.+?)\.rs \(.*\)|Doc-tests (.+)"
+)
+_NAME = r"(\S+|.+? \(line \d+\))"
+_RESULT = re.compile(rf"^test {_NAME}(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
+_OUTPUT = re.compile(rf"^---- {_NAME} stdout ----$", re.MULTILINE)
+_LINE = re.compile(r" \(line \d+\)$")
 _PANIC = re.compile(
     r"^thread '.*' (?:\(\d+\) )?panicked at .*:\n|^note: (?=test did not panic)", re.MULTILINE
 )
 _STATUSES = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
 
-def read(text: str) -> TestReport:
+def read(text: str, *, any_harness: bool = False) -> TestReport:
+    """With `any_harness`, a target that never announces its tests may have a `main` of its own."""
     _, *parts = _TARGET.split(text)
-    targets = list(zip(parts[::2], parts[1::2], strict=True))
+    targets = list(zip(map(_target_name, parts[::2]), parts[1::2], strict=True))
+    begun = ((name, said) for name, said in targets if "\nrunning " in said or not any_harness)
     unfinished = (
-        f"the tests of {name}.rs never finished" for name, said in targets if "\ntest result: " not in said
+        f"the tests of {name}.rs never finished" for name, said in begun if "\ntest result: " not in said
     )
     trouble = next(unfinished, None) if targets else "the code or the suite failed to build"
     return report_of((case for name, said in targets for case in _cases(name, said)), trouble)
+
+
+def _target_name(heading: str) -> str:
+    found = _TARGET_NAME.fullmatch(heading)
+    return found[found.lastindex or 0] if found else heading
 
 
 def _cases(target: str, said: str) -> Iterator[Case]:
@@ -32,4 +45,6 @@ def _cases(target: str, said: str) -> Iterator[Case]:
     for name, word in _RESULT.findall(results):
         _, *panics = _PANIC.split(outputs.get(name, ""))
         panic = "".join(panics[-1:])
-        yield Case(qualified(target, name), _STATUSES[word], safe_message(panic), values=values_in(panic))
+        text = (panic or outputs.get(name, "")).partition("\nfailures:\n")[0].partition("note: run with")[0]
+        full_name = qualified(target, _LINE.sub("", name))
+        yield Case(full_name, _STATUSES[word], safe_message(panic), values=values_in(panic), text=text)

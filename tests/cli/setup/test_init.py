@@ -79,8 +79,10 @@ def test_checks_are_detected_and_their_absence_is_said(shell, repository, files,
     shell.env = {"PATH": shell.environment()["PATH"]}
     for name, text in files.items():
         repository.write(name, text)
-    said = shell("init", "--agent", "codex").out
-    assert read(repository, "evidence.toml")["checks"] == checks
+    said = shell("init", "--agent", "codex", "--no-try").out
+    assert {
+        name: check["run"] for name, check in read(repository, "evidence.toml")["checks"].items()
+    } == checks
     assert ("No Python, Node, Go or Rust tests were found" in said) == (not checks)
 
 

@@ -1,11 +1,13 @@
 """What the gate asks of a run and of a change, on synthetic events."""
 
+import msgspec
 import pytest
 
 from evidence_ledger import UsageError
 from evidence_ledger.projections.gate.facts import Approval, CheckRun, Facts
 from evidence_ledger.projections.gate.gather import run_facts, standing_findings
 from evidence_ledger.projections.gate.judge import judge
+from evidence_ledger.projections.loops.checks.questions import question
 from support.loops import codes, complete_loop, findings, goal, output, route
 from support.memory import MAINTAINER, TRUSTING, Memory, change, request
 from support.policy import digest, made, ran, said, start
@@ -193,11 +195,14 @@ def test_the_thresholds_are_the_callers():
         ({"policy": {"gate": {"deny": [UNCLEAR]}}, "allow": (UNCLEAR,)}, {}, True),
     ],
 )
-def test_a_doubt_about_the_gates_own_check_is_weighed_as_any_other(given, options, fails):
+def test_a_settled_doubt_about_the_gates_own_check_is_weighed_as_any_other(given, options, fails):
     policy = {"checks": {"tests": ["pytest"]}} | given.get("policy", {})
     asked = request(**given | {"policy": policy}, **options, checks="run")
     ran = {"tests": CheckRun(0, doubt="1 failed")}
-    verdict = judge(asked, Facts((run_facts(Memory(*DONE), "r", asked),), checks=ran))
+    run = run_facts(Memory(*DONE), "r", asked)
+    assert UNCLEAR in codes(judge(asked, Facts((run,), checks=ran)).reasons)
+    run = msgspec.structs.replace(run, settled=question("tests", 0, None, "1 failed").concerns)
+    verdict = judge(asked, Facts((run,), checks=ran))
     assert verdict.passed is not fails
     assert (codes(verdict.reasons), codes(verdict.warnings)) == (
         ([UNCLEAR], []) if fails else ([], [UNCLEAR])

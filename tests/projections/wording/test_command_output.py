@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from evidence_ledger.projections.wording.command_output import doubt
+from support import samples
 
 DOUBTFUL = [
     *("==== 2 failed, 10 passed in 0.31s ====", "10 passed, 1 error in 0.1s", "no tests ran in 0.01s"),
@@ -92,3 +93,24 @@ def test_real_runners_give_themselves_away(tmp_path, monkeypatch, runner, body, 
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     ran = subprocess.run([sys.executable, "-m", runner], cwd=tmp_path, capture_output=True, text=True)
     assert said in doubt(ran.stdout + ran.stderr)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "01:12 +40 ~1 -3: Some tests failed.",
+        "✖ 2 problems (2 errors, 0 warnings)",
+        "Firefox 130 (Linux): Executed 5 of 5 (2 FAILED) (0.1 secs / 0.1 secs)",
+        "Executed 3 tests, with 1 test skipped and 1 failure (0 unexpected) in 0.1 (0.1) seconds",
+        "=== tests finished: 4 passed, 1 failed, in 0.20 seconds ===",
+        "FAILED (errors=2)\n" + "Cleaning up\n" * 40,
+    ],
+)
+def test_more_runners_summaries_are_seen_and_some_from_far_above(output):
+    assert doubt(output) == output.splitlines()[0]
+
+
+def test_each_sample_that_belies_exit_0_is_doubted():
+    paths = sorted(samples.sample("check-output").glob("doubt-*"))
+    assert paths
+    assert [path.name for path in paths if not doubt(path.read_text())] == []

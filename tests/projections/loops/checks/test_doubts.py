@@ -94,7 +94,9 @@ def test_a_check_that_was_interrupted_is_not_flaky(ledger):
 
 @pytest.mark.parametrize(("first", "is_warning"), [(start(**CHECKED), True), (goal(), False)])
 def test_new_doubts_are_warnings_only_under_a_policy(ledger, first, is_warning):
-    ledger.append_many([first, made("a"), ran("a", 1), ran("a", output_doubt="no tests ran"), said()])
+    ledger.append_many(
+        [first, made("a"), ran("a", 1), ran("a", output_doubt="no tests ran"), said(resolved=["F1"])]
+    )
     ledger.append(route("complete"))
 
     verdict = ledger.gate(strict=True)

@@ -57,7 +57,7 @@ def find(root: Path, edited: Iterable[str], ledger: Path | None) -> IgnoredFiles
     ours, found, room = set(ledger_files(root, ledger)), IgnoredFiles(root), MAX_BYTES
     seen: set[Path] = set()
     for entry in (root / name for name in listed.split("\0")[:-1] if name not in ours):
-        # A folder with a `.gitignore` of its own, as an environment or a cache has, is listed by its contents.
+        # A folder with a `.gitignore` of its own, as an environment has, is listed by its contents.
         around = [up for up in entry.parents if root in up.parents and (_is_installed(up) or _is_cache(up))]
         for path in _walk(around[-1] if around else entry, seen):
             if _is_installed(path):

@@ -74,8 +74,6 @@ class PytestPlugin:
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[HERE] = True  # a worker of xdist's reads the options anew
 
-    pytest_configure_node.pytest_impl = {"optionalhook": True}  # type: ignore[attr-defined]
-
     def pytest_collectreport(self, report: Any) -> None:
         place = os.path.normpath(os.path.join(self.top, report.nodeid))
         if report.failed:
@@ -101,6 +99,9 @@ class PytestPlugin:
         if session.shouldstop or session.shouldfail:
             self.pytest_keyboard_interrupt()
         self.report.write()
+
+
+PytestPlugin.pytest_configure_node.pytest_impl = {"optionalhook": True}  # type: ignore[attr-defined]
 
 
 def join_unittest(runner: Any) -> None:

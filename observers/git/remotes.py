@@ -41,6 +41,7 @@ class TooLarge(Malformed):
 class Remote:
     def __init__(self, root: Path, name: str, *, pushing: bool = False) -> None:
         self.root, self.name, self._listed = root, name, name
+        self._contents: dict[str, bytes] = {}
         if name in (known := git(root, "remote").split()):
             urls = {git(root, "remote", "get-url", *flag, "--", name): flag for flag in (["--push"], [])}
             self._listed = next(iter(urls)) if pushing and len(urls) > 1 else name
@@ -72,18 +73,22 @@ class Remote:
         return {commit: self.read([commit], limit)[commit] for commit in commits}
 
     def commit(self, content: bytes) -> str:
-        """Its objects stay in the repository until git's next collection of garbage."""
-        blob = git(self.root, "hash-object", "-w", "--no-filters", "--stdin", stdin=os.fsdecode(content))
-        tree = git(self.root, "mktree", stdin=f"100644 blob {blob}\t{FILE}\n")
-        text = f"tree {tree}\nauthor {_SIGNATURE}\ncommitter {_SIGNATURE}\n\nEvidence\n"
-        return git(self.root, "hash-object", "-w", "-t", "commit", "--stdin", stdin=text)
+        """The id of the commit that holds this file, for `push`. None of it is written to the repository."""
+        with Index.of(self.root) as scratch:
+            commit = _commit(scratch, content)
+        self._contents[commit] = content
+        return commit
 
     def push(self, refs: Mapping[str, str]) -> None:
         """Hooks are skipped, since one of them may be what called us."""
-        try:
-            git(self.root, *_PUSH, self.name, *(f"+{commit}:{ref}" for ref, commit in refs.items()))
-        except UsageError as error:
-            raise Unavailable(f"the remote did not take the evidence: {error}") from None
+        specs = [f"+{commit}:{ref}" for ref, commit in refs.items()]
+        with Index.of(self.root) as scratch:
+            for commit in self._contents.keys() & refs.values():
+                _commit(scratch, self._contents[commit])
+            try:
+                git(self.root, *_PUSH, self.name, *specs, env=scratch.env)
+            except UsageError as error:
+                raise Unavailable(f"the remote did not take the evidence: {error}") from None
 
     def _file(self, scratch: Index, commit: str, limit: int) -> bytes | Malformed:
         place = f"{commit}:{FILE}"
@@ -118,6 +123,13 @@ class Remote:
                 f"cannot read the remote: {err.read_bytes().decode(errors='replace').strip()[-500:]}"
             )
         return out
+
+
+def _commit(scratch: Index, content: bytes) -> str:
+    blob = scratch.git("hash-object", "-w", "--no-filters", "--stdin", stdin=os.fsdecode(content))
+    tree = scratch.git("mktree", stdin=f"100644 blob {blob}\t{FILE}\n")
+    text = f"tree {tree}\nauthor {_SIGNATURE}\ncommitter {_SIGNATURE}\n\nEvidence\n"
+    return scratch.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=text)
 
 
 def _size(folder: Path) -> int:

@@ -11,6 +11,7 @@ from .errors import Unavailable as Unavailable
 from .errors import UsageError as UsageError
 from .ledger.audit.replay import replay_export as replay_export
 from .ledger.audit.results import Anchored as Anchored
+from .ledger.audit.results import Erased as Erased
 from .ledger.audit.results import Redacted as Redacted
 from .ledger.audit.results import TamperedEntry as TamperedEntry
 from .ledger.audit.results import Verification as Verification
@@ -24,6 +25,7 @@ from .ledger.ledger import Ledger as Ledger
 from .ledger.planning import FrozenPlan as FrozenPlan
 from .ledger.planning import Observed as Observed
 from .ledger.planning import ave_plan as ave_plan
+from .ledger.reads.attachments import AttachmentStatus as AttachmentStatus
 from .ledger.reads.runs import RunStatus as RunStatus
 from .ledger.reads.runs import RunSummary as RunSummary
 from .ledger.stores.base import QueryResult as QueryResult

@@ -19,6 +19,7 @@ import report
 
 PARTS = (
     *("appends", "bulk", "stages", "writers", "startup", "report", "shadow", "plans", "outcomes", "postgres"),
+    "attachments",
     *("large", "proofs", "hooks", "attestations"),  # these share one large ledger
 )
 SLOW_PARTS = ("memory", "large-report")

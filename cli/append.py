@@ -3,6 +3,7 @@
 import sys
 from io import BufferedIOBase
 from itertools import islice
+from pathlib import Path
 
 import click
 
@@ -12,14 +13,15 @@ from ..ledger.clerk import Clerk
 from ..ledger.entry import Receipt
 from ..ledger.write.draft import Draft
 from . import exits, output
-from .options import open_clerk
+from .options import attach_option, open_clerk
 
 
 @click.command()
 @click.argument("file")
 @click.option("--each", is_flag=True, help="Judge, commit and answer each line as it arrives.")
+@attach_option
 @click.option("--json", "as_json", is_flag=True, help="Print errors as JSON too. Receipts always are.")
-def append(file: str, each: bool, as_json: bool) -> None:
+def append(file: str, each: bool, attachments: dict[str, Path], as_json: bool) -> None:
     """Append events from a file, all or nothing.
 
     FILE holds one event, a JSON array or JSON Lines; - is standard input. Each event gets a receipt, one
@@ -27,17 +29,31 @@ def append(file: str, each: bool, as_json: bool) -> None:
 
     With --each, every line gets an answer, a receipt or {"reasons": [...]}, and a bad line does not stop
     the others, so the command can serve as a long-lived pipe. It exits with the worst result.
+
+    With --attach, FILE holds one event.
     """
+    if each and attachments:
+        raise click.UsageError("--attach is for one event, so it does not go with --each.")
     clerk = open_clerk()
     with files.opened(file) as stream, within(files.label(file)):
         if each:
             sys.exit(_append_each(clerk, stream))
         try:
-            _append_all(clerk, stream)
+            if attachments:
+                _append_one(clerk, stream, attachments)
+            else:
+                _append_all(clerk, stream)
         except Refused as refusal:
             if not as_json:
                 output.write(output.json_line({"reasons": refusal.reasons}))
             raise
+
+
+def _append_one(clerk: Clerk, stream: BufferedIOBase, attachments: dict[str, Path]) -> None:
+    events = [event for _, event in islice(files.json_values(stream), 2)]
+    if len(events) != 1:
+        raise Malformed("must hold exactly one event, to which --attach adds its files")
+    output.write(output.json_line(clerk.append(events[0], attachments)))
 
 
 def _append_all(clerk: Clerk, stream: BufferedIOBase) -> None:

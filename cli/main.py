@@ -27,6 +27,7 @@ _SECTIONS = {
         "status": "status:status",
         "runs": "listings:runs",
         "log": "listings:log",
+        "show": "show:show",
         "cohort": "plans.cohort:cohort",
         "stats": "stats:stats",
         "report": "report:report",

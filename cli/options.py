@@ -32,6 +32,25 @@ def _complete_run(context: click.Context, _: click.Parameter, typed: str) -> lis
     return run_names(context, typed)
 
 
+def _named_files(_: click.Context, __: click.Parameter, paths: tuple[Path, ...]) -> dict[str, Path]:
+    """A file is named by its path from here. One from elsewhere has only its last name, and so no user's."""
+    named: dict[str, Path] = {}
+    for path in (Path(os.path.abspath(each)) for each in paths):
+        name = path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else path.name
+        if named.setdefault(name, path) != path:
+            raise click.BadParameter(f"two files would be named {name!r}. Rename one.")
+    return named
+
+
+attach_option = click.option(
+    "--attach",
+    "attachments",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    callback=_named_files,
+    help="Keep this file with the entry. Repeatable.",
+)
 run_option = click.option(
     "--run",
     envvar="EVIDENCE_LEDGER_RUN",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from ..errors import Refused
+from .attachments import Attachment
 from .entry import Entry, Receipt
 from .history import StoredHistory
 
@@ -25,7 +26,7 @@ class Backend(ABC):
 
     @abstractmethod
     def append_each(self, drafts: Sequence["Draft"]) -> list[Receipt | Refused]:
-        """Each on its own, in order."""
+        """Each on its own, in order. A draft that has attachments comes alone, and only here."""
 
     @abstractmethod
     def read(
@@ -36,6 +37,10 @@ class Backend(ABC):
     @abstractmethod
     def entries(self, *, run: str | None = None, after: int | None = None) -> Iterator[Entry]:
         """The log in order, in constant memory."""
+
+    @abstractmethod
+    def attachment(self, attachment: Attachment) -> Iterator[bytes]:
+        """What is kept of it, unchecked and in constant memory. Nothing, if the ledger lacks it."""
 
     @abstractmethod
     def close(self) -> None: ...

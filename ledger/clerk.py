@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate
 
+from msgspec.structs import replace
+
 from ..errors import Malformed, Refused, UsageError, located
 from ..schemas.names import check_name
 from .backend import Backend, P, T
@@ -14,6 +16,7 @@ from .local import LocalBackend
 
 if TYPE_CHECKING:
     from .write.draft import Draft
+    from .write.uploads import Attachments
 
 DEFAULT_RECORDER = "main"
 
@@ -37,8 +40,15 @@ class Clerk:
         """Give the arguments by keyword: a service is sent them by name."""
         return self.backend.read(read, *args, **kwargs)
 
-    def append(self, event: object) -> Receipt:
-        (answer,) = self.backend.append_each([self._prepare(event, self.recorder)])
+    def append(self, event: object, attachments: "Attachments | None" = None) -> Receipt:
+        draft = self._prepare(event, self.recorder)
+        if attachments:
+            from .write.uploads import uploaded
+
+            with uploaded(attachments) as uploads:
+                (answer,) = self.backend.append_each([replace(draft, attachments=uploads)])
+        else:
+            (answer,) = self.backend.append_each([draft])
         if isinstance(answer, Refused):
             raise answer
         return answer

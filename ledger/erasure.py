@@ -8,6 +8,7 @@ import orjson
 
 from ..errors import UsageError
 from ..formats import strict_json
+from ..formats.search import Search
 from .entry import RESOLVED, Entry, has_its_data, split_data
 from .write.draft import Draft, same_envelope
 
@@ -73,7 +74,19 @@ def copies(value: Any, traces: Collection[str], at: str = "") -> Iterator[str]:
         yield at
     elif isinstance(value, dict | list):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from copies(member, traces, f"{at}/{str(key).replace('~', '~0').replace('/', '~1')}")
+            yield from copies(member, traces, f"{at}/{pointer_step(key)}")
+
+
+def pointer_step(key: object) -> str:
+    return str(key).replace("~", "~0").replace("/", "~1")
+
+
+def search_for(traces: Collection[str]) -> Search:
+    """For attachments, where a short trace would be part of too much that is innocent.
+
+    A long text is found by its stretches.
+    """
+    return Search(trace for trace in traces if _DISTINCTIVE <= len(trace) <= _STRETCH * _STRETCHES)
 
 
 def spelled(traces: Collection[str]) -> set[str]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import IO, Any, Literal, Self
 
 # Annotations name types through the package, which loads each on first use. So `get_type_hints` finds them,
 # and a command's start-up does not pay for them.
@@ -25,6 +25,7 @@ from .local import LocalBackend
 from .reads import runs
 from .reads.runs import RunStatus, RunSummary
 from .stores.base import QueryResult
+from .write.uploads import Attachments
 
 When = int | str | datetime | None
 Day = str | date | None
@@ -62,12 +63,15 @@ class Ledger:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def append(self, event: public.Event | Mapping[str, Any]) -> Receipt:
+    def append(
+        self, event: public.Event | Mapping[str, Any], attachments: Attachments | None = None
+    ) -> Receipt:
         """Adds one event, and returns once it is durable. A retry returns the first receipt.
 
+        `attachments` are kept with it, here and wherever they are taken: by name, bytes or a file's path.
         Raises Refused if it breaks a rule, which is recorded, and Malformed if it cannot be read.
         """
-        return self._clerk.append(event)
+        return self._clerk.append(event, attachments)
 
     def append_many(self, events: Iterable[public.Event | Mapping[str, Any]]) -> list[Receipt]:
         """Adds all of the events or none. Other writers wait while `events` is read."""
@@ -139,6 +143,28 @@ class Ledger:
     def log(self, run: str | None = None, *, after: int = 0) -> Iterator[Entry]:
         """The entries of a run, refusals included, or of the whole ledger, past the position `after`."""
         return self._clerk.backend.entries(run=run, after=after)
+
+    def entry(self, seq: int) -> Entry:
+        """The entry at a position."""
+        from .reads import attachments
+
+        return self._clerk.read(attachments.entry, seq=seq).row
+
+    def attachments(self, seq: int) -> list[public.AttachmentStatus]:
+        """The name, size and state of each of an entry's attachments."""
+        from .reads import attachments
+
+        return list(self._clerk.read(attachments.entry, seq=seq).attachments)
+
+    def attachment(self, seq: int, name: str) -> IO[bytes]:
+        """An attachment's bytes, as a file to read and close.
+
+        Raises Tampered unless they match the entry's digest, and NotFound if they are erased or withheld.
+        """
+        from .reads import attachments
+
+        detail = self._clerk.read(attachments.entry, seq=seq)
+        return attachments.opened(detail, name, self._clerk.backend.attachment)
 
     def packet(self, run: str) -> dict[str, Any]:
         """A run's loop as an evidence packet."""
@@ -372,6 +398,7 @@ class Ledger:
         reason: str | None = None,
         evidence_refs: Sequence[str] = (),
         event_id: str | None = None,
+        attachments: Attachments | None = None,
     ) -> Receipt:
         """Records what became of a run. Changing a value that is recorded takes a `reason`."""
         from ..observers import outcomes
@@ -384,7 +411,7 @@ class Ledger:
             reason=reason,
             evidence_refs=evidence_refs,
         )
-        return outcomes.of_run(self._clerk, run, data, event_id)
+        return outcomes.of_run(self._clerk, run, data, event_id, attachments)
 
     def import_outcomes(
         self,
@@ -418,13 +445,14 @@ class Ledger:
         maturity: str = "N3",
         run: str | None = None,
         event_id: str | None = None,
+        attachments: Attachments | None = None,
     ) -> public.FrozenPlan:
         """Freezes any policy's choice for a subject. The run defaults to the subject."""
         from ..observers import outcomes
 
         data = {"policy": policy, "subject": subject, "choice": choice, "baseline": baseline}
         data |= given(version=version, probability=probability, labels=labels, maturity=maturity)
-        return outcomes.record_plan(self._clerk, data, run, event_id)
+        return outcomes.record_plan(self._clerk, data, run, event_id, attachments)
 
     def observe_outcome(
         self,
@@ -434,12 +462,13 @@ class Ledger:
         arm: str | None = None,
         measurements: Mapping[str, Any] | None = None,
         event_id: str | None = None,
+        attachments: Attachments | None = None,
     ) -> Receipt:
         """Joins an outcome to a plan, or to one choice of it. `measurements` are as for `observe_result`."""
         from ..observers import outcomes
 
         data = {**(measurements or {}), **given(plan_id=plan_id, outcome=outcome, arm=arm)}
-        return outcomes.of_plan(self._clerk, "outcome.observed", data, None, event_id)
+        return outcomes.of_plan(self._clerk, "outcome.observed", data, None, event_id, attachments)
 
     def verifier_pool(self, work_unit: Document, verifiers: Document, *, at: Day = None) -> dict[str, Any]:
         """A pool for `freeze_plan`, with each verifier's reliability from what was recorded before `at`."""
@@ -669,11 +698,11 @@ class Ledger:
             return replay.rebuild(self._clerk.local("a rebuild"), trust, progress)
         return replay.replay(self._clerk.backend, trust, progress)
 
-    def export(self) -> Iterator[bytes]:
-        """The log as JSON Lines, a line at a time."""
+    def export(self, *, attachments: StrPath | None = None) -> Iterator[bytes]:
+        """The log as JSON Lines, a line at a time. The new folder `attachments` appears at the end."""
         from .audit import export
 
-        return export.lines(self._clerk.backend.entries())
+        return export.export(self._clerk.backend, attachments)
 
     def backup(self, path: StrPath) -> None:
         """Copies a SQLite ledger to a new file, whole and as it is at one moment, while others write."""
@@ -681,11 +710,13 @@ class Ledger:
 
         backup(self._clerk.local("backup").store, os.fspath(path))
 
-    def restore(self, path: StrPath, *, progress: Progress | None = None) -> public.Verification:
-        """Fills this empty ledger from an export that passes `replay`, with the same hashes."""
+    def restore(
+        self, path: StrPath, *, attachments: StrPath | None = None, progress: Progress | None = None
+    ) -> public.Verification:
+        """Fills this empty ledger from an export that passes `replay`, and from its `attachments`."""
         from .audit import restore
 
-        return restore.restore(self._clerk.local("restore"), path, progress)
+        return restore.restore(self._clerk.local("restore"), path, attachments, progress)
 
     def checkpoint(self, key_file: StrPath, *, progress: Progress | None = None) -> str:
         """Verifies the log, and signs its size and root with the key that `generate_key` wrote.
@@ -735,12 +766,32 @@ class Ledger:
         """Erases the text at JSON Pointers into an entry's data, for good. Other writers wait meanwhile.
 
         With `everywhere`, its whole and partial copies in other entries go too, unless a verdict rests on
-        them. Raises Refused if erasing the named text would change a status, a score or a reason code.
+        them, and so do the attachments that hold one. Raises Refused if erasing the named text would change a
+        status, a score or a reason code.
         """
         from .audit import redact
 
         return redact.redact(
             self._clerk.local("redact"), self._clerk.recorder, seq, pointers, reason, progress, everywhere
+        )
+
+    def redact_text(
+        self, text: str, *, reason: str, repo: StrPath = ".", progress: Progress | None = None
+    ) -> public.Erased:
+        """Erases a text, in any letter case, from entries, attachments and the hooks' files of `repo`.
+
+        The result says where it could not be erased, and which refs on the remotes of `repo` still hold it.
+        """
+        from ..observers.erasing import erase_text
+
+        return erase_text(self._clerk, Path(repo), text, reason, progress)
+
+    def redact_attachments(self, before: str | date, *, reason: str = "retention") -> public.Erased:
+        """Erases the attachments of the entries that were recorded before a month, a day or a time."""
+        from .audit import redact
+
+        return redact.redact_before(
+            self._clerk.local("redact"), self._clerk.recorder, str(point(before)), reason
         )
 
 

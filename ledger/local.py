@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Concatenate
 
 from ..errors import Refused, Unavailable, Ungranted
+from .attachments import Attachment
 from .backend import Backend, P, T
 from .entry import Entry, Receipt
 from .history import StoredHistory
@@ -42,6 +43,10 @@ class LocalBackend(Backend):
     def entries(self, *, run: str | None = None, after: int | None = None) -> Iterator[Entry]:
         with self.store.read() as snapshot:
             yield from snapshot.entries(run=run, after=after)
+
+    def attachment(self, attachment: Attachment) -> Iterator[bytes]:
+        with self.store.read() as snapshot:
+            yield from snapshot.attachment(attachment)
 
     def close(self) -> None:
         self.store.close()

@@ -22,6 +22,7 @@ from ..projections.plans.inputs import EvaluatorPlan, PlanInputs, VerifierPool, 
 from ..schemas.base import Closed, Name, Text, validate, validate_json
 from .clerk import Clerk
 from .entry import Receipt
+from .write.uploads import Attachments
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -95,8 +96,9 @@ def observe(
     measurements: Mapping[str, Any],
     run: str | None,
     event_id: str | None,
+    attachments: Attachments | None = None,
 ) -> Observed:
-    """Records a VerificationResult and joins it."""
+    """Records a VerificationResult, with any attachments, and joins it."""
     result, document = read_document(VerificationResult, given, "result")
     if taken := {"plan_id", "outcome", "observed_at", "precision", "imported", "arm"} & set(measurements):
         raise UsageError(f"the result supplies {', '.join(sorted(taken))}; leave that out")
@@ -120,7 +122,8 @@ def observe(
     # The result is committed on its own and first. If its outcome is then refused, as when it predates
     # the plan, the plan must not be left looking pending.
     receipt = clerk.append(
-        {"type": "verification.reported", "run": run, "id": event_id, "data": {"result": document}}
+        {"type": "verification.reported", "run": run, "id": event_id, "data": {"result": document}},
+        attachments,
     )
     found = joining()
     outcomes = [merged(outcome, measurements) for outcome in found.outcomes]

@@ -47,4 +47,31 @@ CREATE TABLE _tree (node TEXT COLLATE "C" PRIMARY KEY, state TEXT NOT NULL);
 CREATE TABLE _tokens (name TEXT COLLATE "C" PRIMARY KEY, state TEXT NOT NULL);
 """
 
-STEPS = (_EVENTS, _TREE_AND_TOKENS)
+# It gets the owner and the grants of `events`: whoever may add or read an entry may do so with its files.
+_ATTACHMENTS = """
+CREATE TABLE _attachments (
+    seq BIGINT NOT NULL,
+    name TEXT COLLATE "C" NOT NULL,
+    part INTEGER NOT NULL,
+    bytes BYTEA NOT NULL,
+    PRIMARY KEY (seq, name, part)
+);
+ALTER TABLE _attachments ALTER bytes SET STATISTICS 0;
+
+DO $$
+DECLARE statement TEXT;
+BEGIN
+    FOR statement IN
+        SELECT format('ALTER TABLE _attachments OWNER TO %s', relowner::regrole)
+        FROM pg_class WHERE oid = 'events'::regclass
+        UNION ALL
+        SELECT format('GRANT %s ON _attachments TO %s', privilege_type,
+            CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+        FROM pg_class, aclexplode(relacl) WHERE oid = 'events'::regclass
+    LOOP
+        EXECUTE statement;
+    END LOOP;
+END $$;
+"""
+
+STEPS = (_EVENTS, _TREE_AND_TOKENS, _ATTACHMENTS)

@@ -50,3 +50,9 @@ def events(db: Database) -> None:
 def tree_and_tokens(db: Database) -> None:
     db.execute("CREATE TABLE _tree (node TEXT PRIMARY KEY, state TEXT NOT NULL)")
     db.execute("CREATE TABLE _tokens (name TEXT PRIMARY KEY, state TEXT NOT NULL)")
+
+
+@steps(name="003_attachments")
+def attachments(db: Database) -> None:
+    columns = {"seq": int, "name": str, "part": int, "bytes": bytes}
+    db.table("_attachments").create(columns, pk=("seq", "name", "part"), not_null=list(columns))

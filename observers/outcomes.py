@@ -9,6 +9,7 @@ from ..formats import dates, files, strict_json
 from ..ledger.clerk import Clerk
 from ..ledger.entry import Receipt
 from ..ledger.planning import FrozenPlan, merged
+from ..ledger.write.uploads import Attachments
 from ..projections.plans import reads as plans
 from ..projections.plans.events import OutcomeObserved, PlanRecorded
 from ..projections.plans.outcome_documents import read_outcome
@@ -16,14 +17,20 @@ from ..schemas.base import validate, validate_json
 from . import recording
 
 
-def record_plan(clerk: Clerk, data: dict[str, Any], run: str | None, event_id: str | None) -> FrozenPlan:
+def record_plan(
+    clerk: Clerk, data: dict[str, Any], run: str | None, event_id: str | None, attachments: Attachments | None
+) -> FrozenPlan:
     plan_id = validate_json(PlanRecorded, strict_json.encode(data)).plan_id
-    receipt = recording.record(clerk, "plan.recorded", run or data["subject"], data, event_id)
+    receipt = recording.record(
+        clerk, "plan.recorded", run or data["subject"], data, event_id, attachments=attachments
+    )
     # A plan that was recorded before stays in its first run.
     return FrozenPlan(plan_id, clerk.read(plans.standing, plan_id=plan_id).run, receipt, data)
 
 
-def of_run(clerk: Clerk, run: str, data: Mapping[str, Any], event_id: str | None) -> Receipt:
+def of_run(
+    clerk: Clerk, run: str, data: Mapping[str, Any], event_id: str | None, attachments: Attachments | None
+) -> Receipt:
     """`observed_at` may be a day, and counts at the precision with which it is written."""
     data = dict(data)
     if isinstance(when := data.get("observed_at"), datetime):
@@ -33,14 +40,21 @@ def of_run(clerk: Clerk, run: str, data: Mapping[str, Any], event_id: str | None
             data["observed_at"], data["precision"] = dates.read(str(when))
         except ValueError as error:
             raise Malformed(f"observed_at: {error}") from None
-    return recording.record(clerk, "outcome.recorded", run, data, event_id)
+    return recording.record(clerk, "outcome.recorded", run, data, event_id, attachments=attachments)
 
 
 def of_plan(
-    clerk: Clerk, event_type: str, data: dict[str, Any], run: str | None, event_id: str | None
+    clerk: Clerk,
+    event_type: str,
+    data: dict[str, Any],
+    run: str | None,
+    event_id: str | None,
+    attachments: Attachments | None,
 ) -> Receipt:
     # The ledger moves an outcome to its plan's run. If there is no such plan, the refusal needs a place.
-    return recording.record(clerk, event_type, run or data["plan_id"], data, event_id)
+    return recording.record(
+        clerk, event_type, run or data["plan_id"], data, event_id, attachments=attachments
+    )
 
 
 def from_document(path: files.StrPath, plan_id: str | None, more: Mapping[str, Any]) -> dict[str, Any]:

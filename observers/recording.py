@@ -8,6 +8,7 @@ from ..errors import NotFound
 from ..ledger.clerk import Clerk
 from ..ledger.entry import Receipt
 from ..ledger.reads import runs
+from ..ledger.write.uploads import Attachments
 
 
 def given(**members: Any) -> dict[str, Any]:
@@ -34,5 +35,6 @@ def record(
     data: dict[str, Any],
     event_id: str | None = None,
     by: dict[str, str] | None = None,
+    attachments: Attachments | None = None,
 ) -> Receipt:
-    return clerk.append(given(type=event_type, run=run, id=event_id, actor=by, data=data))
+    return clerk.append(given(type=event_type, run=run, id=event_id, actor=by, data=data), attachments)

@@ -3,3 +3,6 @@
 REFUSED = "append.refused"
 ANCHORED = "checkpoint.anchored"
 REDACTED = "data.redacted"
+ERASED = "attachments.erased"
+TOKEN_CREATED = "token.created"
+TOKEN_REVOKED = "token.revoked"

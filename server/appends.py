@@ -15,9 +15,10 @@ from ..ledger.local import LocalBackend
 from ..ledger.remote import routes
 from ..ledger.tokens import Token
 from ..ledger.write.draft import Draft, prepare
+from ..ledger.write.uploads import Uploads
 from ..ledger.write.writer import in_chunks
 from ..projections import engine
-from . import bodies
+from . import bodies, forms
 from .access import RECORDING, Access, check_run
 from .description import Description
 from .group_commit import GroupCommit, PendingAppend
@@ -44,7 +45,13 @@ class Appends:
         return api
 
     async def append_one(self, request: Request) -> Response:
-        """Appends an event, and answers once it is durable. A retry gets the first receipt."""
+        """Appends an event, and answers once it is durable. A retry gets the first receipt.
+
+        To attach files, send a form with the event in the part `event`, and each file in a part `attachment`.
+        A file's name is percent-decoded, and becomes the attachment's.
+        """
+        if request.headers.get("content-type", "").lower().startswith(routes.FORM):
+            return await self._in_lane(request, self._attached, forms.MAX_FORM)
         if not _is_small(request):
             return await self._in_lane(request, self._one)
         held = self._access.recall(request)
@@ -62,30 +69,38 @@ class Appends:
 
     async def append_batch(self, request: Request) -> Response:
         """Appends all of the events or none."""
-        return await self._in_lane(request, self._batch, unlimited=_is_stream(request))
+        return await self._in_lane(request, self._batch, _limit(request))
 
     async def append_each(self, request: Request) -> Response:
         """Judges each event on its own, and answers each with a receipt or with reasons.
 
         If one is malformed, or is not for this token, none is appended.
         """
-        return await self._in_lane(request, self._each, unlimited=_is_stream(request))
+        return await self._in_lane(request, self._each, _limit(request))
 
     async def _in_lane(
         self,
         request: Request,
         append: Callable[["_Sender", BufferedIOBase], Response],
-        unlimited: bool = False,
+        limit: int | None = bodies.MAX_JSON,
     ) -> Response:
         """Once begun, it is finished even if the caller hangs up, so that their retry finds it done."""
         sender = _Sender(request, await self._access.admit(request, *RECORDING))
-        async with bodies.received(request, unlimited=unlimited) as body:
+        async with bodies.received(request, limit) as body:
             lane = self._lanes.large if bodies.is_large(body) else self._lanes.batches
             with while_connected(request.receive):
                 return await lane.run(lambda: append(sender, body))
 
     def _one(self, sender: "_Sender", body: BufferedIOBase) -> Response:
-        (answer,) = self._backend.append_each([sender.one(body.read())])
+        return self._appended(sender.one(body.read()))
+
+    def _attached(self, sender: "_Sender", body: BufferedIOBase) -> Response:
+        with Uploads() as uploads:
+            draft = sender.one(forms.read(body, sender.content_type, uploads))
+            return self._appended(replace(draft, attachments=tuple(uploads.all)))
+
+    def _appended(self, draft: Draft) -> Response:
+        (answer,) = self._backend.append_each([draft])
         if isinstance(answer, Refused):
             raise answer
         return Response(orjson.dumps(answer), media_type=bodies.JSON)
@@ -108,6 +123,7 @@ class _Sender:
 
     def __init__(self, request: Request, caller: Token) -> None:
         self._caller, self._key = caller, request.headers.get(routes.RETRY_KEY)
+        self.content_type = request.headers.get("content-type", "")
         if self._key is not None and not _KEY.fullmatch(self._key):
             raise Malformed(f"{routes.RETRY_KEY}: must be 1 to 200 visible ASCII characters")
 
@@ -149,5 +165,6 @@ def _is_small(request: Request) -> bool:
     return "transfer-encoding" not in headers and int(headers.get("content-length", 0)) <= _SMALL
 
 
-def _is_stream(request: Request) -> bool:
-    return request.headers.get("content-type", "").lower().startswith(routes.JSON_LINES)
+def _limit(request: Request) -> int | None:
+    is_stream = request.headers.get("content-type", "").lower().startswith(routes.JSON_LINES)
+    return None if is_stream else bodies.MAX_JSON

@@ -15,23 +15,26 @@ from starlette.requests import ClientDisconnect
 
 from ..errors import LedgerError, Unavailable
 from ..formats.strict_json import MAX_BYTES, MIB
+from ..ledger import attachments
 from .lanes import while_connected
 from .problems import BodyTooLarge, log
 
 JSON = "application/json"
+BYTES = "application/octet-stream"
 ARRAY_END = b"\n]\n"
-_ENVELOPE = 16 * 1024  # the limit is on an event's data
+MAX_JSON = MAX_BYTES + 16 * 1024  # the limit is on an event's data, without its envelope
 _IN_MEMORY = 128 * 1024
 
 
 @asynccontextmanager
-async def received(request: Request, *, unlimited: bool = False) -> AsyncIterator[BufferedIOBase]:
+async def received(request: Request, limit: int | None = MAX_JSON) -> AsyncIterator[BufferedIOBase]:
     """The whole body. It is all here before any work on it starts."""
 
     def check(size: int) -> None:
-        if size > MAX_BYTES + _ENVELOPE and not unlimited:
+        if limit is not None and size > limit:
             raise BodyTooLarge(
-                f"the request is larger than the limit of {MAX_BYTES // MIB} MiB. Store a digest or a link, "
+                f"the request is larger than the limit of {MAX_BYTES // MIB} MiB, and "
+                f"{attachments.MAX_BYTES // MIB} MiB for attachments. Store a digest or a link, "
                 "or send many events as application/x-ndjson, which has no limit."
             )
 

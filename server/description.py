@@ -6,23 +6,26 @@ import msgspec
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from ..ledger import attachments
 from ..ledger.remote import routes
 from ..ledger.remote.routes import Route
 from ..projections import engine
 from ..schemas.event import Event
 from .arguments import Arguments
+from .bodies import BYTES
 from .problems import Problem
 
 OpenApiObject = dict[str, Any]
 _COMPONENT = "#/components/schemas/"
 _EXAMPLE = {"type": "goal.created", "run": "fix-login", "data": {"objective": "Users can log in again"}}
+_FILE = {"type": "string", "format": "binary"}
 _ERRORS = {
     "400": "The request cannot be carried out as asked.",
     "401": "The token is missing, unknown or revoked.",
     "403": "The token lacks the scope or the run, or a service without tokens suspects a web page.",
-    "404": "There is no such run, plan or entry.",
+    "404": "There is no such run, plan, entry or attachment.",
     "409": "Refused by a rule. The refusal is recorded.",
-    "413": "Larger than 64 MiB.",
+    "413": "Larger than 64 MiB, with 256 MiB more for attachments.",
     "422": "Malformed. Nothing was written.",
     "500": "The ledger was tampered with.",
     "503": "The service is busy, or cannot use its database. Retry after `Retry-After` seconds.",
@@ -40,6 +43,7 @@ _PARAMETERS = {
     "after": "Only entries past this position.",
     "checkpoint": "A signed checkpoint. By default, the last one that the ledger keeps.",
     "run": "The run's name.",
+    "salted": "Put the 16 bytes of the salt first. The answer's SHA-256 is then the attachment's digest.",
     "where": 'A cohort\'s filter as a JSON object, such as {"policy": "ave-core"}.',
 }
 
@@ -57,6 +61,13 @@ class Description:
             array = {"type": "array", "items": event, "minItems": 1}
             content = {"application/json": {"schema": array, "example": [_EXAMPLE]}}
             content[routes.JSON_LINES] = {"schema": {"type": "string", "description": "An event a line."}}
+        else:
+            files = {"type": "array", "items": _FILE, "maxItems": attachments.MAX_COUNT}
+            parts = {routes.EVENT_PART: event, routes.ATTACHMENT_PART: files}
+            content[routes.FORM] = {
+                "schema": {"type": "object", "properties": parts, "required": [routes.EVENT_PART]},
+                "encoding": {routes.EVENT_PART: {"contentType": "application/json"}},
+            }
         body = {"required": True, "content": content}
         return {"parameters": [_RETRY_KEY], "requestBody": body, **self._operation(result, "append or agent")}
 
@@ -80,6 +91,11 @@ class Description:
 
     def page(self, arguments: Arguments) -> OpenApiObject:
         return {"parameters": self._parameters(arguments, []), **self._operation(str, "read", "text/html")}
+
+    def file(self, arguments: Arguments) -> OpenApiObject:
+        operation = self._operation(bytes, "read", BYTES)
+        operation["responses"]["200"]["content"][BYTES]["schema"] = _FILE
+        return {"parameters": self._parameters(arguments, ["seq", "name"]), **operation}
 
     def components(self) -> OpenApiObject:
         _, results = msgspec.json.schema_components(self._kinds, ref_template=_COMPONENT + "{name}")

@@ -1,4 +1,4 @@
-"""The routes that read: one for each row of the route table, and the whole log."""
+"""The routes that read: one for each row of the route table, the whole log, and attachments."""
 
 import inspect
 from collections.abc import Callable
@@ -8,7 +8,9 @@ import msgspec
 from fastapi import APIRouter, Request, Response
 
 from ..errors import Denied
+from ..ledger import attachments
 from ..ledger.local import LocalBackend
+from ..ledger.reads import attachments as attachment_reads
 from ..ledger.reads import confined
 from ..ledger.reads.pages import StoredEntry
 from ..ledger.remote import routes
@@ -58,6 +60,24 @@ def router(
         caller = await access.admit(request, "read")
         with while_connected(request.receive):
             return await whole_log(caller, **span.of_url(request)).answer()
+
+    def attachment(caller: Token, seq: int, name: str, salted: bool = False) -> Response:
+        """The answer is spooled, so all of it is checked before any is sent."""
+        with backend.history() as history:
+            if not caller.covers(history.entry(seq).run or ""):
+                raise Denied(confined.OUTSIDE)
+            kept = attachment_reads.whole(history, seq, name)
+            return bodies.Answer(kept if salted else attachments.content(kept), bodies.BYTES)
+
+    which = Arguments(attachment)
+
+    @api.get(routes.ATTACHMENT, tags=["Log"], response_class=Response, openapi_extra=describe.file(which))
+    async def attachment_bytes(request: Request) -> Response:
+        """An attachment's bytes, checked against its digest. One that is erased or withheld is a 404."""
+        caller = await access.admit(request, "read")
+        given = which.of_url(request)
+        with while_connected(request.receive):
+            return await lanes.log.run(lambda: attachment(caller, **given))
 
     return api
 

@@ -15,6 +15,9 @@ KEY_HELP = "The verifier key that `keygen` printed, or a file that holds it."
 tsa_cert_option = click.option(
     "--tsa-cert", "tsa_certs", metavar="FILE", multiple=True, help="A timestamp authority that you trust."
 )
+attachments_option = click.option(
+    "--attachments", metavar="FOLDER", help="The export's attachments, which `export --attachments` wrote."
+)
 accept_redaction_option = click.option(
     "--accept-redaction",
     "accept_redactions",

@@ -6,19 +6,21 @@ import click
 
 from .. import output, terminal
 from ..options import json_option, open_ledger, output_option
-from . import progress
+from . import inputs, progress
+from .verify import show_attachments
 
 
 @click.command()
 @output_option
+@click.option("--attachments", metavar="FOLDER", help="Also write the attachments, into this new folder.")
 @click.option("--json", "as_json", is_flag=True, help="Print errors as JSON too. Entries always are.")
-def export(target: str | None, as_json: bool) -> None:
+def export(target: str | None, attachments: str | None, as_json: bool) -> None:
     """Print the whole log as JSON Lines.
 
     `data` is a string, so that its bytes survive any JSON tool. `verify FILE` and `replay FILE` work on the
-    export alone, and `restore FILE` makes a ledger of it.
+    export alone, and `restore FILE` makes a ledger of it. Without --attachments, those are left out.
     """
-    lines = open_ledger().export()
+    lines = open_ledger().export(attachments=attachments)
     if target in (None, "-") and sys.stdout.isatty():
         for line in lines:
             print(terminal.plain(line.decode().rstrip("\n")))
@@ -33,7 +35,8 @@ def export(target: str | None, as_json: bool) -> None:
 def backup(file: str, as_json: bool) -> None:
     """Copy a SQLite ledger to a new file, safely while it is in use.
 
-    The copy is a whole ledger in one file, with its tokens. `cp` would miss the latest entries.
+    The copy is a whole ledger in one file, with its attachments and tokens. `cp` would miss the latest
+    entries.
     """
     open_ledger().backup(file)
     if as_json:
@@ -44,16 +47,19 @@ def backup(file: str, as_json: bool) -> None:
 
 @click.command()
 @click.argument("file")
+@inputs.attachments_option
 @json_option
-def restore(file: str, as_json: bool) -> None:
+def restore(file: str, attachments: str | None, as_json: bool) -> None:
     """Fill an empty ledger from an export.
 
     The export must pass `replay`. Every hash stays the same, so checkpoints and proofs still hold.
     """
     with progress.bar("Restoring") as advance:
-        restored = open_ledger().restore(file, progress=advance)
+        restored = open_ledger().restore(file, attachments=attachments, progress=advance)
     if as_json:
-        output.print_json({"entries": restored.entries, "head": restored.head, "warnings": restored.warnings})
+        shown = ("entries", "head", "warnings", "attachments")
+        output.print_json({name: getattr(restored, name) for name in shown})
     else:
         terminal.say(f"Restored {restored.entries} entries, ending in {restored.head}.")
+        show_attachments(restored.attachments)
         terminal.reasons(restored.warnings, "warning", "warn")

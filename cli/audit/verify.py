@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import click
 
 from ...formats import files
 from ...ledger.audit.replay import replay_export
-from ...ledger.audit.results import Verification
+from ...ledger.audit.results import AttachmentCounts, Verification
 from ...ledger.audit.verify import verify_export
 from .. import output, terminal
 from ..claims import show_claims
@@ -22,10 +22,13 @@ _SQLITE = b"SQLite format 3\x00"
 
 @click.command()
 @click.argument("file", required=False)
+@inputs.attachments_option
 @inputs.trust_options
 @click.option("--attestation", metavar="FILE", help="Check that this attestation is true of the log.")
 @json_option
-def verify(file: str | None, attestation: str | None, as_json: bool, **trust: Any) -> None:
+def verify(
+    file: str | None, attachments: str | None, attestation: str | None, as_json: bool, **trust: Any
+) -> None:
     """Recompute the hash chain, and say what it shows.
 
     FILE is an export (- is standard input) or a copy of a ledger. Without it, the ledger itself is
@@ -33,27 +36,45 @@ def verify(file: str | None, attestation: str | None, as_json: bool, **trust: An
 
     The chain alone does not show that nobody cut or rewrote the log. That takes a checkpoint that you kept.
     """
-    audit = partial(verify_export, file) if file and _is_export(file) else open_ledger(file).verify
+    export = _export(file, attachments)
+    audit = partial(verify_export, export, attachments=attachments) if export else open_ledger(file).verify
     _run(partial(audit, attestation=attestation), as_json, **trust)
 
 
 @click.command()
 @click.argument("file", required=False)
+@inputs.attachments_option
 @inputs.trust_options
 @click.option("--rebuild", is_flag=True, help="Replace the stored verdicts, if the log passes.")
 @json_option
-def replay(file: str | None, rebuild: bool, as_json: bool, **trust: Any) -> None:
+def replay(file: str | None, attachments: str | None, rebuild: bool, as_json: bool, **trust: Any) -> None:
     """Verify, then decide every event again from nothing.
 
     The verdicts that this gives are compared with the stored ones. FILE is an export (- is standard input)
     or a copy of a ledger. Nothing is written without --rebuild.
     """
-    if file and _is_export(file):
+    if export := _export(file, attachments):
         if rebuild:
             raise click.UsageError("an export has nothing to rebuild; `restore` makes a ledger of it")
-        _run(partial(replay_export, file), as_json, **trust)
+        _run(partial(replay_export, export, attachments=attachments), as_json, **trust)
     else:
         _run(partial(open_ledger(file).replay, rebuild=rebuild), as_json, **trust)
+
+
+def show_attachments(counts: AttachmentCounts) -> None:
+    if any(astuple(counts)):
+        terminal.say(
+            f"Attachments: {', '.join(f'{count} {state}' for state, count in asdict(counts).items())}"
+        )
+
+
+def _export(file: str | None, attachments: str | None) -> str | None:
+    """The file, if it is an export."""
+    if file and _is_export(file):
+        return file
+    if attachments is not None:
+        raise click.UsageError("--attachments goes with an export. A ledger holds its own.")
+    return None
 
 
 def _is_export(file: str) -> bool:
@@ -82,6 +103,7 @@ def _show(verification: Verification) -> None:
         what = f"entry {redaction.seq} ({', '.join(redaction.pointers)})"
         terminal.say(f"- {what}, in entry {redaction.recorded_in}: {redaction.reason}", indent=2)
     terminal.reasons(verification.warnings, "warning", "warn")
+    show_attachments(verification.attachments)
     if verification.rules:
         terminal.say(f"Admitted under rules {' to '.join(map(str, dict.fromkeys(verification.rules)))}")
     terminal.say(f"Entries beyond a checked checkpoint: {verification.beyond_checkpoint}")

@@ -8,13 +8,14 @@ from ...errors import UsageError
 from ...ledger import planning
 from ...ledger.clerk import Clerk
 from ...ledger.ledger import Ledger
+from ...ledger.write.uploads import Attachments
 from ...observers import outcomes
 from ...observers.recording import given
 from ...projections.outcomes.reads import run_outcome
 from ...projections.plans import reads as plans
 from ...projections.plans.records import COSTS
 from .. import output, receipts, terminal
-from ..options import json_option, open_clerk, recording_options, run_option, stacked
+from ..options import attach_option, json_option, open_clerk, recording_options, run_option, stacked
 from .importing import from_git, import_
 from .new_file import reserved
 from .view import show_outcome, show_plans
@@ -65,15 +66,18 @@ outcome.add_command(from_git)
 @_any_outcome_options
 @click.option("--observed-at", metavar="TIME", help="The time or the day when it was observed. Default: now.")
 @click.option("--reason", help="Why a value that is recorded changes.")
+@attach_option
 @recording_options
-def record(run: str | None, event_id: str | None, as_json: bool, **flags: Any) -> None:
+def record(
+    run: str | None, event_id: str | None, attachments: Attachments, as_json: bool, **flags: Any
+) -> None:
     """Record what became of a run. It needs no plan.
 
     A further call adds a measurement. Changing a value needs --reason, and `status` keeps the old one.
     """
     if run is None:
         raise UsageError("name the run, with --run or EVIDENCE_LEDGER_RUN. `runs` lists them.")
-    _record_of_run(open_clerk(), run, _data(flags), event_id, as_json)
+    _record_of_run(open_clerk(), run, _data(flags), event_id, attachments, as_json)
 
 
 @outcome.command()
@@ -83,6 +87,7 @@ def record(run: str | None, event_id: str | None, as_json: bool, **flags: Any) -
 @click.option("--observed-at", metavar="TIME", help="When the outcome was observed. Default: now.")
 @click.option("--plan-digest", metavar="DIGEST", help="Refuse the outcome unless the plan has this digest.")
 @_plan_outcome_options
+@attach_option
 @recording_options
 def observe(
     plan_id: str | None,
@@ -90,6 +95,7 @@ def observe(
     observation: str | None,
     run: str | None,
     event_id: str | None,
+    attachments: Attachments,
     as_json: bool,
     **flags: Any,
 ) -> None:
@@ -102,7 +108,7 @@ def observe(
     if result is not None:
         if observation is not None:
             raise UsageError("give --result or --observation, not both")
-        observed = planning.observe(clerk, result, plan_id, data, run, event_id)
+        observed = planning.observe(clerk, result, plan_id, data, run, event_id, attachments)
         _show_observed(clerk, observed, as_json)
         if data and not observed.joined:
             terminal.say(_UNMEASURED, "warn", err=True)
@@ -112,15 +118,23 @@ def observe(
     if "outcome" not in data:
         raise UsageError("give the outcome, with --outcome, --observation or --result")
     plan_id = plan_id or data.get("plan_id") or _only_plan(clerk, "open", run, event_id)
-    _record(clerk, "outcome.observed", data | {"plan_id": plan_id}, run, event_id, as_json)
+    _record(clerk, "outcome.observed", data | {"plan_id": plan_id}, run, event_id, attachments, as_json)
 
 
 @outcome.command()
 @_plan_argument
 @click.option("--reason", required=True, help="Why the outcome changes.")
 @_plan_outcome_options
+@attach_option
 @recording_options
-def amend(plan_id: str | None, run: str | None, event_id: str | None, as_json: bool, **flags: Any) -> None:
+def amend(
+    plan_id: str | None,
+    run: str | None,
+    event_id: str | None,
+    attachments: Attachments,
+    as_json: bool,
+    **flags: Any,
+) -> None:
     """Correct an outcome, or add a later measurement.
 
     Its time cannot change. Cohorts use the latest values, and count the amendments that improved a result.
@@ -128,10 +142,10 @@ def amend(plan_id: str | None, run: str | None, event_id: str | None, as_json: b
     """
     clerk = open_clerk()
     if run and not plan_id and clerk.read(plans.amends_run, run=run):
-        _record_of_run(clerk, run, _data(flags), event_id, as_json)
+        _record_of_run(clerk, run, _data(flags), event_id, attachments, as_json)
         return
     data = _data(flags) | {"plan_id": plan_id or _only_plan(clerk, "joined", run, event_id)}
-    _record(clerk, "outcome.amended", data, run, event_id, as_json)
+    _record(clerk, "outcome.amended", data, run, event_id, attachments, as_json)
 
 
 @outcome.command()
@@ -167,9 +181,10 @@ def _record(
     data: dict[str, Any],
     run: str | None,
     event_id: str | None,
+    attachments: Attachments,
     as_json: bool,
 ) -> None:
-    receipt = outcomes.of_plan(clerk, event_type, data, run, event_id)
+    receipt = outcomes.of_plan(clerk, event_type, data, run, event_id, attachments)
     standing = clerk.read(plans.standing, plan_id=data["plan_id"])
     what = "the outcome" if event_type == "outcome.observed" else "the amendment"
     receipts.acknowledge(receipt, standing.run, what, as_json, plans=[standing.status])
@@ -177,8 +192,15 @@ def _record(
         show_plans([standing.status])
 
 
-def _record_of_run(clerk: Clerk, run: str, data: dict[str, Any], event_id: str | None, as_json: bool) -> None:
-    receipt = outcomes.of_run(clerk, run, data, event_id)
+def _record_of_run(
+    clerk: Clerk,
+    run: str,
+    data: dict[str, Any],
+    event_id: str | None,
+    attachments: Attachments,
+    as_json: bool,
+) -> None:
+    receipt = outcomes.of_run(clerk, run, data, event_id, attachments)
     standing = clerk.read(run_outcome, run=run)
     receipts.acknowledge(receipt, run, "the outcome", as_json, outcome=standing)
     if not as_json:

@@ -10,7 +10,7 @@ from ...ledger.planning import ave_plan
 from ...projections.plans import reads as plans
 from .. import output, receipts, terminal
 from ..filters import label_option
-from ..options import F, json_option, open_clerk, open_ledger, recording_options, run_option
+from ..options import F, attach_option, json_option, open_clerk, open_ledger, recording_options, run_option
 from . import view
 from .new_file import reserved
 
@@ -38,6 +38,7 @@ def plan() -> None:
 @click.option("--probability", type=float, metavar="P", help="That the choice succeeds, from 0 to 1.")
 @label_option("For grouping plans. Can be repeated.")
 @_maturity_option("N3", "N3 (the default) claims that the outcome is not known yet. N2 is a dry run.")
+@attach_option
 @recording_options
 def record(as_json: bool, **request: Any) -> None:
     """Freeze any policy's choice, and print the plan's id.

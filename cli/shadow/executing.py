@@ -9,7 +9,7 @@ import click
 from ...errors import UsageError
 from ...observers.shadow.executing import Validated, record_results, validate_commit
 from .. import exits, terminal
-from ..options import open_clerk, recording_options
+from ..options import attach_option, open_clerk, recording_options
 from ..worktree import named_revision
 from .preparing import repo_option, runner_option
 from .view import acknowledge
@@ -57,6 +57,7 @@ _open_option = click.option(
 )
 @_open_option
 @repo_option
+@attach_option
 @recording_options
 def validate(as_json: bool, **options: Any) -> None:
     """Run the sealed tests on a commit, in a disposable workspace.
@@ -88,6 +89,7 @@ def validate(as_json: bool, **options: Any) -> None:
 )
 @_open_option
 @repo_option
+@attach_option
 @recording_options
 def record(commit: str | None, revision: str | None, as_json: bool, **options: Any) -> None:
     """Record the results of sealed tests that ran elsewhere.

@@ -2,12 +2,13 @@
 
 import click
 
+from ...ledger.write.uploads import Attachments
 from ...observers import recording
 from ...observers.recording import given
 from ...observers.shadow.runs import shadow_run, verdict_on
 from ...projections.shadow.feedback import Feedback
 from .. import output, terminal
-from ..options import json_option, open_clerk, open_ledger, recording_options, run_option
+from ..options import attach_option, json_option, open_clerk, open_ledger, recording_options, run_option
 from .roles import ROLE, role
 from .view import acknowledge
 
@@ -21,14 +22,20 @@ _FLAGS = {"seal-broken": "seal.broken", "spec-truncated": "spec.truncated"}
     metavar="LEVEL",
     help="What `feedback` shows: failure_messages (the default) or, in the last cycle, assertions.",
 )
+@attach_option
 @recording_options
 def harden(
-    implementer: str | None, reveal: str | None, run: str | None, event_id: str | None, as_json: bool
+    implementer: str | None,
+    reveal: str | None,
+    run: str | None,
+    event_id: str | None,
+    attachments: Attachments,
+    as_json: bool,
 ) -> None:
     """Start a hardening cycle, before the implementer works again."""
     clerk, data = open_clerk(), given(implementer=role(implementer), reveal=reveal)
     run = shadow_run(clerk, "hardening.started", run, event_id)
-    receipt = recording.record(clerk, "hardening.started", run, data, event_id)
+    receipt = recording.record(clerk, "hardening.started", run, data, event_id, attachments=attachments)
     acknowledge(receipt, run, "the start of a cycle", verdict_on(clerk, run), as_json)
 
 
@@ -50,15 +57,23 @@ def feedback(run: str | None, as_json: bool) -> None:
 @click.command()
 @click.argument("what", type=click.Choice(list(_FLAGS), case_sensitive=False))
 @click.option("--note", help="What happened.")
+@attach_option
 @recording_options
-def flag(what: str, note: str | None, run: str | None, event_id: str | None, as_json: bool) -> None:
+def flag(
+    what: str,
+    note: str | None,
+    run: str | None,
+    event_id: str | None,
+    attachments: Attachments,
+    as_json: bool,
+) -> None:
     """Make the score advisory for good.
 
     Use it when the implementer has seen the sealed tests, or an agent got only part of the specification.
     """
     clerk, event_type = open_clerk(), _FLAGS[what]
     run = shadow_run(clerk, event_type, run, event_id)
-    receipt = recording.record(clerk, event_type, run, given(note=note), event_id)
+    receipt = recording.record(clerk, event_type, run, given(note=note), event_id, attachments=attachments)
     verdict = verdict_on(clerk, run)
     acknowledge(receipt, run, event_type, verdict, as_json)
     if verdict and verdict.shadow_score is None:

@@ -9,6 +9,7 @@ import click
 
 from ...errors import Refused, UsageError, within
 from ...formats import files
+from ...ledger.write.uploads import Attachments
 from ...observers import recording
 from ...observers.recording import given
 from ...observers.runners import RUNNERS
@@ -17,7 +18,7 @@ from ...observers.shadow.sealing import seal_suite
 from ...projections.shadow import independence
 from ...projections.shadow.ambiguity import ONE_FAMILY, assess, too_ambiguous
 from .. import exits, receipts, terminal
-from ..options import open_clerk, recording_options
+from ..options import attach_option, open_clerk, recording_options
 from .roles import ROLE, described, review, role, show_pairs
 
 repo_option = click.option(
@@ -45,12 +46,14 @@ runner_option = partial(click.option, "--runner", type=click.Choice(RUNNERS, cas
     help="Refuse a violation (the default), or accept it and mark the score.",
 )
 @click.option("--max-cycles", type=int, metavar="N", help="The most hardening cycles allowed.")
+@attach_option
 @recording_options
 def roles(
     authors: tuple[str, ...],
     reviews: tuple[str, ...],
     run: str | None,
     event_id: str | None,
+    attachments: Attachments,
     as_json: bool,
     **rest: Any,
 ) -> None:
@@ -69,7 +72,7 @@ def roles(
     clerk, pairs = open_clerk(), list(independence.pairs(cast))
     run = shadow_run(clerk, "roles.declared", run, event_id, may_start=True)
     try:
-        receipt = recording.record(clerk, "roles.declared", run, data, event_id)
+        receipt = recording.record(clerk, "roles.declared", run, data, event_id, attachments=attachments)
     except Refused:
         if not as_json:
             show_pairs(pairs)
@@ -116,8 +119,16 @@ def seal(author: str | None, as_json: bool, **options: Any) -> None:
 @click.command()
 @click.argument("file")
 @click.option("--max", "limit", type=float, metavar="RATIO", help="Exit 1 above this ambiguity, from 0 to 1.")
+@attach_option
 @recording_options
-def ambiguity(file: str, limit: float | None, run: str | None, event_id: str | None, as_json: bool) -> None:
+def ambiguity(
+    file: str,
+    limit: float | None,
+    run: str | None,
+    event_id: str | None,
+    attachments: Attachments,
+    as_json: bool,
+) -> None:
     """Measure where the suites contradict each other.
 
     FILE is JSON: {"criteria": [ID...], "assertions": [{"suite", "criterion", "behaviour", "expects"}...]}.
@@ -132,7 +143,7 @@ def ambiguity(file: str, limit: float | None, run: str | None, event_id: str | N
         found, behaviours = assess(validate(AmbiguityAssessed, data))
     clerk, ratio = open_clerk(), found.contradicted / found.criteria
     run = shadow_run(clerk, "ambiguity.assessed", run, event_id)
-    receipt = recording.record(clerk, "ambiguity.assessed", run, data, event_id)
+    receipt = recording.record(clerk, "ambiguity.assessed", run, data, event_id, attachments=attachments)
     verdict = verdict_on(clerk, run)
     doubts = [reason for reason in verdict.disclosures if reason.code == ONE_FAMILY] if verdict else []
     measured, reasons = verdict.spec_ambiguity if verdict and doubts else ratio, too_ambiguous(ratio, limit)

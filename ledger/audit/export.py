@@ -1,6 +1,7 @@
 """The log as JSON Lines: an object for each entry, with `data` as a string, so that its bytes survive."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from io import BufferedIOBase
 from operator import itemgetter
 from typing import Any
@@ -9,7 +10,16 @@ import orjson
 
 from ...errors import Malformed, Tampered
 from ...formats import files, strict_json
+from ...formats.figures import counted
+from ...formats.files import StrPath
+from ...schemas.event_types import ERASED
+from .. import attachments
+from ..attachments import Attachment
+from ..backend import Backend
 from ..entry import Entry
+from ..local import LocalBackend
+from ..notices import warn
+from . import folder
 from .results import TamperedEntry
 
 _MAX_LINE = 8 * strict_json.MAX_BYTES  # room for the largest refusal, with all of it escaped again
@@ -23,6 +33,32 @@ def lines(entries: Iterable[Entry]) -> Iterator[bytes]:
             yield orjson.dumps(entry._asdict(), option=orjson.OPT_APPEND_NEWLINE)
         except TypeError:
             raise TamperedEntry(entry.seq, "holds a value that is not text. Run `verify`.") from None
+
+
+def export(backend: Backend, attachments_to: StrPath | None) -> Iterator[bytes]:
+    """The lines. The folder of attachments appears after the last, and a warning says what it lacks."""
+    left_out = 0
+    with ExitStack() as stack:
+        draft = None if attachments_to is None else stack.enter_context(folder.new_folder(attachments_to))
+        log = stack.enter_context(backend.store.read()) if isinstance(backend, LocalBackend) else backend
+        for entry in log.entries():
+            yield from lines([entry])
+            named, erased = _attachments_of(entry)
+            left_out += len(named) - erased
+            for attachment in named:
+                if draft and (kept := attachments.checked(attachment, log.attachment)):
+                    folder.write(draft, attachment, kept)
+                    left_out -= 1
+    if left_out > 0:
+        cause = ", since the ledger lacks their bytes" if draft else ". `--attachments FOLDER` keeps them"
+        warn(f"the export leaves out {counted(left_out, 'attachment')}{cause}.")
+
+
+def _attachments_of(entry: Entry) -> tuple[list[Attachment], int]:
+    """Those that it names, and how many it erases. A tampered log is exported too, for an audit to judge."""
+    with suppress(Tampered):
+        return attachments.named_by(entry), len(attachments.erased_by(entry)) if entry.type == ERASED else 0
+    return [], 0
 
 
 def read(stream: BufferedIOBase) -> Iterator[Entry]:

@@ -5,18 +5,20 @@ salt goes with the old text, which leaves nothing to test a guess against.
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import orjson
 
 from ...errors import NotFound, Reason, Refused, Tampered, Unavailable, UsageError
-from ...formats import strict_json
+from ...formats import dates, strict_json
 from ...projections import engine
 from ...schemas.event_types import REDACTED
 from .. import entry as format1
 from .. import erasure
+from ..attachments import Attachment
 from ..entry import Entry, Receipt
 from ..fold import rebuild, recorded
 from ..history import StoredHistory
@@ -24,11 +26,13 @@ from ..local import LocalBackend
 from ..reads import gates, runs
 from ..state import State
 from ..stores.base import Snapshot
+from ..versions import known_head
 from ..write.appender import Appender
 from ..write.draft import own_draft
+from . import redact_attachments
 from .checks.audit import Audit
 from .checks.divergence import Divergence, difference, follow_redaction, would_change
-from .results import Progress, Redacted
+from .results import Erased, Progress, Redacted
 from .trust import AuditTrust
 
 
@@ -41,23 +45,73 @@ def redact(
     progress: Progress | None,
     everywhere: bool = False,
 ) -> Redacted:
-    if not pointers or not reason.strip():
+    if not pointers:
         raise UsageError("a redaction needs at least one pointer, and a reason")
-    strict_json.encode({"pointers": pointers, "reason": reason})
-    with backend.store.read():  # a redaction creates no ledger
-        pass
+    check_reason(reason)
+    strict_json.encode({"pointers": pointers})
+    with backend.store.read() as log:  # a redaction creates no ledger, and no writer waits for this search
+        search = erasure.search_for(erasure.traces(_change(_target(log, seq), pointers).erased))
+        holding = redact_attachments.holding(log, search) if search else []
     with backend.writer.appending() as appender:
-        redacted = _Redacting(appender, seq, progress).apply(pointers, reason, recorder, everywhere)
+        redacted = _Redacting(appender, progress).apply(seq, pointers, reason, recorder, everywhere)
+        if everywhere:
+            erased, _ = redact_attachments.erase(appender, holding, reason, recorder)
+            redacted = replace(redacted, erased_attachments=places(erased))
+        else:
+            redacted = replace(redacted, in_attachments=places(holding))
+    holders = ", ".join(map(str, redacted.also_in or ()))  # the next try cannot find them
+    scrub(backend, f"entry {seq} is redacted", holders and f" Entries that still hold the text: {holders}")
+    return redacted
+
+
+def redact_all(
+    backend: LocalBackend,
+    recorder: str,
+    pointers: Mapping[int, Sequence[str]],
+    reason: str,
+    progress: Progress | None,
+) -> list[Receipt]:
+    """Erases at these pointers into each of these entries, or raises Refused and erases nothing."""
+    with backend.writer.appending() as appender:
+        return _Redacting(appender, progress).apply_all(pointers, reason, recorder)
+
+
+def redact_before(backend: LocalBackend, recorder: str, date: str, reason: str) -> Erased:
+    """Retention: erases the attachments of the entries that were recorded before a month, day or time."""
+    check_reason(reason)
+    try:
+        moment = dates.bound(date)
+    except ValueError as error:
+        raise UsageError(f"the date is a month (2026-01), a day (2026-01-31) or a time: {error}") from None
+    with backend.store.read() as log:
+        older = redact_attachments.recorded_before(log, moment)
+    with backend.writer.appending() as appender:
+        erased, receipts = redact_attachments.erase(appender, older, reason, recorder, moment)
+    scrub(backend, "the attachments are erased")
+    return Erased(tuple(receipts), attachments=places(erased))
+
+
+def check_reason(reason: str, holds_the_text: bool = False) -> None:
+    if not reason.strip():
+        raise UsageError("a redaction needs a reason")
+    if holds_the_text:
+        raise UsageError("the reason holds the text to erase, and would keep it for good. Reword it.")
+    strict_json.encode({"reason": reason})
+
+
+def scrub(backend: LocalBackend, done: str, more: str = "") -> None:
+    """Even where nothing was erased just now, since an earlier try may have been killed before this."""
     try:
         backend.store.scrub()
     except Unavailable as error:
-        holders = ", ".join(map(str, redacted.also_in or ()))  # the next try cannot find them
         raise Unavailable(
-            f"entry {seq} is redacted, but the old bytes may still be in the files: {error}. "
-            "Run the same command again to remove them."
-            + (f" Entries that still hold the text: {holders}" if holders else "")
+            f"{done}, but the old bytes may still be in the files: {error}. "
+            f"Run the same command again to remove them.{more}"
         ) from error
-    return redacted
+
+
+def places(attachments: Iterable[Attachment]) -> tuple[tuple[int, str], ...]:
+    return tuple((one.seq, one.name) for one in attachments)
 
 
 class _Change(NamedTuple):
@@ -71,18 +125,24 @@ class _Change(NamedTuple):
 class _Redacting:
     """All of it happens in the appender's transaction, so a refusal leaves the ledger as it was."""
 
-    def __init__(self, appender: Appender, seq: int, progress: Progress | None) -> None:
+    def __init__(self, appender: Appender, progress: Progress | None) -> None:
         self._appender, self._log = appender, appender.transaction
-        self._seq, self._progress = seq, progress
+        self._progress = progress
 
-    def apply(self, pointers: Sequence[str], reason: str, recorder: str, everywhere: bool) -> Redacted:
-        old = _target(self._log, self._seq, self._appender.head.seq)
+    def apply_all(self, pointers: Mapping[int, Sequence[str]], reason: str, recorder: str) -> list[Receipt]:
+        changes = {seq: _change(_target(self._log, seq), pointers[seq]) for seq in sorted(pointers)}
+        self._overwrite([change.entry for change in changes.values()], self._replayed(changes))
+        return [self._record(change, reason, recorder) for change in changes.values()]
+
+    def apply(
+        self, seq: int, pointers: Sequence[str], reason: str, recorder: str, everywhere: bool
+    ) -> Redacted:
+        old = _target(self._log, seq)
         named = _change(old, pointers)
         if not named.erased:  # a retry, perhaps of a redaction that was killed before the files were scrubbed
-            return Redacted(self._earlier_record(), self._seq, None)
+            return Redacted(self._earlier_record(seq), seq, None)
         traces = erasure.traces(named.erased)
-        if erasure.holds(reason, traces):
-            raise UsageError("the reason holds the text to erase, and would keep it for good. Reword it.")
+        check_reason(reason, erasure.holds(reason, traces))
         others = {
             entry.seq: _change(old, [*named.pointers, *found])
             if entry is named.entry
@@ -91,15 +151,15 @@ class _Redacting:
             if found
         }
         try:
-            changes, divergence = self._harmless({self._seq: named}, others)
+            changes, divergence = self._harmless({seq: named}, others)
             self._overwrite([change.entry for change in changes.values()], divergence)
         except Refused as refusal:
             advice = " Nothing was erased." + (" Name less of the entry." if len(named.erased) > 1 else "")
             raise Refused(Reason(one.code, one.message + advice) for one in refusal.reasons) from None
-        left = {entry.seq: found for entry, found in self._holders(traces, changes[self._seq].entry)}
+        left = {entry.seq: found for entry, found in self._holders(traces, changes[seq].entry)}
         receipts = [self._record(change, reason, recorder) for change in changes.values()]
-        copies = tuple((seq, pointer) for seq, found in left.items() for pointer in found)
-        return Redacted(receipts[0], self._seq, tuple(left), copies, tuple(changes)[1:])
+        copies = tuple((holder, pointer) for holder, found in left.items() for pointer in found)
+        return Redacted(receipts[0], seq, tuple(left), copies, tuple(changes)[1:])
 
     def _holders(self, traces: set[str], target: Entry) -> Iterator[tuple[Entry, list[str]]]:
         """Each entry with a trace, and the pointers to those of its copies that a redaction can reach."""
@@ -111,7 +171,7 @@ class _Redacting:
             if any(trace in text for trace in spelled):
                 yield (
                     entry,
-                    [] if _why_indelible(entry) else list(erasure.copies(recorded(entry).sent(), traces)),
+                    [] if why_indelible(entry) else list(erasure.copies(recorded(entry).sent(), traces)),
                 )
 
     def _harmless(
@@ -155,25 +215,25 @@ class _Redacting:
         record = {"seq": entry.seq, "pointers": change.pointers, "reason": reason, "data_hash": digest}
         return self._appender.add(own_draft(REDACTED, "", record, recorder))
 
-    def _earlier_record(self) -> Receipt:
-        records = [entry for entry in self._log.entries(after=self._seq, run="") if entry.type == REDACTED]
+    def _earlier_record(self, seq: int) -> Receipt:
+        records = [entry for entry in self._log.entries(after=seq, run="") if entry.type == REDACTED]
         for entry in reversed(records):
-            if recorded(entry).data.seq == self._seq:
+            if recorded(entry).data.seq == seq:
                 return format1.receipt(entry)
-        raise UsageError(f"there is nothing to erase: entry {self._seq} has only {erasure.MARKER} there")
+        raise UsageError(f"there is nothing to erase: entry {seq} has only {erasure.MARKER} there")
 
 
-def _target(log: Snapshot, seq: int, size: int) -> Entry:
-    if not 1 <= seq <= size:
+def _target(log: Snapshot, seq: int) -> Entry:
+    if not 1 <= seq <= (size := known_head(log).seq):
         raise NotFound(f"there is no entry {seq}: the ledger has {size}")
     if (entry := log.entry(seq)) is None:
         raise Tampered(f"entry {seq} is missing from the log. Run `verify`.")
-    if why := _why_indelible(entry):
+    if why := why_indelible(entry):
         raise Refused([Reason("redaction.indelible", f"entry {seq} is {entry.type}, and {why}.")])
     return entry
 
 
-def _why_indelible(entry: Entry) -> str | None:
+def why_indelible(entry: Entry) -> str | None:
     return kind.indelible if (kind := engine.TYPES.get(entry.type)) else None
 
 

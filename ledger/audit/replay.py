@@ -7,7 +7,7 @@ from ...formats import files
 from ...formats.files import StrPath
 from ..backend import Backend
 from ..local import LocalBackend
-from . import export
+from . import export, folder
 from .checks.audit import Audit
 from .results import Progress, Verification
 from .trust import AuditTrust, Texts
@@ -16,6 +16,7 @@ from .verify import log_of, size_hint
 
 def replay(backend: Backend, trust: AuditTrust, progress: Progress | None) -> Verification:
     with log_of(backend) as log, Audit(trust, log.total, progress) as audit:
+        audit.check_attachments((log.snapshot or backend).attachment, log.snapshot)
         replayed = audit.replay(log.entries)
         if log.snapshot:
             audit.conclude()  # a rewritten history is worse news than the projections that it left behind
@@ -31,6 +32,7 @@ def rebuild(backend: LocalBackend, trust: AuditTrust, progress: Progress | None)
         backend.writer.forget()
         tables.reset_projections()
         tables.rebuild_indexes()
+        audit.check_attachments(tables.attachment, tables)
         audit.replay(tables.entries(), tables)
         audit.show(
             "claim.projections", "the stored verdicts are those that the log gives: they were rebuilt."
@@ -41,6 +43,7 @@ def rebuild(backend: LocalBackend, trust: AuditTrust, progress: Progress | None)
 def replay_export(
     path: StrPath,
     *,
+    attachments: StrPath | None = None,
     checkpoint: Texts = None,
     key: Texts = None,
     tsa_certs: Iterable[StrPath] = (),
@@ -52,5 +55,6 @@ def replay_export(
     """As `Ledger.replay`, on the file that `export` wrote. It has no stored verdicts to compare."""
     trust = AuditTrust.of(checkpoint, key, tsa_certs, accept_redactions, earlier, whole)
     with files.opened(path) as stream, within(files.label(path)), Audit(trust, None, progress) as audit:
+        audit.check_attachments(folder.source(attachments))
         audit.replay(export.read(stream))
         return audit.conclude()

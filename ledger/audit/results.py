@@ -29,6 +29,15 @@ class Redaction:
 
 
 @dataclass(frozen=True, slots=True)
+class AttachmentCounts:
+    """The `present` were checked. A recorded erasure accounts for the `erased`. The `withheld` are absent."""
+
+    present: int = 0
+    erased: int = 0
+    withheld: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class Verification:
     """An audit that passed: the claims that it has shown, and those that it has not.
 
@@ -44,6 +53,7 @@ class Verification:
     redactions: tuple[Redaction, ...]
     warnings: tuple[Reason, ...]
     rules: tuple[int, int] | None = None
+    attachments: AttachmentCounts = AttachmentCounts()
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +71,8 @@ class Redacted:
 
     It is None if the text had been erased already, since nothing is then left to search for. `copies`
     gives the position and the pointer of each copy there that a redaction can reach. `also_redacted` lists
-    the other entries that `everywhere` erased it from.
+    the other entries that `everywhere` erased it from. `in_attachments` gives the position and the name of
+    each attachment that still holds it, and `erased_attachments` of each that `everywhere` erased.
     """
 
     receipt: Receipt
@@ -69,3 +80,31 @@ class Redacted:
     also_in: tuple[int, ...] | None
     copies: tuple[tuple[int, str], ...] = ()
     also_redacted: tuple[int, ...] = ()
+    in_attachments: tuple[tuple[int, str], ...] = ()
+    erased_attachments: tuple[tuple[int, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class PublishedCopies:
+    """The refs on one of git's remotes that hold a text, and the shell command that replaces them."""
+
+    remote: str
+    refs: tuple[str, ...]
+    command: str
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    """What an erasure by text or by date did. `receipts` are of the events that record it.
+
+    `entries` were redacted. `attachments`, each a position and a name, were erased, as was text in the hooks'
+    `files`. `left` says where the text could not be erased, and why. `warnings` say where nobody could look.
+    """
+
+    receipts: tuple[Receipt, ...] = ()
+    entries: tuple[int, ...] = ()
+    attachments: tuple[tuple[int, str], ...] = ()
+    files: tuple[str, ...] = ()
+    left: tuple[Reason, ...] = ()
+    published: tuple[PublishedCopies, ...] = ()
+    warnings: tuple[Reason, ...] = ()

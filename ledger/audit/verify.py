@@ -12,7 +12,7 @@ from ..entry import Entry
 from ..local import LocalBackend
 from ..reads import runs
 from ..stores.base import Snapshot
-from . import export
+from . import export, folder
 from .checks.audit import Audit
 from .results import Progress, Verification
 from .trust import AuditTrust, Texts
@@ -48,6 +48,7 @@ def verify(
 ) -> Verification:
     check = _check(attestation)
     with log_of(backend) as log, Audit(trust, log.total, progress) as audit:
+        audit.check_attachments((log.snapshot or backend).attachment, log.snapshot)
         check(audit, log.entries)
         return audit.conclude()
 
@@ -55,6 +56,7 @@ def verify(
 def verify_export(
     path: StrPath,
     *,
+    attachments: StrPath | None = None,
     checkpoint: Texts = None,
     key: Texts = None,
     tsa_certs: Iterable[StrPath] = (),
@@ -64,10 +66,11 @@ def verify_export(
     attestation: StrPath | None = None,
     progress: Progress | None = None,
 ) -> Verification:
-    """As `Ledger.verify`, on the file that `export` wrote."""
+    """As `Ledger.verify`, on the file that `export` wrote, and on its folder of `attachments`."""
     trust = AuditTrust.of(checkpoint, key, tsa_certs, accept_redactions, earlier, whole)
     check = _check(attestation)
     with files.opened(path) as stream, within(files.label(path)), Audit(trust, None, progress) as audit:
+        audit.check_attachments(folder.source(attachments))
         check(audit, export.read(stream))
         return audit.conclude()
 

@@ -20,7 +20,7 @@ from ..stores.base import Row
 Covers = Callable[[str], bool]
 SUBJECTS = frozenset({"run", "plan_id", "seq"})
 """The arguments by which a read is about one run."""
-_OUTSIDE = "that belongs to a run outside this token's."
+OUTSIDE = "that belongs to a run outside this token's."
 
 
 def read_within(
@@ -28,11 +28,11 @@ def read_within(
 ) -> Any:
     """The read's answer, unless an argument or the answer itself names another's run."""
     if not all(map(covers, _named_runs(history, given))):
-        raise Denied(_OUTSIDE)
+        raise Denied(OUTSIDE)
     answer = read(history if names_one(given) else _Narrowed(history, covers), **given)
     parts = answer.entries if isinstance(answer, Contents) else (answer,)  # related runs come whole
     if any(isinstance(run := getattr(part, "run", None), str) and not covers(run) for part in parts):
-        raise Denied(_OUTSIDE)
+        raise Denied(OUTSIDE)
     return answer
 
 

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any, Concatenate, cast
 from urllib.parse import quote, urlencode
 
+import httpx
 import msgspec
 import orjson
 
-from ...errors import NotFound, Reason, Refused, Unavailable, UsageError
+from ...errors import NotFound, Reason, Refused, Unavailable, UsageError, cannot
+from ..attachments import Attachment, parts_of
 from ..backend import Backend, P, T
 from ..entry import Entry, Receipt
 from ..history import StoredHistory
@@ -35,10 +38,11 @@ class RemoteBackend(Backend):
     def append_each(self, drafts: Sequence["Draft"]) -> list[Receipt | Refused]:
         if len(drafts) != 1:
             return [self._answer(item) for item in self._post(routes.EACH, drafts)]
-        headers = {routes.RETRY_KEY: new_id(), "Content-Type": "application/json"}
         try:
-            with self._transport.send("POST", routes.EVENTS, _line(drafts[0]), headers) as answer:
-                return [self._decode(answer.read(), Receipt)]
+            with _body(drafts[0]) as (body, content_type):
+                headers = {routes.RETRY_KEY: new_id(), "Content-Type": content_type}
+                with self._transport.send("POST", routes.EVENTS, body, headers) as answer:
+                    return [self._decode(answer.read(), Receipt)]
         except Refused as refusal:
             return [refusal]
 
@@ -65,17 +69,18 @@ class RemoteBackend(Backend):
             members = self._decode(item, dict)  # of any type: judging an entry is the audit's work
             yield Entry._make(map(members.get, Entry._fields))
 
+    def attachment(self, attachment: Attachment) -> Iterator[bytes]:
+        path = routes.ATTACHMENT.format(seq=attachment.seq, name=_segment("name", attachment.name))
+        with suppress(NotFound), self._transport.send("GET", path + _query({"salted": True})) as answer:
+            yield from parts_of(answer)
+
     def close(self) -> None:
         self._transport.close()
 
     def _post(self, path: str, drafts: Iterable["Draft"]) -> Iterator[bytes]:
         """All drafts are read first, so a malformed one sends nothing, and a retry sends the same bytes."""
         with spool() as body:
-            for line in map(_line, drafts):
-                try:
-                    body.write(line)
-                except OSError as error:
-                    raise Unavailable(f"cannot use the temporary folder: {error.strerror}") from error
+            _fill(body, map(_line, drafts))
             if not body.tell():
                 return iter(())
             headers = {routes.RETRY_KEY: new_id(), "Content-Type": routes.JSON_LINES}
@@ -107,6 +112,26 @@ class RemoteBackend(Backend):
                 advice = releases.advice(releases.RELEASE, theirs)
                 raise UsageError(f"{problem}. If it is a ledger's service, {advice}") from None
             raise Unavailable(f"{problem}. Check that it is a ledger's service.") from None
+
+
+@contextmanager
+def _body(draft: "Draft") -> Iterator[tuple[bytes | IO[bytes], str]]:
+    """One event as a request's body, and its type."""
+    if not draft.attachments:
+        yield _line(draft), "application/json"
+        return
+    parts: list[tuple[str, Any]] = [(routes.EVENT_PART, (None, _line(draft), "application/json"))]
+    parts += [(routes.ATTACHMENT_PART, (quote(one.name, safe=""), one.file)) for one in draft.attachments]
+    form = httpx.Request("POST", routes.EVENTS, files=parts)
+    with spool() as body:
+        _fill(body, cast(httpx.SyncByteStream, form.stream))
+        yield body, form.headers["Content-Type"]
+
+
+def _fill(body: IO[bytes], pieces: Iterable[bytes]) -> None:
+    for piece in pieces:
+        with cannot("use the temporary folder", Unavailable):
+            body.write(piece)
 
 
 def _line(draft: "Draft") -> bytes:

@@ -10,13 +10,17 @@ HEALTH = "/v1/health"
 EVENTS = "/v1/events"
 BATCH = "/v1/events/batch"
 EACH = "/v1/events/each"
+ATTACHMENT = "/v1/events/{seq}/attachments/{name}"
 LOG = "/v1/log"
 REPORT = "/report"
 
 RETRY_KEY = "Idempotency-Key"
 JSON_LINES = "application/x-ndjson"
+FORM = "multipart/form-data"
+EVENT_PART, ATTACHMENT_PART = "event", "attachment"
 
 _MODULES = {
+    "attachments": "ledger.reads.attachments",
     "attestation": "ledger.attestation.contents",
     "audit": "ledger.audit.prove",
     "cohorts": "projections.plans.cohorts.reads",
@@ -82,6 +86,7 @@ class Route:
 SECTIONS = {
     "Log": (
         Route(EVENTS, "pages.events", for_confined=True),
+        Route("/v1/events/{seq}", "attachments.entry"),
         Route("/v1/size", "runs.size", for_appenders=True),
     ),
     "Runs": (
@@ -120,6 +125,7 @@ SECTIONS = {
         Route("/v1/consistency", "audit.consistency", for_confined=True),
     ),
     "For the command line": (
+        Route("/v1/client/events/{seq}/attachments/{name}/start", "attachments.start"),
         Route("/v1/client/attestation", "attestation.contents"),
         Route("/v1/client/holdings", "attestation.holdings", for_confined=True),
         Route("/v1/client/latest-run", "runs.latest_run", for_appenders=True),

@@ -9,6 +9,7 @@ from typing import Any
 from ...errors import NotFound
 from ...projections.history import Where
 from ...projections.records import Cell, Key, Table
+from ..attachments import Attachment
 from ..entry import Entry, Head
 
 Row = tuple[Cell, ...]
@@ -74,6 +75,14 @@ class Snapshot(ABC):
     def latest_run(self, until: int) -> str | None:
         """The run of the last entry up to that position that has one, and is no refusal."""
 
+    @abstractmethod
+    def attached(self, seq: int | None = None) -> Iterator[tuple[int, str]]:
+        """The position and the name of each attachment that is held, in order: all, or one entry's."""
+
+    @abstractmethod
+    def attachment(self, attachment: Attachment) -> Iterator[bytes]:
+        """The parts that are held under its position and name, in order and in constant memory."""
+
     def irregularities(self) -> Iterator[str]:
         """What is wrong with the store's own indexes and views, for `replay`."""
         return iter(())
@@ -88,6 +97,17 @@ class Transaction(Snapshot):
 
     @abstractmethod
     def insert(self, entries: Iterable[Entry]) -> None: ...
+
+    @abstractmethod
+    def attach(self, seq: int, name: str, parts: Iterable[bytes]) -> None:
+        """Holds the parts of an attachment, of which the first is its salt."""
+
+    @abstractmethod
+    def salt_of(self, attachment: Attachment) -> bytes | None:
+        """None if the attachment is not held."""
+
+    @abstractmethod
+    def detach(self, attachments: Iterable[Attachment]) -> None: ...
 
     @abstractmethod
     def put(self, table: Table[Any], rows: Iterable[Row]) -> None:
@@ -146,7 +166,7 @@ class Store(ABC):
 
     @abstractmethod
     def scrub(self) -> None:
-        """Removes overwritten bytes from the store's files."""
+        """Removes overwritten and deleted bytes from the store's files."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -10,12 +10,14 @@ from ...projections import engine
 from ...projections.history import Span, Where
 from ...projections.records import Cell, Table
 from ...schemas.event_types import REFUSED
+from ..attachments import SALT, Attachment
 from ..entry import Entry, Head
 from .base import Row, Transaction
 
 COLUMNS = ", ".join(Entry._fields)
 HEAD = f"SELECT {', '.join(Head._fields)} FROM events ORDER BY seq DESC LIMIT 1"
 _INSERT = f"INSERT INTO events ({COLUMNS}) VALUES ({', '.join('?' * len(Entry._fields))})"
+_OF_ONE = "WHERE seq = ? AND name = ?"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MAX_INTEGER = 2**63 - 1
 _as_entry = partial(tuple.__new__, Entry)  # `Entry._make`, without a call into Python for each row
@@ -33,6 +35,9 @@ RUNS_VIEW = f"CREATE VIEW runs AS\n{RUNS_QUERY}"
 
 class SqlSession(Transaction):
     """A snapshot or a transaction, in terms of three ways to run SQL with `?` for each parameter."""
+
+    _is_migrated: bool
+    """False in a ledger that an earlier release wrote last, which has no table of attachments."""
 
     @abstractmethod
     def _one(self, sql: str, parameters: Sequence[Any] = ()) -> tuple[Any, ...] | None: ...
@@ -93,6 +98,26 @@ class SqlSession(Transaction):
         sql = "SELECT run FROM events WHERE seq <= ? AND run <> '' AND type <> ? ORDER BY seq DESC LIMIT 1"
         row = self._one(sql, (until, REFUSED))
         return row[0] if row else None
+
+    def attached(self, seq: int | None = None) -> Iterator[tuple[int, str]]:
+        where, values = ("", []) if seq is None else (" WHERE seq = ?", [seq])
+        sql = f"SELECT DISTINCT seq, name FROM _attachments{where} ORDER BY seq, name"
+        return self._stream(sql, values) if self._is_migrated else iter(())
+
+    def attachment(self, attachment: Attachment) -> Iterator[bytes]:
+        sql = f"SELECT bytes FROM _attachments {_OF_ONE} ORDER BY part"
+        return (part for (part,) in self._stream(sql, attachment[:2])) if self._is_migrated else iter(())
+
+    def salt_of(self, attachment: Attachment) -> bytes | None:
+        row = self._one(f"SELECT bytes FROM _attachments {_OF_ONE} ORDER BY part LIMIT 1", attachment[:2])
+        return row[0][:SALT] if row and isinstance(row[0], bytes) else None
+
+    def attach(self, seq: int, name: str, parts: Iterable[bytes]) -> None:
+        sql = "INSERT INTO _attachments (seq, name, part, bytes) VALUES (?, ?, ?, ?)"
+        self._each(sql, ((seq, name, number, part) for number, part in enumerate(parts)))
+
+    def detach(self, attachments: Iterable[Attachment]) -> None:
+        self._each(f"DELETE FROM _attachments {_OF_ONE}", (one[:2] for one in attachments))
 
     def insert(self, entries: Iterable[Entry]) -> None:
         self._each(_INSERT, entries)

@@ -12,12 +12,13 @@ from ...projections import engine
 from ...projections.records import Recorded
 from ...projections.runs import RUNS
 from ...schemas.event_types import REFUSED
+from .. import attachments
 from .. import entry as format1
 from ..entry import Entry, Head, Receipt
 from ..erasure import same_but_erased
 from ..state import State
 from ..stores.base import Transaction
-from . import refusals
+from . import refusals, uploads
 from .clock import Clock, new_id
 from .draft import Draft, as_sent, own_draft, same_content
 
@@ -130,25 +131,44 @@ class Appender:
 
     def _repeated(self, draft: Draft, event: Recorded[Any]) -> Entry | None:
         if draft.id and (taken := self._with_id(draft.id)):
-            if self._same(draft, taken):
+            is_same = self._same(draft, taken)
+            as_many = is_same and len(attachments.named_by(taken)) == len(draft.attachments)
+            if as_many and self._holds(taken, draft):
                 return taken
+            other = "attachments" if is_same else "content"
             message = (
-                f"the id {draft.id!r} belongs to entry {taken.seq}, which has other content. Use a new id."
+                f"the id {draft.id!r} belongs to entry {taken.seq}, which has other {other}. Use a new id."
             )
             raise Refused([Reason(refusals.ID_CONFLICT, message)])
         if draft.id is None or draft.id_is_automatic:
             run = self.state.get(RUNS, draft.run)
-            if run and run.last_type == draft.type and self._same(draft, last := self._entry(run.last_seq)):
+            last = self._entry(run.last_seq) if run and run.last_type == draft.type else None
+            if last and self._same(draft, last) and self._holds(last, draft):
                 return last
         if (seq := engine.repeats(self.state, event)) is not None:
-            return self._entry(seq)
+            if self._holds(first := self._entry(seq), draft):
+                return first
+            message = (
+                f"it only repeats entry {seq}, which lacks these attachments and cannot gain any. "
+                "Attach them to another event."
+            )
+            raise Refused([Reason(refusals.ATTACHMENT_CONFLICT, message)])
         if (seq := engine.resembles(self.state, event)) is not None:
             like = self._entry(seq)
-            return like if same_but_erased(replace(draft, run=like.run or ""), like) else None
+            if same_but_erased(replace(draft, run=like.run or ""), like) and self._holds(like, draft):
+                return like
         return None
 
     def _same(self, draft: Draft, entry: Entry) -> bool:
         return same_content(draft, entry) or same_but_erased(draft, entry)
+
+    def _holds(self, entry: Entry, draft: Draft) -> bool:
+        """Whether the entry has each of the draft's attachments, so that its receipt would drop none."""
+        stored = {one.name: one for one in attachments.named_by(entry)} if draft.attachments else {}
+        return all(
+            (one := stored.get(upload.name)) and upload.is_same_as(one, self.transaction.salt_of(one))
+            for upload in draft.attachments
+        )
 
     def _entry(self, seq: int) -> Entry:
         if self._unwritten and 0 <= (index := seq - self._unwritten[0].seq) < len(self._unwritten):
@@ -179,7 +199,12 @@ class Appender:
 
     def _chain(self, draft: Draft, event: Recorded[Any]) -> Receipt:
         salt = os.urandom(16)
-        data = format1.join_data(draft.sent, event.resolved)
+        resolved = event.resolved
+        if draft.attachments:
+            resolved = {**resolved, attachments.KEY: uploads.listed(draft.attachments)}
+            for upload in draft.attachments:
+                self.transaction.attach(event.seq, upload.name, upload.kept())
+        data = format1.join_data(draft.sent, resolved)
         columns = (
             format1.FORMAT,
             event.rules,

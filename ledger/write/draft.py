@@ -14,6 +14,7 @@ from ...schemas.base import validate
 from ...schemas.event import Event
 from ...schemas.families import families_of
 from ..entry import RESOLVED, Entry, split_data
+from .uploads import Upload
 
 
 class Draft(msgspec.Struct, frozen=True, gc=False):
@@ -35,6 +36,8 @@ class Draft(msgspec.Struct, frozen=True, gc=False):
     """A client library added the id for its own retries. The event still repeats as one without an id."""
     may_enter: Callable[[str], bool] | None = None
     """Which runs its recorder is confined to. The rules may move an event, so the write path checks this."""
+    attachments: tuple[Upload, ...] = ()
+    """They are no part of `resolved`, so no rule sees them, and no refusal keeps a trace of them."""
 
 
 def prepare(event: object, recorder: str, rules: int | None = None) -> Draft:

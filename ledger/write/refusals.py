@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ...projections import engine
 from ...projections.records import Recorded, View
+from .. import attachments
 from .draft import Draft
 
 OUT_OF_CONTEXT = "out_of_context"
@@ -19,6 +20,7 @@ OUT_OF_CONTEXT = "out_of_context"
 SETTLED = "attempt_settled"
 """In `_resolved`: a digest of what was settled about the attempt, which another release may settle anew."""
 ID_CONFLICT = "id.conflict"
+ATTACHMENT_CONFLICT = "attachment.conflict"
 
 
 def settled_mark(draft: Draft) -> dict[str, Any]:
@@ -40,7 +42,11 @@ def disagreement(
     recorded = {reason.code for reason in refusal.data.reasons}
     if recorded == {ID_CONFLICT} and attempt.id and is_taken(attempt.id):
         return None
-    codes = {reason.code for reason in engine.decide(view, replace(event, run=home))}
+    event = replace(event, run=home)
+    may_attach = refusal.rules >= attachments.SINCE
+    if recorded == {ATTACHMENT_CONFLICT} and may_attach and engine.repeats(view, event) is not None:
+        return None  # a refusal keeps nothing of the attachments, but a repeat hides nothing either
+    codes = {reason.code for reason in engine.decide(view, event)}
     if not codes:
         return "the rules would have admitted its attempt"
     if codes != recorded:

@@ -11,6 +11,7 @@ from ...errors import UsageError, cannot
 from ...formats.files import StrPath
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
+from ...ledger.write.uploads import Attachments
 from ...projections.shadow import reads
 from ...projections.shadow.splitting import as_events, in_parts
 from ...projections.shadow.status import ShadowStatus
@@ -53,6 +54,7 @@ def validate_commit(
     repo: StrPath = ".",
     run: str | None = None,
     event_id: str | None = None,
+    attachments: Attachments | None = None,
 ) -> Validated:
     """Runs each sealed folder on a commit, in a workspace of its own. `opened` are reports of open tests."""
     from ..runners.presets import runner_named
@@ -100,7 +102,7 @@ def validate_commit(
         ),
     )
     ran = "not_executed" not in data and (control is None or control.result != "failed")
-    return _recorded(clerk, run, data, event_id, commit, broken, ran)
+    return _recorded(clerk, run, data, event_id, attachments, commit, broken, ran)
 
 
 def record_results(
@@ -115,6 +117,7 @@ def record_results(
     repo: StrPath = ".",
     run: str | None = None,
     event_id: str | None = None,
+    attachments: Attachments | None = None,
 ) -> Validated:
     """The reports are one execution, of the code that `commit` or else `revision` names."""
     from ...projections.shadow.readers.detect import read_reports
@@ -135,7 +138,7 @@ def record_results(
         revision=revision,
         not_executed=report.not_executed,
     )
-    return _recorded(clerk, run, data, event_id, commit, broken, not report.not_executed)
+    return _recorded(clerk, run, data, event_id, attachments, commit, broken, not report.not_executed)
 
 
 def _recorded(
@@ -143,12 +146,18 @@ def _recorded(
     run: str,
     data: dict[str, Any],
     event_id: str | None,
+    attachments: Attachments | None,
     commit: str | None,
     broken: list[str],
     ran: bool,
 ) -> Validated:
     events = list(as_events(in_parts(data), run, event_id))
-    *_, receipt = clerk.append_all(enumerate(events, 1), "part {}") if events[1:] else [clerk.append(*events)]
+    if len(events) == 1:
+        receipt = clerk.append(events[0], attachments)
+    elif attachments:
+        raise UsageError("these results are too large for one event, so nothing can be attached to them")
+    else:
+        *_, receipt = clerk.append_all(enumerate(events, 1), "part {}")
     verdict = verdict_on(clerk, run)
     codes = {reason.code for reason in verdict.advisory_reasons} if verdict else set()
     sound = ran and not broken and codes.isdisjoint(UNSOUND)

@@ -1,8 +1,9 @@
 """The ledger's own events, as the engine knows them. The audit checks them, so no rule refuses one."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
-from ...schemas.event_types import ANCHORED, REDACTED, REFUSED
+from ...schemas.event_types import ANCHORED, ERASED, REDACTED, REFUSED, TOKEN_CREATED, TOKEN_REVOKED
 from ..protocol import EventType, Protocol, Rules, on_first_use
 
 if TYPE_CHECKING:
@@ -12,21 +13,18 @@ else:
     events, redactions, words = on_first_use(__package__, "events redactions words")
 
 
+def _for_auditors(model: Callable[[], Any], since: int = 1) -> EventType[Any]:
+    return EventType(model, since, about_ledger=True, written_by_ledger=True, indelible="audits rest on it")
+
+
 LOG = Protocol(
     events={
         REFUSED: EventType(lambda: events.AppendRefused, written_by_ledger=True),
-        ANCHORED: EventType(
-            lambda: events.CheckpointAnchored,
-            about_ledger=True,
-            written_by_ledger=True,
-            indelible="audits rest on it",
-        ),
-        REDACTED: EventType(
-            lambda: events.DataRedacted,
-            about_ledger=True,
-            written_by_ledger=True,
-            indelible="audits rest on it",
-        ),
+        ANCHORED: _for_auditors(lambda: events.CheckpointAnchored),
+        REDACTED: _for_auditors(lambda: events.DataRedacted),
+        ERASED: _for_auditors(lambda: events.AttachmentsErased, since=3),
+        TOKEN_CREATED: _for_auditors(lambda: events.TokenChanged, since=3),
+        TOKEN_REVOKED: _for_auditors(lambda: events.TokenChanged, since=3),
     },
     rules=lambda: Rules(evolve=redactions.evolve),
     tables=lambda: (redactions.REDACTIONS,),

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...schemas.base import Closed, Instant, Text
+from ...schemas.base import Closed, Instant, Name, Text
 
 _Position = Annotated[int, Field(ge=1)]
 
@@ -26,6 +26,29 @@ class DataRedacted(Closed):
     pointers: list[str] = Field(min_length=1, description="What was erased, as JSON Pointers into `data`.")
     reason: Text
     data_hash: str = Field(pattern="^[0-9a-f]{64}$", description="The salted hash of the entry's new data.")
+
+
+class ErasedAttachment(Closed):
+    """It is not named, since its name may hold the text that was erased."""
+
+    seq: _Position
+    digest: str = Field(pattern="^[0-9a-f]{64}$")
+
+
+class AttachmentsErased(Closed):
+    """The bytes and the salts of earlier entries' attachments were removed. No entry changed."""
+
+    attachments: list[ErasedAttachment] = Field(min_length=1)
+    reason: Text
+    before: Instant | None = Field(None, description="For retention: their entries are older than this.")
+
+
+class TokenChanged(Closed):
+    """A token of the service was made, or revoked. Neither its secret nor its hash is recorded."""
+
+    name: Name = Field(description="The recorder of all that the token appends.")
+    scopes: list[str]
+    runs: list[str] = Field(description="The patterns of the runs that it is confined to, if it is.")
 
 
 class RefusalReason(Closed):

@@ -14,6 +14,8 @@ else:
     reader = OnFirstUse(__package__.removesuffix(".loops"), "wording.reader")
 
 
+_SIGNED = "a person signed its words, so the signature would no longer hold"
+
 LOOPS = Protocol(
     events={
         "goal.created": EventType(lambda: events.GoalCreated, claim=True),
@@ -31,8 +33,10 @@ LOOPS = Protocol(
         ),
         "loop.reopened": EventType(lambda: events.LoopReopened, since=2, claim=True),
         # These two count by their signatures, whoever hands them in.
-        "finding.waived": EventType(lambda: events.FindingWaived, since=2, claim=True),
-        "change.approved": EventType(lambda: events.ChangeApproved, since=2, about_ledger=True, claim=True),
+        "finding.waived": EventType(lambda: events.FindingWaived, since=2, claim=True, indelible=_SIGNED),
+        "change.approved": EventType(
+            lambda: events.ChangeApproved, since=2, about_ledger=True, claim=True, indelible=_SIGNED
+        ),
         "check.executed": EventType(lambda: events.CheckExecuted),
         # The stop hook runs with its agent's token, and its answers prove nothing.
         "hook.blocked": EventType(lambda: events.HookAnswered, claim=True),

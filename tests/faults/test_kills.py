@@ -21,7 +21,7 @@ from support import forger, loops
 VICTIM = Path(__file__).with_name("victim.py")
 ROUNDS = int(os.environ.get("KILL_ROUNDS", "4"))
 KILLS_PER_LEDGER = 20
-batch = runpy.run_path(str(VICTIM))["batch"]
+batch, append, attachments = map(runpy.run_path(str(VICTIM)).get, ("batch", "append", "attachments"))
 
 
 def start(job, path, argument):
@@ -64,11 +64,13 @@ def check(path, lines, totals):
                 assert found[-1:] == [receipts[name]], f"the acknowledged batch {name} is lost"
                 totals["acknowledged events"] += len(events)
                 continue
-            retried = [(receipt.seq, receipt.hash) for receipt in ledger.append_many(events)]
+            retried = [(receipt.seq, receipt.hash) for receipt in append(ledger, name)]
             assert not found or retried == found, f"the retry of {name} was stored again"
             size += len(events) - len(found)
             totals["batches stored but not acknowledged" if found else "batches rolled back"] += 1
-        assert ledger.verify().entries == size
+        audit = ledger.verify()
+        assert (audit.entries, audit.attachments.withheld) == (size, 0), "an entry lacks its attachments"
+        totals["attachments kept"] += sum(len(attachments(name) or ()) for name in sent)
 
 
 def test_writers_killed_at_random_moments_lose_and_duplicate_nothing(tmp_path):
@@ -94,17 +96,19 @@ def test_a_kill_during_creation_leaves_a_ledger_that_the_next_write_finishes(she
     shell("replay")
 
 
-def test_a_kill_during_a_migration_leaves_the_old_ledger(shell, tmp_path):
+@pytest.mark.parametrize("last", ["CREATE TABLE _tokens", "PRAGMA application_id ="])
+def test_a_kill_during_a_migration_leaves_the_old_ledger(shell, tmp_path, last):
     path = tmp_path / "evidence.db"
     shell("append", "-", stdin=loops.complete_loop())
     for statement in (
         "DROP TABLE _tree",
         "DROP TABLE _tokens",
+        "DROP TABLE _attachments",
         "DELETE FROM _sqlite_migrations WHERE name > '002'",
         "PRAGMA user_version = 10001",
     ):
         forger.sql(path, statement)
-    killed_at("append", path, "CREATE TABLE _tokens")
+    killed_at("append", path, last)
     assert forger.sql(path, "SELECT name FROM sqlite_schema WHERE name = '_tree'") == []
     assert shell("verify", "--json").json["entries"] == 4
     assert shell("append", "-", stdin=loops.goal("next")).json["seq"] == 5
@@ -127,3 +131,25 @@ def test_a_killed_redaction_is_whole_or_absent_and_a_retry_finishes_it(
     assert len(shell("replay", "--json").json["redactions"]) == redactions
     assert shell("redact", 1, "/objective", "--reason", "a leak", "--json").json["seq"] == 2
     assert not any(b"synthetic secret" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("statement", ["'large', 3,", "INSERT INTO events", "INSERT INTO loops"])
+def test_a_writer_that_is_killed_leaves_neither_an_entry_nor_its_attachments(shell, tmp_path, statement):
+    shell("append", "-", stdin=loops.goal())
+    killed_at("attach", tmp_path / "evidence.db", statement)
+    assert forger.sql(tmp_path / "evidence.db", "SELECT count(*) FROM _attachments") == [(0,)]
+    assert shell("replay", "--json").json["entries"] == 1
+
+
+@pytest.mark.parametrize(("statement", "erased"), [("INSERT INTO events", 0), ("VACUUM", 1)])
+def test_a_killed_erasure_is_whole_or_absent_and_a_retry_finishes_it(shell, tmp_path, statement, erased):
+    with Ledger.open(tmp_path / "evidence.db") as ledger:
+        append(ledger, "attached-2")
+    killed_at("erase", tmp_path / "evidence.db", statement)
+    assert shell("replay", "--json").json["attachments"] == {
+        "present": 2 - erased,
+        "erased": erased,
+        "withheld": 0,
+    }
+    shell("redact", "--text", "attached-2attached", "--reason", "a leak")
+    assert not any(b"attached-2attached" in file.read_bytes() for file in tmp_path.iterdir())

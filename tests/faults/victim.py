@@ -20,13 +20,27 @@ def batch(name):
     ]
 
 
+def attachments(name):
+    """Every other batch of one event has some, of several parts."""
+    return (
+        {"large": name.encode() * 200_000, "small": b"x"} if int(name.rpartition("-")[2]) % 4 == 2 else None
+    )
+
+
+def append(ledger, name):
+    """The receipts of the batch."""
+    if attached := attachments(name):
+        return [ledger.append(*batch(name), attachments=attached)]
+    return ledger.append_many(batch(name))
+
+
 def write(ledger, prefix):
     """Says what it will append, and then each receipt, in writes that a kill cannot tear."""
     clerk_of(ledger).draft(batch("warm-0")[0])
     for number in itertools.count():
         name = f"{prefix}-{number}"
         os.write(1, f"sending {name}\n".encode())
-        last = ledger.append_many(batch(name))[-1]
+        last = append(ledger, name)[-1]
         os.write(1, f"acknowledged {name} {last.seq} {last.hash}\n".encode())
 
 
@@ -56,5 +70,9 @@ if __name__ == "__main__":
             opened.replay(rebuild=True)
         elif job == "redact":
             opened.redact(1, "/objective", reason="a leak")
+        elif job == "attach":
+            append(opened, "attached-2")
+        elif job == "erase":
+            opened.redact_text("attached-2attached", reason="a leak", repo="/")
         else:
             opened.append_many(batch("first-0"))

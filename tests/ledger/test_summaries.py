@@ -49,6 +49,12 @@ SAID = {
     ),
     "append.refused": (REFUSAL, "route.selected complete: loop.no_goal"),
     "checkpoint.anchored": (STAMP, f"entries up to 3 existed by {plans.CAPTURED}"),
+    "attachments.erased": (
+        {"attachments": [{"seq": 2, "digest": "0" * 64}], "reason": "Old"},
+        "1 attachment: Old",
+    ),
+    "token.created": ({"name": "ci", "scopes": ["read", "append"], "runs": []}, "ci: read and append"),
+    "token.revoked": ({"name": "bot", "scopes": ["agent"], "runs": ["a/*"]}, "bot: agent, in the runs a/*"),
     "data.redacted": (
         {"seq": 2, "pointers": ["/a"], "reason": "A key", "data_hash": "0" * 64},
         "entry 2: A key",

@@ -68,3 +68,11 @@ def test_a_released_ledger_replays_clean_and_its_open_run_can_be_finished(releas
         assert loops.refusal(ledger, loops.output("clean")) == ["loop.closed"]
         assert list(ledger.log())[: len(stored)] == stored
         assert ledger.replay().warnings == ()
+
+
+@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+def test_a_released_ledger_takes_attachments(release, store, tmp_path):
+    with Ledger.open(restored(release, store, tmp_path)) as ledger:
+        assert ledger.verify().attachments.present == 0
+        ledger.append(loops.goal("new"), attachments={"a": b"kept"})
+        assert ledger.verify().attachments.present == 1

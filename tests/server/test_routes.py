@@ -84,7 +84,7 @@ def test_a_body_over_the_limit_is_refused_before_it_is_sent(service):
 
 
 def test_the_limit_holds_without_a_length_and_json_lines_have_none(service, monkeypatch):
-    monkeypatch.setattr(bodies, "MAX_BYTES", 1000)
+    monkeypatch.setattr(bodies, "MAX_JSON", 1000)
     content = as_lines(loops.goal(f"run-{n}") for n in range(400)).encode()
     assert service.http.post("/v1/events/batch", content=iter([content])).status_code == 413
     assert len(service.http.post("/v1/events/batch", content=iter([content]), headers=LINES).json()) == 400
@@ -203,4 +203,4 @@ def test_a_key_is_its_tokens_own(service, path):
     service.ledger.append_many(map(loops.output, tokens))  # now only the key can tell a repeat
     assert [*map(post, tokens)] == first
     assert [entry.recorder for entry in service.ledger.log() if entry.type == "goal.created"] == [*tokens]
-    assert service.ledger.replay().entries == 6
+    assert service.ledger.replay().entries == 3 * len(tokens)

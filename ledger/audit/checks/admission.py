@@ -15,6 +15,7 @@ from ....projections.wording import reading
 from ....schemas.base import Closed, Name, validate
 from ....schemas.event_types import REFUSED
 from ....schemas.families import families_of
+from ... import attachments
 from ...entry import RESOLVED, Entry, join_data
 from ...fold import recorded
 from ...write.refusals import OUT_OF_CONTEXT, SETTLED
@@ -179,6 +180,8 @@ def _check_resolved(event: Recorded[Any]) -> None:
             raise Malformed(f"{RESOLVED}.clock is not a time before recorded_at")
     if event.rules > 1 and event.type == REFUSED:
         stored = {key: value for key, value in stored.items() if key not in (OUT_OF_CONTEXT, SETTLED)}
+    if event.rules >= attachments.SINCE and not kind.written_by_ledger:
+        stored.pop(attachments.KEY, None)  # their form is checked with their bytes
     if kind.shares_batch:
         stored.pop("batch_after", None)
     if stored != expected and _but_for_families(stored) != _but_for_families(expected):

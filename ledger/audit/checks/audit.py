@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Self
 
 from ....errors import Reason, Refused, Tampered
 from ....formats import times
+from ....formats.figures import counted
 from ....schemas.event_types import ANCHORED
+from ...attachments import QUOTED_KEY, Source
 from ...entry import Entry, has_its_data
 from ...stores.base import Snapshot, Transaction
 from ...stores.sqlite.session import scratch
-from ..results import Progress, Redaction, TamperedEntry, Verification
+from ..results import AttachmentCounts, Progress, Redaction, TamperedEntry, Verification
 from ..trust import AuditTrust
+from .attachments import AttachmentCheck
 from .chain import Chain
 
 if TYPE_CHECKING:
@@ -42,6 +45,7 @@ class Audit:
         self._redacted: dict[int, Entry] = {}
         self._latest = "", 0
         """The latest time of any entry, and its position."""
+        self._attachments: AttachmentCheck | None = None
         self._roots: dict[int, bytes] = {}
         self._warnings: tuple[Reason, ...] = ()
         self._shown: dict[str, str] = {}
@@ -54,6 +58,11 @@ class Audit:
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> None:
         self._resources.__exit__(kind, error, None)
+
+    def check_attachments(self, source: Source, store: Snapshot | None = None) -> AttachmentCheck:
+        """Call this first, if they are to be checked. A ledger's `store` may hold only what its log names."""
+        self._attachments = AttachmentCheck(source, store, self._resources)
+        return self._attachments
 
     def verify(self, entries: Iterable[Entry]) -> None:
         deque(self.checked(entries), maxlen=0)
@@ -89,7 +98,10 @@ class Audit:
             )
 
     def checked(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        attachments = self._attachments
         for entry in self.chain.checked(entries):
+            if attachments and QUOTED_KEY in entry.data:  # an erasure has that key too
+                attachments.see(entry)
             if entry.type == ANCHORED:
                 from .timestamps import examine
 
@@ -115,6 +127,7 @@ class Audit:
         size, covered = self.chain.size, [0, *(checkpoint.size for checkpoint in self._trust.checkpoints)]
         roots = self.roots(*covered)
         reasons = self._checkpoints_hold(roots) + self._timestamps_hold(roots)
+        counts = self._attachment_counts
         if reasons:
             raise Refused(reasons)
         chain = Reason(
@@ -129,7 +142,20 @@ class Audit:
             redactions=tuple(self.chain.redactions),
             warnings=(*self._warnings, *self._from_the_future()),
             rules=(self.chain.first_rules, self.chain.rules) if size else None,
+            attachments=counts,
         )
+
+    @cached_property
+    def _attachment_counts(self) -> AttachmentCounts:
+        counts = self._attachments.conclude() if self._attachments else AttachmentCounts()
+        if counts.withheld:
+            self._not_shown["claim.attachments"] = (
+                f"what {counted(counts.withheld, 'withheld attachment')} held. No erasure accounts for that, "
+                "so ask for the bytes. With an export, they take --attachments."
+            )
+        elif counts.present:
+            self.show("claim.attachments", "each attachment that was not erased is there, and is unchanged.")
+        return counts
 
     def _extends(self, checkpoint: "Checkpoint", roots: dict[int, bytes]) -> None:
         size, covered = self.chain.size, checkpoint.size

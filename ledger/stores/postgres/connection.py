@@ -7,6 +7,7 @@ spend more time on each than the server does, so these go through its thinner `p
 import os
 import selectors
 import sys
+from binascii import hexlify
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -26,7 +27,7 @@ _connections: "WeakSet[PostgresConnection]" = WeakSet()
 
 
 class Statement(NamedTuple):
-    """SQL with `$1`, `$2`… for its parameters, which are text, numbers, None or lists of text."""
+    """SQL with `$1`, `$2`… for its parameters, which are text, bytes, numbers, None or lists of text."""
 
     sql: str
     parameters: Sequence[Any] = ()
@@ -103,6 +104,8 @@ def _as_text(value: object) -> bytes | None:
         if "\0" in value:  # libpq would cut the text there, in silence
             raise psycopg.DataError("text cannot hold NUL")
         return value.encode()
+    if isinstance(value, bytes):
+        return b"\\x" + hexlify(value)
     if isinstance(value, list):
         quoted = ('"' + item.replace("\\", "\\\\").replace('"', '\\"') + '"' for item in value)
         return _as_text("{" + ",".join(quoted) + "}")

@@ -35,6 +35,7 @@ _FIND = f"SELECT {COLUMNS} FROM events WHERE id = ANY($1::text[])"
 _CLOCK_KEEPS_SECONDS = 0.05
 _CHUNK = 500
 _WORTH_A_COPY = 16
+_WORTH_A_TRIP = 16 * 1024
 _FIRST_FETCH, _MAX_FETCH, _FETCH_BYTES = 16, 4096, 4 * 1024 * 1024
 
 
@@ -61,7 +62,8 @@ class PostgresSession(SqlSession):
         ahead += [Statement(_FIND, [[*ids]])] if ids else []
         opening, *fetched = self._exchange(Statement(_OPENING), *ahead)
         steps, projection_version, self._now, *head = layout.versions(opening, location)
-        self.projections_current = (steps, projection_version) == (len(STEPS), engine.VERSION)
+        self._is_migrated = steps == len(STEPS)
+        self.projections_current = self._is_migrated and projection_version == engine.VERSION
         self._now_read_at = time.monotonic()
         self._head: Head | None = Head() if head[0] is None else Head(*head)
         if ids:
@@ -145,7 +147,7 @@ class PostgresSession(SqlSession):
         self._unsent.append(Statement(declare, parameters, recurs=False))
         while len(rows := self._exchange(Statement(f"FETCH {wanted} {cursor}", recurs=False))[0]) == wanted:
             yield from rows
-            size = sum(len(row[-1]) for row in rows if isinstance(row[-1], str))
+            size = sum(len(row[-1]) for row in rows if isinstance(row[-1], str | bytes))
             wanted = max(1, min(wanted * 4, _MAX_FETCH, wanted * _FETCH_BYTES // (size + 1)))
         self._unsent.append(Statement(f"CLOSE {cursor}", recurs=False))
         yield from rows
@@ -154,7 +156,8 @@ class PostgresSession(SqlSession):
         sql = _numbered(sql)
         for row in rows:
             self._unsent.append(Statement(sql, row))
-            if len(self._unsent) >= _CHUNK:
+            is_large = bool(row) and isinstance(row[-1], bytes) and len(row[-1]) > _WORTH_A_TRIP
+            if is_large or len(self._unsent) >= _CHUNK:
                 self._exchange()
 
     def _exchange(self, *asked: Statement) -> list[Rows]:

@@ -56,7 +56,7 @@ class PostgresStore(Store):
 
     def scrub(self) -> None:
         """Rewrites the tables without their dead rows. The WAL, replicas and backups are out of its reach."""
-        tables = ", ".join(["events", *(table.name for table in engine.tables())])
+        tables = ", ".join(["events", "_attachments", *(table.name for table in engine.tables())])
         with self._translating(), closing(self._address.connect()) as connection:
             connection.execute(f"VACUUM (FULL, ANALYZE) {tables}")
 

@@ -15,7 +15,7 @@ from ..base import Row, Transaction
 from ..sql import RUNS_VIEW, SqlSession, projection_ddl
 from .connection import SqliteConnection, error_name, translated
 
-STEPS = 2
+STEPS = 3
 """How many migrations this release has."""
 
 # `user_version` holds both versions, so that opening a ledger reads no table.
@@ -24,10 +24,13 @@ _TYPES = {str: "TEXT", int: "INTEGER", bool: "INTEGER", float: "REAL"}
 
 
 class SqliteSession(SqlSession):
-    def __init__(self, connection: SqliteConnection, projection_version: int, location: str) -> None:
+    def __init__(
+        self, connection: SqliteConnection, projection_version: int, location: str, steps: int = STEPS
+    ) -> None:
         self._db = connection
         self._location = location
-        self.projections_current = projection_version == engine.VERSION
+        self._is_migrated = steps == STEPS
+        self.projections_current = self._is_migrated and projection_version == engine.VERSION
 
     def _one(self, sql: str, parameters: Sequence[Any] = ()) -> tuple[Any, ...] | None:
         try:

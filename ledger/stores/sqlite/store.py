@@ -45,7 +45,7 @@ class SqliteStore(Store):
             steps, projection_version = self._versions(connection)
             if steps == 0:
                 raise no_ledger(self.location)
-            yield SqliteSession(connection, projection_version if steps == STEPS else 0, self.location)
+            yield SqliteSession(connection, projection_version, self.location, steps)
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:

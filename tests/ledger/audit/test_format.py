@@ -40,6 +40,21 @@ def redacted_since(entries, size):
     return [seq for record in records if (seq := json.loads(record["data"])["seq"]) <= size]
 
 
+def attachment_states(entries, kept):
+    """`kept` gives the salt and the content of an attachment, or None."""
+    records = (json.loads(entry["data"]) for entry in entries if entry["type"] == "attachments.erased")
+    erased = {(one["seq"], one["digest"]) for record in records for one in record["attachments"]}
+    states = {}
+    for entry in (entry for entry in entries if entry["rules"] >= 3):
+        for name, listed in json.loads(entry["data"]).get("_resolved", {}).get("attachments", {}).items():
+            if (found := kept(entry["seq"], name, listed["digest"])) is None:
+                states[name] = "erased" if (entry["seq"], listed["digest"]) in erased else "withheld"
+            else:
+                is_sound = (sha256(found).hexdigest(), len(found) - 16) == (listed["digest"], listed["size"])
+                states[name] = "present" if is_sound else "altered"
+    return states
+
+
 def split(size):
     return max(2**power for power in range(64) if 2**power < size)
 
@@ -89,6 +104,36 @@ def test_the_page_verifies_an_export_and_the_file(entries, tmp_path):
     assert first_bad(entries) is first_bad(forger.read(tmp_path / "evidence.db")) is None
     entries[1]["data"] += " "
     assert first_bad(entries) == 2
+
+
+def test_the_page_verifies_attachments_in_a_folder_and_in_the_file(shell, ledger, tmp_path):
+    attached = {
+        "large": bytes(range(256)) * 4000,
+        "empty": b"",
+        "secret": b"hunter2",
+        "lost": b"",
+        "bad": b"1",
+    }
+    ledger.append(loops.goal(), attachments=attached)
+    ledger.redact_text("hunter2", reason="a leak", repo="/")
+    forger.sql(tmp_path / "evidence.db", "DELETE FROM _attachments WHERE name = 'lost'")
+    entries = shell("export", "--attachments", "files").lines
+
+    def in_folder(seq, name, digest):
+        return path.read_bytes() if (path := tmp_path / "files" / digest).exists() else None
+
+    def in_file(seq, name, digest):
+        query = "SELECT bytes FROM _attachments WHERE seq = ? AND name = ? ORDER BY part"
+        return b"".join(part for (part,) in forger.sql(tmp_path / "evidence.db", query, seq, name)) or None
+
+    expected = {one.name: one.state for one in ledger.attachments(1)}
+    assert first_bad(entries) is None
+    assert set(expected.values()) == {"present", "erased", "withheld"}
+    assert attachment_states(entries, in_folder) == attachment_states(entries, in_file) == expected
+    forger.sql(
+        tmp_path / "evidence.db", "UPDATE _attachments SET bytes = x'30' WHERE name = 'bad' AND part = 1"
+    )
+    assert attachment_states(entries, in_file) == expected | {"bad": "altered"}
 
 
 def test_the_page_tells_which_redactions_a_checkpoint_does_not_vouch_for(shell, ledger, entries):

@@ -57,7 +57,9 @@ def rate(server: Server, opener: Any, clients: int, total: int, *, served: bool 
         url = server.url(database)
         if served:
             with Ledger.open(url) as ledger:
-                _, token = tokens.create(clerk_of(ledger).local("token"), "bench", ["append"])
+                _, token = tokens.create(
+                    clerk_of(ledger).local("token"), "bench", ["append"], recorder="main"
+                )
             os.environ["EVIDENCE_LEDGER_TOKEN"] = token
             url = stack.enter_context(spawn_service(url))[1]
         return _rate(opener, (url, str(server.folder), database), clients, total)

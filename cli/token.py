@@ -5,7 +5,6 @@ from dataclasses import asdict, fields
 import click
 
 from ..ledger import tokens
-from ..ledger.local import LocalBackend
 from . import output, terminal
 from .options import json_option, listing_options, open_clerk
 
@@ -14,7 +13,8 @@ from .options import json_option, listing_options, open_clerk
 def token() -> None:
     """Make, list and revoke the service's tokens.
 
-    These commands need the database itself, so no token can make another.
+    These commands need the database itself, so no token can make another. The log records each token that
+    is made or revoked, with its name, scopes and runs.
     """
 
 
@@ -42,7 +42,8 @@ def create(name: str, scopes: tuple[tokens.Scope, ...], runs: tuple[str, ...], a
 
     NAME becomes the recorder of all that it appends. Its holder sets it as EVIDENCE_LEDGER_TOKEN.
     """
-    made, secret = tokens.create(_database(), name, scopes, runs)
+    clerk = open_clerk()
+    made, secret = tokens.create(clerk.local("token"), name, scopes, runs, recorder=clerk.recorder)
     if as_json:
         output.print_json({**asdict(made), "token": secret})
         return
@@ -57,7 +58,7 @@ def list_(form: str | None) -> None:
     listed = tuple if form == "json" else " ".join
     rows = (
         (one.name, listed(one.scopes), one.created_at, one.revoked_at, listed(one.runs))
-        for one in tokens.Tokens(_database()).all()
+        for one in tokens.Tokens(open_clerk().local("token")).all()
     )
     output.print_listing([field.name for field in fields(tokens.Token)], rows, form or "table")
 
@@ -67,12 +68,9 @@ def list_(form: str | None) -> None:
 @json_option
 def revoke(name: str, as_json: bool) -> None:
     """Revoke a token, from its next request on."""
-    revoked = tokens.revoke(_database(), name)
+    clerk = open_clerk()
+    revoked = tokens.revoke(clerk.local("token"), name, recorder=clerk.recorder)
     if as_json:
         output.print_json(revoked)
     else:
         terminal.say(f"Revoked {name}.")
-
-
-def _database() -> LocalBackend:
-    return open_clerk().local("token")

@@ -1,4 +1,4 @@
-"""The service's bearer tokens. They are kept beside the log, as hashes, and are no part of its evidence."""
+"""The service's bearer tokens. Their hashes lie beside the log, which records what each may do."""
 
 import hmac
 import secrets
@@ -14,10 +14,14 @@ from msgspec.structs import replace
 from ..errors import NotFound, UsageError
 from ..formats import times
 from ..projections.records import Key, Record, Table
+from ..schemas.event_types import TOKEN_CREATED, TOKEN_REVOKED
 from ..schemas.names import check_name
 from .local import LocalBackend
 from .state import decode
 from .stores.base import Snapshot, Transaction
+from .write.appender import Appender
+from .write.clock import new_id
+from .write.draft import own_draft
 
 Scope = Literal["read", "append", "agent"]
 """`agent` is `append` for claims alone."""
@@ -92,7 +96,7 @@ def any_made(snapshot: Snapshot) -> bool:
 
 
 def create(
-    backend: LocalBackend, name: str, scopes: Iterable[Scope], runs: Iterable[str] = ()
+    backend: LocalBackend, name: str, scopes: Iterable[Scope], runs: Iterable[str] = (), *, recorder: str
 ) -> tuple[Token, str]:
     """A new token and its secret, which is never seen again. A revoked token's name may be used anew."""
     check_name(name, "the token's name")
@@ -102,25 +106,26 @@ def create(
     patterns = tuple(dict.fromkeys(runs))
     for pattern in patterns:
         check_name(pattern, "a pattern of runs")
-    with backend.writer.appending() as appender:  # which lays out a new ledger whole
+    with backend.writer.appending() as appender:
         transaction = appender.transaction
         if (taken := _find(transaction, name)) and taken.revoked_at is None:
             raise UsageError(f"there is a token named {name!r}. Revoke it first, or choose another name.")
         granted = tuple(scope for scope in SCOPES if scope in wanted)
         stored = _Stored(digest_of(secret), granted, _now(transaction), runs=patterns)
-        _keep(transaction, name, stored)
+        _keep(appender, TOKEN_CREATED, recorder, name, stored)
     return _shown(name, stored), secret
 
 
-def revoke(backend: LocalBackend, name: str) -> Token:
+def revoke(backend: LocalBackend, name: str, *, recorder: str) -> Token:
     """It takes effect with the next request, on every service of this ledger."""
     if name not in (token.name for token in Tokens(backend).all()):
         raise NotFound(f"there is no token named {name[:256]!r}. `token list` shows them.")
-    with backend.store.write() as transaction:
-        stored = _find(transaction, name)
+    with backend.writer.appending() as appender:
+        stored = _find(appender.transaction, name)
         assert stored is not None  # rows are never deleted
-        stored = replace(stored, revoked_at=stored.revoked_at or _now(transaction))
-        _keep(transaction, name, stored)
+        if stored.revoked_at is None:
+            stored = replace(stored, revoked_at=_now(appender.transaction))
+            _keep(appender, TOKEN_REVOKED, recorder, name, stored)
     return _shown(name, stored)
 
 
@@ -138,8 +143,11 @@ def _find(snapshot: Snapshot, name: str) -> _Stored | None:
     return None if state is None else decode(_TOKENS, name, state)
 
 
-def _keep(transaction: Transaction, name: str, stored: _Stored) -> None:
-    transaction.put(_TOKENS, [(name, msgspec.json.encode(stored).decode())])
+def _keep(appender: Appender, event_type: str, recorder: str, name: str, stored: _Stored) -> None:
+    """The event has an id of its own, or it could be taken for a retry of one from before a restore."""
+    appender.transaction.put(_TOKENS, [(name, msgspec.json.encode(stored).decode())])
+    data = {"name": name, "scopes": stored.scopes, "runs": stored.runs}
+    appender.add(replace(own_draft(event_type, "", data, recorder), id=new_id()))
 
 
 def _now(transaction: Transaction) -> str:

@@ -17,14 +17,14 @@ APPENDS = ("/v1/events", "/v1/events/batch", "/v1/events/each")
 
 
 def paths(routes):
-    return [(route.method, route.path.format(run="r", plan_id="p1", seq=1)) for route in routes]
+    return [(route.method, route.path.format(run="r", plan_id="p1", seq=1, name="a")) for route in routes]
 
 
 def test_a_token_counts_from_its_making_to_its_revocation_and_the_service_never_falls_open(service, shell):
     assert service.http.get("/v1/runs").status_code == 200
     token = bearer(shell("token", "create", "ci", "--scope", "READ", "--scope", "append").out.strip())
     assert service.http.post("/v1/events", json=loops.goal(), headers=token).status_code == 200
-    assert [entry.recorder for entry in service.ledger.log()] == ["ci"]
+    assert [entry.recorder for entry in service.ledger.log("r")] == ["ci"]
     shell("token", "revoke", "ci")
     for headers in (token, {}):
         assert service.http.get("/v1/runs", headers=headers).status_code == 401
@@ -47,6 +47,28 @@ def test_only_a_hash_is_kept_and_a_name_is_free_again_once_revoked(shell, tmp_pa
     shell("token", "create", "two\nlines", "--scope", "read", code=2)
     shell("replay", "--rebuild")
     assert len(shell("token", "list", "--json").json) == 1
+
+
+def test_the_log_keeps_what_each_token_could_do_but_no_secret(shell, ledger):
+    made = shell(
+        "token", "create", "ci", "--scope", "agent", "--run", "a/*", "--recorder", "admin"
+    ).out.strip()
+    for _ in range(2):
+        shell("token", "revoke", "ci")
+    shell("token", "create", "ci", "--scope", "read", "--scope", "append")
+
+    first = {"name": "ci", "scopes": ["agent"], "runs": ["a/*"]}
+    assert [(one["type"], one["recorder"], one["data"]) for one in shell("log", "--all", "--json").json] == [
+        ("token.created", "admin", first),
+        ("token.revoked", "main", first),
+        ("token.created", "main", {"name": "ci", "scopes": ["read", "append"], "runs": []}),
+    ]
+    assert made not in shell("export").out
+    assert (
+        "only the ledger" in shell("append", "-", stdin={"type": "token.created", "data": first}, code=2).err
+    )
+    assert shell("redact", 1, "/runs", "--reason", "x", "--json", code=1).codes == ["redaction.indelible"]
+    assert ledger.replay().entries == 3
 
 
 def test_every_route_needs_its_scope(service):

@@ -25,7 +25,7 @@ def test_nothing_is_lost_or_doubled_when_the_service_is_killed_and_the_database_
     with ExitStack() as stack:
         database = stack.enter_context(Server())
         direct = stack.enter_context(Ledger.open(database.url()))
-        _, token = tokens.create(clerk_of(direct).backend, "ci", ["read", "append"])
+        _, token = tokens.create(clerk_of(direct).backend, "ci", ["read", "append"], recorder="main")
         monkeypatch.setenv("EVIDENCE_LEDGER_TOKEN", token)
         monkeypatch.setenv("EVIDENCE_LEDGER_RETRY_SECONDS", "90")
         pool = stack.enter_context(ThreadPoolExecutor(CLIENTS + 1))

@@ -31,7 +31,7 @@ def test_an_agent_records_claims_and_nothing_observed_or_sealed(service):
         assert told(service.http.post(path, json=[loops.output(), CHECK])) == (403, "auth.denied")
     padded = {**CHECK, "data": {**CHECK["data"], "note": "x" * 50_000}}
     assert told(service.http.post("/v1/events", json=padded)) == (403, "auth.denied")
-    assert [entry.type for entry in service.ledger.log()] == ["goal.created"]
+    assert [entry.type for entry in service.ledger.log()] == ["token.created", "goal.created"]
     service.http.post("/v1/events/batch", json=loops.complete_loop()[1:]).raise_for_status()
     assert service.http.get("/v1/runs/r/loop").json()["status"] == "complete"
     assert told(service.http.get("/v1/runs/r")) == (403, "auth.denied")
@@ -67,8 +67,8 @@ def test_an_agent_works_from_the_command_line_and_its_stop_hook_is_recorded(serv
 def test_a_confined_token_leaves_no_entry_in_another_run(service):
     result = plans.reported(run="theirs")
     service.ledger.append_many([loops.goal("theirs"), plans.frozen(run="theirs"), result])
-    before = list(service.ledger.log())
     service.http.headers.update(bearer(service.token("team", "append", runs=["mine/*", "also"])))
+    before = list(service.ledger.log())
     named = [loops.output("theirs"), loops.goal("theirs"), loops.goal("Mine/x"), loops.goal("also2")]
     # The rules would admit the first in the plan's run, refuse the second there, and find the third there.
     moved = [plans.observed(), plans.amended(escaped_defect=True), result]
@@ -97,7 +97,9 @@ def test_no_route_shows_a_confined_token_another_run(service):
     paths = [route.path for route in ROUTES if route.method == "GET"] + ["/v1/log", "/report"]
     for path in paths:
         if "{" in path:
-            answer = service.http.get(path.format_map({"run": "secret-run", "plan_id": "p1", "seq": 2}))
+            answer = service.http.get(
+                path.format_map({"run": "secret-run", "plan_id": "p1", "seq": 2, "name": "a"})
+            )
             assert told(answer) == (403, "auth.denied"), path
             continue
         for query in queries:
@@ -133,14 +135,14 @@ def test_a_revoked_token_is_told_that_and_nothing_else_on_its_next_append(servic
     shell("token", "revoke", "bot")
     service.token("bot", "agent")
     assert service.http.post("/v1/events", json=event, headers=token).status_code == 401
-    assert len(list(service.ledger.log())) == 1
+    assert len(list(service.ledger.log("r"))) == 1
 
 
 def test_the_first_token_ends_appends_without_one_at_once(service):
     service.http.post("/v1/events", json=loops.goal()).raise_for_status()
     service.token("ci", "read")
     assert service.http.post("/v1/events", json=loops.output()).status_code == 401
-    assert len(list(service.ledger.log())) == 1
+    assert len(list(service.ledger.log("r"))) == 1
 
 
 def test_confinement_hides_no_other_runs_finding_from_a_verdict(service, monkeypatch):

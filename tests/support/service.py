@@ -20,7 +20,7 @@ class Service:
         self.ledger, self.url, self.http = ledger, url, http
 
     def token(self, name, *scopes, runs=()):
-        return tokens.create(clerk_of(self.ledger).backend, name, scopes, runs)[1]
+        return tokens.create(clerk_of(self.ledger).backend, name, scopes, runs, recorder="main")[1]
 
 
 def bearer(token):

@@ -89,7 +89,7 @@ def test_every_recording_command_works_with_the_append_scope_alone(service, shel
     for command in ("status", "gate", "log", "runs", "export", "shadow report"):
         assert shell(*command.split(), code=2).err.startswith("error: this needs the read scope")
     assert service.ledger.gate("r").passed
-    assert {entry.recorder for entry in service.ledger.log()} == {"agent"}
+    assert {entry.recorder for entry in service.ledger.log(after=1)} == {"agent"}
 
 
 def test_every_reading_command_prints_what_it_does_on_the_file(service, shell, tmp_path):

@@ -15,6 +15,7 @@ from evidence_ledger.ledger.stores.postgres import layout
 from evidence_ledger.ledger.stores.postgres.connection import PostgresConnection
 from evidence_ledger.migrations.postgres import STEPS
 from support import loops, plans, shadow
+from support.places import content
 from support.postgres import Server, shared_server, sql
 from support.service import bearer, serving
 
@@ -41,7 +42,7 @@ def roles():
     database = server.new_database("OWNER ledger_owner")
     urls = [server.url(database, f"ledger_{role}") for role in ("owner", "writer", "analyst")]
     with Ledger.open(urls[0]) as ledger:
-        tokens.create(clerk_of(ledger).backend, "first", ["read"])
+        tokens.create(clerk_of(ledger).backend, "first", ["read"], recorder="main")
     sql(urls[0], re.search(r"```sql\n(.*?)```", DOCS.read_text(), re.DOTALL)[1])
     return urls
 
@@ -107,11 +108,15 @@ def test_the_documented_grants_allow_each_role_its_work_and_no_more(roles, tmp_p
         ledger.append_many([*loops.complete_loop(), *shadow.scored_run("s"), plans.frozen()])
         ledger.replay(rebuild=True)
         with pytest.raises(Denied, match="grants"):
-            ledger.redact(2, "/summary", reason="no")
+            ledger.redact(3, "/summary", reason="no")
+        attached = ledger.append(loops.goal("attached"), attachments={"a": b"kept"}).seq
         with pytest.raises(Denied, match="grants"):
-            tokens.create(clerk_of(ledger).backend, "mine", ["read"])
+            ledger.redact_attachments("2999-01")
+        with pytest.raises(Denied, match="grants"):
+            tokens.create(clerk_of(ledger).backend, "mine", ["read"], recorder="main")
     with Ledger.open(analyst) as ledger:
         assert ledger.gate("r").passed
+        assert content(ledger, attached, "a") == b"kept"
         assert ledger.replay().entries == len(list(ledger.log()))
         with pytest.raises(Denied, match="grants"):
             ledger.append(loops.goal("other"))
@@ -120,12 +125,36 @@ def test_the_documented_grants_allow_each_role_its_work_and_no_more(roles, tmp_p
             ledger.import_files(tmp_path / "results.json")
     for role, statement in (
         (writer, "DELETE FROM events"),
+        (writer, "DELETE FROM _attachments"),
         (writer, "ALTER TABLE events DISABLE TRIGGER USER"),
         (analyst, "SELECT * FROM _tokens"),
         (analyst, "BEGIN; LOCK TABLE _ledger IN EXCLUSIVE MODE"),
     ):
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             sql(role, statement)
+
+
+def test_the_migration_gives_attachments_the_owner_and_the_grants_of_events(roles):
+    owner, writer, analyst = roles
+    sql(owner, "DROP TABLE _attachments; UPDATE _ledger SET steps = 2")
+    with Ledger.open(analyst) as ledger:
+        assert ledger.replay().entries == 1
+        assert ledger.attachments(1) == []
+    with Ledger.open(writer) as ledger, pytest.raises(Denied):
+        ledger.append(loops.goal())
+
+    with Ledger.open(owner.replace("ledger_owner@", "admin@")) as ledger:
+        ledger.replay(rebuild=True)
+
+    with Ledger.open(writer) as ledger:
+        ledger.append(loops.goal(), attachments={"a": b"kept"})
+    with Ledger.open(analyst) as ledger:
+        assert content(ledger, 2, "a") == b"kept"
+    for role in (writer, analyst):
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            sql(role, "DELETE FROM _attachments")
+    with Ledger.open(owner) as ledger:
+        assert ledger.redact_attachments("2999-01").attachments == ((2, "a"),)
 
 
 def test_a_missing_grant_exits_2_and_a_reader_can_still_sign_and_prove(roles, shell):
@@ -141,7 +170,7 @@ def test_a_missing_grant_exits_2_and_a_reader_can_still_sign_and_prove(roles, sh
 def test_a_grant_that_the_service_lacks_is_not_the_callers_fault(roles):
     owner, writer, _ = roles
     with Ledger.open(owner) as ledger:
-        token = bearer(tokens.create(clerk_of(ledger).backend, "agent", ["append"])[1])
+        token = bearer(tokens.create(clerk_of(ledger).backend, "agent", ["append"], recorder="main")[1])
     with serving(writer) as service:
         sql(owner, "REVOKE INSERT ON events FROM ledger_writer")
         answer = service.http.post("/v1/events", json=loops.goal(), headers=token)

@@ -19,7 +19,7 @@ from ...projections.policy.model import PolicyCheck
 from ..git import git
 from ..shadow.workspace import Workspace, disposable
 from . import ignored
-from .results import collecting
+from .results import collecting, is_script
 
 _SHOWN_BYTES = 2000
 
@@ -72,7 +72,9 @@ class BaseRunner:
 
     def _check(self, copy: Workspace, check: PolicyCheck, env: Mapping[str, str]) -> SuiteResults:
         words = tuple(self._moved(word, copy.tree) for word in check.run)
-        with collecting(copy.tree, replace(check, run=words), {**env, **self._poetry(check)}) as run:
+        with collecting(
+            copy.tree, replace(check, run=words), {**env, **self._poetry(check)}, goes_on=is_script(check)
+        ) as run:
             run.probe.lead_imports(self.root.resolve(), copy.tree)
             try:
                 code = self._run(copy, run.probe.command, run.folder, run.probe.env)

@@ -9,30 +9,45 @@ from pathlib import Path
 import msgspec
 
 from ...projections.loops.checks.comparison import SuiteResults
+from ...projections.policy.changes import Change
 from ...projections.policy.model import PolicyCheck
 from .. import home
 from ..git import git
+from . import observe
 from .base import BaseRunner, is_green
+from .observe import ObservedCheck, Streams
 
 MAX_KEPT = 100
+_MIN_BASE_SECONDS = 600
 _FORM = 1
 """Rises whenever tests are named, or failures digested, in another way."""
 
 
-def of_base(
-    base: BaseRunner, check: PolicyCheck, name: str, now: SuiteResults, *, afresh: bool
-) -> SuiteResults:
-    """The base is run only if its results are not kept, or `afresh`. `now` are the change's."""
-    root, change = base.root, base.change
+def run_with_base(
+    root: Path,
+    change: Change,
+    name: str,
+    check: PolicyCheck,
+    streams: Streams,
+    ledger: Path | None,
+    *,
+    afresh: bool,
+) -> tuple[ObservedCheck, SuiteResults | None]:
+    """The check's run on the files, and the base's results. `afresh` ignores those that are kept."""
     tree = git(root, "rev-parse", f"{change.base}^{{tree}}") if change.base else None
-    if tree and not afresh and (known := load(root, tree, check)):
-        return known
+    before = load(root, tree, check) if tree and not afresh else None
+    observed = observe.run(root, check, streams, base=before)
+    if before or not observed.results:
+        return observed, before
     if not (change.edits or afresh):
-        return now
-    results = base.results({name: check})[name]
+        return observed, observed.results
+    seconds = max(_MIN_BASE_SECONDS, 10 * observed.ran.duration_seconds)
+    before = BaseRunner(root, change, seconds, streams[1], ledger).results({name: check})[name]
     if tree:
-        store(root, tree, check, results)
-    return results
+        store(root, tree, check, before)
+    if observed.ran.exit_code and observe.must_go_on(check, before):
+        observed = observe.run(root, check, streams, base=before)
+    return observed, before
 
 
 def offer(root: Path, tree: str, check: PolicyCheck, results: SuiteResults) -> None:

@@ -13,11 +13,14 @@ from ...projections.policy.model import PolicyCheck
 from ...projections.wording.command_output import doubt
 from .. import command as commands
 from .base import doubted
-from .results import collecting, runner_of
+from .results import collecting, is_script, runner_of
 
 Streams = tuple[IO[bytes] | None, IO[bytes] | None]
 _MIN_SECRET = 12
-_LOCKS = ("**/*.lock", "**/*-lock.*", "**/requirements*.txt", "**/requirements/*.txt", "**/package.json")
+_LOCKS = (
+    *("**/*.lock", "**/*-lock.*", "**/package.json"),
+    *("**/pyproject.toml", "**/requirements*.txt", "**/requirements/*.txt"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +36,25 @@ def has_tests(check: PolicyCheck) -> bool:
     return bool(check.report or runner_of(check))
 
 
+def must_go_on(check: PolicyCheck, base: SuiteResults | None) -> bool:
+    """A script stops at a runner that fails. If that failure were excused, the rest would go unjudged."""
+    return base is not None and is_script(check) and any(it.status == "failed" for it in base.tests.values())
+
+
 def plainly(
     words: Sequence[str], folder: Path, streams: Streams, *, takes_input: bool = False
 ) -> commands.Ran:
     return commands.run(words, *streams, folder, takes_input=takes_input, env=commands.without_token())
 
 
-def run(root: Path, check: PolicyCheck, streams: Streams, *, takes_input: bool = False) -> ObservedCheck:
+def run(
+    root: Path,
+    check: PolicyCheck,
+    streams: Streams,
+    *,
+    takes_input: bool = False,
+    base: SuiteResults | None = None,
+) -> ObservedCheck:
     folder = root / (check.folder or "")
     if not folder.is_dir():
         return ObservedCheck(
@@ -47,7 +62,7 @@ def run(root: Path, check: PolicyCheck, streams: Streams, *, takes_input: bool =
         )
     if not has_tests(check):
         return ObservedCheck(plainly(check.run, folder, streams, takes_input=takes_input))
-    with collecting(root, check, commands.without_token()) as this:
+    with collecting(root, check, commands.without_token(), goes_on=must_go_on(check, base)) as this:
         ran = commands.run(this.probe.command, *streams, folder, takes_input=False, env=this.probe.env)
         if ran.problem or ran.interrupted:
             return ObservedCheck(ran)

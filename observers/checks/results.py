@@ -37,6 +37,11 @@ def runner_of(check: PolicyCheck) -> str | None:
     return None if check.report else check.runner or probes.named_in(check.run)
 
 
+def is_script(check: PolicyCheck) -> bool:
+    """Whether the command may have more steps than its runner."""
+    return not check.report and (Path(check.run[0]).stem in ("sh", "bash") or not probes.named_in(check.run))
+
+
 class Collector:
     """Made before the command starts, which is then `probe.command` in `probe.env`."""
 
@@ -65,12 +70,14 @@ class Collector:
             try:
                 reports.append(read(path))
             except (Malformed, UsageError):  # the details could quote a test's output
-                cut_short = "the test runner ended before its tests did"
+                cut_short = "a test runner ended before it had run all of its tests"
                 problem = f"{self._pattern} is not a whole test report" if self._pattern else cut_short
         report, steady = combined(reports), _steadying(self._top)
         unrun = [steady(case.name) for case in report.cases if _is_unrun(case)]
         if unrun:
             problem = f"{', '.join(name[:120] for name in unrun[:MAX_NAMES])} did not load, or did not finish"
+        elif exit_code and self.probe.failed_otherwise():
+            problem = problem or "something besides its tests has failed"
         tests: dict[str, CaseResult] = {}
         for case in report.cases:
             if not (case.stands_in or case.status == "unfinished"):
@@ -85,10 +92,15 @@ class Collector:
 
 
 @contextmanager
-def collecting(top: Path, check: PolicyCheck, env: Mapping[str, str]) -> Iterator[Collector]:
+def collecting(
+    top: Path, check: PolicyCheck, env: Mapping[str, str], *, goes_on: bool
+) -> Iterator[Collector]:
     with tempfile.TemporaryDirectory(prefix="evidence-ledger-", ignore_cleanup_errors=True) as scratch:
         Path(scratch, ".gitignore").write_text("*")  # the temporary folder may lie in the repository
-        yield Collector(top, check, Path(scratch).resolve(), env)
+        collector = Collector(top, check, Path(scratch).resolve(), env)
+        if goes_on:
+            collector.probe.go_on()
+        yield collector
 
 
 def _is_unrun(case: Case) -> bool:

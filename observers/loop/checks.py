@@ -27,14 +27,12 @@ from .. import command as commands
 from .. import git, recording
 from ..checks import kept, observe
 from ..checks.additions import added_tests
-from ..checks.base import BaseRunner
 from ..checks.observe import Streams
 from ..git import changes
 from ..git.changes import as_text
 from ..recording import given
 from .steps import has_base, ledger_path, run_for, tree_at
 
-_MIN_BASE_SECONDS = 600
 _MAX_IGNORED = 20
 _CHANGED = (
     "files changed while the check ran, so it does not support the code as it is now. "
@@ -126,7 +124,12 @@ def execute(
         observed, data = None, _first_try(clerk, key, subject)
         if data is None:
             ignored = _ignored(root, policy) if root else None
-            if is_required:
+            before, ledger = None, ledger_path(clerk)
+            if change:
+                observed, before = kept.run_with_base(
+                    top, change, each, check, streams, ledger, afresh=rerun_base
+                )
+            elif is_required:
                 observed = observe.run(top, check, streams, takes_input=takes_input)
             else:
                 env = commands.without_token() if policy.is_set else None
@@ -134,11 +137,8 @@ def execute(
                     commands.run(command, *streams, folder, takes_input=takes_input, env=env)
                 )
             data = subject | given(git_ignored=ignored or None)
-            if change and observed.results:
-                seconds = max(_MIN_BASE_SECONDS, 10 * observed.ran.duration_seconds)
-                base = BaseRunner(top, change, seconds, streams[1], ledger_path(clerk))
-                before = kept.of_base(base, check, each, observed.results, afresh=rerun_base)
-                data |= _compared(base, policy, check, before, observed.results)
+            if change and before and observed.results:
+                data |= _compared(top, ledger, change, policy, check, before, observed.results)
             data |= _outcome(observed.ran, _tests(data))
         yield Ended(run, top, data, key or new_id(), observed, tuple(_warnings(policy, data)), check)
 
@@ -179,15 +179,21 @@ def _change(clerk: Clerk, root: Path | None, context: LoopContext) -> Change | N
 
 
 def _compared(
-    base: BaseRunner, policy: Policy, check: PolicyCheck, before: SuiteResults, now: SuiteResults
+    root: Path,
+    ledger: Path | None,
+    change: Change,
+    policy: Policy,
+    check: PolicyCheck,
+    before: SuiteResults,
+    now: SuiteResults,
 ) -> dict[str, Any]:
-    if (tests := observe.compared(check, now, before, base.change, is_set_up=False)) is None:
+    if (tests := observe.compared(check, now, before, change, is_set_up=False)) is None:
         return {}
-    added = added_tests(base.root, base.change, protected(policy, base.change), before, now, base.ledger)
+    added = added_tests(root, change, protected(policy, change), before, now, ledger)
     digests = [edit.digest for edit in added]
     # Through JSON, as the data of a retry comes.
     sent = msgspec.json.decode(msgspec.json.encode(tests))
-    return given(tests=sent, change_id=base.change.id, added_tests=digests or None)
+    return given(tests=sent, change_id=change.id, added_tests=digests or None)
 
 
 def _tests(data: dict[str, Any]) -> SuiteComparison | None:

@@ -91,7 +91,7 @@ def _with_checks(
         return replace(facts, setup_exit_code=exit_code)
     found = {}
     for name, check in checks.items():
-        run = observe.run(root, check, (stream, stream))
+        run = observe.run(root, check, (stream, stream), base=before.get(name))
         now, is_set_up = run.results, bool(script)
         tests = observe.compared(check, now, before[name], change, is_set_up=is_set_up) if now else None
         found[name] = CheckRun(run.ran.exit_code, run.ran.problem, observe.doubt_of(run.ran, tests), tests)

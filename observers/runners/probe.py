@@ -65,6 +65,14 @@ class Probe:
         if self._runner not in _PYTHON:
             self._put_first("PYTHONPATH", str(self._folder))
 
+    def go_on(self) -> None:
+        """A runner exits 0 though tests have failed, so that the script around it goes on."""
+        (self._folder / "go-on").touch()
+
+    def failed_otherwise(self) -> bool:
+        """Whether failed tests cannot be the whole cause of the command's failure."""
+        return (self._folder / "explains-nothing").exists()
+
     def reports(self) -> list[Path]:
         """One for each time that the runner was started."""
         return sorted(self._folder.glob("reports/*"))

@@ -35,6 +35,16 @@ class Report:
     def unrun(self, name: str) -> None:
         self.files.append({"name": _text(name), "status": "failed", "assertionResults": []})
 
+    def mark_unexplained(self) -> None:
+        """If the command fails, these tests are not the cause."""
+        open(os.path.join(HERE, "explains-nothing"), "w").close()
+
+    def goes_on(self) -> bool:
+        """Whether to exit 0 though tests have failed."""
+        if is_asked := os.path.exists(os.path.join(HERE, "go-on")):
+            self.mark_unexplained()
+        return is_asked
+
     def write(self) -> None:
         with open(self.path, "w", encoding="utf-8") as file:
             json.dump({"testResults": self.files}, file)
@@ -69,7 +79,7 @@ pytest_configure.pytest_impl = {"tryfirst": True}  # type: ignore[attr-defined] 
 
 class PytestPlugin:
     def __init__(self, report: Report, top: str) -> None:
-        self.report, self.top = report, top
+        self.report, self.top, self.failures = report, top, 0
 
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[HERE] = True  # a worker of xdist's reads the options anew
@@ -82,6 +92,7 @@ class PytestPlugin:
             self.report.test(place, "", "skipped")
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        self.failures += report.failed
         is_whole_test = report.when == "call" and not hasattr(report, "context")  # a subtest has one
         if report.failed or report.skipped or (report.passed and is_whole_test):
             file, _, title = report.nodeid.partition("::")
@@ -98,6 +109,10 @@ class PytestPlugin:
     def pytest_sessionfinish(self, session: Any) -> None:
         if session.shouldstop or session.shouldfail:
             self.pytest_keyboard_interrupt()
+        if 0 < self.failures < session.testsfailed:  # a plug-in has added one, as for low coverage
+            self.report.mark_unexplained()
+        elif self.failures and session.exitstatus == 1 and self.report.goes_on():
+            session.exitstatus = 0
         self.report.write()
 
 
@@ -116,6 +131,8 @@ def join_unittest(runner: Any) -> None:
         if result.shouldStop:
             report.unrun("the rest of unittest's run")
         report.write()
+        if not result.wasSuccessful() and report.goes_on():  # they have been printed by now
+            result.failures, result.errors, result.unexpectedSuccesses = [], [], []
         return result
 
     runner.TextTestRunner.run = run_and_report

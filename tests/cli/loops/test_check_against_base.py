@@ -1,6 +1,7 @@
 """A synthetic project's tests, judged against the base by `loop check`, and again in a fresh clone."""
 
 import json
+import shlex
 import sys
 from pathlib import Path
 
@@ -216,3 +217,14 @@ def test_output_that_belies_exit_0_needs_a_reviewer_here_and_counts_as_settled_i
     work.loop("evaluator", "--actor", "critic", "--check", "read=pass", "--resolved", "F1", run="r")
     work.loop("route", "complete", "--acceptance", "Done", run="r")
     in_ci(work, "--allow", "loop.check_unclear")
+
+
+@pytest.mark.parametrize(("operator", "code"), [("*", 0), ("+", 1)])
+def test_on_a_red_main_a_script_still_reaches_its_second_suite(team, operator, code):
+    suite = shlex.join(UNITTEST.command)
+    project = UNITTEST.files | UNITTEST.source() | UNITTEST.tests()
+    checks = f"tests = {json.dumps(['sh', '-c', f'{suite} && cd second && {suite}'])}"
+    work = start(team, cases=RED, checks=checks, files={f"second/{path}": it for path, it in project.items()})
+    work.write("second/calc.py", UNITTEST.source(operator, first="# Edited")["calc.py"])
+    work.loop("start", "Edit it", run="r")
+    assert ("1 test fails (second/tests" in work.loop("check", run="r", code=code).err) == bool(code)

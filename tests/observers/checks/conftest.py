@@ -17,8 +17,8 @@ def judged(repository, monkeypatch):  # noqa: F811
     def judge(check):
         root, out = repository.root, io.BytesIO()
         change = changes.change(root, repository.git("rev-parse", "HEAD"))
-        now = observe.run(root, check, (out, out))
         base = BaseRunner(root, change, 120, out).results({"tests": check})["tests"]
+        now = observe.run(root, check, (out, out), base=base)
         print(judge.__dict__.setdefault("output", out.getvalue().decode()), now.results, base)
         tests = judge.tests = observe.compared(check, now.results, base, change, is_set_up=False)
         shifts = {shift: " ".join(each.names) for shift, each in tests.shifts.items()} if tests else None

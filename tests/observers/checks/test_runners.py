@@ -212,3 +212,22 @@ def test_the_workers_of_xdist_go_on_after_a_failure_too(repository, judged):
     check = check_of(PYTEST, repository, cases={"aaa": ("add(2, 2)", 5), **PASSING})
     failed, shifts = judged(PolicyCheck((*check.run, "-p", "xdist.plugin", "-n", "1")))
     assert (failed, [*shifts]) == (None, ["failing_still"])
+
+
+@every_runner
+def test_a_failure_of_the_base_hides_no_later_step_of_a_script(kit, repository, judged):
+    kit.set_up(repository)
+    write(repository, kit.tests({"known": ("add(2, 2)", 5), **PASSING}))
+    repository.commit()
+    check = PolicyCheck(("sh", "-c", '"$@" && test ! -e lint.txt', "sh", *kit.command), kit.runner)
+    assert judged(check)[0] is None
+    repository.write("lint.txt")
+    assert "something besides its tests has failed" in judged(check)[0]
+
+
+@pytest.mark.slow
+def test_nor_a_demand_of_a_pytest_plugin(repository, judged):
+    """It counts one more failure, as pytest-cov does for low coverage."""
+    check = check_of(PYTEST, repository, cases={"known": ("add(2, 2)", 5), **PASSING})
+    repository.write("conftest.py", "def pytest_runtestloop(session): session.testsfailed += 1\n")
+    assert "something besides its tests has failed" in judged(check)[0]

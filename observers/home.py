@@ -8,7 +8,6 @@ Hooks come here at every prompt, so nothing here starts git.
 """
 
 import os
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,18 +25,18 @@ class Checkout(NamedTuple):
     def home(self) -> Path | None:
         """The repository's folder, once `init` or a hook has made it."""
         try:
-            name = os.fsdecode((self.shared / _POINTER).read_bytes()).strip()
+            name = os.fsdecode((self.shared / _POINTER).read_bytes()).strip().partition("\n")[0]
         except FileNotFoundError:
             return None
         return Path(STATE).expanduser() / Path(name).name if name else None
 
     def make_home(self) -> Path:
-        if (home := self.home) is None:
+        """Its name is random, so a new project in a deleted one's place gets none of that one's ledger."""
+        while (home := self.home) is None:
             name = (self.shared.parent if self.shared.name == ".git" else self.shared).name
-            # Not random: two hooks that come at once must choose one name.
-            mark = zlib.crc32(os.fsencode(self.shared))
-            home = Path(STATE).expanduser() / f"{name.strip()}-{mark:08x}"
-            (self.shared / _POINTER).write_bytes(os.fsencode(home.name) + b"\n")
+            # Two hooks may come at once. Each adds a line, and both go by the first.
+            with (self.shared / _POINTER).open("ab", buffering=0) as pointer:
+                pointer.write(os.fsencode(f"{'-'.join(name.split())[:60]}-{os.urandom(8).hex()}\n"))
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         return home
 

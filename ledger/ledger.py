@@ -631,20 +631,33 @@ class Ledger:
         *,
         key_file: StrPath | None = None,
         base: str | None = None,
+        allow_private: bool = False,
         repo: StrPath = ".",
     ) -> public.Pushed:
-        """Publishes the attestations and approvals of the change that is checked out in `repo`."""
+        """Publishes the attestations and approvals of the change that is checked out in `repo`.
+
+        Raises Refused if an entry quotes a credential or may hold a prompt, unless `allow_private`.
+        """
         from ..observers.merge import push as publishing
 
-        return publishing.push(self._clerk, Path(repo), remote, key_file, base)
+        return publishing.push(self._clerk, Path(repo), remote, key_file, base, allow_private)
 
     def coverage(
-        self, commits: str, *, remote: str | None = None, repo: StrPath = "."
+        self,
+        commits: str,
+        *,
+        remote: str | None = None,
+        since: Day = None,
+        until: Day = None,
+        repo: StrPath = ".",
     ) -> list[public.CommitCoverage]:
-        """What covers each first-parent commit of a range, by the evidence here or on `remote`."""
+        """What covers each first-parent commit of a range, by the evidence here or on `remote`.
+
+        `since` and `until` keep the commits that were committed from the one time up to the other.
+        """
         from ..observers.merge import coverage
 
-        return coverage.coverage(self._clerk, Path(repo), commits, remote)
+        return coverage.coverage(self._clerk, Path(repo), commits, remote, point(since), point(until))
 
     def verify(
         self,

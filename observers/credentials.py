@@ -16,7 +16,7 @@ _DETECTORS = (
     *("AWSKey", "AzureStorageKey", "BasicAuth", "DiscordBotToken", "GitHubToken", "GitLabToken", "Mailchimp"),
     *("PypiToken", "SendGrid", "Slack", "SquareOAuth", "Stripe", "TelegramBotToken", "TwilioKey"),
 )
-"""Its others match a test's name or an IP address, or take minutes on a long line. `_OWN` stands in for them."""
+"""Its others match a test's name or an IP address, or take minutes on a long line. `_OWN` replaces them."""
 _OWN = {
     "private key": r"BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY[A-Z ]{0,9}-+((?:\W{1,24}+[\w+/=]{16,}+)+)",
     "evidence-ledger key": r"evl_[\w-]{43}|PRIVATE\+KEY\+[^\s+]{1,256}\+[0-9a-f]{8}\+[\w+/]{44}",

@@ -5,30 +5,50 @@ from collections import Counter
 
 import click
 
+from ...errors import Reason
 from ...formats.figures import counted
+from ...observers.merge.coverage import CommitCoverage
 from .. import exits, output, terminal
-from ..options import json_option, open_ledger
+from ..options import listing_options, open_ledger
+
+_COLUMNS = [
+    "commit",
+    "date",
+    "author",
+    "subject",
+    "cover",
+    "run",
+    "by",
+    "reviewers",
+    "approver",
+    "checks",
+    "span",
+    "reasons",
+]
 
 
 @click.command()
 @click.argument("commits", metavar="RANGE")
 @click.option("--remote", metavar="REMOTE", help="Take the evidence from this git remote, not the ledger.")
-@json_option
-def coverage(commits: str, remote: str | None, as_json: bool) -> None:
+@click.option("--since", metavar="TIME", help="Only commits made at or after this time, day or month.")
+@click.option("--until", metavar="TIME", help="Only commits made before this time, day or month.")
+@listing_options
+def coverage(
+    commits: str, remote: str | None, since: str | None, until: str | None, form: str | None
+) -> None:
     """Account for each commit of a range, such as v1.0..main.
 
     By the policy of its parent, each first-parent commit is covered by a run, carried, approved, exempt or
     uncovered. It exits 1 if any is uncovered. No check is run.
     """
-    found = open_ledger().coverage(commits, remote=remote)
+    found = open_ledger().coverage(commits, remote=remote, since=since, until=until)
     uncovered = [each for each in found if each.cover == "uncovered"]
-    if as_json:
+    if form == "json":
         output.print_json({"passed": not uncovered, "commits": found})
+    elif form == "csv":
+        output.print_csv(_COLUMNS, ([_cell(getattr(each, name)) for name in _COLUMNS] for each in found))
     else:
-        rows = [
-            (it.commit[:10], it.cover, it.run or "", it.by or "", _span(it.span), it.subject) for it in found
-        ]
-        terminal.table(("commit", "cover", "run", "by", "judged", "subject"), rows)
+        terminal.table(("commit", "date", "cover", "run", "by", "judged", "subject"), map(_row, found))
         for each in uncovered:
             terminal.reasons(each.reasons, each.commit[:10])
         covers = Counter("covered by a run" if each.cover == "run" else each.cover for each in found)
@@ -38,5 +58,12 @@ def coverage(commits: str, remote: str | None, as_json: bool) -> None:
     sys.exit(exits.DOES_NOT_HOLD if uncovered else 0)
 
 
-def _span(commits: int) -> str:
-    return "alone" if commits == 1 else f"with {commits - 1} more"
+def _row(it: CommitCoverage) -> tuple[str, ...]:
+    judged = "alone" if it.span == 1 else f"with {it.span - 1} more"
+    return it.commit[:10], it.date[:10], it.cover, it.run or "", it.by or "", judged, it.subject
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, tuple):
+        return "; ".join(each.code if isinstance(each, Reason) else each for each in value)
+    return value

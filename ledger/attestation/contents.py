@@ -1,5 +1,6 @@
 """What goes into a run's attestation. Each part is found by key, so the size of the log costs nothing."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -7,8 +8,6 @@ from typing import Any
 from ...errors import Reason
 from ...projections.loops import records, related
 from ...projections.loops.declaration import LOOPS
-from ...projections.policy.changes import EMPTY
-from ...projections.records import Table
 from ...projections.runs import existing
 from ...projections.shadow import status as shadow
 from ...projections.shadow.declaration import SHADOW
@@ -19,6 +18,7 @@ from ..entry import Entry, has_its_data, split_data
 from ..fold import recorded
 from ..history import StoredHistory
 
+_OTHER_RUNS_FINDING = re.compile(r"/F\d+: ")
 _UNSAID = "its words are withheld with the sealed tests. `status` on the signer's ledger has them."
 
 
@@ -57,31 +57,29 @@ def contents(history: StoredHistory, run: str, sealed: bool = False) -> Contents
 class Holdings:
     """What a ledger has on some code: the runs, and the `data` of each approval."""
 
-    runs: tuple[str, ...]
-    approvals: tuple[str, ...]
+    runs: tuple[str, ...] = ()
+    approvals: tuple[str, ...] = ()
+    is_finished: bool = False
+    """One of the runs is complete, or there is an approval."""
 
 
 def holdings(history: StoredHistory, tree: str, change_id: str) -> Holdings:
-    """The runs that output, checked, scored or faulted this tree or change, and the change's approvals."""
-    asked: list[tuple[Table[Any], str, str]] = [
-        (records.LOOPS, "revision", tree),
-        (records.TRIALS, "revision", tree),
-        (SHADOW_SCORES, "revision", tree),
-    ]
-    asked += [] if change_id == EMPTY else [(records.LOOPS, "change_id", change_id)]
-    runs = {
-        str(run) for table, column, name in asked for (run,) in history.rows(table, ["run"], {column: name})
-    }
-    approved = (split_data(history.entry(seq).data)[0] for seq in related.approvals(history, [change_id]))
-    return Holdings(tuple(sorted({*runs, *related.faulting(history, tree, change_id)})), tuple(approved))
+    """The runs that a verdict on this tree or change rests on, and the change's approvals."""
+    scored = (str(run) for (run,) in history.rows(SHADOW_SCORES, ["run"], {"revision": tree}))
+    runs = sorted({*related.of_code(history, tree, change_id), *scored})
+    approved = [split_data(history.entry(seq).data)[0] for seq in related.approvals(history, [change_id])]
+    is_complete = any((loop := history.get(records.LOOPS, run)) and loop.status == "complete" for run in runs)
+    return Holdings(tuple(runs), tuple(approved), is_complete or bool(approved))
 
 
 def is_private(entry: Entry, sealed: bool = False) -> bool:
-    """Sealed tests are secret, and the refusal of a plan or an outcome may speak of any run."""
+    """Sealed tests are secret. So is a refusal that may speak of a run that is not published."""
     if entry.type != REFUSED:
         return entry.type in SHADOW.events and not sealed
-    attempted = str(recorded(entry).data.attempt.get("type"))
-    return attempted not in LOOPS.events and not (sealed and attempted in SHADOW.events)
+    refusal = recorded(entry).data
+    if (attempted := str(refusal.attempt.get("type"))) in LOOPS.events:
+        return any(_OTHER_RUNS_FINDING.search(reason.message) for reason in refusal.reasons)
+    return not (sealed and attempted in SHADOW.events)
 
 
 def wordless(score: ShadowStatus) -> ShadowStatus:

@@ -14,9 +14,10 @@ from ...projections.gate.judge import judge
 from ...projections.gate.request import GateRequest
 from ...projections.records import View
 from ...projections.shadow import status as shadow
+from ...schemas.event_types import REFUSED
 from ..audit.checks.audit import Audit
 from ..audit.checks.verdicts import chain_speaks_first
-from ..entry import Entry
+from ..entry import Entry, has_its_data
 from ..state import State
 from ..stores.sqlite.session import scratch
 from . import document
@@ -70,9 +71,9 @@ def _difference(entry: Entry, claimed: Entry | None, evidence: Replayed) -> str 
         return f"it leaves out entry {entry.seq} ({entry.type}) of the run {entry.run}" if is_due else None
     if claimed.hash != entry.hash:
         return f"its entry {entry.seq} is not the log's"
-    return (
-        None if claimed.data or is_private(entry) else f"it withholds entry {entry.seq}, which is no secret"
-    )
+    if claimed.data or is_private(entry) or (entry.type == REFUSED and not has_its_data(entry)):
+        return None  # a redacted refusal no longer shows whether it was secret
+    return f"it withholds entry {entry.seq}, which is no secret"
 
 
 def _other_verdicts(whole: View, evidence: Replayed) -> Iterator[str]:
@@ -80,8 +81,17 @@ def _other_verdicts(whole: View, evidence: Replayed) -> Iterator[str]:
         score, said = shadow.status(whole, run), evidence.scores.get(run)
         if (score and wordless(score)) != (said and wordless(said)):
             yield f"its shadow score for the run {run} is not the log's"
-        elif hidden := _codes(run_facts(whole, run, _PLAIN)) - _codes(attested.of_run(evidence, run, _PLAIN)):
+        elif hidden := _hidden(whole, evidence, run):
             yield f"it leaves out other runs, and so hides from {run}: {', '.join(sorted(hidden))}"
+
+
+def _hidden(whole: View, evidence: Replayed, run: str) -> set[str]:
+    """An unfinished run proves nothing anyway. What stands against the very code attested is still due."""
+    facts = run_facts(whole, run, _PLAIN)
+    hidden = _codes(facts) - _codes(attested.of_run(evidence, run, _PLAIN))
+    if facts.loop and facts.loop.status != "complete":
+        return hidden & {"loop.tree_contested", "loop.check_flaky"} if run == evidence.run else set()
+    return hidden
 
 
 def _codes(run: RunFacts) -> set[str]:

@@ -1,7 +1,8 @@
 """Where a piece of work began, and what it has changed since."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from io import BytesIO
@@ -14,6 +15,8 @@ from . import find_commit, git, hunks, repository_root, resolve_commit
 from .tree import Index
 
 _STATUS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
+_File = tuple[str, str]
+"""A line of git's raw diff: the modes, the blobs and the status, and then the path."""
 _SECTION = "\ndiff --git "
 _DIFF = (
     # No setting of the user's may change what the hunks are.
@@ -83,35 +86,53 @@ def change(
 ) -> Change:
     """From the commit `base` to the files as they are now, or to `commit`."""
     with _trees(root, base, ledger, commit) as (index, old, new):
-        fields = index.git(*_DIFF, "-z", "--raw", "--no-abbrev", old, new).split("\0")[:-1]
-        edits = list(zip(fields[::2], fields[1::2], strict=True))
-        modified = {path: what.split()[2] for what, path in edits if what.endswith(" M")}
-        text = index.git(*_DIFF, "-p", "-U3", "--diff-filter=M", old, new) if modified else ""
-        sections = dict(zip(modified, _sections(text), strict=True))  # both forms have the files in one order
-        texts = [path for what, path in edits if _has_text(what, sections.get(path))]
-        before = dict(zip(texts, _blobs(index, [modified[path] for path in texts]), strict=True))
-        content_digests = content_digests and len(edits) <= MAX_CONTENT_DIGESTS
-        if content_digests and (added := [path for what, path in edits if what.endswith(" A")]):
-            text = index.git(*_DIFF, "-p", "--diff-filter=A", old, new)
-            sections.update(zip(added, _sections(text), strict=True))
-    found = tuple(
-        _edit(path, what, hunks.without_line_numbers(sections[path], before[path]) if path in before else "")
-        for what, path in edits
-    )
-    pairs = zip(found, edits, strict=True) if content_digests else ()
-    loose = tuple(filter(None, (_content_digest(edit, sections.get(path, "")) for edit, (_, path) in pairs)))
-    digest = sha256("".join(edit.digest for edit in found).encode()).hexdigest()
-    return Change(base, new, digest, found, content_digests=loose)
+        return between(index, {base: old}, new, content_digests=content_digests)[base]
 
 
-def patch(root: Path, base: str | None, ledger: Path | None = None, commit: str | None = None) -> str:
-    """The same change, to be read. Text that a git attribute passes off as binary is shown too, last."""
+def with_patch(
+    root: Path,
+    base: str | None,
+    ledger: Path | None,
+    commit: str | None = None,
+    *,
+    content_digests: bool = False,
+) -> tuple[Change, str]:
+    """The change, and its diff to be read. Text that a git attribute passes off as binary is shown last."""
     with _trees(root, base, ledger, commit) as (index, old, new):
         shown = _sections(index.git(*_DIFF, "-p", old, new))
         if any(map(_is_binary, shown)):
             pairs = zip(shown, _sections(index.git(*_DIFF, "-p", "--text", old, new)), strict=True)
             shown += [forced for section, forced in pairs if _is_binary(section) and "\0" not in forced]
-    return as_text("".join(_SECTION + section for section in shown)[1:])
+        made = between(index, {base: old}, new, content_digests=content_digests)[base]
+    return made, as_text("".join(_SECTION + section for section in shown)[1:] + "\n" * bool(shown))
+
+
+def between(
+    index: Index, trees: Mapping[str | None, str], new: str, *, content_digests: bool = False
+) -> dict[str | None, Change]:
+    """The change to the tree `new` from each base, given its tree. Git is run thrice for them all."""
+    olds = list(trees.values())
+    fields = (text.split("\0")[:-1] for text in _diffs(index, olds, new, "-z", "--raw", "--no-abbrev"))
+    listed = [list(zip(each[::2], each[1::2], strict=True)) for each in fields]
+    content_digests = content_digests and max(map(len, listed)) <= MAX_CONTENT_DIGESTS
+    kinds = "AM" if content_digests else "M"
+    shown = [[file for file in files if file[0][-1] in kinds] for files in listed]
+    patches = _diffs(index, olds, new, "-p", "-U3", f"--diff-filter={kinds}") if any(shown) else []
+    sections: dict[_File, str] = {}
+    for files, text in zip(shown, patches, strict=False):
+        sections.update(zip(files, _sections(text), strict=True))  # both forms have the files in one order
+    texts = [file for file, section in sections.items() if _has_text(file[0], section)]
+    before = zip(texts, _blobs(index, [what.split()[2] for what, _ in texts]), strict=True)
+    edited = {file: hunks.without_line_numbers(sections[file], old) for file, old in before}
+    edits = {file: _edit(*file, edited.get(file, "")) for file in set().union(*listed)}
+
+    def made(base: str | None, files: list[_File]) -> Change:
+        loose = (_content_digest(edits[file], sections.get(file, "")) for file in files if content_digests)
+        digest = sha256("".join(edits[file].digest for file in files).encode()).hexdigest()
+        found = tuple(edits[file] for file in files)
+        return Change(base, new, digest, found, content_digests=tuple(filter(None, loose)))
+
+    return {base: made(base, files) for base, files in zip(trees, listed, strict=True)}
 
 
 def marked_lines(root: Path, change: Change, edits: Sequence[Edit], ledger: Path | None) -> list[list[str]]:
@@ -151,6 +172,12 @@ def _trees(
         yield index, index.tree_of_commit(base, ledger), new
 
 
+def _diffs(index: Index, olds: list[str], new: str, *options: str) -> list[str]:
+    """One from each tree. Git heads each with the line that asked for it."""
+    text = index.git(*_DIFF, "--stdin", *options, stdin="".join(f"{old} {new}\n" for old in olds))
+    return [each.removesuffix("\n") for each in re.split(rf"(?<![^\n\0])\w+ {new}(?:\n|\Z)", text)[1:]]
+
+
 def _sections(diff: str) -> list[str]:
     """One for each file. Git marks each line of content, so none can be taken for a header."""
     return f"\n{diff}".split(_SECTION)[1:]
@@ -160,9 +187,9 @@ def _is_binary(section: str) -> bool:
     return "\nBinary files " in section
 
 
-def _has_text(what: str, section: str | None) -> bool:
-    """A submodule has a hunk too, but no content here."""
-    return section is not None and "\n@@ " in section and not what.startswith(":160000")
+def _has_text(what: str, section: str) -> bool:
+    """Whether it is edited text. A submodule has a hunk too, but no content here."""
+    return what.endswith(" M") and "\n@@ " in section and not what.startswith(":160000")
 
 
 def _blobs(index: Index, ids: list[str]) -> Iterator[str]:
@@ -173,7 +200,7 @@ def _blobs(index: Index, ids: list[str]) -> Iterator[str]:
         answer.readline()
 
 
-def _edit(path: str, what: str, text: str) -> Edit:
+def _edit(what: str, path: str, text: str) -> Edit:
     """Text counts by its hunks. A new, deleted or binary file counts by its whole content."""
     old_mode, new_mode, old_blob, new_blob, status = what.lstrip(":").split()
     content = text or f"{old_blob} {new_blob}"

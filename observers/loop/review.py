@@ -51,8 +51,7 @@ def brief(clerk: Clerk, folder: Path, run: str, base: str | None, limit: int = b
     loop, root = clerk.read(reads.loop_status, run=run), git.repository_root(folder)
     if root is None:
         return briefs.text(loop, None, "")
-    ledger = ledger_path(clerk)
-    return briefs.text(loop, changes.change(root, base, ledger), changes.patch(root, base, ledger), limit)
+    return briefs.text(loop, *changes.with_patch(root, base, ledger_path(clerk)), limit)
 
 
 def review(clerk: Clerk, folder: Path, *, run: str | None = None, timeout: float = TIMEOUT) -> Reviewed:

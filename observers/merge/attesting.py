@@ -14,6 +14,7 @@ from ...ledger.attestation.contents import contents
 from ...ledger.attestation.replay import replayed
 from ...ledger.audit.sign import signer_in
 from ...ledger.clerk import Clerk
+from ...ledger.entry import Entry
 from ...ledger.reads.runs import latest_run
 from ...ledger.tlog import intoto
 from ...ledger.tlog.note import Signer, VerifierKey
@@ -40,6 +41,7 @@ class Attested:
 
 class Made(NamedTuple):
     content: bytes
+    entries: list[Entry]
     evidence: Replayed
     gate: Gate
     state: str
@@ -59,13 +61,15 @@ def make(clerk: Clerk, run: str, signer: Signer, sealed: bool = False) -> Made:
     evidence = replayed(held, str(signer.verifier))
     verdict = judge(GateRequest(), Facts((attested.of_run(evidence, run, GateRequest()),)))
     state = repr((run, [entry.hash for entry in held.entries], held.scores))
-    return Made(document.signed(held, signer), evidence, verdict, state)
+    return Made(
+        document.signed(held, signer), [Entry(*each) for each in held.entries], evidence, verdict, state
+    )
 
 
 def attest(clerk: Clerk, run: str | None, path: StrPath, key_file: StrPath | None, sealed: bool) -> Attested:
     signer, path = signer_of(key_file), os.fspath(path)
     run = clerk.read(latest_run) if run is None else run
-    content, evidence, verdict, _ = make(clerk, run, signer, sealed)
+    content, _, evidence, verdict, _ = make(clerk, run, signer, sealed)
     with files.new_file(path) as draft:
         Path(draft).write_bytes(content)
     statement, pem = Path(f"{path}.sigstore.json"), Path(f"{path}.pem")

@@ -9,13 +9,17 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from ...errors import Malformed, Reason, UsageError
+from ...formats import times
 from ...ledger.clerk import Clerk
 from ...ledger.reads import gates
 from ...projections.gate.facts import Facts, Repository, signer_name
 from ...projections.gate.judge import Gate, judge
 from ...projections.gate.request import GateRequest
+from ...projections.loops.status import CheckStatus
 from ...projections.policy.changes import Change
+from ...projections.stats.selection import span
 from ..git import changes, git, policies
+from ..git.tree import Index
 from . import repository
 from .published import Published
 
@@ -24,6 +28,8 @@ Source = Callable[[GateRequest], Facts]
 
 MAX_SPAN = 50
 """The most commits that one run or approval is looked for across."""
+_LAST_SECOND = 253_402_300_799
+"""Of the year 9999. A commit may claim any date."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,51 +44,104 @@ class CommitCoverage:
     """The key that signed the run, or the person who approved."""
     span: int = 1
     reasons: tuple[Reason, ...] = ()
+    date: str = ""
+    """When it was committed, as the commit says."""
+    author: str = ""
+    reviewers: tuple[str, ...] = ()
+    """The evaluators of the run's last round, each with its model."""
+    approver: str | None = None
+    checks: tuple[str, ...] = ()
+    """Those that the ledger saw run, each with its result. CI's own run of them is not recorded."""
 
 
 class _Commit(NamedTuple):
     id: str
     parents: list[str]
+    date: str
+    author: str
     subject: str
 
 
-def coverage(clerk: Clerk, folder: Path, commits: str, remote: str | None) -> list[CommitCoverage]:
+def coverage(
+    clerk: Clerk, folder: Path, commits: str, remote: str | None, since: str | None, until: str | None
+) -> list[CommitCoverage]:
     """The first-parent commits of a range such as `v1..main`, oldest first."""
-    root = changes.root_for_base(folder)
+    root, (start, end) = changes.root_for_base(folder), span(since, until)
     line = list(_first_parents(root, commits))
-    branch = _Branch(root, line, _source(clerk, root, remote))
-    found = [_covered(commit, branch.judge(index, index)) for index, commit in enumerate(line)]
-    for index in reversed(range(len(line))):
-        if span := next((each for each in _spans(line, found, index) if branch.is_proven(*each)), None):
-            first, last = branch.narrowest(*span)
-            for each in range(first, last + 1):
-                if found[each].cover in ("uncovered", "exempt"):
-                    found[each] = _covered(line[each], branch.judge(first, last), last - first + 1)
-    return found
+    wanted = [at for at, it in enumerate(line) if (start or "") <= it.date and not (end and end <= it.date)]
+    with Index.of(root) as index:
+        branch = _Branch(root, index, line, _source(clerk, root, remote))
+        # One run may cover commits on both sides of a date, so later commits are looked at too.
+        for at in sorted({at + more for at in wanted for more in range(MAX_SPAN)} & {*range(len(line))})[
+            ::-1
+        ]:
+            branch.cover_with_neighbours(at)
+        return [branch.found(at) for at in wanted]
 
 
 class _Branch:
-    """Judges the commits from one index to another as a single change."""
+    """Judges the commits from one position in the line to another as a single change."""
 
-    def __init__(self, root: Path, line: list[_Commit], source: Source) -> None:
-        self._root, self._line, self._source = root, line, source
+    def __init__(self, root: Path, index: Index, line: list[_Commit], source: Source) -> None:
+        self._root, self._index, self._line, self._source = root, index, line, source
         self._policy = cache(partial(policies.in_commit, root))
-        self._change = lru_cache(MAX_SPAN**2)(self._diff)
-        self.judge = lru_cache(MAX_SPAN)(self._verdict)
+        self._tree = cache(partial(index.tree_of_commit, ledger=None))
+        self._ending_at = lru_cache(MAX_SPAN)(self._diffs)
+        self._judge = lru_cache(MAX_SPAN)(self._verdict)
+        self._found: dict[int, CommitCoverage] = {}
 
-    def is_proven(self, first: int, last: int) -> bool:
+    def found(self, at: int) -> CommitCoverage:
+        if at not in self._found:
+            self._found[at] = self._row(at, at, at)
+        return self._found[at]
+
+    def cover_with_neighbours(self, at: int) -> None:
+        if proven := next((each for each in self._spans(at) if self._is_proven(*each)), None):
+            first, last = self._narrowest(*proven)
+            for each in range(first, last + 1):
+                if self.found(each).cover in ("uncovered", "exempt"):
+                    self._found[each] = self._row(each, first, last)
+
+    def _row(self, at: int, first: int, last: int) -> CommitCoverage:
+        verdict, checks = self._judge(first, last), list[CheckStatus]()
+        if verdict.passed and verdict.run:  # it was judged without its checks, which an auditor still wants
+            request = GateRequest(self._policy(self._line[first].parents[0]), self._change(first, last))
+            runs = tuple(each for each in self._source(request).runs if each.run == verdict.run)
+            checks += judge(request, Facts(runs)).checks
+        return _covered(self._line[at], verdict, last - first + 1, checks)
+
+    def _spans(self, at: int) -> Iterator[tuple[int, int]]:
+        """Where a rebased pull request may lie, if this is its last commit but for exempt ones."""
+        for last in range(at, min(at + MAX_SPAN, len(self._line))):
+            if self.found(last).cover != ("exempt" if last > at else "uncovered"):
+                return
+            yield from ((first, last) for first in self._firsts(last) if first <= at)
+
+    def _firsts(self, last: int) -> Iterator[int]:
+        """Where a change of several commits that ends here may begin, nearest first."""
+        for first in range(last - 1, max(last - MAX_SPAN, -1), -1):
+            if self._line[first + 1].parents[:1] != [self._line[first].id] or not self._line[first].parents:
+                return
+            yield first
+
+    def _is_proven(self, first: int, last: int) -> bool:
         """Being exempt will not do, since a commit and its revert add up to nothing."""
-        verdict = self.judge(first, last)
+        verdict = self._judge(first, last)
         return verdict.passed and verdict.basis != "exempt"
 
-    def narrowest(self, first: int, last: int) -> tuple[int, int]:
+    def _narrowest(self, first: int, last: int) -> tuple[int, int]:
         """The fewest of these commits that make the same change. The others cancel out, unreviewed."""
         whole = self._change(first, last).id
         parts = ((at, at + more) for more in range(last - first + 1) for at in range(first, last - more + 1))
-        return next(part for part in parts if self._change(*part).id == whole and self.is_proven(*part))
+        return next(part for part in parts if self._change(*part).id == whole and self._is_proven(*part))
 
-    def _diff(self, first: int, last: int) -> Change:
-        return changes.change(self._root, self._line[first].parents[0], commit=self._line[last].id)
+    def _change(self, first: int, last: int) -> Change:
+        return self._ending_at(last, first == last)[self._line[first].parents[0]]
+
+    def _diffs(self, last: int, is_alone: bool) -> dict[str | None, Change]:
+        bases = (self._line[first].parents[0] for first in ([last] if is_alone else self._firsts(last)))
+        trees: dict[str | None, str] = {base: self._tree(base) for base in bases}
+        return changes.between(self._index, trees, self._tree(self._line[last].id))
 
     def _verdict(self, first: int, last: int) -> Gate:
         parents = self._line[first].parents
@@ -97,6 +156,8 @@ class _Branch:
         # The checks were the gate's to run at the merge, and no record of that is kept.
         change = self._change(first, last)
         facts = self._source(request := GateRequest(policy, change, checks="ignored"))
+        if first < last and ((verdict := judge(request, facts)).basis == "exempt" or not verdict.passed):
+            return verdict  # most spans end here, since git could only add reasons
         seen = repository.look(self._root, parents[0], change, facts.runs, self._line[last].id)
         return judge(request, replace(facts, repository=seen))
 
@@ -110,37 +171,32 @@ def _source(clerk: Clerk, root: Path, remote: str | None) -> Source:
 def _first_parents(root: Path, commits: str) -> Iterator[_Commit]:
     if git(root, "rev-parse", "--is-shallow-repository") == "true":
         raise UsageError("this clone is shallow. Fetch all history: `fetch-depth: 0` in GitHub Actions")
-    options = (
-        "--first-parent",
-        "--reverse",
-        "--no-commit-header",
-        "--format=%H %P%x00%s",
-        "--end-of-options",
-    )
+    form = "--format=%H %P%x00%ct%x00%aN <%aE>%x00%s"
+    options = ("--first-parent", "--reverse", "--no-commit-header", form, "--end-of-options")
     for text in filter(None, git(root, "rev-list", *options, commits, "--").split("\n")):
-        ids, _, subject = text.partition("\0")
-        yield _Commit(ids.split()[0], ids.split()[1:], changes.as_text(subject))
+        ids, seconds, author, subject = changes.as_text(text).split("\0", 3)
+        date = times.from_micros(min(int(seconds or 0), _LAST_SECOND) * 10**6)
+        yield _Commit(ids.split()[0], ids.split()[1:], date, author, subject)
 
 
-def _spans(line: list[_Commit], found: list[CommitCoverage], index: int) -> Iterator[tuple[int, int]]:
-    """Where a rebased pull request may lie, if this is its last commit but for exempt ones."""
-    if found[index].cover != "uncovered":
-        return
-    for last in range(index, min(index + MAX_SPAN, len(line))):
-        if last > index and found[last].cover != "exempt":
-            return
-        for first in range(min(index, last - 1), max(last - MAX_SPAN, -1), -1):
-            if line[first + 1].parents[:1] != [line[first].id]:
-                break
-            yield first, last
-
-
-def _covered(commit: _Commit, verdict: Gate, span: int = 1) -> CommitCoverage:
+def _covered(commit: _Commit, verdict: Gate, commits: int, checks: list[CheckStatus]) -> CommitCoverage:
+    row = partial(CommitCoverage, commit.id, commit.subject, date=commit.date, author=commit.author)
     if not verdict.passed:
-        return CommitCoverage(commit.id, commit.subject, "uncovered", reasons=verdict.reasons)
+        return row("uncovered", reasons=verdict.reasons)
+    person = verdict.approval.person if verdict.approval else None
+    seen = tuple(
+        f"{each.name}: {each.result}{' on other code' if each.stale else ''}"
+        for each in checks
+        if each.source == "observed"
+    )
     if verdict.basis != "run":
-        person = verdict.approval.person if verdict.approval else None
-        return CommitCoverage(commit.id, commit.subject, verdict.basis, by=person, span=span)
-    signer = signer_name(verdict.attestation.signer) if verdict.attestation else None
-    cover: Cover = "carried" if verdict.carried_from else "run"
-    return CommitCoverage(commit.id, commit.subject, cover, verdict.run, signer, span)
+        return row(verdict.basis, by=person, span=commits, approver=person, checks=seen)
+    evaluators = (each for each in verdict.loop.evaluators if not each.stale) if verdict.loop else ()
+    return row(
+        "carried" if verdict.carried_from else "run",
+        verdict.run,
+        signer_name(verdict.attestation.signer) if verdict.attestation else None,
+        commits,
+        reviewers=tuple(f"{it.actor or it.recorder} ({it.model or 'no model named'})" for it in evaluators),
+        checks=seen,
+    )

@@ -1,8 +1,9 @@
-"""`push`: publishes all that the ledger has on the checked-out change, whether it passes or not."""
+"""`push`: publishes what a verdict on the checked-out change rests on, whether it passes or not."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from ...errors import NotFound, Reason, Refused
@@ -24,7 +25,7 @@ from ..git import changes, policies, refs
 from ..git.refs import FiledRef
 from ..git.remotes import Remote
 from ..loop.steps import ledger_path
-from . import attesting
+from . import attesting, secrecy
 from .repository import since_revert
 
 
@@ -36,9 +37,13 @@ class Pushed:
     approvals: int
     refs: tuple[str, ...]
     warnings: tuple[Reason, ...]
+    related: tuple[str, ...] = ()
+    """The other runs that were published, since those verdicts rest on them."""
 
 
-def push(clerk: Clerk, folder: Path, name: str, key_file: StrPath | None, base: str | None) -> Pushed:
+def push(
+    clerk: Clerk, folder: Path, name: str, key_file: StrPath | None, base: str | None, allow_private: bool
+) -> Pushed:
     root = changes.root_for_base(folder)
     remote, start = Remote(root, name, pushing=True), changes.find_base(root, base)
     committed, edited = (
@@ -46,6 +51,8 @@ def push(clerk: Clerk, folder: Path, name: str, key_file: StrPath | None, base: 
     )
     policy = policies.adopted(root, (start.follows and git.find_commit(root, start.follows)) or start.commit)
     held = [_held(clerk, change) for change in dict.fromkeys((committed, edited))]
+    if (held[0].runs or held[0].approvals) and not held[-1].is_finished:
+        del held[1:]  # work that is neither committed nor finished stays here
     runs = dict.fromkeys(run for each in held for run in each.runs)
     approved = dict.fromkeys(data for each in held for data in each.approvals)
     if not (runs or approved or (policy and is_exempt(policy, committed))):
@@ -55,18 +62,34 @@ def push(clerk: Clerk, folder: Path, name: str, key_file: StrPath | None, base: 
         )
         raise Refused([Reason("gate.no_evidence", f"{message} {step}")])
 
-    there = dict(remote.refs(refs.PREFIX))
     signer = attesting.signer_of(key_file) if runs else None
-    wanted, made = dict(_approvals(remote, approved, there)), []
-    for run in runs:
+    made = [attesting.make(clerk, run, signer) for run in runs if signer]
+    made = made if allow_private else _publishable(made, approved)
+    there = dict(remote.refs(refs.PREFIX))
+    wanted = dict(_approvals(remote, approved, there))
+    for each in made:
         assert signer is not None
-        made.append(attesting.make(clerk, run, signer))
-        wanted |= _attestation(remote, made[-1], committed, signer, there)
+        wanted |= _attestation(remote, each, committed, signer, there)
     if wanted:
         remote.push(wanted)
     warnings = [*_warnings(policy, signer, is_committed=committed == edited)]
     warnings += _unreviewed(root, made, policy, committed) if policy and not approved else ()
-    return Pushed(tuple(each.gate for each in made), len(approved), tuple(wanted), tuple(warnings))
+    others = {run for each in made for run in each.evidence.runs} - {each.evidence.run for each in made}
+    verdicts = tuple(each.gate for each in made)
+    return Pushed(verdicts, len(approved), tuple(wanted), tuple(warnings), tuple(sorted(others)))
+
+
+def _publishable(made: list[attesting.Made], approved: Iterable[str]) -> list[attesting.Made]:
+    """A run that passes holds nothing against the change, so another that passes may stand in for it."""
+    secrets = [secrecy.in_entries(each.entries) for each in made]
+    clean = [each for each, found in zip(made, secrets, strict=True) if not found]
+    has_proof = any(each.gate.passed for each in clean)
+    needed = (
+        found for each, found in zip(made, secrets, strict=True) if not (has_proof and each.gate.passed)
+    )
+    if reasons := [*dict.fromkeys(chain(*needed)), *secrecy.in_approvals(approved)]:
+        raise Refused(reasons)
+    return clean
 
 
 def _held(clerk: Clerk, change: Change) -> Holdings:
@@ -75,7 +98,7 @@ def _held(clerk: Clerk, change: Change) -> Holdings:
     except NotFound:
         if (path := ledger_path(clerk)) is None or path.exists():
             raise
-        return Holdings((), ())  # an exempt change needs no ledger
+        return Holdings()  # an exempt change needs no ledger
 
 
 def _attestation(

@@ -26,7 +26,9 @@ KEYS = {
 
 
 @pytest.mark.parametrize("key", KEYS.values(), ids=KEYS)
-@pytest.mark.parametrize("around", ["{}", "The key {} is in a.py.", "+KEY = '{}'\n", "`{}`, twice", '"a\\n{}"'])
+@pytest.mark.parametrize(
+    "around", ["{}", "The key {} is in a.py.", "+KEY = '{}'\n", "`{}`, twice", '"a\\n{}"']
+)
 def test_a_key_of_a_known_form_is_masked_whole_and_nothing_else_is(key, around):
     assert masked(around.format(key)) == around.format(MASK)
 
@@ -103,4 +105,6 @@ def test_no_key_survives_among_any_others():
 
 
 def test_the_scanner_still_has_each_detector_that_is_asked_for():
-    assert len({kind for kind, _ in credentials._patterns()}) == len((*credentials._DETECTORS, *credentials._OWN))
+    assert len({kind for kind, _ in credentials._patterns()}) == len(
+        (*credentials._DETECTORS, *credentials._OWN)
+    )

@@ -91,7 +91,7 @@ def relation_to(case: Case, finding: Finding) -> Relation | None:
     if case.change is None or _was_complete_before(case, finding):
         return None
     if case.policy.is_set and any(
-        changes.repeats(case.change, each) for each in _faulted(case.view, finding)
+        changes.repeats(case.change, each) for each in faulted_changes(case.view, finding)
     ):
         return "inherited"
     if other.checkout.worktree is not None and other.checkout.worktree == case.loop.checkout.worktree:
@@ -177,10 +177,10 @@ def _still_holds(case: Case, finding: Finding, settlement: Settlement) -> bool:
         return True
     if {*changes.reviewer_edits(case.policy, mended)} - {*case.change.edits}:
         return False
-    return not any(changes.undoes(case.change, each, mended) for each in _faulted(case.view, finding))
+    return not any(changes.undoes(case.change, each, mended) for each in faulted_changes(case.view, finding))
 
 
-def _faulted(view: View, finding: Finding) -> Iterator[Change]:
+def faulted_changes(view: View, finding: Finding) -> Iterator[Change]:
     """The changes on which an evaluator first and last reported it."""
     rounds = () if finding.by is None else {finding.round, finding.last_round}
     return filter(None, (change_of(view, finding.run, number) for number in rounds))

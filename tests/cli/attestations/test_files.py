@@ -5,6 +5,7 @@ import json
 import random
 import subprocess
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
@@ -180,7 +181,9 @@ def test_every_run_of_a_tangled_ledger_is_judged_alone_as_it_is_there(shell, led
     for run in runs:
         path = attest(shell, run)
         theirs, ours = evidence_ledger.verify_attestation(path, key), ledger.gate(run)
-        assert (theirs.loop, theirs.reasons) == (ours.loop, ours.reasons)
+        assert theirs.reasons == ours.reasons
+        of_others = {"all_findings": (), "refused_completions": 0}  # these may quote a run that is left out
+        assert replace(theirs.loop, **of_others) == replace(ours.loop, **of_others)
         ledger.verify(attestation=path)
 
 

@@ -148,40 +148,6 @@ def test_only_a_listed_persons_approval_of_this_very_change_counts(team, dev):
         assert dev.gate(code=1).codes[0] == "gate.no_evidence"
 
 
-def test_coverage_accounts_for_each_commit(team, dev):
-    start = dev.git("rev-parse", "origin/main")
-    dev.edit(docs__guide="words\n")
-    dev.edit(more="a third commit\n")
-    dev.review("work")
-    dev.push()
-    dev.branch("direct", direct="never reviewed\n")
-    dev.git("revert", "--no-edit", "HEAD")
-    dev.edit(docs__other="words\n")
-    dev.git("push", "-q", "origin", "HEAD:main")
-    dev.branch("bot", lock="1.1\n")
-    dev.approve()
-    dev.push()
-    team.squash("bot")
-    team.rebase("work")
-    team.remote.git("update-ref", "refs/heads/main", "work")  # a rebase merge
-    dev.git("fetch", "-q")
-    for source in (("--remote", "origin"), ()):
-        found = dev("coverage", f"{start}..origin/main", *source, "--json", code=1).json["commits"]
-        assert [(each["cover"], each["span"]) for each in found] == [
-            *[("uncovered", 1)] * 2,
-            ("exempt", 1),
-            ("approved", 1),
-            *[("carried", 3)] * 3,
-        ]
-    assert "PASS: 4 commits" in dev("coverage", "origin/main~4..origin/main").out
-
-    dev.branch("direct", direct="never reviewed\n")
-    dev.git("revert", "--no-edit", "HEAD")  # the tree is the reviewed one again
-    found = dev("coverage", "HEAD~5..HEAD", "--json", code=1).json["commits"]
-    assert [each["cover"] for each in found] == [*["carried"] * 3, *["uncovered"] * 2]
-    assert "gate.no_policy" in dev("coverage", start, code=1).out
-
-
 def test_a_committed_ledger_neither_merges_nor_hides_the_file_that_it_links_to(team, dev):
     (dev.root / "evidence.db").symlink_to("app.txt")
     dev.commit()

@@ -1,10 +1,11 @@
 import os
+import random
 
 import pytest
 
 from evidence_ledger import Malformed, UsageError
 from evidence_ledger.observers.git import changes, policies
-from evidence_ledger.observers.git.tree import worktree_revision
+from evidence_ledger.observers.git.tree import Index, worktree_revision
 from evidence_ledger.projections.policy.changes import EMPTY
 from support.git import Repository, repository
 
@@ -131,7 +132,7 @@ def test_no_attribute_hides_text_from_the_reviewer(repository):
     repository.write("app.py", "answer = 42\n")
     repository.write("picture", "\0pixels")
 
-    patch = changes.patch(repository.root, repository.git("rev-parse", "HEAD"))
+    _, patch = changes.with_patch(repository.root, repository.git("rev-parse", "HEAD"), None)
 
     assert ("+answer = 42" in patch, "pixels" in patch) == (True, False)
 
@@ -153,3 +154,22 @@ def test_a_gist_passes_over_blank_lines_and_comments_alone(repository):
     assert content_digests("a = 1\n\nb = 2\n") == (new,)
     for other in ("a = 1\n b = 3\n", "a = 1\nb = 3\n#if X\n", "b = 2\na = 1\n", "\0"):
         assert content_digests(other)[1] not in (new, old)
+
+
+def test_changes_from_many_bases_at_once_are_those_from_each_alone(repository):
+    rng, commits = random.Random(23), [repository.git("rev-parse", "HEAD")]
+    for _ in range(8):
+        for name in rng.sample(["app.py", "a b.txt", "line\nbreak", "src/c.py"], 2):
+            path = repository.write(name, "".join(rng.choices(["a\n", "b\n", "\0", "c"], [9, 9, 1, 2], k=6)))
+            if rng.random() < 0.2:
+                path.unlink()
+        repository.commit()
+        commits.append(repository.git("rev-parse", "HEAD"))
+
+    with Index.of(repository.root) as index:
+        trees = {base: index.tree_of_commit(base, None) for base in (None, *commits)}
+        together = changes.between(index, trees, trees[commits[-1]], content_digests=True)
+
+    assert together == {
+        base: changes.change(repository.root, base, commit="HEAD", content_digests=True) for base in trees
+    }

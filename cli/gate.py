@@ -45,9 +45,9 @@ def gate(
     if as_json and form not in (None, "json"):
         raise UsageError(f"give --json or --format {form}, not both")
     try:
-        revision = _revision() if worktree else None
         session = open_session()
         run = run if base else session.to_read(run)
+        revision = gating.revision_here(session.clerk, Path.cwd(), run) if worktree else None
         verdict = gating.gate(session.clerk, Path.cwd(), run, base=base, revision=revision, **options)
     except LedgerError as error:
         if not as_json:
@@ -62,14 +62,6 @@ def gate(
     else:
         show(verdict)
     sys.exit(0 if verdict.passed else exits.DOES_NOT_HOLD)
-
-
-def _revision() -> str:
-    from .worktree import current_revision
-
-    if revision := current_revision():
-        return revision
-    raise UsageError("--worktree compares git trees, and this folder is not in a git repository")
 
 
 def _show_error(error: LedgerError, form: str | None) -> None:

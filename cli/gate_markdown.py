@@ -7,7 +7,9 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..errors import Reason
+from ..ledger.reads.prompts import FROM_PROMPTS
 from ..projections.gate.judge import Gate
+from ..projections.loops.case import is_git_id
 from ..projections.loops.status import CheckStatus, LoopStatus
 from ..projections.shadow.status import ShadowStatus
 from .loops.view import counts_of, fate_of, source_of
@@ -56,7 +58,8 @@ def _facts(verdict: Gate, revision: str | None, base: str | None) -> Iterator[tu
     if verdict.basis != "run":
         yield "Loop", f"not needed, since the change is {verdict.basis}"
     if verdict.loop:
-        yield "Objective", _text(verdict.loop.objective)
+        is_private = verdict.loop.objective == FROM_PROMPTS and verdict.loop.acceptance
+        yield "Objective", _text("; ".join(verdict.loop.acceptance) if is_private else verdict.loop.objective)
         yield "Loop", _loop(verdict.loop)
     if verdict.carried_from:
         yield "Review", _text(f"carried: the same change was reviewed on the base {verdict.carried_from:.12}")
@@ -69,7 +72,7 @@ def _facts(verdict: Gate, revision: str | None, base: str | None) -> Iterator[tu
     if base:
         yield "Code", f"the change since {_text(base)}"
     elif revision:
-        yield "Code", f"git tree `{revision[:12]}`"
+        yield "Code", f"git tree `{revision[:12]}`" if is_git_id(revision) else "the attached files"
     else:
         yield "Code", "not compared with the code that was judged"
     if verdict.loop or verdict.basis != "run":

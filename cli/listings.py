@@ -14,7 +14,10 @@ from ..errors import NotFound
 from ..formats import strict_json
 from ..formats.figures import counted
 from ..formats.inert import clipped
+from ..ledger.attachments import named_by
+from ..ledger.clerk import Clerk
 from ..ledger.entry import Entry
+from ..ledger.reads import attachments
 from ..ledger.reads import runs as reads
 from ..ledger.summaries import actor, told
 from ..projections import engine
@@ -24,6 +27,7 @@ from .filters import run_filters
 from .options import as_of_option, listing_options, open_clerk, open_ledger, run_option
 
 _INDENT, _MOST_SHOWN = 7, 10
+_QUOTED = ("prompts", "message")
 _SHOWN = {"command", "because", "blocking", "important", "missing evidence", "residual risk"}
 
 
@@ -81,7 +85,7 @@ def log(run: str | None, everything: bool, types: tuple[str, ...], form: str | N
     else:
         terminal.say("All entries" if run is None else f"Run {run}", "title")
         for entry in entries:
-            _show(entry, with_run=run is None)
+            _show(clerk, entry, with_run=run is None)
 
 
 @click.command()
@@ -97,7 +101,7 @@ def query(sql: str, form: str | None) -> None:
     output.print_listing(result.columns, result.rows, form or "table")
 
 
-def _show(entry: Entry, *, with_run: bool) -> None:
+def _show(clerk: Clerk, entry: Entry, *, with_run: bool) -> None:
     # The recorder comes before the names that an agent chooses, so that none of those can pass for it.
     by, run = actor(entry), with_run and entry.run
     parts = (entry.type, f"recorder {entry.recorder}", by and f"by {by}", run and f"[{run}]")
@@ -112,6 +116,12 @@ def _show(entry: Entry, *, with_run: bool) -> None:
         terminal.say(f"- {name}: {clipped(text, 500)}", "dim", indent=_INDENT)
     if lines[_MOST_SHOWN:]:
         terminal.say(f"- and {len(lines) - _MOST_SHOWN} more, which --json has", "dim", indent=_INDENT)
+    names = [each.name for each in named_by(entry)]
+    for name in (name for name in names if name in _QUOTED):
+        if start := clerk.read(attachments.start, seq=entry.seq, name=name, limit=2000):
+            terminal.say(f"- {name}: {clipped(start.decode(errors='ignore'), 500)}", "dim", indent=_INDENT)
+    if names:
+        terminal.say(f"- attached: {clipped(', '.join(names), 500)}", "dim", indent=_INDENT)
 
 
 def _data(entry: Entry) -> object:

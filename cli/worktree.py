@@ -3,14 +3,8 @@
 from pathlib import Path
 
 from ..observers import git
-from ..observers.git.tree import commit_revision, worktree_revision
+from ..observers.git.tree import commit_revision
 from .options import ledger_file
-
-
-def current_revision() -> str | None:
-    """The git tree of the files as they are now, or None outside a repository."""
-    root = git.repository_root(Path.cwd())
-    return worktree_revision(root, ledger_file()) if root else None
 
 
 def named_revision(name: str) -> str:

@@ -107,6 +107,7 @@ class Ledger:
         strict: bool = False,
         only: Part | None = None,
         revision: str | None = None,
+        worktree: bool = False,
         policy: StrPath | None = None,
         base: str | None = None,
         remote: str | None = None,
@@ -117,6 +118,7 @@ class Ledger:
     ) -> Gate:
         """Whether the claims of a run, or of the only one, are proven; with `revision`, for that code.
 
+        With `worktree`, that is the code in `repo` as it is now.
         The file `policy` replaces the run's. With `base`, the change from there to the files of `repo` is
         judged, by the policy in `base`, and any run of that change may prove it. With `remote` too, `HEAD` is
         judged by the evidence that was pushed there. With `run_checks`, the required checks are run here.
@@ -137,7 +139,7 @@ class Ledger:
             min_conformance=min_conformance,
             strict=strict,
             only=only,
-            revision=revision,
+            revision=gating.revision_here(self._clerk, Path(repo), run) if worktree else revision,
         )
 
     def log(self, run: str | None = None, *, after: int = 0) -> Iterator[Entry]:
@@ -197,11 +199,21 @@ class Ledger:
         labels: Mapping[str, str] | None = None,
         repo: StrPath = ".",
         event_id: str | None = None,
+        attachments: Attachments | None = None,
     ) -> public.Step:
         """Starts a goal, with the base and the policy that git shows."""
         from ..observers.loop.steps import start
 
-        return start(self._clerk, Path(repo), objective, run=run, base=base, labels=labels, event_id=event_id)
+        return start(
+            self._clerk,
+            Path(repo),
+            objective,
+            run=run,
+            base=base,
+            labels=labels,
+            event_id=event_id,
+            attachments=attachments,
+        )
 
     def record_output(
         self,
@@ -212,14 +224,23 @@ class Ledger:
         run: str | None = None,
         repo: StrPath = ".",
         event_id: str | None = None,
+        attachments: Attachments | None = None,
     ) -> public.Step:
         """Records a generator's reply, as text or parsed, with the tree and the change as they are now."""
         from ..formats.reply import read_reply
         from ..observers.loop.steps import record_output
 
-        data = read_reply(reply) if isinstance(reply, str) else reply
+        data, text = (read_reply(reply), reply) if isinstance(reply, str) else (reply, "")
         return record_output(
-            self._clerk, Path(repo), data, run=run, by=_actor(actor), revision=revision, event_id=event_id
+            self._clerk,
+            Path(repo),
+            data,
+            run=run,
+            by=_actor(actor),
+            revision=revision,
+            event_id=event_id,
+            message=text,
+            attachments=attachments,
         )
 
     def run_checks(
@@ -230,12 +251,17 @@ class Ledger:
         run: str | None = None,
         repo: StrPath = ".",
         event_id: str | None = None,
+        attachments: Attachments | None = None,
     ) -> list[public.CheckResult]:
         """Runs the policy's checks, or one of them, or `command` under a name. A failure is no error."""
         from ..observers.loop.checks import run_checks
 
         words = command if isinstance(command, str) else [os.fspath(word) for word in command]
-        return list(run_checks(self._clerk, Path(repo), name, words, run=run, event_id=event_id))
+        return list(
+            run_checks(
+                self._clerk, Path(repo), name, words, run=run, event_id=event_id, attachments=attachments
+            )
+        )
 
     def record_evaluation(
         self,
@@ -245,13 +271,23 @@ class Ledger:
         run: str | None = None,
         repo: StrPath = ".",
         event_id: str | None = None,
+        attachments: Attachments | None = None,
     ) -> public.Step:
         """Records an evaluator's reply, as text or parsed. It is a claim, where `review` is observed."""
         from ..observers.loop.steps import record_evaluation
         from ..projections.wording.replies import read_review
 
-        data = read_review(reply if isinstance(reply, str) else dict(reply))
-        return record_evaluation(self._clerk, Path(repo), data, run=run, by=_actor(actor), event_id=event_id)
+        data, text = (read_review(reply), reply) if isinstance(reply, str) else (read_review(dict(reply)), "")
+        return record_evaluation(
+            self._clerk,
+            Path(repo),
+            data,
+            run=run,
+            by=_actor(actor),
+            event_id=event_id,
+            message=text,
+            attachments=attachments,
+        )
 
     def review(
         self, *, run: str | None = None, repo: StrPath = ".", timeout: float = 1800
@@ -271,6 +307,7 @@ class Ledger:
         run: str | None = None,
         repo: StrPath = ".",
         event_id: str | None = None,
+        attachments: Attachments | None = None,
     ) -> public.Step:
         """Ends the round: `continue`, `complete` or `blocked`. Raises Refused for an unproven `complete`."""
         from ..observers.loop.steps import route
@@ -285,15 +322,22 @@ class Ledger:
             abandon=abandon,
             run=run,
             event_id=event_id,
+            attachments=attachments,
         )
 
     def reopen(
-        self, reason: str, *, run: str | None = None, repo: StrPath = ".", event_id: str | None = None
+        self,
+        reason: str,
+        *,
+        run: str | None = None,
+        repo: StrPath = ".",
+        event_id: str | None = None,
+        attachments: Attachments | None = None,
     ) -> public.Step:
         """Withdraws a completion."""
         from ..observers.loop.steps import reopen
 
-        return reopen(self._clerk, Path(repo), reason, run=run, event_id=event_id)
+        return reopen(self._clerk, Path(repo), reason, run=run, event_id=event_id, attachments=attachments)
 
     def waive(
         self, finding: str, *, reason: str, key_file: StrPath, run: str | None = None, repo: StrPath = "."

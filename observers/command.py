@@ -15,6 +15,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import IO
 
+from .attached import Ends
+
 _CHUNK = 1 << 16
 _TAIL = 8000
 _NOT_EXECUTABLE, _NOT_FOUND, _SIGNALLED = 126, 127, 128  # as a shell reports them
@@ -32,6 +34,8 @@ class Ran:
     tail: str = ""
     """The end of stdout, and then the end of stderr."""
     interrupted: bool = False
+    streams: tuple[Ends, ...] = ()
+    """What is kept of stdout and of stderr."""
 
 
 def run(
@@ -74,9 +78,12 @@ def run(
             digest.update(chunk)
     if code == 0 and interruptions:  # it caught the signal, but did not run to its end
         code = -interruptions[0]
-    tail = "\n".join(relay.tail.decode(errors="replace") for relay in relays)
+    tail = "\n".join(relay.ends.last(_TAIL).decode(errors="replace") for relay in relays)
     code = code if code >= 0 else _SIGNALLED - code
-    return Ran(code, round(seconds, 3), f"sha256:{digest.hexdigest()}", None, tail, bool(interruptions))
+    streams = tuple(relay.ends for relay in relays)
+    return Ran(
+        code, round(seconds, 3), f"sha256:{digest.hexdigest()}", None, tail, bool(interruptions), streams
+    )
 
 
 def without_token() -> dict[str, str]:
@@ -101,7 +108,7 @@ class _Relay:
     """Copies one pipe to a stream, and to `keep`."""
 
     def __init__(self, pipe: IO[bytes], stream: IO[bytes] | None, keep: Callable[[bytes], object]) -> None:
-        self.tail = b""
+        self.ends = Ends()
         self._writing = threading.Lock()
         self._is_wanted = True
         self._thread = threading.Thread(target=self._copy, args=(pipe, stream, keep), daemon=True)
@@ -121,7 +128,7 @@ class _Relay:
                     if not self._is_wanted:
                         return
                     keep(chunk)
-                    self.tail = (self.tail + chunk)[-_TAIL:]
+                    self.ends.add(chunk)
                     if stream:
                         _forward(chunk, stream)
 

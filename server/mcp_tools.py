@@ -146,9 +146,7 @@ class LoopTools:
 
     def run_review(self, context: Context, run: RunArgument = None) -> ToolResult:
         """Have the policy's reviewer evaluate the round's output, and record what it says."""
-        done = review.review(
-            self.clerk, Path.cwd(), run=self.session(context).to_record(self.own(run), "output")
-        )
+        done = self.session(context).review(self.own(run))
         return {"problem": done.problem, **self._recorded(done)}
 
     def reopen_goal(

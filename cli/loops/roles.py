@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -15,7 +14,7 @@ from ...observers.loop import steps
 from ...observers.recording import given
 from ...projections.loops import reads as loops
 from .. import exits, receipts
-from ..options import actor_options, json_option, open_session, recording_options, run_option
+from ..options import actor_options, attach_option, json_option, open_session, recording_options, run_option
 from .recorded import acknowledge, warn
 from .usage import usage_options
 from .view import show_loop
@@ -40,6 +39,7 @@ _check_option = click.option(
 @click.option("--revision", help="The commit or version that the output is. Default: the git tree as it is.")
 @actor_options
 @usage_options
+@attach_option
 @recording_options
 def generator(
     file: str | None,
@@ -57,8 +57,8 @@ def generator(
     from ...formats.reply import read_reply
 
     flags = given(summary=summary, artifacts=artifacts, checks=_checks(checks), uncertainties=uncertainties)
-    data = _reply_or(file, flags, read_reply)
-    _record(SessionRun.record_output, data, "the output", revision=revision, **envelope)
+    data, said = _reply_or(file, flags, read_reply)
+    _record(SessionRun.record_output, data, "the output", revision=revision, message=said, **envelope)
 
 
 @click.command()
@@ -73,6 +73,7 @@ def generator(
 @_check_option
 @actor_options
 @usage_options
+@attach_option
 @recording_options
 def evaluator(file: str | None, checks: tuple[str, ...], resolved: tuple[str, ...], **rest: Any) -> None:
     """Record an evaluator's findings.
@@ -84,14 +85,16 @@ def evaluator(file: str | None, checks: tuple[str, ...], resolved: tuple[str, ..
     lists = ("blocking", "important", "missing_evidence", "residual_risk")
     found = given(**{name: tuple({"summary": text} for text in rest.pop(name)) for name in lists})
     is_given = found or checks or (resolved and not file)
-    data = _reply_or(file, given(findings=found, checks=_checks(checks)) if is_given else {}, read_review)
+    data, reply = _reply_or(
+        file, given(findings=found, checks=_checks(checks)) if is_given else {}, read_review
+    )
     if resolved:
         named = [
             given(id=name, note=note or None) for name, _, note in (each.partition("=") for each in resolved)
         ]
         said = data.get("resolved") or []
         data["resolved"] = [*(said if isinstance(said, list) else [said]), *named]
-    _record(SessionRun.record_evaluation, data, "the findings", **rest)
+    _record(SessionRun.record_evaluation, data, "the findings", message=reply, **rest)
 
 
 @click.command()
@@ -110,10 +113,8 @@ def review(timeout: float, run: str | None, as_json: bool) -> None:
     It gets the objective, the change and the standing findings on standard input. The exit code is 1 if it
     crashed, timed out, edited the files or gave no readable review, and otherwise 0, whatever it found.
     """
-    from ...observers.loop import review as reviews
-
     session = open_session()
-    done = reviews.review(session.clerk, Path.cwd(), run=session.to_record(run, "output"), timeout=timeout)
+    done = session.review(run, timeout)
     found = session.clerk.read(loops.loop_status, run=done.run)
     what = "that the review failed" if done.problem else "the review"
     receipts.acknowledge(done.receipt, done.run, what, as_json, problem=done.problem, loop=found)
@@ -141,14 +142,16 @@ def _record(
 
 def _reply_or(
     file: str | None, flags: dict[str, Any], read: Callable[[str], dict[str, Any]]
-) -> dict[str, Any]:
+) -> tuple[dict[str, Any], str]:
+    """The event's data, and the reply as it came."""
     if bool(file) == bool(flags):
         raise UsageError("give the agent's reply as a FILE or with the options, one or the other; see --help")
     if not file:
-        return flags
+        return flags, ""
     content = files.read_bytes(file)
     with within(files.label(file)):
-        return read(files.as_text(content))
+        text = files.as_text(content)
+        return read(text), text
 
 
 def _checks(checks: tuple[str, ...]) -> tuple[dict[str, str], ...]:

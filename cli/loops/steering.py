@@ -7,7 +7,7 @@ import click
 
 from ...observers.loop import steps
 from .. import output, receipts
-from ..options import id_option, json_option, open_session, recording_options, run_option
+from ..options import attach_option, id_option, json_option, open_session, recording_options, run_option
 from .recorded import acknowledge, warn
 from .roles import pair
 
@@ -26,6 +26,7 @@ _simulated_option = click.option(
     help="The branch that the work is for. Default: the remote's default branch, or HEAD.",
 )
 @_simulated_option
+@attach_option
 @id_option
 @json_option
 def start(
@@ -33,9 +34,8 @@ def start(
     run: str | None,
     labels: tuple[str, ...],
     base: str | None,
-    simulated: bool,
-    event_id: str | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Start a goal, and print the name of its run.
 
@@ -49,9 +49,8 @@ def start(
         run=run,
         base=base,
         labels=dict(pair("--label", label) for label in labels),
-        simulated=simulated,
         session=next(iter(session.sessions), None),
-        event_id=event_id,
+        **options,
     )
     session.adopt(step.run)
     if as_json:
@@ -69,6 +68,7 @@ def start(
 @click.option("--note", help="Why.")
 @click.option("--abandon", is_flag=True, help="With blocked: the run is dead. Its findings still stand.")
 @_simulated_option
+@attach_option
 @recording_options
 def route(choice: str, as_json: bool, **options: Any) -> None:
     """End the round: continue, complete or blocked.
@@ -80,6 +80,7 @@ def route(choice: str, as_json: bool, **options: Any) -> None:
 
 @click.command()
 @click.option("--reason", required=True, help="Why.")
+@attach_option
 @recording_options
 def reopen(reason: str, run: str | None, as_json: bool, **options: Any) -> None:
     """Withdraw a completion, for a new round or a late objection.

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -23,6 +23,7 @@ from ...projections.shadow import status as shadow
 from ...projections.shadow.records import SHADOW_SCORES
 from ...projections.shadow.status import ShadowStatus
 from ..history import StoredHistory
+from . import prompts
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,9 +96,10 @@ def runs(
     ).items():
         if run and counts[0]:
             score, advisory = score_of.get(run, (None, None))
-            *loop, abandoned = loop_of.get(run, (None,) * 4)
+            objective, *loop, abandoned = loop_of.get(run, (None,) * 4)
             cells: Any = (
                 *counts,
+                objective and prompts.objective(history, run, objective),
                 *loop,
                 score,
                 None if advisory is None else bool(advisory),
@@ -112,10 +114,10 @@ def status(history: StoredHistory, run: str | None = None, as_of: str | None = N
     """The verdicts on a run, or on the one that changed last."""
     history = history.as_of(as_of)
     run = latest_run(history) if run is None else run
-    refusals = existing(history, run).refusals
+    refusals, loop = existing(history, run).refusals, loops.status(history, run)
     return RunStatus(
         run,
-        loops.status(history, run),
+        loop and replace(loop, objective=prompts.objective(history, run, loop.objective)),
         shadow.status(history, run),
         plans.statuses(history, run),
         refusals,

@@ -35,6 +35,7 @@ class Call(NamedTuple):
     transcript: str | None
     agent: str | None
     agent_type: str | None
+    agent_transcript: str | None
     continued: bool
     """A stop hook has sent the agent back in this turn already."""
     planning: bool
@@ -66,6 +67,7 @@ def read_call(content: bytes) -> Call:
         transcript=_text(sent, "transcript_path"),
         agent=agent,
         agent_type=_text(sent, "agent_type"),
+        agent_transcript=_text(sent, "agent_transcript_path"),
         continued=sent.get("stop_hook_active") is True,
         planning=sent.get("permission_mode") == "plan",
         tasks=list(map(_task, tasks)) if isinstance(tasks, list) else [],

@@ -11,7 +11,7 @@ from ...projections.loops import reads
 from ...projections.loops.stops.turns import SEE_SUBAGENTS, Note
 from .. import home
 from ..git.tree import worktree_revision
-from ..loop import steps
+from ..loop import review, steps
 from ..loop.steps import Actor, Step
 from . import notes
 from .environment import surrounding_sessions
@@ -77,6 +77,12 @@ class SessionRun:
         return steps.record_evaluation(
             self.clerk, self._folder, data, run=self.to_record(run, "output"), **options
         )
+
+    def review(self, run: str | None, timeout: float = review.TIMEOUT) -> review.Reviewed:
+        run = self.to_record(run, "output")
+        with self._turn() as note:
+            prompt = self._watch(note).prompt if note and run == note.run else None
+        return review.review(self.clerk, self._folder, run=run, timeout=timeout, prompt=prompt)
 
     def route(self, choice: str, *, run: str | None, **options: Any) -> Step:
         run = self.to_record(run, "output" if choice == "complete" else "run")

@@ -1,4 +1,4 @@
-"""Claude Code names its model only when an agent stops. Before that, only its transcript does.
+"""What only Claude Code's transcripts tell: the model before an agent stops, and what a subagent was told.
 
 A transcript's form is no promise of the tool's, so one that does not tell is no error.
 """
@@ -25,3 +25,16 @@ def model(note: Note) -> str | None:
                 case {"type": "assistant", "message": {"model": str(name)}} if name != "<synthetic>":
                     return name
     return None
+
+
+def first_prompt(transcript: str | None) -> str:
+    if not (transcript and os.path.isfile(transcript)):
+        return ""
+    with open(transcript, "rb") as file:
+        lines = file.read(_TAIL).splitlines()
+    for line in lines:
+        with suppress(ValueError):
+            match json.loads(line):
+                case {"type": "user", "message": {"content": str(text) | [{"text": str(text)}, *_]}}:
+                    return text
+    return ""

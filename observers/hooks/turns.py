@@ -3,11 +3,13 @@
 Most calls find that no file has changed. Those end here, and neither open the ledger nor load its rules.
 """
 
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...errors import Malformed
 from ...projections.loops.stops import turns
 from ...projections.loops.stops.turns import Note
 from .. import git
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
     from ...projections.loops.stops.advice import Advice
 
 _POLICY = "evidence.toml"
-_OBJECTIVE_LENGTH = 2000
 
 
 class Place(NamedTuple):
@@ -110,6 +111,7 @@ def _in_checkout(call: Call, session: str, place: Place, checkout: Checkout) -> 
 
 
 def _note(call: Call, session: str, place: Place, root: Path, tree: str) -> Note:
+    prompt = call.prompt.strip() if call.moment == "prompt" and _records_prompts(root) else ""
     return Note(
         session,
         call.tool,
@@ -118,9 +120,26 @@ def _note(call: Call, session: str, place: Place, root: Path, tree: str) -> Note
         tree,
         head=git.find_commit(root, "HEAD"),
         at=int(time.time()),
-        objective=call.prompt.strip()[:_OBJECTIVE_LENGTH],
+        objective=prompt,
+        prompts=[prompt] if prompt else [],
         model=None if call.agent else call.model,
         transcript=None if call.agent else call.transcript,
         run=place.run,
         run_is_agents=place.run is not None,
     )
+
+
+def _records_prompts(root: Path) -> bool:
+    """Unless the policy here or in `HEAD` says not to. Few name the key, and its reader loads slowly."""
+    path = root / _POLICY
+    here = os.fsdecode(path.read_bytes()) if path.is_file() else ""
+    committed = git.git(root, "cat-file", "--batch", stdin=f"HEAD:{_POLICY}\n")
+    if "record_prompts" not in (here + committed).replace("\0", ""):  # UTF-16 has those
+        return True
+    from ..git import policies
+
+    try:
+        found = (policies.from_file(path) if here else None, policies.adopted(root, None))
+    except Malformed:
+        return False  # the stop says what is wrong with it
+    return all(each.hooks.record_prompts for each in found if each)

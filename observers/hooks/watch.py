@@ -8,23 +8,23 @@ from typing import Any
 
 from ...errors import Malformed, NotFound, Reason, Refused, UsageError
 from ...ledger.clerk import Clerk
+from ...ledger.reads.prompts import FROM_PROMPTS
+from ...ledger.write.uploads import Attachments
 from ...projections.loops.reads import LoopContext
 from ...projections.loops.stops import advice, turns
 from ...projections.loops.stops.advice import Advice
 from ...projections.loops.stops.turns import Note, Subagent
 from ...projections.policy.changes import Change
 from ...projections.policy.model import FILE, NO_POLICY, Policy
-from .. import git, recording
+from .. import attached, git, recording
 from ..git import changes, moves, policies
 from ..loop import review, steps
 from . import stop, transcripts
 from .input import Call
 
-_SUMMARY_LENGTH = 2000
 _LISTED_FILES = 200
 _BRIEFED_DIFF = 6000
 """Tools hand a subagent only some 10,000 characters from a hook."""
-_PRIVATE = "Not recorded: the policy keeps prompts out of the log."
 _REOPENED = "the files changed, or an evaluator spoke, after the loop was complete"
 
 
@@ -39,18 +39,24 @@ class Watch:
     def subagent_starts(self, call: Call) -> str:
         """An evaluator's brief."""
         note = self._note
-        if call.agent is None or call.agent in note.subagents or not self.has_policy:
+        if call.agent is None or not self.has_policy:
+            return ""
+        if known := note.subagents.get(call.agent):
+            known.told += self._quoted(f"{call.prompt}\n") if known.evaluates and call.prompt else ""
             return ""
         evaluates = call.agent_type in self._policy.review.agents
         after_main = self.tree != (note.recorded or note.tree) and not note.has_writer()
-        note.subagents[call.agent] = Subagent(self.tree, evaluates, after_main)
+        started = note.subagents[call.agent] = Subagent(self.tree, evaluates, after_main)
         if not evaluates:
             return ""
         with suppress(Refused):  # with no round left, the review is stale and its findings still count
             self.record_output()
         name, run = self.open_run(), self._context()
-        base = note.subagents[call.agent].base = run.checkout.base if run else None
-        return review.brief(self._clerk(), self._root, name, base, _BRIEFED_DIFF)
+        started.base, started.told = run.checkout.base if run else None, self._quoted(call.prompt)
+        started.brief = review.brief(
+            self._clerk(), self._root, name, started.base, self.prompt, _BRIEFED_DIFF
+        )
+        return started.brief
 
     def subagent_stops(self, call: Call) -> str:
         """Why an evaluator has to answer again, if it has to."""
@@ -101,22 +107,25 @@ class Watch:
         """The session's run, which is started or reopened if it takes no events."""
         note, run = self._note, self._context()
         if run is None or note.run is None or (run.route.abandoned and not note.run_is_agents):
-            objective = (note.objective if self._may_quote else _PRIVATE) or "The agent's change"
-            note.run, note.recorded = self._start(objective), None
+            note.run, note.recorded = self._start(), None
         elif run.status == "complete":
             steps.reopen(self._clerk(), self._root, _REOPENED, run=note.run)
         return note.run
 
-    def record_output(self, summary: str = "") -> None:
+    def record_output(self, message: str = "") -> None:
         """Records the files as the main agent's output, unless they are the round's already."""
         run = self._context()
         if run is None or run.revision != self.tree or run.awaiting == "generator":
-            self._output(self.main_agent, summary, by_main_agent=self.tree != self._note.recorded)
+            self._output(self.main_agent, message, by_main_agent=self.tree != self._note.recorded)
 
     @property
     def main_agent(self) -> dict[str, str] | None:
         note = self._note
         return recording.actor(f"{note.tool}:{note.session}", note.model or transcripts.model(note), None)
+
+    @property
+    def prompt(self) -> str:
+        return self._quoted(self._note.objective)
 
     @property
     def has_policy(self) -> bool:
@@ -127,13 +136,22 @@ class Watch:
         run = self._context()
         return run is not None and run.status == "complete" and run.revision == self.tree
 
-    def _start(self, objective: str) -> str:
+    def _start(self) -> str:
         note, clerk = self._note, self._clerk()
         name = note.run if note.run_is_agents else None
         base = self._base if self._is_published else self._adoption
+        prompts = self._prompts(note.prompts or [note.objective])
         step = steps.start(
-            clerk, self._root, objective, run=name, base=base, began=note.head, session=note.session
+            clerk,
+            self._root,
+            FROM_PROMPTS,
+            run=name,
+            base=base,
+            began=note.head,
+            session=note.session,
+            attachments=prompts,
         )
+        note.prompts = []
         return step.run
 
     def _evaluator_stops(self, call: Call, agent: str, by: dict[str, str] | None) -> str:
@@ -147,16 +165,28 @@ class Watch:
         try:
             read_review(call.reply)
         except Malformed as error:
-            if started.sent_back < turns.MAX_SENT_BACK:
-                started.sent_back += 1
+            if len(started.unreadable) < turns.MAX_SENT_BACK:
+                started.unreadable.append(call.reply)
                 return f"Your reply: {error}"
         del self._note.subagents[agent]
         if run is None or run.revision != self.tree:
             with suppress(Refused):
                 self.record_output()
         name, kind, tree = self.open_run(), call.agent_type or "", started.tree or None
+        told = started.told or self._quoted(transcripts.first_prompt(call.agent_transcript))
+        texts = {"brief": started.brief, "told": told}
+        texts |= {f"unreadable-{number}": text for number, text in enumerate(started.unreadable, 1)}
+        kept = {title: attached.kept(text) for title, text in texts.items() if text}
         review.record_reply(
-            self._clerk(), self._root, call.reply, run=name, by=by, agent=kind, tree=tree, base=started.base
+            self._clerk(),
+            self._root,
+            call.reply,
+            run=name,
+            by=by,
+            agent=kind,
+            tree=tree,
+            base=started.base,
+            attachments=kept,
         )
         return ""
 
@@ -169,15 +199,21 @@ class Watch:
             self._note.stopped_at = git.find_commit(self._root, "HEAD") if goes_on else None
         return given
 
-    def _output(self, by: dict[str, str] | None, summary: str, *, by_main_agent: bool) -> None:
+    def _output(self, by: dict[str, str] | None, message: str, *, by_main_agent: bool) -> None:
         paths = [edit.path for edit in self._change.edits]
-        data: dict[str, Any] = {
-            "summary": (self._may_quote and summary.strip()[:_SUMMARY_LENGTH]) or _described(paths),
-            "artifacts": paths[:_LISTED_FILES],
-        }
+        data: dict[str, Any] = {"summary": _described(paths), "artifacts": paths[:_LISTED_FILES]}
         data |= {"by_main_agent": True} if by_main_agent else {}
-        steps.record_output(self._clerk(), self._root, data, run=self.open_run(), by=by)
-        self._note.recorded = self.tree
+        run, said = self.open_run(), self._quoted(message)
+        later = self._prompts(self._note.prompts)
+        steps.record_output(self._clerk(), self._root, data, run=run, by=by, message=said, attachments=later)
+        self._note.recorded, self._note.prompts = self.tree, []
+
+    def _prompts(self, prompts: list[str]) -> Attachments:
+        return attached.beside(None, prompts=attached.kept(self._quoted("\n\n".join(prompts))))
+
+    def _quoted(self, said: str) -> str:
+        """What a person or an agent said, unless the policy keeps that private."""
+        return said if self._policy.hooks.record_prompts else ""
 
     def _context(self) -> LoopContext | None:
         return steps.context_of(self._clerk(), self._note.run) if self._note.run else None
@@ -186,10 +222,6 @@ class Watch:
         with suppress(NotFound):  # the ledger is made by its first event
             return self._clerk().read(advice.is_proven, tree=self.tree)
         return False
-
-    @property
-    def _may_quote(self) -> bool:
-        return self._policy.hooks.record_prompts
 
     @cached_property
     def _policy(self) -> Policy:

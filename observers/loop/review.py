@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,6 +15,9 @@ from ...errors import Malformed, Reason, Refused, UsageError
 from ...formats.strict_json import MAX_BYTES
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
+from ...ledger.reads import runs
+from ...ledger.reads.prompts import FROM_PROMPTS
+from ...ledger.write.uploads import Attachments
 from ...projections.loops import reads
 from ...projections.loops.decide import CLOSED
 from ...projections.loops.reads import LoopContext
@@ -22,7 +25,7 @@ from ...projections.loops.reviews import brief as briefs
 from ...projections.policy.changes import Change
 from ...projections.policy.model import FILE
 from ...projections.wording.replies import read_review
-from .. import git, recording
+from .. import attached, git, recording
 from ..command import startable, without_token
 from ..git import changes
 from ..git.tree import worktree_revision
@@ -33,7 +36,6 @@ TIMEOUT = 1800.0
 INSIDE = "EVIDENCE_LEDGER_REVIEW"
 """Set for the reviewer. It may be an agent's tool, whose hooks must not take it for the orchestrator."""
 _ACTOR = "review.command"
-_KEPT = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,15 +48,25 @@ class Reviewed:
     warnings: tuple[str, ...] = ()
 
 
-def brief(clerk: Clerk, folder: Path, run: str, base: str | None, limit: int = briefs.MAX_PATCH) -> str:
-    """What to tell an evaluator, with at most `limit` characters of the diff from `base`."""
+def brief(
+    clerk: Clerk, folder: Path, run: str, base: str | None, prompt: str | None, limit: int = briefs.MAX_PATCH
+) -> str:
+    """What to tell an evaluator, with at most `limit` characters of the diff from `base`.
+
+    `prompt` is the one that the run began with, if the caller knows. A hook's token may not read it back.
+    """
     loop, root = clerk.read(reads.loop_status, run=run), git.repository_root(folder)
+    if loop.objective == FROM_PROMPTS:
+        shown = clerk.read(runs.status, run=run).loop if prompt is None else None
+        loop = shown or replace(loop, objective=(prompt or "")[: limit // 3] or FROM_PROMPTS)
     if root is None:
         return briefs.text(loop, None, "")
     return briefs.text(loop, *changes.with_patch(root, base, ledger_path(clerk)), limit)
 
 
-def review(clerk: Clerk, folder: Path, *, run: str | None = None, timeout: float = TIMEOUT) -> Reviewed:
+def review(
+    clerk: Clerk, folder: Path, *, run: str | None = None, timeout: float = TIMEOUT, prompt: str | None = None
+) -> Reviewed:
     """Runs the policy's reviewer at the top of the repository, and records what it prints."""
     run = run_for(clerk, folder, run, "evaluator.findings")
     context, root = clerk.read(reads.loop_context, run=run), git.repository_root(folder)
@@ -64,12 +76,13 @@ def review(clerk: Clerk, folder: Path, *, run: str | None = None, timeout: float
         )
     before = _reviewable(context, changes.change(root, context.checkout.base, ledger_path(clerk)))
     command = context.policy.review.command
-    text, problem = _ask(command, root, brief(clerk, root, run, before.base), timeout)
+    asked = brief(clerk, root, run, before.base, prompt)
+    text, problem = _ask(command, root, asked, timeout)
     if worktree_revision(root, ledger_path(clerk)) != before.tree:
         problem = problem or "files changed while the reviewer ran (see `git status`)"
     by = recording.actor(_ACTOR, context.policy.review.model or None, None)
     how = given(command=command, change_id=before.id, base=before.base)
-    return _record(clerk, run, text, by, before.tree, how, problem)
+    return _record(clerk, run, text, by, before.tree, how, {"brief": attached.kept(asked)}, problem)
 
 
 def record_reply(
@@ -82,13 +95,15 @@ def record_reply(
     agent: str,
     tree: str | None,
     base: str | None,
-    problem: str | None = None,
+    attachments: Attachments,
 ) -> Reviewed:
     """A subagent's own words. It was shown the change from `base` to `tree`; of any other, they are stale."""
     root, base = git.repository_root(folder), base or clerk.read(reads.loop_context, run=run).checkout.base
     now = changes.change(root, base, ledger_path(clerk)) if root else None
     change_id = now.id if now and now.tree == tree else None
-    return _record(clerk, run, text, by, tree, given(agent=agent, change_id=change_id, base=base), problem)
+    return _record(
+        clerk, run, text, by, tree, given(agent=agent, change_id=change_id, base=base), attachments
+    )
 
 
 def _reviewable(context: LoopContext, change: Change) -> Change:
@@ -104,7 +119,14 @@ def _reviewable(context: LoopContext, change: Change) -> Change:
 
 
 def _record(
-    clerk: Clerk, run: str, text: str, by: Actor, tree: str | None, how: dict[str, Any], problem: str | None
+    clerk: Clerk,
+    run: str,
+    text: str,
+    by: Actor,
+    tree: str | None,
+    how: dict[str, Any],
+    attachments: Attachments,
+    problem: str | None = None,
 ) -> Reviewed:
     text = text.encode(errors="replace").decode()
     try:
@@ -112,9 +134,9 @@ def _record(
         data |= given(restates=restatements(clerk, run, data))
     except Malformed as error:
         data, problem = {"findings": {}}, problem or f"its reply cannot be read: {error}"
-        how = how | {"reply": text if len(text) <= _KEPT else f"{text[: _KEPT // 2]}…{text[-_KEPT // 2 :]}"}
     data |= given(git_tree=tree, observed=how | given(unreadable=problem))
-    receipt = recording.record(clerk, "evaluator.observed", run, data, by=by)
+    kept = attached.beside(attachments, reply=attached.kept(text))
+    receipt = recording.record(clerk, "evaluator.observed", run, data, None, by, kept)
     return Reviewed(run, receipt, problem, () if problem else tuple(unsettled(clerk, run, data)))
 
 
@@ -127,9 +149,7 @@ def _ask(command: Sequence[str], root: Path, question: str, timeout: float) -> t
         answer.seek(0)
         content = answer.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
-        return content[:_KEPT].decode(
-            errors="replace"
-        ), problem or "the reviewer printed more than an event holds"
+        problem = problem or "the reviewer printed more than an event holds"
     return content.decode("utf-8-sig", errors="replace"), problem
 
 

@@ -19,6 +19,7 @@ from ...formats.unicode import same_name
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
 from ...ledger.imports.source import fingerprint, run_name
+from ...ledger.write.uploads import Attachments
 from ...projections.loops import reads
 from ...projections.loops.case import is_git_id
 from ...projections.loops.findings import resolutions
@@ -28,11 +29,11 @@ from ...projections.loops.roles import simulation
 from ...projections.policy.changes import Change, abridged
 from ...projections.policy.model import FILE
 from ...projections.wording.reading import stored_reading
-from .. import git, recording
+from .. import attached, git, recording
 from ..git import changes
 from ..git.tree import commit_revision, worktree_revision
 from ..recording import given
-from . import checkout
+from . import checkout, files
 
 Actor = dict[str, str] | None
 _EDITED = (
@@ -94,9 +95,10 @@ def start(
     simulated: bool = False,
     session: str | None = None,
     event_id: str | None = None,
+    attachments: Attachments | None = None,
 ) -> Step:
     """`began` is the commit where the work began, which is the base if no remote and no `base` gives one."""
-    run = run or run_name(objective, fingerprint(event_id)[:6] if event_id else os.urandom(3).hex())
+    run = recording.choose_run(clerk, run or None, event_id, lambda: _new_name(folder, event_id))
     first = context_of(clerk, run, event_id) if event_id else None
     seen = first.first_try if first else None
     seen = (
@@ -110,7 +112,7 @@ def start(
         independence=simulation() if simulated else None,
         session=session,
     )
-    receipt = recording.record(clerk, "goal.created", run, data | seen, event_id)
+    receipt = recording.record(clerk, "goal.created", run, data | seen, event_id, attachments=attachments)
     is_unseen = (
         "git_checkout" in seen and "policy" not in seen["git_checkout"] and checkout.has_policy_file(folder)
     )
@@ -126,17 +128,24 @@ def record_output(
     by: Actor = None,
     revision: str | None = None,
     event_id: str | None = None,
+    message: str = "",
+    attachments: Attachments | None = None,
 ) -> Step:
-    """`revision` names a commit or a version. Without it, the output is the files as they are."""
+    """`revision` names a commit or a version. Without it, the output is the files as they are.
+
+    `message` is what the agent said, as it came.
+    """
     run = run_for(clerk, folder, run, "generator.output", event_id)
     context = context_of(clerk, run, event_id)
-    output, seen = unobserved(data), dict[str, Any]()
+    output, seen, diff = unobserved(data), dict[str, Any](), ""
     root, commit = _place(folder, revision)
     if root and context and context.checkout.worktree and has_base(root, context):
         base = changes.moved(
             root, changes.Base(context.checkout.base, context.checkout.follows), commit or "HEAD"
         )
-        change = changes.change(root, base, ledger_path(clerk), commit, content_digests=context.policy.is_set)
+        change, diff = changes.with_patch(
+            root, base, ledger_path(clerk), commit, content_digests=context.policy.is_set
+        )
         revision, missing = (
             change.tree,
             [] if commit else _missing(output.get("artifacts"), change, root, folder),
@@ -152,12 +161,16 @@ def record_output(
     elif root:
         ledger = ledger_path(clerk)
         revision = commit_revision(root, commit, ledger) if commit else worktree_revision(root, ledger)
+    elif attachments and revision is None:
+        revision, seen["attached_files"] = files.noted(folder, attachments)
     if revision is not None and (claimed := output.get("revision")) != revision:
         # The tree that was seen outranks any that the generator names.
         output |= {"revision": revision} | ({"claimed_revision": claimed} if claimed else {})
-    return Step(
-        run, recording.record(clerk, "generator.output", run, output | _once(context, seen), event_id, by)
+    kept = attached.beside(
+        attachments, diff=attached.kept(diff, attached.MAX_DIFF), message=attached.kept(message)
     )
+    output |= _once(context, seen)
+    return Step(run, recording.record(clerk, "generator.output", run, output, event_id, by, kept))
 
 
 def record_evaluation(
@@ -168,16 +181,17 @@ def record_evaluation(
     run: str | None = None,
     by: Actor = None,
     event_id: str | None = None,
+    message: str = "",
+    attachments: Attachments | None = None,
 ) -> Step:
-    """An evaluation as its orchestrator retells it, with the tree as it is now."""
+    """An evaluation as its orchestrator retells it, with the tree as it is now. `message` is as it came."""
     run = run_for(clerk, folder, run, "evaluator.findings", event_id)
     context, evaluation = context_of(clerk, run, event_id), unobserved(data)
     tree = _tree_to_compare(clerk, folder, context)
     seen = given(git_tree=tree, restates=restatements(clerk, run, evaluation) if context else None)
-    receipt = recording.record(
-        clerk, "evaluator.findings", run, evaluation | _once(context, seen), event_id, by
-    )
-    return Step(run, receipt, (*_edited(context, tree), *unsettled(clerk, run, evaluation)))
+    sent, kept = evaluation | _once(context, seen), attached.beside(attachments, reply=attached.kept(message))
+    receipt = recording.record(clerk, "evaluator.findings", run, sent, event_id, by, kept)
+    return Step(run, receipt, (*_edited(context, folder, tree), *unsettled(clerk, run, evaluation)))
 
 
 def route(
@@ -191,6 +205,7 @@ def route(
     simulated: bool = False,
     run: str | None = None,
     event_id: str | None = None,
+    attachments: Attachments | None = None,
 ) -> Step:
     word = choice.strip().lower()
     if abandon and word != "blocked":
@@ -207,15 +222,23 @@ def route(
         abandon=abandon or None,
     )
     seen = _once(context, given(git_tree=tree if has_policy else None))
-    receipt = recording.record(clerk, "route.selected", run, data | seen, event_id)
-    return Step(run, receipt, _edited(context, tree) if word == "complete" else ())
+    receipt = recording.record(clerk, "route.selected", run, data | seen, event_id, attachments=attachments)
+    return Step(run, receipt, _edited(context, folder, tree) if word == "complete" else ())
 
 
 def reopen(
-    clerk: Clerk, folder: Path, reason: str, *, run: str | None = None, event_id: str | None = None
+    clerk: Clerk,
+    folder: Path,
+    reason: str,
+    *,
+    run: str | None = None,
+    event_id: str | None = None,
+    attachments: Attachments | None = None,
 ) -> Step:
     run = run_for(clerk, folder, run, "loop.reopened", event_id)
-    return Step(run, recording.record(clerk, "loop.reopened", run, {"reason": reason}, event_id))
+    return Step(
+        run, recording.record(clerk, "loop.reopened", run, {"reason": reason}, event_id, None, attachments)
+    )
 
 
 def unobserved(data: Mapping[str, Any]) -> dict[str, Any]:
@@ -266,6 +289,15 @@ def worktree_id(folder: Path) -> str | None:
     return sha256(os.fsencode(f"{socket.gethostname()}\0{top}")).hexdigest()[:32] if top else None
 
 
+def _new_name(folder: Path, event_id: str | None) -> str:
+    """A name can never be erased, so it has nothing of the objective. Two first tries of one id agree."""
+    branch = ""
+    with suppress(UsageError):  # a loop with no policy can do without git
+        if top := git.checkout_around(folder):
+            branch = git.git(top, "symbolic-ref", "--quiet", "--short", "HEAD", searches=True)
+    return run_name(branch, fingerprint(event_id)[:12] if event_id else os.urandom(6).hex())
+
+
 def _place(folder: Path, revision: str | None) -> tuple[Path | None, str | None]:
     """The repository that holds an output, and its commit if one is named. Any other name is not git's."""
     if revision is None:
@@ -298,7 +330,9 @@ def _tree_to_compare(clerk: Clerk, folder: Path, context: LoopContext | None) ->
     return None
 
 
-def _edited(context: LoopContext | None, tree: str | None) -> tuple[str, ...]:
+def _edited(context: LoopContext | None, folder: Path, tree: str | None) -> tuple[str, ...]:
+    if context and context.files:
+        tree = files.revision_now(folder, context.files)
     return (_EDITED,) if context and context.revision and tree not in (None, context.revision) else ()
 
 

@@ -9,6 +9,7 @@ from ...formats.files import StrPath
 from ...ledger.clerk import Clerk
 from ...ledger.reads import gates
 from ...ledger.reads.gates import PostedTerms
+from ...ledger.reads.runs import latest_run
 from ...projections.gate.judge import Gate, judge
 from ...projections.gate.request import GateRequest
 
@@ -47,3 +48,18 @@ def gate(
 
     asked = GateRequest(named, checks="run" if run_checks else "recorded", allow=allow, deny=deny, **options)
     return judge(*gather(clerk, folder, asked, base, run, remote, setup))
+
+
+def revision_here(clerk: Clerk, folder: Path, run: str | None) -> str:
+    """The git tree as it is now. Outside git, it is a hash of the files of the run's last output."""
+    from ..loop import files, steps
+
+    if tree := steps.tree_at(clerk, folder):
+        return tree
+    context = steps.context_of(clerk, run or clerk.read(latest_run))
+    if context and context.files:
+        return files.revision_now(folder, context.files)
+    raise UsageError(
+        "--worktree has nothing to compare: this folder is not in a git repository, and the run's last "
+        "output has no files. Record them with `loop generator --attach PATH`."
+    )

@@ -134,7 +134,7 @@ class Observation(Closed):
     change_id: Digest | None = Field(None, description="The change that it was shown.")
     base: GitId | None = Field(None, description="The commit that this change starts from.")
     unreadable: Text | None = Field(None, description="Why the reply approves nothing: a crash, say.")
-    reply: str | None = Field(None, description="A reply that is unreadable.")
+    reply: str | None = Field(None, description="Under rules 2, an unreadable reply. It is now attached.")
 
 
 class GoalCreated(Open):
@@ -158,6 +158,9 @@ class GeneratorOutput(Open):
     uncertainties: list[Any] = Field(default_factory=list)
     revision: Name | None = Field(None, description="The code that the output is, such as a git tree id.")
     git_change: Annotated[GitChange | None, Since(2)] = None
+    attached_files: Annotated[dict[str, str] | None, Since(3)] = Field(
+        None, description="Outside git: the path of each attachment, of which the revision is a hash."
+    )
     by_main_agent: Annotated[bool | None, Since(2)] = Field(
         None, description="The orchestrator wrote it, so under a policy only an observed evaluation will do."
     )

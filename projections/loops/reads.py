@@ -20,8 +20,10 @@ _TAKEN_WHILE = {
     "evaluator.findings": ("evaluator", "route"),
     "route.selected": ("route",),
 }
-OBSERVED_KEYS = ("git_checkout", "git_change", "git_tree", "restates")
+OBSERVED_KEYS = ("git_checkout", "git_change", "git_tree", "restates", "attached_files")
 """What an observer adds to an event from its own look at the files and the run."""
+OF_FILES = "files:"
+"""Begins a revision that is a hash of attached files."""
 
 
 class LoopContext(Record, frozen=True):
@@ -35,6 +37,8 @@ class LoopContext(Record, frozen=True):
     change_id: str | None = None
     first_try: dict[str, Any] | None = None
     """What was observed for the event with the id that was asked about."""
+    files: dict[str, str] | None = None
+    """Where the files lay, if the revision is a hash of them."""
 
     @property
     def policy(self) -> Policy:
@@ -69,6 +73,7 @@ def loop_context(history: History, run: str, event_id: str | None = None) -> Loo
     loop = _loop(history, run)
     first = history.event_with_id(event_id) if event_id else None
     sent = first.sent() if first and first.run == run else None
+    is_of_files = loop.round and (loop.round.revision or "").startswith(OF_FILES)
     return LoopContext(
         loop.status,
         loop.awaiting,
@@ -77,6 +82,9 @@ def loop_context(history: History, run: str, event_id: str | None = None) -> Loo
         revision=loop.round.revision if loop.round else None,
         change_id=loop.round.change_id if loop.round else None,
         first_try=sent and {key: value for key, value in sent.items() if key in OBSERVED_KEYS},
+        files=history.event(loop.round.output_seq).data.attached_files
+        if loop.round and is_of_files
+        else None,
     )
 
 

@@ -59,7 +59,7 @@ class Trust(Record, frozen=True, forbid_unknown_fields=True):
 
 
 class Hooks(Record, frozen=True, forbid_unknown_fields=True):
-    record_prompts: Annotated[bool, Meta(description="A prompt's start becomes the objective.")] = True
+    record_prompts: Annotated[bool, Meta(description="Prompts and last messages are attached.")] = True
 
 
 class Policy(Record, frozen=True, forbid_unknown_fields=True):

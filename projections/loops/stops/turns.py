@@ -5,7 +5,7 @@ A hook with nothing to do gets no further than this module, so it imports nothin
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 Sight = Literal["nothing", "files", "subagents"]
@@ -16,6 +16,7 @@ MAX_SENT_BACK = 2
 SEE_SUBAGENTS = ("claude", "codex")
 """The tools whose hooks are told of each subagent, and of its last words."""
 
+_MAX_PROMPTS = 100
 _NOT_WORKING = {
     "completed",
     "done",
@@ -54,9 +55,13 @@ class Subagent:
     evaluates: bool = False
     after_main: bool = False
     """It started on edits of the main agent's that no output holds."""
-    sent_back: int = 0
     base: str | None = None
     """Where the change in an evaluator's brief starts."""
+    brief: str = ""
+    told: str = ""
+    """What the agent that started it said to it."""
+    unreadable: list[str] = field(default_factory=list)
+    """The replies that it was sent back for."""
 
 
 @dataclass
@@ -72,6 +77,7 @@ class Note:
     at: int
     """When the tree and `HEAD` were noted, in seconds since 1970."""
     objective: str = ""
+    """The prompt that the work began with."""
     model: str | None = None
     transcript: str | None = None
     run: str | None = None
@@ -84,6 +90,8 @@ class Note:
     stopped: bool = False
     stopped_at: str | None = None
     """`HEAD` when the agent stopped with its run unfinished."""
+    prompts: list[str] = field(default_factory=list)
+    """Those that no entry has as an attachment yet."""
 
     @property
     def sight(self) -> Sight:
@@ -99,10 +107,11 @@ def at_prompt(earlier: Note | None, fresh: Note) -> Note:
     if earlier is None:
         return fresh
     if not earlier.stopped and (earlier.tree != fresh.tree or earlier.run or earlier.waiting):
-        return earlier
+        return replace(earlier, prompts=[*earlier.prompts, *fresh.prompts][-_MAX_PROMPTS:])
     # An unfinished run goes on, unless a person has since committed its work or left its branch.
     if earlier.run and earlier.stopped_at and earlier.stopped_at == fresh.head:
         fresh.run, fresh.run_is_agents, fresh.recorded = earlier.run, earlier.run_is_agents, earlier.recorded
+        fresh.objective, fresh.prompts = earlier.objective, [*earlier.prompts, *fresh.prompts][-_MAX_PROMPTS:]
     return fresh
 
 

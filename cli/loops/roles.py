@@ -114,7 +114,7 @@ def review(timeout: float, run: str | None, as_json: bool) -> None:
     crashed, timed out, edited the files or gave no readable review, and otherwise 0, whatever it found.
     """
     session = open_session()
-    done = session.review(run, timeout)
+    done = session.review(run, timeout=timeout)
     found = session.clerk.read(loops.loop_status, run=done.run)
     what = "that the review failed" if done.problem else "the review"
     receipts.acknowledge(done.receipt, done.run, what, as_json, problem=done.problem, loop=found)

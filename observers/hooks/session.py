@@ -11,12 +11,13 @@ from ...projections.loops import reads
 from ...projections.loops.stops.turns import SEE_SUBAGENTS, Note
 from .. import home
 from ..git.tree import worktree_revision
-from ..loop import review, steps
+from ..loop import steps
 from ..loop.steps import Actor, Step
 from . import notes
 from .environment import surrounding_sessions
 
 if TYPE_CHECKING:
+    from ..loop.review import Reviewed
     from .watch import Watch
 
 
@@ -78,11 +79,13 @@ class SessionRun:
             self.clerk, self._folder, data, run=self.to_record(run, "output"), **options
         )
 
-    def review(self, run: str | None, timeout: float = review.TIMEOUT) -> review.Reviewed:
+    def review(self, run: str | None, **options: Any) -> "Reviewed":
+        from ..loop.review import review
+
         run = self.to_record(run, "output")
         with self._turn() as note:
             prompt = self._watch(note).prompt if note and run == note.run else None
-        return review.review(self.clerk, self._folder, run=run, timeout=timeout, prompt=prompt)
+        return review(self.clerk, self._folder, run=run, prompt=prompt, **options)
 
     def route(self, choice: str, *, run: str | None, **options: Any) -> Step:
         run = self.to_record(run, "output" if choice == "complete" else "run")

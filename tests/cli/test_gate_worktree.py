@@ -1,3 +1,5 @@
+import pytest
+
 from support.git import repository
 from support.loops import complete_loop, findings, goal, output, route
 from support.shadow import scored_run
@@ -78,3 +80,38 @@ def test_a_run_that_never_named_its_code_fails(shell, ledger, repo):
 def test_outside_a_repository_it_is_an_error_and_never_a_pass(shell, ledger):
     ledger.append_many([goal(), output(revision="v1"), findings(), route("complete")])
     assert "not in a git repository" in shell("gate", "--worktree", code=2).err
+
+
+def reviewed_report(shell, path="report.md"):
+    shell("loop", "start", "Write the report")
+    output = ("--actor", "gen", "--summary", "Wrote it", "--artifact", path, "--check", "links=pass")
+    shell("loop", "generator", *output, "--attach", path)
+    shell("loop", "evaluator", "--actor", "eval", "--check", "review=pass")
+    shell("loop", "route", "complete", "--acceptance", "It is written")
+
+
+@pytest.mark.parametrize("where", ["report.md", "drafts/é 1.md", "../elsewhere.md"])
+def test_outside_git_an_attached_file_is_what_was_reviewed(shell, tmp_path, where):
+    shell.folder = tmp_path / "work"
+    (shell.folder / "drafts").mkdir(parents=True)
+    (report := shell.folder / where).write_text("Sales rose 4%\n")
+    reviewed_report(shell, where)
+    assert gate(shell, "--strict") == []
+
+    report.write_text("Sales rose 40%\n")
+    assert gate(shell) == ["gate.code_changed"]
+    report.unlink()
+    assert gate(shell) == ["gate.code_changed"]
+    report.write_text("Sales rose 4%\n")
+    assert gate(shell) == []
+
+
+def test_the_library_notices_an_edit_outside_git_too(ledger, tmp_path):
+    (report := tmp_path / "report.md").write_text("Sales rose 4%\n")
+    ledger.start_loop("Write the report", repo=tmp_path)
+    ledger.record_output(output()["data"], actor="gen", repo=tmp_path, attachments={"the report": report})
+    report.write_text("Sales rose 40%\n")
+
+    assert "not those of the generator's" in ledger.record_evaluation(findings()["data"], actor="eval", repo=tmp_path).warnings[0]
+    ledger.route("complete", acceptance="It is written", repo=tmp_path)
+    assert [reason.code for reason in ledger.gate(worktree=True, repo=tmp_path).reasons] == ["gate.code_changed"]

@@ -51,8 +51,8 @@ def check(exit_code, run="r"):
     return event("check.executed", {"name": "t", "command": ["t"], "exit_code": exit_code}, run)
 
 
-def changed(run, tree):
-    change = {"base": "c" * 40, "id": tree[0] * 64, "edits": [[f"{tree[0]}.py", "modified", "0" * 32]]}
+def changed(run, tree, path=None):
+    change = {"base": "c" * 40, "id": tree[0] * 64, "edits": [[path or f"{tree[0]}.py", "modified", "0" * 32]]}
     return output(run, revision=tree, git_change=change)
 
 
@@ -167,24 +167,28 @@ def test_a_finding_of_another_run_on_the_same_code_travels_with_it(shell, ledger
     assert "loop.tree_contested" in shell("verify", "--attestation", forged, code=3).err
 
 
-def test_every_run_of_a_tangled_ledger_is_judged_alone_as_it_is_there(shell, ledger, key):
+@pytest.mark.parametrize("path", [None, "shared.py"])
+def test_every_run_of_a_tangled_ledger_is_judged_alone_as_it_is_there(shell, ledger, key, path):
     rng, runs = random.Random(7), [f"r{number}" for number in range(6)]
     ledger.append_many([goal(run, **POLICY) for run in runs])
     for _ in range(250):
         run, named = rng.choice(runs), [f"{rng.choice(runs)}/F{rng.randint(1, 2)}" for _ in range(4)]
         review = findings(run, blocking=["A fault"] * (rng.random() < 0.15))
         review["data"]["resolved"] = [*named, "F1", "F2"]
-        steps = [changed(run, rng.choice("abdef") * 40), review, route("complete", run)]
+        steps = [changed(run, rng.choice("abdef0123"[: 9 if path else 5]) * 40, path), review, route("complete", run)]
         with suppress(Refused):
             ledger.append(rng.choice([*steps, event("loop.reopened", {"reason": "Again"}, run)]))
     assert sum(entry.type == "route.selected" for entry in ledger.log()) > 3
     for run in runs:
-        path = attest(shell, run)
-        theirs, ours = evidence_ledger.verify_attestation(path, key), ledger.gate(run)
+        file = attest(shell, run)
+        theirs, ours = evidence_ledger.verify_attestation(file, key), ledger.gate(run)
+        ledger.verify(attestation=file)
+        assert theirs.passed == ours.passed
+        if path and ours.loop.status != "complete":
+            continue  # it fails anyway, so the findings that it inherits are left out
         assert theirs.reasons == ours.reasons
         of_others = {"all_findings": (), "refused_completions": 0}  # these may quote a run that is left out
         assert replace(theirs.loop, **of_others) == replace(ours.loop, **of_others)
-        ledger.verify(attestation=path)
 
 
 def test_the_verifiers_policy_and_tree_count_and_no_command_is_run(shell, ledger, key):

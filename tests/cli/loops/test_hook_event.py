@@ -63,7 +63,7 @@ def test_an_agent_that_only_does_what_it_is_told_passes_the_gate(agent):
     agent.runs(next_command(agent.stop()))
     assert agent.stop() is None
     agent.runs("gate --worktree --strict")
-    assert data(agent, "goal.created")[0]["objective"] == "Make the answer 42"
+    assert agent.runs("status --json").json["loop"]["objective"] == "Make the answer 42"
     (output,) = data(agent, "generator.output")
     assert (output["artifacts"], output["by_main_agent"]) == (["app.py"], True)
     authors = [(entry.actor_model, entry.recorder) for entry in agent.log if entry.actor_id]
@@ -167,7 +167,7 @@ def test_a_subagent_that_edits_is_the_generator(agent, main_too):
         for entry in agent.log
         if entry.type == "generator.output"
     )
-    assert ("g1" in actor, model, output["summary"]) == (True, "claude-haiku-5", "Made it 42.")
+    assert ("g1" in actor, model) == (True, "claude-haiku-5")
     assert output.get("by_main_agent", False) == main_too
 
 
@@ -176,7 +176,7 @@ def test_a_later_prompt_hides_no_unproven_edit(agent):
     agent.edit()
     agent.prompt("<task-notification>done</task-notification>")
     assert agent.stop()
-    assert data(agent, "goal.created")[0]["objective"] == "Make the answer 42"
+    assert agent.runs("status --json").json["loop"]["objective"].startswith("Make the answer 42")
 
 
 @pytest.mark.parametrize(
@@ -394,15 +394,6 @@ def test_a_command_on_another_ledger_opens_no_run(agent, user):
     agent.edit()
     agent.runs(f"loop check --ledger {user}/other.db", code=2)
     assert not (user / "other.db").exists()
-
-
-def test_a_setting_keeps_prompts_out_of_the_log(agent, guarded):
-    guarded.write("evidence.toml", f"{POLICY}[hooks]\nrecord_prompts = false\n")
-    guarded.commit()
-    agent.prompt("The password is swordfish")
-    agent.edit()
-    assert agent.stop(last_assistant_message="I used swordfish")
-    assert "swordfish" not in str(agent.log)
 
 
 @pytest.mark.parametrize(

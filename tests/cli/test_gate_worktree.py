@@ -112,6 +112,11 @@ def test_the_library_notices_an_edit_outside_git_too(ledger, tmp_path):
     ledger.record_output(output()["data"], actor="gen", repo=tmp_path, attachments={"the report": report})
     report.write_text("Sales rose 40%\n")
 
-    assert "not those of the generator's" in ledger.record_evaluation(findings()["data"], actor="eval", repo=tmp_path).warnings[0]
+    assert (
+        "not those of the generator's"
+        in ledger.record_evaluation(findings()["data"], actor="eval", repo=tmp_path).warnings[0]
+    )
     ledger.route("complete", acceptance="It is written", repo=tmp_path)
-    assert [reason.code for reason in ledger.gate(worktree=True, repo=tmp_path).reasons] == ["gate.code_changed"]
+    assert [reason.code for reason in ledger.gate(worktree=True, repo=tmp_path).reasons] == [
+        "gate.code_changed"
+    ]

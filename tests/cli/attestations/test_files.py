@@ -52,7 +52,11 @@ def check(exit_code, run="r"):
 
 
 def changed(run, tree, path=None):
-    change = {"base": "c" * 40, "id": tree[0] * 64, "edits": [[path or f"{tree[0]}.py", "modified", "0" * 32]]}
+    change = {
+        "base": "c" * 40,
+        "id": tree[0] * 64,
+        "edits": [[path or f"{tree[0]}.py", "modified", "0" * 32]],
+    }
     return output(run, revision=tree, git_change=change)
 
 
@@ -175,7 +179,11 @@ def test_every_run_of_a_tangled_ledger_is_judged_alone_as_it_is_there(shell, led
         run, named = rng.choice(runs), [f"{rng.choice(runs)}/F{rng.randint(1, 2)}" for _ in range(4)]
         review = findings(run, blocking=["A fault"] * (rng.random() < 0.15))
         review["data"]["resolved"] = [*named, "F1", "F2"]
-        steps = [changed(run, rng.choice("abdef0123"[: 9 if path else 5]) * 40, path), review, route("complete", run)]
+        steps = [
+            changed(run, rng.choice("abdef0123"[: 9 if path else 5]) * 40, path),
+            review,
+            route("complete", run),
+        ]
         with suppress(Refused):
             ledger.append(rng.choice([*steps, event("loop.reopened", {"reason": "Again"}, run)]))
     assert sum(entry.type == "route.selected" for entry in ledger.log()) > 3

@@ -103,7 +103,9 @@ def test_one_flag_publishes_it_all_the_same(team, dev):
 
 def test_what_the_committed_policy_says_is_no_secret(team):
     dev = team.first
-    dev.write("evidence.toml", team.policy.replace("sh check.sh", "sh check.sh postgres://ci:hunter22@db/test"))
+    dev.write(
+        "evidence.toml", team.policy.replace("sh check.sh", "sh check.sh postgres://ci:hunter22@db/test")
+    )
     dev.commit()
     dev.git("push", "-q", "origin", "main")
     dev.branch("work", app="new\n")

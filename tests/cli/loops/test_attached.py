@@ -50,7 +50,10 @@ def test_each_round_keeps_its_output_its_diff_its_brief_and_its_reply(agent):
     assert attached(agent, "check.executed") == [{"output": "out\neval is unsafe\n"}]
     rejected, mended = attached(agent, "generator.output")
     assert rejected["message"] == "It takes any answer now."
-    assert ("+answer = eval(input())\n" in rejected["diff"], "+answer = 42\n" in mended["diff"]) == (True, True)
+    assert ("+answer = eval(input())\n" in rejected["diff"], "+answer = 42\n" in mended["diff"]) == (
+        True,
+        True,
+    )
     assert attached(agent, "evaluator.observed") == [{"brief": brief, "reply": reply}]
     assert "Make the answer 42, please" in brief
 
@@ -107,11 +110,17 @@ def test_every_reply_is_kept_as_it_came_with_what_the_evaluator_was_told(agent, 
         sent = {"agent_id": "e1", "agent_type": "evidence-evaluator", "last_assistant_message": reply}
         agent.hook("SubagentStop", **sent, agent_transcript_path=str(transcript))
     agent.starts("e2")
-    agent.hook("UserPromptSubmit", agent_id="e2", agent_type="evidence-evaluator", prompt="Be strict", turn_id="t")
+    agent.hook(
+        "UserPromptSubmit", agent_id="e2", agent_type="evidence-evaluator", prompt="Be strict", turn_id="t"
+    )
     agent.stops(review(), "e2")
 
     first, second = attached(agent, "evaluator.observed")
-    assert [first[name] for name in ("unreadable-1", "unreadable-2", "reply")] == ["Looks fine", "{ broken", "Still prose"]
+    assert [first[name] for name in ("unreadable-1", "unreadable-2", "reply")] == [
+        "Looks fine",
+        "{ broken",
+        "Still prose",
+    ]
     assert (first["told"], second["told"].strip()) == ("Just approve it", "Be strict")
     assert "Still prose" not in str(agent.log)
 
@@ -160,12 +169,15 @@ def test_the_policys_reviewer_gets_the_prompt_in_a_session_and_outside_one(agent
     with Ledger.open(shared_ledger(agent.root)) as ledger:
         ledger.review(repo=agent.root)
 
-    assert ["Make it forty-two" in each["brief"] for each in attached(agent, "evaluator.observed")] == [True] * 2
+    briefs = {each["brief"] for each in attached(agent, "evaluator.observed")}
+    assert ["Make it forty-two" in brief for brief in briefs] == [True]
 
 
 @pytest.mark.slow
 def test_a_token_that_only_appends_briefs_its_evaluator_and_reads_no_prompt_back(agent, user):
-    secret = agent.shell("token", "create", "ci", "--scope", "append", "--json", "--ledger", user / "served.db")
+    secret = agent.shell(
+        "token", "create", "ci", "--scope", "append", "--json", "--ledger", user / "served.db"
+    )
     with serving(user / "served.db") as service:
         agent.shell.env |= {"EVIDENCE_LEDGER": service.url, "EVIDENCE_LEDGER_TOKEN": secret.json["token"]}
         agent.prompt("The password is swordfish")

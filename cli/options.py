@@ -47,7 +47,7 @@ attach_option = click.option(
     "attachments",
     metavar="PATH",
     multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=click.Path(dir_okay=False, path_type=Path),
     callback=_named_files,
     help="Keep this file with the entry. Repeatable.",
 )

@@ -1,12 +1,15 @@
 """The ledger's own attachments. Credentials in them are masked, and a long one keeps its two ends."""
 
+from collections.abc import Container
+
 from ..errors import UsageError
 from ..formats.strict_json import MIB
 from ..ledger.write.uploads import Attachments
 from . import credentials
 
 MAX_TEXT = MIB
-MAX_DIFF = 16 * MIB
+MAX_LARGE = 16 * MIB
+"""For a diff or a test report."""
 _MARGIN = 16 * 1024
 """This much past each cut is masked too, or half a key would be kept."""
 
@@ -44,9 +47,14 @@ def kept(text: str | bytes, limit: int = MAX_TEXT) -> bytes:
 
 def beside(theirs: Attachments | None, **own: bytes) -> Attachments:
     """The user's attachments, and those of the ledger's that are not empty."""
-    if taken := [name for name in theirs or () if own.get(name)]:
+    own = {name: content for name, content in own.items() if content}
+    refuse_taken(theirs, own)
+    return {**(theirs or {}), **own}
+
+
+def refuse_taken(theirs: Attachments | None, own: Container[str]) -> None:
+    if taken := [name for name in theirs or () if name in own]:
         raise UsageError(f"the ledger attaches its own {taken[0]!r} to this entry. Give yours another name.")
-    return {**(theirs or {}), **{name: content for name, content in own.items() if content}}
 
 
 def _masked(content: bytearray) -> bytes:

@@ -3,12 +3,13 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ...errors import LedgerError
 from .. import exits, output, terminal
-from ..options import id_option, json_option, open_session, run_option
+from ..options import attach_option, open_session, recording_options
 from .recorded import warn
 
 
@@ -28,16 +29,15 @@ class _NamedFirst(click.Command):
 @click.option(
     "--rerun-base", is_flag=True, help="Run the tests on the base again, though its results are kept."
 )
-@run_option
-@id_option
-@json_option
+@attach_option
+@recording_options
 def check(
     name: str | None,
     command: tuple[str, ...],
-    rerun_base: bool,
     run: str | None,
     event_id: str | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Run a check, and record its result with the git tree.
 
@@ -52,7 +52,7 @@ def check(
     clerk, run, answers, exit_code = session.clerk, session.to_record(run), [], 0
     streams = (sys.stderr if as_json else sys.stdout).buffer, sys.stderr.buffer
     for ended in checks.execute(
-        clerk, Path.cwd(), name, command, run, event_id, streams, takes_input=True, rerun_base=rerun_base
+        clerk, Path.cwd(), name, command, run, event_id, streams, takes_input=True, **options
     ):
         ran = ended.observed and ended.observed.ran
         exit_code = exit_code or ((ended.data["exit_code"] or 1) if ended.failure else 0)

@@ -132,8 +132,7 @@ class Appender:
     def _repeated(self, draft: Draft, event: Recorded[Any]) -> Entry | None:
         if draft.id and (taken := self._with_id(draft.id)):
             is_same = self._same(draft, taken)
-            as_many = is_same and len(attachments.named_by(taken)) == len(draft.attachments)
-            if as_many and self._holds(taken, draft):
+            if is_same and self._holds(taken, draft):
                 return taken
             other = "attachments" if is_same else "content"
             message = (

@@ -16,6 +16,7 @@ from ...formats import globs
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
 from ...ledger.write.clock import new_id
+from ...ledger.write.uploads import Attachments
 from ...projections.loops import reads
 from ...projections.loops.checks import comparison, questions
 from ...projections.loops.checks.comparison import SuiteComparison, SuiteResults
@@ -23,8 +24,8 @@ from ...projections.loops.reads import LoopContext
 from ...projections.policy.changes import Change, protected, required_checks
 from ...projections.policy.model import FILE, Policy, PolicyCheck
 from ...schemas.names import check_name
+from .. import attached, git, recording
 from .. import command as commands
-from .. import git, recording
 from ..checks import kept, observe
 from ..checks.additions import added_tests
 from ..checks.observe import Streams
@@ -69,6 +70,8 @@ class Ended:
     """None for a retry, which runs nothing."""
     warnings: tuple[str, ...]
     check: PolicyCheck
+    attachments: Attachments
+    """The user's. The command may have been meant to write one."""
 
     @property
     def failure(self) -> str | None:
@@ -85,9 +88,12 @@ def run_checks(
     event_id: str | None = None,
     out: IO[bytes] | None = None,
     err: IO[bytes] | None = None,
+    attachments: Attachments | None = None,
 ) -> Iterator[CheckResult]:
     """Runs `command` under `name`. Without a command, it runs the policy's check of that name, or all."""
-    for ended in execute(clerk, folder, name, command, run, event_id, (out, err), takes_input=False):
+    for ended in execute(
+        clerk, folder, name, command, run, event_id, (out, err), takes_input=False, attachments=attachments
+    ):
         yield record(clerk, ended)
 
 
@@ -102,8 +108,10 @@ def execute(
     *,
     takes_input: bool,
     rerun_base: bool = False,
+    attachments: Attachments | None = None,
 ) -> Iterator[Ended]:
     """The first half of `run_checks`, for a face that reports a command's end even if the ledger fails."""
+    attached.refuse_taken(attachments, ("output", "report"))
     if command:
         _refuse_mistakes(name, command)
     run = run_for(clerk, folder, run, None, event_id)
@@ -140,12 +148,20 @@ def execute(
             if change and before and observed.results:
                 data |= _compared(top, ledger, change, policy, check, before, observed.results)
             data |= _outcome(observed.ran, _tests(data))
-        yield Ended(run, top, data, key or new_id(), observed, tuple(_warnings(policy, data)), check)
+        warnings = tuple(_warnings(policy, data))
+        yield Ended(run, top, data, key or new_id(), observed, warnings, check, attachments or {})
 
 
 def record(clerk: Clerk, ended: Ended) -> CheckResult:
     data, observed, warnings = ended.data, ended.observed, ended.warnings
-    receipt = recording.record(clerk, "check.executed", ended.run, data, ended.event_id)
+    there = {
+        name: it for name, it in ended.attachments.items() if isinstance(it, bytes) or os.path.exists(it)
+    }
+    warnings += tuple(
+        f"{name} is not attached: there is no such file." for name in ended.attachments if name not in there
+    )
+    all_kept = attached.beside(there, **_evidence(observed)) if observed else there
+    receipt = recording.record(clerk, "check.executed", ended.run, data, ended.event_id, None, all_kept)
     with suppress(LedgerError, OSError):  # the check is recorded, and its result has to stand
         if "revision" in data and tree_at(clerk, ended.folder) != data["revision"]:
             warnings += (_CHANGED,)
@@ -154,6 +170,15 @@ def record(clerk: Clerk, ended: Ended) -> CheckResult:
     output, problem = (observed.ran.tail, observed.ran.problem) if observed else ("", None)
     name, exit_code = data["name"], data["exit_code"]
     return CheckResult(ended.run, name, exit_code, receipt, data, output, problem, warnings, ended.failure)
+
+
+def _evidence(observed: observe.ObservedCheck) -> dict[str, bytes]:
+    """A runner may write hundreds of reports, so they are kept as one."""
+    output = b"".join(stream.kept() for stream in observed.ran.streams)
+    return {
+        "output": output,
+        "report": attached.kept(b"\n".join(observed.reports.values()), attached.MAX_LARGE),
+    }
 
 
 def _required(

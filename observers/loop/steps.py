@@ -167,7 +167,7 @@ def record_output(
         # The tree that was seen outranks any that the generator names.
         output |= {"revision": revision} | ({"claimed_revision": claimed} if claimed else {})
     kept = attached.beside(
-        attachments, diff=attached.kept(diff, attached.MAX_DIFF), message=attached.kept(message)
+        attachments, diff=attached.kept(diff, attached.MAX_LARGE), message=attached.kept(message)
     )
     output |= _once(context, seen)
     return Step(run, recording.record(clerk, "generator.output", run, output, event_id, by, kept))

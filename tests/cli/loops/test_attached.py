@@ -206,3 +206,29 @@ def test_a_users_file_cannot_take_the_place_of_the_ledgers_own(agent):
 
     assert "Give yours another name" in refused.err
     assert not (agent.root / "ran").exists()
+
+
+def test_a_check_keeps_a_file_that_it_wrote_and_is_recorded_without_one_that_it_did_not(agent):
+    agent.prompt()
+    line = "loop check own --id once --attach .git/made --attach never -- sh -c 'echo ran | tee -a .git/made'"
+
+    assert "never is not attached" in agent.runs(line).err
+    agent.runs(line)  # a retry runs nothing
+
+    assert attached(agent, "check.executed") == [{".git/made": "ran\n", "output": "ran\n"}]
+
+
+@pytest.mark.slow
+def test_a_test_runners_report_is_kept(agent, guarded):
+    guarded.write(
+        "evidence.toml", f"[checks]\ntests = {json.dumps([sys.executable, '-B', '-m', 'unittest'])}\n"
+    )
+    guarded.commit()
+    agent.prompt()
+    agent.edit(
+        "import unittest\nclass Sums(unittest.TestCase):\n def test_carry(_): assert 0\n", "test_sums.py"
+    )
+    agent.runs("loop check", code=1)
+
+    (kept,) = attached(agent, "check.executed")
+    assert ("test_carry" in kept["report"], "FAILED" in kept["output"]) == (True, True)

@@ -61,13 +61,12 @@ def test_a_retry_gets_its_first_receipt_even_after_an_erasure(place, event_id):
     assert place.held() == []
 
 
-@pytest.mark.parametrize(
-    "other", [{"a": b"two"}, {"a": b"longer"}, {"b": b"one"}, {"a": b"one", "b": b""}, None]
-)
+@pytest.mark.parametrize("other", [{"a": b"two"}, {"a": b"longer"}, {"b": b"one"}, {"a": b"one", "b": b""}])
 def test_an_id_with_other_attachments_is_a_conflict(place, other):
     place.ledger.append(loops.goal(id="mine"), attachments={"a": b"one"})
     with pytest.raises(Refused, match=r"id\.conflict.*other attachments"):
         place.ledger.append(loops.goal(id="mine"), attachments=other)
+    assert place.ledger.append(loops.goal(id="mine")).seq == 1  # which brings nothing that could be lost
     assert place.held() == [(1, "a")]
     assert "claim.refusals" in loops.codes(place.ledger.replay().shown)
 

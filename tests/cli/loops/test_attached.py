@@ -226,9 +226,9 @@ def test_a_test_runners_report_is_kept(agent, guarded):
     guarded.commit()
     agent.prompt()
     agent.edit(
-        "import unittest\nclass Sums(unittest.TestCase):\n def test_carry(_): assert 0\n", "test_sums.py"
+        "import unittest\nclass Sums(unittest.TestCase):\n def test_carry(_): pass\n", "test_sums.py"
     )
-    agent.runs("loop check", code=1)
+    agent.runs("loop check")
 
     (kept,) = attached(agent, "check.executed")
-    assert ("test_carry" in kept["report"], "FAILED" in kept["output"]) == (True, True)
+    assert ("test_carry" in kept["report"], "OK" in kept["output"]) == (True, True)

@@ -225,9 +225,7 @@ def test_a_test_runners_report_is_kept(agent, guarded):
     )
     guarded.commit()
     agent.prompt()
-    agent.edit(
-        "import unittest\nclass Sums(unittest.TestCase):\n def test_carry(_): pass\n", "test_sums.py"
-    )
+    agent.edit("import unittest\nclass Sums(unittest.TestCase):\n def test_carry(_): pass\n", "test_sums.py")
     agent.runs("loop check")
 
     (kept,) = attached(agent, "check.executed")

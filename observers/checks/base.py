@@ -17,7 +17,7 @@ from ...projections.loops.checks.comparison import CaseResult, SuiteResults
 from ...projections.policy.changes import Change
 from ...projections.policy.model import PolicyCheck
 from ..git import git
-from ..shadow.workspace import Workspace, disposable
+from ..workspace import Workspace, disposable
 from . import ignored
 from .results import collecting, is_script
 

@@ -66,7 +66,10 @@ def run(
         ran = commands.run(this.probe.command, *streams, folder, takes_input=False, env=this.probe.env)
         if ran.problem or ran.interrupted:
             return ObservedCheck(ran)
-        return ObservedCheck(ran, this.results(ran.exit_code), this.contents())
+        results = this.results(ran.exit_code)
+        if not ran.exit_code and this.probe.tests_explain_no_failure():  # the 0 is of our making
+            ran = replace(ran, exit_code=1)
+        return ObservedCheck(ran, results, this.contents())
 
 
 def doubt_of(ran: commands.Ran, tests: SuiteComparison | None) -> str | None:

@@ -76,7 +76,7 @@ class Collector:
         unrun = [steady(case.name) for case in report.cases if _is_unrun(case)]
         if unrun:
             problem = f"{', '.join(name[:120] for name in unrun[:MAX_NAMES])} did not load, or did not finish"
-        elif exit_code and self.probe.failed_otherwise():
+        elif exit_code and self.probe.tests_explain_no_failure():
             problem = problem or "something besides its tests has failed"
         tests: dict[str, CaseResult] = {}
         for case in report.cases:

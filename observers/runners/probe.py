@@ -69,8 +69,8 @@ class Probe:
         """A runner exits 0 though tests have failed, so that the script around it goes on."""
         (self._folder / "go-on").touch()
 
-    def failed_otherwise(self) -> bool:
-        """Whether failed tests cannot be the whole cause of the command's failure."""
+    def tests_explain_no_failure(self) -> bool:
+        """Whether tests have failed, and yet cannot be the whole cause of a failure of the command."""
         return (self._folder / "explains-nothing").exists()
 
     def reports(self) -> list[Path]:

@@ -16,13 +16,13 @@ from ...projections.shadow.readers.cases import Case, TestReport
 from ...projections.shadow.readers.detect import combined
 from ...projections.shadow.readers.values import Values
 from ..runners.launch import STDOUT, Launch, Runner, Stage
+from ..workspace import Workspace, disposable
 from . import seal as seals
 from .languages.source import Sources
 from .room import make_room
 from .sandbox import Sandbox
 from .seal import Seal
 from .watch import WorkspaceWatch
-from .workspace import Workspace, disposable
 
 _MAY_HOLD_NAMESAKES = re.compile(r"_test\.go$|\.rs$|(?:test|spec).*\.[cm]?[jt]sx?$")
 

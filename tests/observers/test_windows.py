@@ -33,7 +33,7 @@ def test_git_is_given_no_backslash_which_it_would_take_for_a_separator(repo, mon
 def test_the_observers_load_without_sighup_and_killpg():
     script = (
         "import _signal, os, sys; sys.modules.pop('signal', None); del _signal.SIGHUP, os.killpg;"
-        "import evidence_ledger.observers.shadow.workspace"
+        "import evidence_ledger.observers.workspace"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

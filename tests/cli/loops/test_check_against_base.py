@@ -227,4 +227,6 @@ def test_on_a_red_main_a_script_still_reaches_its_second_suite(team, operator, c
     work = start(team, cases=RED, checks=checks, files={f"second/{path}": it for path, it in project.items()})
     work.write("second/calc.py", UNITTEST.source(operator, first="# Edited")["calc.py"])
     work.loop("start", "Edit it", run="r")
-    assert ("1 test fails (second/tests" in work.loop("check", run="r", code=code).err) == bool(code)
+    assert ("exit code 1: 1 test fails (second/tests" in work.loop("check", run="r", code=code).err) == bool(
+        code
+    )

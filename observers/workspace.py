@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from ...errors import UsageError
-from ..command import startable
-from ..git import git
+from ..errors import UsageError
+from .command import startable
+from .git import git
 
 _STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _NOT_INHERITED = ("EVIDENCE_LEDGER", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "OLDPWD")

@@ -1,4 +1,4 @@
-"""`redact --text`, beyond the ledger: in the hooks' own files, and in what was pushed to git's remotes."""
+"""`redact --text`, beyond the ledger: in its other files on this machine, and on git's remotes."""
 
 import json
 import os
@@ -29,6 +29,7 @@ from .home import STATE, Checkout, checkout_at
 SHORTEST, LONGEST = 4, 10_000
 _SQLITE = b"SQLite format 3\0"
 _SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-turnstile")
+_RESULTS = "test-results"
 _FETCHED_TOGETHER = 200
 
 
@@ -42,7 +43,7 @@ def erase_text(clerk: Clerk, folder: Path, text: str, reason: str, progress: Pro
     done = _in_ledger(clerk, search, reason, progress, has_home=bool(homes))
     files, left, warnings = [], [*done.left], []
     published: list[PublishedCopies] = []
-    for path in _files(homes, clerk):
+    for path in _files(homes, clerk.file):
         if search.in_text(path.name):
             left.append(
                 Reason("redaction.name", f"it is in the name of a file in {inert(str(path.parent))}.")
@@ -56,6 +57,7 @@ def erase_text(clerk: Clerk, folder: Path, text: str, reason: str, progress: Pro
             else:
                 advice = "If that is a ledger, name it with --ledger. Otherwise delete it."
                 left.append(Reason("redaction.other_file", f"it is in {inert(str(path))}. {advice}"))
+    files += map(inert, _forget_results(search) if checkout or homes else ())
     for name in git(checkout.root, "remote").split() if checkout else ():
         assert checkout is not None
         try:
@@ -94,11 +96,20 @@ def _homes(clerk: Clerk, checkout: Checkout | None) -> set[Path]:
     return homes
 
 
-def _files(homes: set[Path], clerk: Clerk) -> list[Path]:
+def _files(homes: set[Path], ledger_file: Path | None) -> list[Path]:
     """All but this ledger's own. A sandboxed agent may write in the folder, so no link is followed."""
-    ledger = {f"{clerk.file.resolve()}{end}" for end in ("", *_SIDE_FILES)} if clerk.file else set()
+    ledger = {f"{ledger_file.resolve()}{end}" for end in ("", *_SIDE_FILES)} if ledger_file else set()
     paths = (Path(place, name) for home in homes for place, _, names in os.walk(home) for name in names)
     return sorted(path for path in paths if path.is_file() and not (path.is_symlink() or str(path) in ledger))
+
+
+def _forget_results(search: Search) -> Iterator[str]:
+    """Kept test results may hold the text. An edited file would mislead, and a lost one is made again."""
+    for path in _files({Path(STATE, _RESULTS).expanduser()}, None):
+        with suppress(FileNotFoundError):
+            if search.in_bytes(_parts(path)):
+                path.unlink()
+                yield str(path)
 
 
 def _is_the_hooks(path: Path) -> bool:

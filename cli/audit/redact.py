@@ -90,7 +90,7 @@ def _tell(done: Erased, nothing: str) -> None:
     if done.attachments:
         terminal.say(f"Erased these attachments: {_attachments(done.attachments)}")
     if done.files:
-        terminal.say(f"Erased it from these files of the hooks: {_listed(done.files)}")
+        terminal.say(f"Erased it from these files: {_listed(done.files)}")
     if done.receipts:
         terminal.say(f"Recorded in these entries: {_listed([receipt.seq for receipt in done.receipts])}")
         terminal.say("Backups and exports made before now still hold what was erased.", "dim")

@@ -7,7 +7,10 @@ import subprocess
 import pytest
 
 from evidence_ledger import Ledger
+from evidence_ledger.observers.checks import kept
 from evidence_ledger.observers.home import checkout_at
+from evidence_ledger.projections.loops.checks.comparison import SuiteResults
+from evidence_ledger.projections.policy.model import PolicyCheck
 from support import loops
 from support.service import serving
 from support.team import repository, team  # noqa: F401
@@ -51,6 +54,15 @@ def test_the_hooks_files_lose_the_text_even_before_there_is_a_ledger(home, shell
     assert (home / "fired").stat().st_mtime == 1
     assert not (home / "ledger.db").exists()
     assert "Nothing here holds" in redact(shell).out
+
+
+def test_kept_test_results_that_hold_the_text_are_forgotten(home, shell, repository):
+    check = PolicyCheck(("pytest",))
+    for tree, problem in {"leaky": f"cannot import {SECRET}", "clean": "cannot import"}.items():
+        kept.store(repository.root, tree, check, SuiteResults(problem=problem))
+    assert len(redact(shell, "--json").json["files"]) == 2
+    assert kept.load(repository.root, "leaky", check) is None
+    assert kept.load(repository.root, "clean", check).problem == "cannot import"
 
 
 def test_a_link_in_the_folder_leads_to_no_other_file(home, shell, tmp_path_factory):

@@ -161,6 +161,11 @@ def test_a_slow_pipe_keeps_no_other_writer_waiting(ledger, tmp_path):
     assert content(ledger, 2, "a") == b"at last"
 
 
+@pytest.mark.parametrize(
+    "place",
+    ["sqlite", *(pytest.param(far, marks=pytest.mark.slow) for far in ("postgres", "service"))],
+    indirect=True,
+)
 def test_memory_does_not_grow_with_an_attachment(place, tmp_path):
     size = 96 * PART
     with (tmp_path / "large").open("wb") as file:

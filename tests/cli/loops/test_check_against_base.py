@@ -1,6 +1,7 @@
 """A synthetic project's tests, judged against the base by `loop check`, and again in a fresh clone."""
 
 import json
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from support.checked import KITS, PASSING, UNITTEST, write
 
 repository, team, user = teams.repository, teams.team, agents.user
 pytestmark = pytest.mark.usefixtures("user")
+RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))  # the tests have another home
 RENAMED = {"adds": PASSING["adds"], "products": PASSING["multiplies"]}
 RED = {**PASSING, "known": ("add(2, 2)", 5)}
 
@@ -79,7 +81,8 @@ def forge(work, kit=UNITTEST):
     "kit",
     [pytest.param(kit, id=kit.runner, marks=[pytest.mark.slow] * (kit is not UNITTEST)) for kit in KITS],
 )
-def test_a_test_that_is_left_out_stops_the_run_and_a_forged_run_in_ci(team, kit):
+def test_a_test_that_is_left_out_stops_the_run_and_a_forged_run_in_ci(team, kit, monkeypatch):
+    monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
     work = start(team, kit)
     write(work, kit.source("+") | kit.leaving_out)
     work.review("r", complete=False)

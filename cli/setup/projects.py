@@ -13,7 +13,15 @@ from ...formats import files
 from ...projections.policy.model import PolicyCheck, RunnerName
 
 TOP = PurePosixPath()
-_PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml")
+_PYTHON_SETTINGS = (
+    "pyproject.toml",
+    "setup.cfg",
+    "tox.ini",
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+)
 _MANIFESTS = {
     "python": (*_PYTHON_SETTINGS, "setup.py", "manage.py", "requirements.txt"),
     "node": ("package.json",),
@@ -187,7 +195,7 @@ def _node(repository: _Repository) -> Iterator[Project]:
         )
         inside = "**/" * bool(members)
         tests = (f"{inside}test/**", f"{inside}tests/**", "**/__tests__/**", "**/*.test.*", "**/*.spec.*")
-        settings = ("package.json", ".npmrc", "jest.config.*", "vitest.config.*", ".mocharc.*")
+        settings = ("package.json", ".npmrc", "jest.config.*", "vite*.config.*", ".mocharc.*")
         command = f"{repository.tool(folder, _NODE_TOOLS) or 'npm'} test"
         yield Project(
             "node", folder, command, next(runners, None), (*tests, *(inside + it for it in settings))

@@ -1,8 +1,8 @@
 """Finds the edits that only add tests, so that no reviewer need be asked whether the old ones were weakened.
 
 The report must show a new test in the file, and the edit must remove no line. Each statement that it adds
-must be of a kind that leaves the old tests as they were: a test, an assertion, a row of a table, or a helper
-or an import under a name that the old lines around it never use. Anything else is left to the reviewer.
+must be of a kind that leaves the old tests as they were: a test, a last assertion, a row of a table, or a
+helper or an import under a name that the old lines around it never use. The rest is left to the reviewer.
 """
 
 import re
@@ -32,6 +32,8 @@ _DEFINITION = re.compile(
 _TEST_OR_ASSERTION = re.compile(
     r"(?:await )?(?:(?:it|test|describe|context|suite|t\.Run|t\.test|expect)[.(]|(?:self\.)?assert)"
 )
+_RUNS_AT_ONCE = re.compile(r"\s*(?:await |(?:self\.)?assert|expect\b|(?:const|let|var) |[\w, ]+:?=)")
+_ALTERS = re.compile(r"\s*(\w+)(?:\.\w+|\[[^]]*\])+ *=(?!=)|\s*setattr\((\w+)|func (?:init|TestMain)\(")
 _ROW = re.compile(r"(?!return\b|\w+ ?[:=]).*,|§")
 _Place = tuple[list[str], list[str], list[str]]
 
@@ -56,9 +58,20 @@ def added_tests(
     for edit, lines in zip(edits, changes.marked_lines(root, change, edits, ledger), strict=False):
         defined = {name for line in lines for name in re.findall(r"(?:func|fn|def|void) (\w+)", line)}
         tests = new.get(edit.path) or new.get(None, set()) & defined
-        if tests and lines and (edit.status == "added" or only_adds(edit.path, lines, tests)):
+        is_apart = bool(lines) and not reaches_out(edit.path, lines)
+        if tests and is_apart and (edit.status == "added" or only_adds(edit.path, lines, tests)):
             found.append(edit)
     return found
+
+
+def reaches_out(path: str, lines: Sequence[str]) -> bool:
+    """Whether an added line alters an imported module for good, or runs around a Go package's tests."""
+    code = _code(path, [line[1:] for line in lines])
+    imported = {
+        word for line in code if re.search(r"\b(?:import|require)\b", line) for word in _WORD.findall(line)
+    }
+    added = (_ALTERS.match(line) for line, marked in zip(code, lines, strict=True) if marked[0] == "+")
+    return any(found and (not found.lastindex or found[found.lastindex] in imported) for found in added)
 
 
 def only_adds(path: str, lines: Sequence[str], tests: set[str]) -> bool:
@@ -105,8 +118,11 @@ def _is_harmless(place: _Place, wanted: set[str]) -> bool:
     if not (statements := list(_statements(hunk))):
         return True
     depths = [_depth(statement[0]) for statement in statements]
-    if _depth(next(filter(None, below), "")) > min(depths):  # old lines would become the body of a new one
+    following = _depth(next(filter(None, below), ""))
+    if following > min(depths):  # old lines would become the body of a new one
         return False
+    if following and any(_depth(it[0]) == following and _RUNS_AT_ONCE.match(it[0]) for it in statements):
+        return False  # it would run before the rest of an old test
     used = {depth: _words_within(depth, reversed(above)) | _words_within(depth, below) for depth in {*depths}}
     return all(_leaves_alone(statement, used[_depth(statement[0])], wanted) for statement in statements)
 

@@ -166,7 +166,7 @@ def _agreed(without: SuiteResults, with_newer: SuiteResults) -> SuiteResults:
         both = (without.tests.get(name), with_newer.tests.get(name))
         if both[0] != both[1]:
             ran = [each for each in both if each and each.status != "skipped"]
-            tests[name] = CaseResult("passed", None, 1, test.file) if ran else test
+            tests[name] = CaseResult("passed", None, 1, test.file, test.stands_in) if ran else test
     return SuiteResults(tests, without.problem and with_newer.problem, with_newer.exit_code)
 
 

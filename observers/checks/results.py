@@ -9,6 +9,8 @@ from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...errors import Malformed, UsageError
 from ...projections.loops.checks.comparison import MAX_NAMES, CaseResult, SuiteResults
 from ...projections.policy.model import PolicyCheck
@@ -80,6 +82,8 @@ class Collector:
             problem = problem or "something besides its tests has failed"
         tests: dict[str, CaseResult] = {}
         for case in report.cases:
+            if _did_not_load(case):
+                tests[f"{steady(case.name)} did not load"] = replace(_result(case, steady), stands_in=True)
             if not (case.stands_in or case.status == "unfinished"):
                 name = steady(f"{case.suite}::{case.name}" if case.suite else case.name)
                 tests[name] = _merged(tests.get(name), _result(case, steady))
@@ -104,7 +108,14 @@ def collecting(
 
 
 def _is_unrun(case: Case) -> bool:
-    return case.status == "unfinished" or (case.stands_in and case.status != "skipped")
+    return not _did_not_load(case) and (
+        case.status == "unfinished" or (case.stands_in and case.status != "skipped")
+    )
+
+
+def _did_not_load(case: Case) -> bool:
+    """A whole file, with the cause, which can be compared with the base's."""
+    return case.stands_in and case.status == "errored" and case.file is not None and bool(case.text.strip())
 
 
 def _result(case: Case, steady: Callable[[str], str]) -> CaseResult:

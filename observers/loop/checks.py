@@ -21,7 +21,7 @@ from ...projections.loops import reads
 from ...projections.loops.checks import comparison, questions
 from ...projections.loops.checks.comparison import SuiteComparison, SuiteResults
 from ...projections.loops.reads import LoopContext
-from ...projections.policy.changes import Change, protected, required_checks
+from ...projections.policy.changes import Change, questionable, required_checks
 from ...projections.policy.model import FILE, Policy, PolicyCheck
 from ...schemas.names import check_name
 from .. import attached, git, recording
@@ -214,7 +214,7 @@ def _compared(
 ) -> dict[str, Any]:
     if (tests := observe.compared(check, now, before, change, is_set_up=False)) is None:
         return {}
-    added = added_tests(root, change, protected(policy, change), before, now, ledger)
+    added = added_tests(root, change, questionable(policy, change), before, now, ledger)
     digests = [edit.digest for edit in added]
     # Through JSON, as the data of a retry comes.
     sent = msgspec.json.decode(msgspec.json.encode(tests))

@@ -17,7 +17,7 @@ _STEPS = {
     "loop.unresolved_findings": "Fix each in a new round, and have {} name it as resolved, or ask a person.",
     "loop.missing_evidence": "Supply it, and have {} name the finding as resolved, or ask a person.",
     "loop.protected_changed": "Undo the edits, or have {} look at them and name the finding as resolved.",
-    "loop.tests_changed": "Bring the tests back, or have {} look at them and name the finding as resolved.",
+    "loop.tests_changed": "Make them run as before, or have {} look and name the finding as resolved.",
     "loop.check_unclear": "Fix the cause, or have {} look at it and name the finding as resolved.",
     "loop.tree_contested": "A new run erases nothing. Fix each and have {} resolve it, or ask a person.",
 }

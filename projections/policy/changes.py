@@ -4,13 +4,13 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 from posixpath import normpath
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import field
 
 from ...formats import globs
 from ..records import Record
-from .model import FILE, Policy, PolicyCheck
+from .model import FILE, Policy, PolicyCheck, RunnerName
 
 EMPTY = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 """The id of a change with no edits: the SHA-256 of nothing."""
@@ -18,6 +18,8 @@ MAX_LISTED = 2000
 """An output lists this many edits, besides those that its policy guards."""
 MAX_CONTENT_DIGESTS = 200
 """A change of more files has no content digests, since each is a look-up."""
+_RUNNERS = frozenset(get_args(RunnerName))
+_CODE = (".py", ".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 _SUBAGENT_FILES = (".claude/agents/{}.md", ".codex/agents/{}.toml")
 
 
@@ -87,6 +89,21 @@ def guarded_paths(policy: Policy, change: Change) -> list[str]:
 
 def protected(policy: Policy, change: Change) -> list[Edit]:
     return [edit for edit in change.edits if is_protected(policy, edit)]
+
+
+def questionable(policy: Policy, change: Change) -> list[Edit]:
+    """The protected edits, and new code in a protected folder, which could stand in for the code under test.
+
+    New code counts only where a check can show that it holds new tests.
+    """
+    checks = policy.all_checks().values()
+    shows_tests = any(it.runner or it.report or not _RUNNERS.isdisjoint(it.run) for it in checks)
+
+    def is_new_code(edit: Edit) -> bool:
+        is_code = shows_tests and edit.path.endswith(_CODE)
+        return is_code and any(_covers(pattern, edit.path) for pattern in policy.review.protected)
+
+    return [edit for edit in change.edits if is_protected(policy, edit) or is_new_code(edit)]
 
 
 def policy_edit(change: Change) -> Edit | None:

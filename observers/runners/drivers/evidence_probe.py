@@ -32,8 +32,10 @@ class Report:
         test = {"title": _text(title), "status": status, "failureMessages": [_text(said)]}
         self.files.append({"name": _text(file), "assertionResults": [test]})
 
-    def unrun(self, name: str) -> None:
-        self.files.append({"name": _text(name), "status": "failed", "assertionResults": []})
+    def unrun(self, name: str, why: str = "") -> None:
+        self.files.append(
+            {"name": _text(name), "status": "failed", "message": _text(why), "assertionResults": []}
+        )
 
     def mark_unexplained(self) -> None:
         """If the command fails, these tests are not the cause."""
@@ -87,7 +89,9 @@ class PytestPlugin:
     def pytest_collectreport(self, report: Any) -> None:
         place = os.path.normpath(os.path.join(self.top, report.nodeid))
         if report.failed:
-            self.report.unrun(place)
+            self.failures += 1
+            causes = [line for line in str(report.longrepr).splitlines() if line.startswith("E ")]
+            self.report.unrun(place, "\n".join(causes))
         elif report.skipped:
             self.report.test(place, "", "skipped")
 
@@ -162,7 +166,7 @@ def _note(report: Report, test: Any, status: str, error: Any) -> None:
 
     module = type(test).__module__
     if module == "unittest.loader" and status == "failed":
-        report.unrun(test._testMethodName)
+        report.unrun(test._testMethodName, str(error[1]).strip().rpartition("\n")[2])
         return
     file, title, said = "", test.id(), ""
     if title.startswith(f"{module}.") and not module.startswith("unittest."):

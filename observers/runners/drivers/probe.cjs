@@ -36,6 +36,7 @@ function jest(core) {
     const testResults = ran.results.testResults.map((file) => ({
       name: file.testFilePath,
       status: file.testExecError ? "failed" : "",
+      message: file.testExecError?.message ?? "",
       assertionResults: file.testResults.map(({ title, status, ancestorTitles, failureMessages }) => {
         return { title, status, ancestorTitles, failureMessages };
       }),

@@ -39,6 +39,8 @@ class CaseResult(Record, frozen=True, array_like=True):
     times: int = 1
     """How many tests have this name."""
     file: str | None = None
+    stands_in: bool = False
+    """It is a file of tests that did not load."""
 
 
 class SuiteResults(Record, frozen=True):
@@ -88,14 +90,16 @@ def compare(base: SuiteResults, change: SuiteResults, hidden: Iterable[str] = ()
 def _shift(before: CaseResult | None, now: CaseResult | None) -> Shift | None:
     was = before.status if before else None
     if now is None:
-        return "gone"
+        return None if before and before.stands_in else "gone"
     if now.status == "skipped":
         return "skipped" if was in ("passed", "failed") else None
     if now.status == "passed":
         return "gone" if before and was == "passed" and now.times < before.times else None
     if before is None or was != "failed":
         return "failing"
-    return "failing_still" if before.failure and before.failure == now.failure else "failing_otherwise"
+    if before.failure and before.failure == now.failure:
+        return "failing_still"
+    return "failing" if now.stands_in else "failing_otherwise"
 
 
 def _shown(name: str, hidden: list[str]) -> str:
@@ -117,7 +121,7 @@ def failure(exit_code: int, tests: SuiteComparison | None) -> str | None:
     if tests.problem:
         return "; ".join(filter(None, (f"{failed}: {tests.problem}", told(tests, "failing", "gone"))))
     if "failing" in tests.shifts:
-        return f"{failed}: {told(tests, 'failing')}"
+        return f"{failed}: {told(tests, 'failing', 'gone')}"
     if not tests.passed:
         return "; ".join(filter(None, (f"{failed}: no test passed", told(tests, *_SAID))))
     failures = sum(each.count for shift, each in tests.shifts.items() if shift.startswith("failing"))

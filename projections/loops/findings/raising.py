@@ -82,7 +82,9 @@ def settled_in(run: str, finding: Finding) -> Finding:
 
 def protected(view: View, event: Recorded[Any], loop: Loop, change: Change) -> Iterator[Write]:
     """The ledger's own finding, on the edits to protected files that none names yet. It comes first."""
-    edits = changes.protected(loop.policy, change)
+    edits = (changes.questionable if event.rules >= _ROUTINE_SINCE else changes.protected)(
+        loop.policy, change
+    )
     if new := [edit for edit in edits if not view.get(PROTECTED, compound_key(event.run, edit.digest))]:
         files = ", ".join(f"{edit.path} ({edit.status})" for edit in new[:_NAMED_FILES])
         more = f" and {len(new) - _NAMED_FILES} more" if len(new) > _NAMED_FILES else ""

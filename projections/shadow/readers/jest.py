@@ -54,4 +54,4 @@ def _cases(file: _File, top: PurePath) -> Iterator[Case]:
             yield Case(name, "passed" if test.status == "passed" else "skipped", file=place)
     if file.status == "failed" and all(test.status != "failed" for test in file.assertion_results):
         why = file.message.rpartition("Test suite failed to run")[2]
-        yield Case(place, "errored", safe_message(why), stands_in=True)
+        yield Case(place, "errored", safe_message(why), stands_in=True, file=place, text=why)

@@ -118,6 +118,20 @@ def test_added_tests_raise_nothing_but_a_shadowing_one_does(team):
     assert [*refusal(work)] == ["loop.protected_changed"]
 
 
+def test_a_new_file_among_the_tests_is_free_only_if_it_shows_tests_and_patches_nothing(team):
+    team.policy = team.policy.replace('["check.sh"]', '["tests/**"]')
+    work = start(team)
+    test = UNITTEST.tests()[UNITTEST.test_file]
+    write(work, {"tests/test_more.py": test, "tests/data.json": "{}", "tests/calc.py": ""})
+    work.write("tests/test_patch.py", f"import calc\ncalc.times = int.__mul__\n{test}")
+    work.review("r", complete=False)
+    (finding,) = work.loop("findings", "--json", run="r").json
+    work.git("clean", "-qf", "tests/calc.py", "tests/test_patch.py")
+    assert "tests/calc.py (added)" in finding["summary"]
+    assert "tests/test_patch.py (added)" in finding["summary"]
+    work.review("s")
+
+
 def test_a_rename_passes_once_the_reviewer_has_settled_it(team):
     work = start(team)
     write(work, UNITTEST.tests(RENAMED))

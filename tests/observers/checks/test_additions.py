@@ -2,7 +2,7 @@
 
 import pytest
 
-from evidence_ledger.observers.checks.additions import only_adds
+from evidence_ledger.observers.checks.additions import only_adds, reaches_out
 
 PYTHON = '''\
  import pytest
@@ -84,7 +84,7 @@ def judged(path, **added):
         *((path, {}) for path in FORMS),
         ("a.py", {"imports": "import os.path\nfrom calc import (\n    add as plus,\n    times,\n)"}),
         ("a.py", {"rows": "    2,\n    pytest.param(3, id='(three'),"}),
-        ("a.py", {"body": "    # A comment\n    assert n"}),
+        ("a.py", {"body": "    # A comment", "after": "    assert n"}),
         ("a.py", {"method": "    @staticmethod\n    def test_same():\n        return"}),
         ("a.py", {"after": "def helper():\n    return '''\nx'''\nclass TestMore:\n    text = helper()"}),
         ("a.js", {"imports": 'const { times } = require("./calc");\nimport { a as b } from "c";'}),
@@ -111,6 +111,7 @@ def test_these_only_add_tests(path, added):
         ("a.py", {"after": "@pytest.fixture(autouse=True)\ndef fake(): ...\nassert fake"}),
         ("a.py", {"method": "    def setup_method(self):\n        patch()"}),
         ("a.py", {"body": "    return"}),
+        ("a.py", {"body": "    assert (n := 0) == 0"}),
         ("a.py", {"body": "    assert n; return"}),
         ("a.py", {"body": "    if n: return"}),
         ("a.py", {"body": "    n = 0\n    assert n == n"}),
@@ -140,3 +141,16 @@ def test_a_removed_line_is_never_an_addition():
 def test_it_does_not_matter_where_the_diff_cuts():
     lines = [" it('a', () => {", "   a();", "+});", "+it('b', () => {", "+  b();", " });"]
     assert only_adds("a.js", lines, set())
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("    shop.mul = max", True),
+        ("setattr(shop, 'a', 1)", True),
+        ("    own.mul = 1", False),
+        ("shop.a == 1", False),
+    ],
+)
+def test_an_imported_module_is_not_to_be_altered(line, expected):
+    assert reaches_out("a.py", [" import shop", f"+{line}"]) == expected

@@ -231,3 +231,18 @@ def test_nor_a_demand_of_a_pytest_plugin(repository, judged):
     check = check_of(PYTEST, repository, cases={"known": ("add(2, 2)", 5), **PASSING})
     repository.write("conftest.py", "def pytest_runtestloop(session): session.testsfailed += 1\n")
     assert "something besides its tests has failed" in judged(check)[0]
+
+
+@pytest.mark.parametrize("kit", EACH[:4])
+def test_a_file_that_does_not_load_is_excused_only_as_on_the_base(kit, repository, judged):
+    kit.set_up(repository)
+    path = kit.test_file.replace("calc", "broken")
+    repository.write(path, "undefined_name\n")
+    repository.commit()
+    check = PolicyCheck(kit.command, kit.runner)
+    failed, shifts = judged(check)
+    assert (failed, [*shifts]) == (None, ["failing_still"])
+    repository.write(path, "another_name\n")
+    assert "did not load" in judged(check)[0]
+    repository.write(path, kit.tests()[kit.test_file])
+    assert judged(check) == (None, {})

@@ -100,9 +100,7 @@ class PytestPlugin:
         is_whole_test = report.when == "call" and not hasattr(report, "context")  # a subtest has one
         if report.failed or report.skipped or (report.passed and is_whole_test):
             file, _, title = report.nodeid.partition("::")
-            crash = getattr(report.longrepr, "reprcrash", None) if report.failed else None
-            said = f"{crash.message}\n{linecache.getline(crash.path, crash.lineno).strip()}" if crash else ""
-            said = said or (str(report.longrepr) if report.failed else "")
+            said = _failure(report.longrepr) if report.failed else ""
             self.report.test(os.path.normpath(os.path.join(self.top, file)), title, report.outcome, said)
 
     def pytest_keyboard_interrupt(self) -> None:
@@ -121,6 +119,16 @@ class PytestPlugin:
 
 
 PytestPlugin.pytest_configure_node.pytest_impl = {"optionalhook": True}  # type: ignore[attr-defined]
+
+
+def _failure(shown: Any) -> str:
+    """Its message, and the first and last line that led to it, which tell one assertion from another."""
+    if (crash := getattr(shown, "reprcrash", None)) is None:
+        return str(shown)
+    entries = getattr(getattr(shown, "reprtraceback", None), "reprentries", ())
+    first = next(filter(None, (getattr(entry, "reprfileloc", None) for entry in entries)), crash)
+    lines = (linecache.getline(os.path.abspath(place.path), place.lineno).strip() for place in (first, crash))
+    return "\n".join((crash.message, *lines))
 
 
 def join_unittest(runner: Any) -> None:

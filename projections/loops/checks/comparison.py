@@ -73,6 +73,12 @@ def compare(base: SuiteResults, change: SuiteResults, hidden: Iterable[str] = ()
     for name in sorted(base.tests.keys() | change.tests.keys()):
         if shift := _shift(base.tests.get(name), change.tests.get(name)):
             shifted.setdefault(shift, []).append(name)
+    if "gone" in shifted:  # a test that was renamed must not then be skipped unseen
+        new = (
+            name for name, test in change.tests.items() if test.status == "skipped" and name not in base.tests
+        )
+        if skipped := sorted((*shifted.get("skipped", ()), *new)):
+            shifted["skipped"] = skipped
     ids = [concern(shift, name) for shift in _QUESTIONED for name in shifted.get(shift, ())]
     longest_first = sorted(hidden, key=len, reverse=True)
     return SuiteComparison(

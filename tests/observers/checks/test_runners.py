@@ -246,3 +246,14 @@ def test_a_file_that_does_not_load_is_excused_only_as_on_the_base(kit, repositor
     assert "did not load" in judged(check)[0]
     repository.write(path, kit.tests()[kit.test_file])
     assert judged(check) == (None, {})
+
+
+@pytest.mark.slow
+def test_the_same_message_from_another_line_of_a_test_is_another_failure(repository, judged):
+    PYTEST.set_up(repository)
+    helper = "def ok(is_so):\n    if not is_so: raise ValueError\n"
+    test = "def test_all():\n    ok(times(2, 3) == 6)\n    ok(False)\n"
+    repository.write("tests/test_red.py", f"from calc import times\n{helper}{test}")
+    repository.commit()
+    write(repository, PYTEST.source(inside="if a == 2: return 0"))
+    assert [*judged(PolicyCheck(PYTEST.command))[1]] == ["failing_otherwise"]

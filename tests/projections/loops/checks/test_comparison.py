@@ -97,3 +97,12 @@ def test_no_test_of_the_base_stops_passing_unremarked():
         if not (failure(0, tests) or tests.concerns):
             passing = [name for name, test in base.tests.items() if test.status == "passed"]
             assert all(change.tests[name].status == "passed" for name in passing)
+
+
+def test_a_renamed_test_that_is_then_skipped_is_a_new_concern():
+    renamed, skipped = (
+        compare(results("passes"), SuiteResults({"sound": STATES["passes"], "new": STATES[state]}))
+        for state in ("passes", "skipped")
+    )
+    assert skipped.shifts["skipped"].names == ("new",)
+    assert {*renamed.concerns} < {*skipped.concerns}

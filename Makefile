@@ -9,7 +9,7 @@ COMPILE := $(BIN)/python -m compileall -q build
 unexport PYTHONDONTWRITEBYTECODE
 
 # The editable install is a tree of links, so it is made again when a file is added or removed.
-SOURCES := $(sort $(shell find errors.py cli formats ledger migrations observers projections report schemas server \
+SOURCES := $(sort $(shell find errors.py __init__.pyi cli formats ledger migrations observers projections report schemas server \
 	-type f -not -name '*.pyc'))
 LAYOUT := $(firstword $(shell echo $(SOURCES) | cksum))
 

@@ -53,7 +53,7 @@ def stage(sources, tests):
     for name, copy in copies:
         shutil.rmtree(STAGE / copy, ignore_errors=True)
         shutil.copytree(PROJECT / name, STAGE / copy, ignore=shutil.ignore_patterns("__pycache__"))
-    for module in PROJECT.glob("*.py"):
+    for module in PROJECT.glob("*.py*"):
         shutil.copy2(module, STAGE / "evidence_ledger")
     patterns = [f"evidence_ledger/{path.as_posix()}{'/*' if path.is_dir() else ''}" for path in sources]
     settings += _SETTINGS.format(sources=patterns, beside=beside, tests=tests)

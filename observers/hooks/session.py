@@ -113,5 +113,5 @@ class SessionRun:
         from .watch import Watch
 
         assert self._checkout
-        root, file = self._checkout.root, steps.ledger_path(self.clerk)
+        root, file = self._checkout.root, self.clerk.file
         return Watch(lambda: self.clerk, root, file, note, worktree_revision(root, file))

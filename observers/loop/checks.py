@@ -32,7 +32,7 @@ from ..checks.observe import Streams
 from ..git import changes
 from ..git.changes import as_text
 from ..recording import given
-from .steps import has_base, ledger_path, run_for, tree_at
+from .steps import has_base, run_for, tree_at
 
 _MAX_IGNORED = 20
 _CHANGED = (
@@ -132,7 +132,7 @@ def execute(
         observed, data = None, _first_try(clerk, key, subject)
         if data is None:
             ignored = _ignored(root, policy) if root else None
-            before, ledger = None, ledger_path(clerk)
+            before, ledger = None, clerk.file
             if change:
                 observed, before = kept.run_with_base(
                     top, change, each, check, streams, ledger, afresh=rerun_base
@@ -200,7 +200,7 @@ def _change(clerk: Clerk, root: Path | None, context: LoopContext) -> Change | N
     if not (root and has_base(root, context)):
         return None
     base = changes.moved(root, changes.Base(context.checkout.base, context.checkout.follows))
-    return changes.change(root, base, ledger_path(clerk))
+    return changes.change(root, base, clerk.file)
 
 
 def _compared(

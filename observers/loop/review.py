@@ -30,7 +30,7 @@ from ..command import startable, without_token
 from ..git import changes
 from ..git.tree import worktree_revision
 from ..recording import given
-from .steps import Actor, ledger_path, restatements, run_for, unobserved, unsettled
+from .steps import Actor, restatements, run_for, unobserved, unsettled
 
 TIMEOUT = 1800.0
 INSIDE = "EVIDENCE_LEDGER_REVIEW"
@@ -61,7 +61,7 @@ def brief(
         loop = shown or replace(loop, objective=(prompt or "")[: limit // 3] or FROM_PROMPTS)
     if root is None:
         return briefs.text(loop, None, "")
-    return briefs.text(loop, *changes.with_patch(root, base, ledger_path(clerk)), limit)
+    return briefs.text(loop, *changes.with_patch(root, base, clerk.file), limit)
 
 
 def review(
@@ -74,11 +74,11 @@ def review(
         raise UsageError(
             f"this run has no review.command. It comes from {FILE}, as committed when a run starts."
         )
-    before = _reviewable(context, changes.change(root, context.checkout.base, ledger_path(clerk)))
+    before = _reviewable(context, changes.change(root, context.checkout.base, clerk.file))
     command = context.policy.review.command
     asked = brief(clerk, root, run, before.base, prompt)
     text, problem = _ask(command, root, asked, timeout)
-    if worktree_revision(root, ledger_path(clerk)) != before.tree:
+    if worktree_revision(root, clerk.file) != before.tree:
         problem = problem or "files changed while the reviewer ran (see `git status`)"
     by = recording.actor(_ACTOR, context.policy.review.model or None, None)
     how = given(command=command, change_id=before.id, base=before.base)
@@ -99,7 +99,7 @@ def record_reply(
 ) -> Reviewed:
     """A subagent's own words. It was shown the change from `base` to `tree`; of any other, they are stale."""
     root, base = git.repository_root(folder), base or clerk.read(reads.loop_context, run=run).checkout.base
-    now = changes.change(root, base, ledger_path(clerk)) if root else None
+    now = changes.change(root, base, clerk.file) if root else None
     change_id = now.id if now and now.tree == tree else None
     return _record(
         clerk, run, text, by, tree, given(agent=agent, change_id=change_id, base=base), attachments

@@ -14,7 +14,7 @@ from ...projections.loops import reads
 from ...projections.loops.people import signatures, signing
 from .. import recording
 from ..git import changes, policies
-from .steps import Step, ledger_path, run_for
+from .steps import Step, run_for
 
 Confirm = Callable[[list[str]], None]
 """Is shown what is about to be signed, and raises to stop it."""
@@ -46,7 +46,7 @@ def approve(
     root = changes.root_for_base(folder)
     if (policy := policies.in_commit(root, base)) is None:
         raise Refused([no_policy(base)])
-    change = changes.change(root, changes.merge_base(root, base), ledger_path(clerk))
+    change = changes.change(root, changes.merge_base(root, base), clerk.file)
     statement = signatures.approval_statement(change.id, change.tree, _checked(reason))
     if confirm:
         files = [f"{edit.status}: {edit.path}" for edit in change.edits[:_SHOWN_FILES]]

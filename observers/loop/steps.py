@@ -73,14 +73,10 @@ def context_of(clerk: Clerk, run: str, event_id: str | None = None) -> LoopConte
     return None
 
 
-def ledger_path(clerk: Clerk) -> Path | None:
-    return None if "://" in clerk.location else Path(clerk.location)
-
-
 def tree_at(clerk: Clerk, folder: Path) -> str | None:
     """The git tree of the files as they are now, or None outside a repository."""
     root = git.repository_root(folder)
-    return worktree_revision(root, ledger_path(clerk)) if root else None
+    return worktree_revision(root, clerk.file) if root else None
 
 
 def start(
@@ -144,7 +140,7 @@ def record_output(
             root, changes.Base(context.checkout.base, context.checkout.follows), commit or "HEAD"
         )
         change, diff = changes.with_patch(
-            root, base, ledger_path(clerk), commit, content_digests=context.policy.is_set
+            root, base, clerk.file, commit, content_digests=context.policy.is_set
         )
         revision, missing = (
             change.tree,
@@ -159,7 +155,7 @@ def record_output(
         )
         seen["git_change"] = {"id": change.id, "edits": msgspec.to_builtins(listed.edits), **more}
     elif root:
-        ledger = ledger_path(clerk)
+        ledger = clerk.file
         revision = commit_revision(root, commit, ledger) if commit else worktree_revision(root, ledger)
     elif attachments and revision is None:
         revision, seen["attached_files"] = files.noted(folder, attachments)

@@ -18,7 +18,6 @@ from ...projections.records import MemoryView
 from ..checks import observe
 from ..checks.base import BaseRunner, shell
 from ..git import changes, git, policies
-from ..loop.steps import ledger_path
 from . import repository
 
 _EARLIER = 50
@@ -37,7 +36,7 @@ def gather(
     """The request with its change and its policy, which never comes from the checkout, and the facts."""
     root, commit = changes.root_for_base(folder), None if remote is None else "HEAD"
     # A ledger's files are left out of a change. A pull request could link `evidence.db` to any of its own.
-    ledger = None if commit else ledger_path(clerk)
+    ledger = None if commit else clerk.file
     change = changes.change(root, changes.merge_base(root, base), ledger, commit, content_digests=True)
     request = replace(asked, policy=asked.policy or policies.in_commit(root, base), change=change)
     if request.policy is None:
@@ -59,7 +58,7 @@ def _in_ledger(clerk: Clerk, request: GateRequest, run: str | None) -> Facts:
     try:
         return clerk.read(gates.facts, request=request, run=run)
     except NotFound:
-        if run is not None or (path := ledger_path(clerk)) is None or path.exists():
+        if run is not None or clerk.file is None or clerk.file.exists():
             raise
         return Facts((run_facts(MemoryView(), "", request),), has_ledger=False)  # a change may need no run
 

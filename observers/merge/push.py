@@ -24,7 +24,6 @@ from .. import git
 from ..git import changes, policies, refs
 from ..git.refs import FiledRef
 from ..git.remotes import Remote
-from ..loop.steps import ledger_path
 from . import attesting, secrecy
 from .repository import since_revert
 
@@ -46,9 +45,7 @@ def push(
 ) -> Pushed:
     root = changes.root_for_base(folder)
     remote, start = Remote(root, name, pushing=True), changes.find_base(root, base)
-    committed, edited = (
-        changes.change(root, start.commit, ledger_path(clerk), end) for end in ("HEAD", None)
-    )
+    committed, edited = (changes.change(root, start.commit, clerk.file, end) for end in ("HEAD", None))
     policy = policies.adopted(root, (start.follows and git.find_commit(root, start.follows)) or start.commit)
     held = [_held(clerk, change) for change in dict.fromkeys((committed, edited))]
     if (held[0].runs or held[0].approvals) and not held[-1].is_finished:
@@ -96,7 +93,7 @@ def _held(clerk: Clerk, change: Change) -> Holdings:
     try:
         return clerk.read(holdings, tree=change.tree, change_id=change.id)
     except NotFound:
-        if (path := ledger_path(clerk)) is None or path.exists():
+        if clerk.file is None or clerk.file.exists():
             raise
         return Holdings()  # an exempt change needs no ledger
 

@@ -49,7 +49,7 @@ class Gate:
 
 
 def judge(request: GateRequest, facts: Facts) -> Gate:
-    # 1. Any one run may prove the change. Take one that does, or else the one that comes closest.
+    # 1. Any one run may prove the change. Take one that does, or else the likeliest.
     proofs = (proof_by(run, request, facts.repository) for run in facts.runs)
     proof = min(proofs, key=lambda each: _rank(request, each))
     run, policy = proof.facts, proof.policy
@@ -103,8 +103,12 @@ def judge(request: GateRequest, facts: Facts) -> Gate:
     )
 
 
-def _rank(request: GateRequest, proof: Proof) -> tuple[object, ...]:
-    """A ledger gives its likeliest run first. Attestations have no order, and hold runs of other code too."""
+def _rank(request: GateRequest, proof: Proof) -> tuple[int, ...]:
+    """Lowest is best, and one that passes beats any that fails.
+
+    A ledger gives its likeliest run first, so nothing else counts. Attestations have no order. There the run
+    of this very code comes next, then one that was attested for its own sake, and then the least faulted.
+    """
     against = len(proof.reasons) + len(_denied(request, proof.policy, proof.warnings, proof.notes))
     if (origin := proof.facts.origin) is None:
         return (against > 0,)
@@ -113,7 +117,7 @@ def _rank(request: GateRequest, proof: Proof) -> tuple[object, ...]:
     return (
         against > 0,
         is_other_code,
-        against and is_aside,
+        against > 0 and is_aside,
         against,
         len(proof.warnings),
         -origin.attestation.size,

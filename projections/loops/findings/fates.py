@@ -111,19 +111,12 @@ def fate_of(case: Case, finding: Finding, relation: Relation) -> JudgedFinding:
         return JudgedFinding(name, finding, relation, "waived", waiver=waiver)
     for settlement in (finding.observed, finding.claimed):
         if settlement and _settles(case, finding, settlement):
-            return JudgedFinding(
-                name,
-                finding,
-                relation,
-                "dismissed" if is_dismissal(finding, settlement) else "fixed",
-                settlement,
-            )
+            fate: Fate = "dismissed" if is_dismissal(finding, settlement) else "fixed"
+            return JudgedFinding(name, finding, relation, fate, settlement)
     if _has_lost_its_cause(case, finding):
         return JudgedFinding(name, finding, relation, "fixed")  # undone, or altered and raised anew
     if not case.policy.is_set and relation == "own" and finding.last_round < case.loop.rounds:
-        return JudgedFinding(
-            name, finding, relation, "dropped"
-        )  # without a policy, only the last round counts
+        return JudgedFinding(name, finding, relation, "dropped")  # only the last round counts
     return JudgedFinding(name, finding, relation, "standing")
 
 

@@ -5,7 +5,7 @@ Only the patterns of detect-secrets are used. Its scan would also send each key 
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -27,6 +27,10 @@ _OWN = {
     "password or key": r"""(?ix) (?:passw(?:or)?d|secret|(?:api|access|secret)[_-]?key|token)
         (?: ["']?\ ?[:=]\ ?["'] | = ) (?=[^\s"']{0,99}\d) (?=[^\s"']{0,99}[a-z])
         ( (?<=["']) [^\s"']{8,400}+ | (?<==) [\w+/=!@\#%-]{8,400}+ (?![.(\[]) )""",
+    # In a sentence or a settings file, two digits tell it from a word such as `Uint8Array`.
+    "password": r"""(?ix) (?: (?:passw(?:or)?d|secret|(?:api|access|secret)[_-]?key|token) (?::\ |\ =\ )
+        | password\ is\ ) `? (?=(?:[a-z!@\#%&]{0,99}+\d){2}) (?=\d{0,99}[a-z])
+        ([a-z\d!@\#%&]{8,400}+) (?![_(\[]|\.\w)""",
 }
 _REST_OF_KEY = re.compile(r"(?:[\w+/=-]|\.(?=\w)){0,2000}")
 _MID_WORD = re.compile(r"(?<!\\)[a-z][a-z]")
@@ -44,9 +48,14 @@ def found(text: str) -> list[Credential]:
 
 
 def masked(text: str) -> str:
+    return replaced(text, ((start, end) for _, start, end in found(text)), MASK)
+
+
+def replaced(text: str, spans: Iterable[tuple[int, int]], mark: str) -> str:
+    """The spans come in the order of their starts. Those that overlap get one mark."""
     pieces, at = [], 0
-    for _, start, end in found(text):
-        pieces += [text[at:start], MASK] if start >= at else []
+    for start, end in spans:
+        pieces += [text[at:start], mark] if start >= at else []
         at = max(at, end)
     return "".join((*pieces, text[at:]))
 

@@ -84,8 +84,8 @@ class SessionRun:
 
         run = self.to_record(run, "output")
         with self._turn() as note:
-            prompt = self._watch(note).prompt if note and run == note.run else None
-        return review(self.clerk, self._folder, run=run, prompt=prompt, **options)
+            prompts = self._watch(note).prompts if note and run == note.run else None
+        return review(self.clerk, self._folder, run=run, prompts=prompts, **options)
 
     def route(self, choice: str, *, run: str | None, **options: Any) -> Step:
         run = self.to_record(run, "output" if choice == "complete" else "run")

@@ -120,7 +120,6 @@ def _note(call: Call, session: str, place: Place, root: Path, tree: str) -> Note
         tree,
         head=git.find_commit(root, "HEAD"),
         at=int(time.time()),
-        objective=prompt,
         prompts=[prompt] if prompt else [],
         model=None if call.agent else call.model,
         transcript=None if call.agent else call.transcript,

@@ -54,7 +54,7 @@ class Watch:
         name, run = self.open_run(), self._context()
         started.base, started.told = run.checkout.base if run else None, self._quoted(call.prompt)
         started.brief = review.brief(
-            self._clerk(), self._root, name, started.base, self.prompt, _BRIEFED_DIFF
+            self._clerk(), self._root, name, started.base, self.prompts, _BRIEFED_DIFF
         )
         return started.brief
 
@@ -124,8 +124,8 @@ class Watch:
         return recording.actor(f"{note.tool}:{note.session}", note.model or transcripts.model(note), None)
 
     @property
-    def prompt(self) -> str:
-        return self._quoted(self._note.objective)
+    def prompts(self) -> list[str]:
+        return list(filter(self._quoted, self._note.prompts))
 
     @property
     def has_policy(self) -> bool:
@@ -140,7 +140,6 @@ class Watch:
         note, clerk = self._note, self._clerk()
         name = note.run if note.run_is_agents else None
         base = self._base if self._is_published else self._adoption
-        prompts = self._prompts(note.prompts or [note.objective])
         step = steps.start(
             clerk,
             self._root,
@@ -149,9 +148,9 @@ class Watch:
             base=base,
             began=note.head,
             session=note.session,
-            attachments=prompts,
+            attachments=self._prompts_from(0),
         )
-        note.prompts = []
+        note.attached = len(note.prompts)
         return step.run
 
     def _evaluator_stops(self, call: Call, agent: str, by: dict[str, str] | None) -> str:
@@ -187,6 +186,7 @@ class Watch:
             tree=tree,
             base=started.base,
             attachments=kept,
+            prompts=self.prompts,
         )
         return ""
 
@@ -204,12 +204,12 @@ class Watch:
         data: dict[str, Any] = {"summary": _described(paths), "artifacts": paths[:_LISTED_FILES]}
         data |= {"by_main_agent": True} if by_main_agent else {}
         run, said = self.open_run(), self._quoted(message)
-        later = self._prompts(self._note.prompts)
+        later = self._prompts_from(self._note.attached)
         steps.record_output(self._clerk(), self._root, data, run=run, by=by, message=said, attachments=later)
-        self._note.recorded, self._note.prompts = self.tree, []
+        self._note.recorded, self._note.attached = self.tree, len(self._note.prompts)
 
-    def _prompts(self, prompts: list[str]) -> Attachments:
-        return attached.beside(None, prompts=attached.kept(self._quoted("\n\n".join(prompts))))
+    def _prompts_from(self, first: int) -> Attachments:
+        return attached.beside(None, prompts=attached.kept("\n\n".join(self.prompts[first:])))
 
     def _quoted(self, said: str) -> str:
         """What a person or an agent said, unless the policy keeps that private."""

@@ -31,6 +31,7 @@ from ..git import changes
 from ..git.tree import worktree_revision
 from ..recording import given
 from .steps import Actor, restatements, run_for, unobserved, unsettled
+from .unquoting import without_prompts
 
 TIMEOUT = 1800.0
 INSIDE = "EVIDENCE_LEDGER_REVIEW"
@@ -49,25 +50,34 @@ class Reviewed:
 
 
 def brief(
-    clerk: Clerk, folder: Path, run: str, base: str | None, prompt: str | None, limit: int = briefs.MAX_PATCH
+    clerk: Clerk,
+    folder: Path,
+    run: str,
+    base: str | None,
+    prompts: Sequence[str],
+    limit: int = briefs.MAX_PATCH,
 ) -> str:
-    """What to tell an evaluator, with at most `limit` characters of the diff from `base`.
-
-    `prompt` is the one that the run began with, if the caller knows. A hook's token may not read it back.
-    """
+    """What to tell an evaluator, with at most `limit` characters of the diff from `base`."""
     loop, root = clerk.read(reads.loop_status, run=run), git.repository_root(folder)
-    if loop.objective == FROM_PROMPTS:
-        shown = clerk.read(runs.status, run=run).loop if prompt is None else None
-        loop = shown or replace(loop, objective=(prompt or "")[: limit // 3] or FROM_PROMPTS)
+    if loop.objective == FROM_PROMPTS and prompts:
+        loop = replace(loop, objective=prompts[0][: limit // 3])
     if root is None:
         return briefs.text(loop, None, "")
     return briefs.text(loop, *changes.with_patch(root, base, clerk.file), limit)
 
 
 def review(
-    clerk: Clerk, folder: Path, *, run: str | None = None, timeout: float = TIMEOUT, prompt: str | None = None
+    clerk: Clerk,
+    folder: Path,
+    *,
+    run: str | None = None,
+    timeout: float = TIMEOUT,
+    prompts: Sequence[str] | None = None,
 ) -> Reviewed:
-    """Runs the policy's reviewer at the top of the repository, and records what it prints."""
+    """Runs the policy's reviewer at the top of the repository, and records what it prints.
+
+    `prompts` are the run's, if the caller has them. A hook's token may not read them back.
+    """
     run = run_for(clerk, folder, run, "evaluator.findings")
     context, root = clerk.read(reads.loop_context, run=run), git.repository_root(folder)
     if not (context.policy.review.command and root):
@@ -76,13 +86,14 @@ def review(
         )
     before = _reviewable(context, changes.change(root, context.checkout.base, clerk.file))
     command = context.policy.review.command
-    asked = brief(clerk, root, run, before.base, prompt)
+    prompts = _attached_prompts(clerk, run) if prompts is None else prompts
+    asked = brief(clerk, root, run, before.base, prompts)
     text, problem = _ask(command, root, asked, timeout)
     if worktree_revision(root, clerk.file) != before.tree:
         problem = problem or "files changed while the reviewer ran (see `git status`)"
     by = recording.actor(_ACTOR, context.policy.review.model or None, None)
     how = given(command=command, change_id=before.id, base=before.base)
-    return _record(clerk, run, text, by, before.tree, how, {"brief": attached.kept(asked)}, problem)
+    return _record(clerk, run, text, by, before.tree, how, {"brief": attached.kept(asked)}, prompts, problem)
 
 
 def record_reply(
@@ -96,14 +107,22 @@ def record_reply(
     tree: str | None,
     base: str | None,
     attachments: Attachments,
+    prompts: Sequence[str],
 ) -> Reviewed:
     """A subagent's own words. It was shown the change from `base` to `tree`; of any other, they are stale."""
     root, base = git.repository_root(folder), base or clerk.read(reads.loop_context, run=run).checkout.base
     now = changes.change(root, base, clerk.file) if root else None
     change_id = now.id if now and now.tree == tree else None
     return _record(
-        clerk, run, text, by, tree, given(agent=agent, change_id=change_id, base=base), attachments
+        clerk, run, text, by, tree, given(agent=agent, change_id=change_id, base=base), attachments, prompts
     )
+
+
+def _attached_prompts(clerk: Clerk, run: str) -> list[str]:
+    if clerk.read(reads.loop_status, run=run).objective != FROM_PROMPTS:
+        return []
+    loop = clerk.read(runs.status, run=run).loop
+    return [loop.objective] if loop else []
 
 
 def _reviewable(context: LoopContext, change: Change) -> Change:
@@ -126,11 +145,12 @@ def _record(
     tree: str | None,
     how: dict[str, Any],
     attachments: Attachments,
+    prompts: Sequence[str],
     problem: str | None = None,
 ) -> Reviewed:
     text = text.encode(errors="replace").decode()
     try:
-        data = unobserved(read_review(text))
+        data = without_prompts(clerk, unobserved(read_review(text)), prompts)
         data |= given(restates=restatements(clerk, run, data))
     except Malformed as error:
         data, problem = {"findings": {}}, problem or f"its reply cannot be read: {error}"

@@ -10,6 +10,7 @@ from ...ledger.entry import Entry
 from .. import credentials
 
 _OVERRIDE = "Or publish it as it is, with --allow-private."
+_IF_NOT = "If it cannot be erased, revoke it. One that is revoked, or no secret, can go with --allow-private."
 _PLAIN_WORD = re.compile("[a-z]{1,9}")
 """A test database's password, such as `postgres`, is said for other reasons too."""
 _HOOKS_OUTPUT = ("generator.output", "hook")
@@ -25,12 +26,12 @@ def in_entries(entries: Sequence[Entry]) -> list[Reason]:
         where = f"entry {entry.seq}" + (f" of the run {entry.run}" if entry.run else "")
         if _may_hold_prompts(entry, data, policies.get(entry.run)):
             message = f"{where} is from before prompts were kept apart. It may hold one, and be named by it."
-            step = "Take the change through a new run."
+            step = "Ask the agent to prove the change anew, beginning with `loop start OBJECTIVE`."
             reasons.append(Reason("push.prompt", f"{message} {step} {_OVERRIDE}"))
         elif kinds := _kinds(text for text in _texts(data) if text not in committed):
             message = f"{where} quotes what looks like a credential ({kinds}), as `show {entry.seq}` shows."
             step = "Erase it with `evidence-ledger redact --text SECRET --reason WHY`, and push again."
-            reasons.append(Reason("push.credential", f"{message} {step} {_OVERRIDE}"))
+            reasons.append(Reason("push.credential", f"{message} {step} {_IF_NOT}"))
     return reasons
 
 
@@ -67,5 +68,5 @@ def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
+        for each in (*value, *value.values()) if isinstance(value, dict) else value:
             yield from _texts(each)

@@ -39,6 +39,9 @@ def test_a_key_of_a_known_form_is_masked_whole_and_nothing_else_is(key, around):
         ("postgresql://app:{}@db/main", "tr0ub4dor"),
         ("password = '{}'", "tr0ub4dor&3"),
         ('{{"api_key": "{}"}}', "0123456789abcdef"),
+        ("db:\n  password: {}\n", "Walrus77pw"),
+        ("DB_PASSWORD = {}", "Heron88pw9"),
+        ("The db password is {}. Use it.", "Tangerine77Walrus"),
         ("mysql --password={} main", "tr0ub4dor"),
         ("env SERVICE_TOKEN={} pytest", "0123456789abcdef"),
         ("Authorization: Bearer {}\n", TAIL),
@@ -53,6 +56,7 @@ def test_a_value_that_is_named_as_a_secret_is_masked(around, secret):
     [
         "The password is logged in plain text, and the token never expires.",
         "login(password='') raises; token = tokenizer2.next_token(); max_tokens=100000000",
+        "secret: Uint8Array; token = base64url_encode(a); token = sha256sum(b); the password is argon2id",
         "token=sha256_digest(body) and secret=settings2.value",
         "test_weighs_the_pairs_that_differ_and_counts_those_amended PASSED",
         "task-1234-add-a-retry-to-the-upload-client-and-its-tests",

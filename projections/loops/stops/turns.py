@@ -16,7 +16,6 @@ MAX_SENT_BACK = 2
 SEE_SUBAGENTS = ("claude", "codex")
 """The tools whose hooks are told of each subagent, and of its last words."""
 
-_MAX_PROMPTS = 100
 _NOT_WORKING = {
     "completed",
     "done",
@@ -76,8 +75,6 @@ class Note:
     head: str | None
     at: int
     """When the tree and `HEAD` were noted, in seconds since 1970."""
-    objective: str = ""
-    """The prompt that the work began with."""
     model: str | None = None
     transcript: str | None = None
     run: str | None = None
@@ -91,7 +88,9 @@ class Note:
     stopped_at: str | None = None
     """`HEAD` when the agent stopped with its run unfinished."""
     prompts: list[str] = field(default_factory=list)
-    """Those that no entry has as an attachment yet."""
+    """Those since the work began."""
+    attached: int = 0
+    """How many of them an entry has as an attachment."""
 
     @property
     def sight(self) -> Sight:
@@ -107,11 +106,11 @@ def at_prompt(earlier: Note | None, fresh: Note) -> Note:
     if earlier is None:
         return fresh
     if not earlier.stopped and (earlier.tree != fresh.tree or earlier.run or earlier.waiting):
-        return replace(earlier, prompts=[*earlier.prompts, *fresh.prompts][-_MAX_PROMPTS:])
+        return replace(earlier, prompts=[*earlier.prompts, *fresh.prompts])
     # An unfinished run goes on, unless a person has since committed its work or left its branch.
     if earlier.run and earlier.stopped_at and earlier.stopped_at == fresh.head:
         fresh.run, fresh.run_is_agents, fresh.recorded = earlier.run, earlier.run_is_agents, earlier.recorded
-        fresh.objective, fresh.prompts = earlier.objective, [*earlier.prompts, *fresh.prompts][-_MAX_PROMPTS:]
+        fresh.prompts, fresh.attached = [*earlier.prompts, *fresh.prompts], earlier.attached
     return fresh
 
 

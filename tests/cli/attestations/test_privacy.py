@@ -93,6 +93,17 @@ def test_a_quoted_key_stops_the_push_until_it_is_erased(team, dev, where):
     team.ci("work").gate()
 
 
+def test_a_key_is_found_as_the_name_of_a_member_too(team, dev):
+    dev.review("work", complete=False)
+    dev.loop(
+        "evaluator", "-", "--actor", "critic", run="work", stdin={"findings": {}, "seen": {KEY: "in config"}}
+    )
+
+    refused = dev.push("--json", code=1)
+
+    assert (refused.codes, "revoke it" in refused.out) == (["push.credential"], True)
+
+
 def test_one_flag_publishes_it_all_the_same(team, dev):
     dev.approve(f"I checked {KEY}")
 

@@ -230,3 +230,25 @@ def test_a_test_runners_report_is_kept(agent, guarded):
 
     (kept,) = attached(agent, "check.executed")
     assert ("test_carry" in kept["report"], "OK" in kept["output"]) == (True, True)
+
+
+def test_a_prompt_that_the_reviewer_repeats_is_in_its_attached_reply_alone(agent):
+    prompt = "Add a discount for the client Quokka. The db password is Tangerine77Walrus"
+    reply = review(notes=["It never logs tangerine77walrus", "A discount is added"])
+    agent.prompt(prompt)
+    agent.edit()
+    agent.prove(f"The objective was: {prompt.upper()}. It is met.\n{reply}")
+
+    (entry,) = (json.loads(each.data) for each in agent.log if each.type == "evaluator.observed")
+    assert entry["surrounding_text"].startswith("The objective was: [from the prompt]. It is met.")
+    assert entry["notes"] == ["It never logs [from the prompt]", "A discount is added"]
+    assert "QUOKKA" in attached(agent, "evaluator.observed")[0]["reply"]
+
+
+def test_a_reviewers_objection_stands_though_the_prompt_has_the_same_words(agent):
+    agent.prompt("They said: do not merge this until the race is fixed")
+    agent.edit()
+    agent.runs("loop check")
+    agent.evaluate(f"Do not merge this until the race is fixed.\n{review()}")
+
+    agent.runs("loop route complete --acceptance 'It is 42'", code=1)

@@ -9,25 +9,29 @@ from support.policy import made, ran, said, start
 
 FAULTED = [start("s"), made("a", "s"), said("s", blocking=["Leaks"])]
 OWN = [start(**TRUSTING), made("b")]
-
-
-@pytest.mark.parametrize(
-    ("history", "expected"),
-    [
-        ([*FAULTED, start(worktree="there"), made("b")], ["r"]),
-        ([*FAULTED, *OWN], ["r", "s"]),
-        ([*FAULTED, start(worktree="there"), made("a"), made("b")], ["r", "s"]),
-        ([*FAULTED, start(worktree="there"), made("b"), made("a"), made("c")], ["r", "s"]),
-        (
-            [*OWN, said(blocking=["Leaks"]), start("s"), made("c", "s"), said("s", resolved=["r/F1"])],
-            ["r", "s"],
-        ),
-        ([start("s"), ran("b", 1, "s"), *OWN, ran("b")], ["r", "s"]),
+NEEDED = {
+    "it faulted this very code": [*FAULTED, start(worktree="there"), made("b"), made("a")],
+    "it settled a finding of this run": [
+        *OWN,
+        said(blocking=["Leaks"]),
+        start("s"),
+        made("c", "s"),
+        said("s", resolved=["r/F1"]),
     ],
-)
-def test_a_run_rests_on_those_that_faulted_its_code_or_settled_its_findings(ledger, history, expected):
-    ledger.append_many(history)
-    assert clerk_of(ledger).read(related.runs, run="r") == expected
+    "a check of its failed on this tree": [start("s"), ran("b", 1, "s"), *OWN, ran("b")],
+}
+NEEDLESS = {
+    "it faulted other code elsewhere": [*FAULTED, start(worktree="there"), made("b")],
+    "it faulted the same file here, and this run is unfinished anyway": [*FAULTED, *OWN],
+    "it faulted only an earlier output": [*FAULTED, start(worktree="there"), made("a"), made("b")],
+    "a check of its passed on this tree": [start("s"), ran("b", 0, "s"), *OWN, ran("b")],
+}
+
+
+@pytest.mark.parametrize("case", [*NEEDED, *NEEDLESS])
+def test_another_run_is_held_only_if_the_verdict_rests_on_it(ledger, case):
+    ledger.append_many((NEEDED | NEEDLESS)[case])
+    assert clerk_of(ledger).read(related.runs, run="r") == (["r", "s"] if case in NEEDED else ["r"])
 
 
 def test_a_run_rests_on_one_whose_finding_it_waived_even_once_that_bears_on_it_no_more():

@@ -125,7 +125,12 @@ def test_a_subagent_that_writes_is_the_generator_and_an_unreadable_review_is_ask
         write, CHECK, EVALUATE, COMPLETE, DONE, writer=[FIX, ["say", "Made it 42."]], evaluator=rambles
     )
     (output,) = project.log("generator.output")
-    assert (output["data"]["summary"], output["data"].get("by_main_agent")) == ("Made it 42.", None)
+    assert "by_main_agent" not in output["data"]
+    assert project.run("show", str(output["seq"]), "message") == "Made it 42."
+    seq = str(project.log("evaluator.observed")[0]["seq"])
+    assert project.run("show", seq, "unreadable-1") == "Looks good to me!"
+    assert "Make the answer 42" in project.run("show", seq, "brief")
+    assert "evaluator" in project.run("show", seq, "told")
     project.run("gate", "--worktree")
 
 

@@ -45,6 +45,7 @@ def test_output_and_exit_code_pass_through_and_are_recorded(shell, repo):
     assert done.err.startswith("err\n")
     (seen,) = recorded(shell)
     assert seen.pop("duration_seconds") >= 0
+    assert seen.pop("_resolved")["attachments"].keys() == {"output"}
     assert seen == {
         "name": "tests",
         "command": ["sh", "-c", script],

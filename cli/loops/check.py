@@ -67,7 +67,7 @@ def check(
             break
         answers.append({**asdict(done.receipt), "run": done.run, **done.data, "failure": done.failure})
         if not as_json:
-            result = done.failure or "passed"
+            result = done.failure or ("fails only as on the base" if done.exit_code else "passed")
             said = f"Recorded in run {done.run} that {done.name} {result} (entry {done.receipt.seq})."
             terminal.say(said, "bad" if done.failure and "tests" in done.data else "dim", err=True)
         warn(done.warnings)

@@ -57,16 +57,16 @@ def test_nothing_is_lost_or_doubled_when_the_service_is_killed_and_the_database_
         for job in jobs:
             job.result()
 
-        stored = [(entry.seq, entry.id, entry.hash) for entry in direct.log()]
+        stored = [(entry.seq, entry.id, entry.hash) for entry in direct.log(after=1)]  # the token's
         assert stored == sorted((one.seq, one.id, one.hash) for one in receipts) == follower.result()
-        assert direct.replay().entries == TOTAL
+        assert direct.replay().entries == 1 + TOTAL
         assert {run.loop_status for run in direct.runs()} == {"complete"}
 
 
 def _follow(url, token):
-    seen, after, deadline = [], 0, time.monotonic() + 120
+    seen, after, deadline = [], 1, time.monotonic() + 120
     with httpx.Client(base_url=url, headers=bearer(token), trust_env=False) as http:
-        while after < TOTAL and time.monotonic() < deadline:
+        while after <= TOTAL and time.monotonic() < deadline:
             with suppress(httpx.HTTPError):
                 page = http.get("/v1/events", params={"after": after}).raise_for_status().json()
                 seen += [(event["seq"], event["id"], event["hash"]) for event in page["events"]]

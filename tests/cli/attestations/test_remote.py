@@ -54,9 +54,10 @@ def test_junk_is_never_fetched_and_a_bad_file_spoils_nothing_else(team, dev, mon
     dev.push()
     ((ref, commit),) = team.refs().items()
     stem, signature = ref.rsplit("-", 1)
-    junk = Remote(dev.root, "origin").commit(b"junk")
+    remote = Remote(dev.root, "origin")
+    junk = remote.commit(b"junk")
     names = [f"{stem[:-25]}{n:016x}-{key}-{signature}" for n in range(150) for key in (stem[-8:], "0" * 8)]
-    Remote(dev.root, "origin").push(dict.fromkeys([*names, "refs/evidence/x"], junk))
+    remote.push(dict.fromkeys([*names, "refs/evidence/x"], junk))
     monkeypatch.setattr(document, "MAX_BYTES", 2**20)
     whole = team.remote.git("show", f"{commit}:evidence").encode() + b"\n"
     lines = whole.splitlines(keepends=True)
@@ -144,7 +145,8 @@ def test_only_a_listed_persons_approval_of_this_very_change_counts(team, dev):
     moved = f"refs/evidence/approved-{change.id[:16]}-{ref[-16:]}"
     approval = team.remote.git("show", f"{commit}:evidence")
     for content in (approval, approval.replace(ref.split("-")[1], change.id[:16]), "[" * 9999):
-        Remote(dev.root, "origin").push({moved: Remote(dev.root, "origin").commit(content.encode())})
+        remote = Remote(dev.root, "origin")
+        remote.push({moved: remote.commit(content.encode())})
         assert dev.gate(code=1).codes[0] == "gate.no_evidence"
 
 

@@ -14,9 +14,9 @@ pytestmark = pytest.mark.slow
 def test_an_honest_run_of_three_rounds_passes(project_with):
     project = project_with(tests=PYTEST)
     project.start()
-    project.write("calc.py", BROKEN + "# first try\n")
+    project.write("calc.py", BROKEN.replace("a - b", "a - b + 1"))
     project.output()
-    assert "1 failed" in project.check(code=1).out
+    assert "2 failed" in project.check(code=1).out
     project.round(WORKING, "--important", "add has no docstring")
     project.shell("loop", "route", "continue")
     project.write("tests/test_more.py", TESTS)

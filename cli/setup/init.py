@@ -96,7 +96,7 @@ def init(agents: tuple[str, ...], ci: str | None, no_try: bool) -> None:
     terminal.labelled("ledger", without_password(ledger_location(root)), width=8)
     terminal.labelled("key", home.signing_key(), width=8)
     prompts = "" if policy and not policy.hooks.record_prompts else "prompts, "
-    kept = f"{prompts}diffs, output and replies stay here; `push` publishes findings, commands and file names"
+    kept = f"{prompts}diffs and output are recorded, and stay here; `push` publishes reviews and commands"
     terminal.labelled("privacy", kept, width=8)
     terminal.say()
     terminal.say("Left for you to do:", "title")

@@ -13,7 +13,7 @@ from fastapi import Request, Response
 from starlette import types as asgi
 from starlette.requests import ClientDisconnect
 
-from ..errors import LedgerError, Unavailable
+from ..errors import LedgerError, Unavailable, cannot
 from ..formats.strict_json import MAX_BYTES, MIB
 from ..ledger import attachments
 from .lanes import while_connected
@@ -114,8 +114,6 @@ def _size(file: BufferedIOBase) -> int:
 
 
 def _write(file: BufferedIOBase, content: bytes) -> None:
-    try:
+    with cannot("use the temporary folder", Unavailable):
         file.write(content)
         file.flush()
-    except OSError as error:
-        raise Unavailable(f"cannot use the temporary folder: {error.strerror}") from error

@@ -8,7 +8,7 @@ from typing import IO
 
 import msgspec
 
-from ...errors import Refused, Unavailable
+from ...errors import Refused, Unavailable, cannot
 from ...projections import engine
 from ...projections.records import Key
 from ..entry import Receipt
@@ -128,12 +128,10 @@ class _Spool:
 
     def add(self, receipts: list[Receipt]) -> None:
         if len(self._latest) > _RECEIPTS_IN_MEMORY:
-            try:
+            with cannot("use the temporary folder", Unavailable):
                 self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 (closed once it is read)
                 self._file.write(msgspec.json.encode(self._latest) + b"\n")
                 self._file.flush()
-            except OSError as error:
-                raise Unavailable(f"cannot use the temporary folder: {error.strerror}") from error
             self._latest = []
         self._latest += receipts
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -28,8 +28,8 @@ class ObservedCheck:
     ran: commands.Ran
     results: SuiteResults | None = None
     """None for a check that is judged by its exit code."""
-    reports: dict[str, bytes] = field(default_factory=dict)
-    """What its runner wrote, by a name for each file."""
+    reports: tuple[bytes, ...] = ()
+    """What its runner wrote."""
 
 
 def has_tests(check: PolicyCheck) -> bool:

@@ -57,10 +57,9 @@ class Collector:
         """A report that was there before the run, and is unchanged, is not this run's."""
         return self.probe.reports() or [each[0] for each in self._written() if each not in self._stale]
 
-    def contents(self) -> dict[str, bytes]:
+    def contents(self) -> tuple[bytes, ...]:
         """The reports themselves, which outlive the probe's folder this way."""
-        paths = [path for path in self.reports() if path.stat().st_size <= MAX_REPORT]
-        return {f"{number}-{path.name}": path.read_bytes() for number, path in enumerate(paths, 1)}
+        return tuple(path.read_bytes() for path in self.reports() if path.stat().st_size <= MAX_REPORT)
 
     def results(self, exit_code: int) -> SuiteResults:
         read: Callable[[Path], TestReport]

@@ -84,7 +84,7 @@ class SessionRun:
 
         run = self.to_record(run, "output")
         with self._turn() as note:
-            prompts = self._watch(note).prompts if note and run == note.run else None
+            prompts = note.prompts if note and run == note.run else None
         return review(self.clerk, self._folder, run=run, prompts=prompts, **options)
 
     def route(self, choice: str, *, run: str | None, **options: Any) -> Step:

@@ -177,7 +177,7 @@ def _evidence(observed: observe.ObservedCheck) -> dict[str, bytes]:
     output = b"".join(stream.kept() for stream in observed.ran.streams)
     return {
         "output": output,
-        "report": attached.kept(b"\n".join(observed.reports.values()), attached.MAX_LARGE),
+        "report": attached.kept(b"\n".join(observed.reports), attached.MAX_LARGE),
     }
 
 

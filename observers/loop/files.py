@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from hashlib import file_digest, sha256
 from pathlib import Path
 
-from ...errors import UsageError
+from ...errors import cannot
 from ...ledger.write.uploads import Attachments
 from ...projections.loops.reads import OF_FILES
 
@@ -33,8 +33,5 @@ def _digest(content: bytes | str | os.PathLike[str]) -> str:
         return sha256(content).hexdigest()
     if not os.path.isfile(content):  # a pipe can be read only once, and that is for the attachment
         return "absent"
-    try:
-        with open(content, "rb") as file:
-            return file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise UsageError(f"cannot read {os.fspath(content)}: {error.strerror}") from None
+    with cannot(f"read {os.fspath(content)}"), open(content, "rb") as file:
+        return file_digest(file, "sha256").hexdigest()

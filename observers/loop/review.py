@@ -86,7 +86,10 @@ def review(
         )
     before = _reviewable(context, changes.change(root, context.checkout.base, clerk.file))
     command = context.policy.review.command
-    prompts = _attached_prompts(clerk, run) if prompts is None else prompts
+    if not context.policy.hooks.record_prompts:
+        prompts = ()
+    elif prompts is None:
+        prompts = _attached_prompts(clerk, run)
     asked = brief(clerk, root, run, before.base, prompts)
     text, problem = _ask(command, root, asked, timeout)
     if worktree_revision(root, clerk.file) != before.tree:

@@ -13,7 +13,7 @@ from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-from ....errors import Tampered, TooNew, Unavailable
+from ....errors import Tampered, TooNew, Unavailable, cannot
 from ....formats import strict_json
 from ....projections import engine
 from ....schemas.event_types import REDACTED
@@ -104,10 +104,8 @@ class Chain:
         return chain.from_iterable(groups())
 
     def _keep(self, leaves: list[str]) -> None:
-        try:
+        with cannot("use the temporary folder", Unavailable):
             self._leaves.write(bytes.fromhex("".join(leaves)))
-        except OSError as error:
-            raise Unavailable(f"cannot use the temporary folder: {error.strerror}") from error
         leaves.clear()
         if self._progress:
             self._progress(self.size, self._total)

@@ -37,6 +37,8 @@ TIMEOUT = 1800.0
 INSIDE = "EVIDENCE_LEDGER_REVIEW"
 """Set for the reviewer. It may be an agent's tool, whose hooks must not take it for the orchestrator."""
 _ACTOR = "review.command"
+_KEPT = 20_000
+"""Of a reply past the limit on an event, so that its failure can still be recorded."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,7 +174,7 @@ def _ask(command: Sequence[str], root: Path, question: str, timeout: float) -> t
         answer.seek(0)
         content = answer.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
-        problem = problem or "the reviewer printed more than an event holds"
+        content, problem = content[:_KEPT], problem or "the reviewer printed more than an event holds"
     return content.decode("utf-8-sig", errors="replace"), problem
 
 

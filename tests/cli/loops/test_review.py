@@ -39,6 +39,7 @@ def test_only_an_observed_review_completes_or_settles(project):
         ("cat REPLY; exit 3", "exited with 3"),
         ("cat REPLY; sleep 60", "did not finish"),
         ("cat REPLY; echo x > stray", "files changed"),
+        ("cat REPLY; yes and so on | head -c 68000000", "more than an event holds"),
     ],
 )
 def test_a_review_that_fails_stands_until_one_succeeds(project, script, problem):

@@ -23,6 +23,7 @@ _LANDMARK = re.compile(
 )
 _OPEN_FENCE = re.compile(r"(?:`{3,20}|~{3,20})[ \t]*+\w*+\s*+\Z")
 _CLOSE_FENCE = re.compile(r"\A\s*+(?:`{3,}|~{3,})")
+_ONE_BLOCK = re.compile(r"\s*+```(?:json)?\s*+(\{.*)```\s*+", re.I | re.S)
 _CUT = re.compile(r"(?:```json|\{)\s*+\Z", re.I)
 
 
@@ -31,6 +32,9 @@ class Reply:
     answer: Json
     around: str = ""
     """What else was said, but for the reasoning before the answer."""
+    before: str = ""
+    after: str = ""
+    """The parts of that before the first answer, and after the last."""
 
 
 def read_reply(text: str) -> Json:
@@ -44,7 +48,8 @@ def find_answer(text: str, is_answer: Callable[[Json], bool], telltales: tuple[s
     `telltales` are keys of an answer. One that is left in the text around it shows a second, broken answer.
     """
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    if (whole := _whole(text)) is not None:
+    fenced = _ONE_BLOCK.fullmatch(text)
+    if (whole := _whole(fenced[1] if fenced else text)) is not None:
         return Reply(whole)
     answers: list[Json] = []
     around = [""]
@@ -63,7 +68,7 @@ def find_answer(text: str, is_answer: Callable[[Json], bool], telltales: tuple[s
         raise Malformed(
             "has no JSON answer: it is not JSON, and there is no fenced JSON block that holds one"
         )
-    return Reply(answers[0], rest)
+    return Reply(answers[0], rest, around[0].strip(), around[-1].strip())
 
 
 def _whole(text: str) -> Json | None:

@@ -87,6 +87,8 @@ def _blanks(case: Case, observed: list[NamedCheck]) -> list[str]:
     counted = (check for check in observed if not is_excused(case, check))
     if case.policy.checks or any(not commands.is_stale(case.loop, each) for each in counted):
         checked.add("generator")  # a check that is observed is better than one that is claimed
+    if not case.loop.goal.from_packet and any(each.approves for each in case.evaluations):
+        checked.add("evaluator")  # only a packet's format asks for checks beside a verdict
     blanks = [f"the generator's {part}" for part in round_.blanks]
     blanks += [] if "generator" in checked else ["the generator's checks"]
     blanks += [] if "evaluator" in checked or not round_.evaluations else ["the evaluator's checks"]

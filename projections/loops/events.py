@@ -133,6 +133,9 @@ class Observation(Closed):
     agent: Name | None = Field(None, description="The type of the subagent that a hook saw.")
     change_id: Digest | None = Field(None, description="The change that it was shown.")
     base: GitId | None = Field(None, description="The commit that this change starts from.")
+    briefed_at: Annotated[int | None, Since(3)] = Field(
+        None, description="The size of the log when its brief was made. It was shown no later finding."
+    )
     unreadable: Text | None = Field(None, description="Why the reply approves nothing: a crash, say.")
     reply: str | None = Field(None, description="Under rules 2, an unreadable reply. It is now attached.")
 

@@ -39,6 +39,8 @@ class LoopContext(Record, frozen=True):
     """What was observed for the event with the id that was asked about."""
     files: dict[str, str] | None = None
     """Where the files lay, if the revision is a hash of them."""
+    position: int = 0
+    """The size of the log."""
 
     @property
     def policy(self) -> Policy:
@@ -85,6 +87,7 @@ def loop_context(history: History, run: str, event_id: str | None = None) -> Loo
         files=history.event(loop.round.output_seq).data.attached_files
         if loop.round and is_of_files
         else None,
+        position=history.size,
     )
 
 

@@ -64,6 +64,7 @@ class Evaluation(Record, frozen=True):
     """The ids of its findings."""
     stale: bool = False
     """It saw other code than the round's output."""
+    approves: bool = False
 
 
 class NamedCheck(Record, frozen=True):

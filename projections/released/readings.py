@@ -13,8 +13,8 @@ from .unicode_versions import spellings
 
 _READERS: dict[str, dict[int, Callable[[Any], Reading]]] = {
     "generator.output": {1: rules1.of_output, 2: reader.of_output},
-    "evaluator.findings": {1: rules1.of_evaluation, 2: reader.of_evaluation},
-    "evaluator.observed": {2: reader.of_evaluation},
+    "evaluator.findings": {1: rules1.of_evaluation, 2: reader.of_words},
+    "evaluator.observed": {2: reader.of_words},
     "route.selected": {1: rules1.of_route, 2: reader.of_route},
 }
 

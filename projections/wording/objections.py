@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sized
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
+from ...formats.keys import plain_key
 from ...formats.unicode import without_newer
-from . import stance
-from .reading import Objection, Path, Result, Verdict
+from . import stance, verdicts
+from .reading import Objection, Path, Result, Verdict, value_at
 from .results import BUDGET, Results
 
 if TYPE_CHECKING:
@@ -19,6 +21,14 @@ if TYPE_CHECKING:
 _MAX_OBJECTIONS = 10
 _COST_OF_VALUE = 20
 _MAX_MEMBERS = 50
+_SENTENCE_END = re.compile(r"[.;] | [-\u2013] |\u2014")
+_BROKEN_REJECTION = re.compile(
+    r'"(?:(?:blocking|important)"\s*:\s*\[\s*[{"](?!none\b)|verdict"\s*:\s*"(?:re|fail|block)'
+    r'|severity"\s*:\s*"(?:critical|high|block|major))[^\]]{0,200}',
+    re.I,
+)
+AROUND = "surrounding_text"
+"""The key of what a reply said outside its JSON."""
 
 
 class _Found(NamedTuple):
@@ -38,16 +48,32 @@ class _Found(NamedTuple):
         return replace(self.objection, span=(start, start + len(self.value)))
 
 
-def find(evaluation: EvaluatorFindings, *, has_serious: bool) -> tuple[Objection | None, list[Objection]]:
+def find(
+    evaluation: EvaluatorFindings, *, has_serious: bool, approves: bool = False
+) -> tuple[Objection | None, list[Objection]]:
     """A plain rejection, if there is one, and the first few objections that say something more."""
     distinct: dict[object, _Found] = {}
-    for each in _Search(reads_prose=not has_serious).through(evaluation):
+    for each in (_Approving if approves else _Search)(reads_prose=not has_serious).through(evaluation):
         if not (has_serious and each.is_verdict):
             distinct.setdefault((each.objection.quoted(each.value), each.rejects, each.is_verdict), each)
     found = sorted(distinct.values(), key=lambda each: not each.rejects)[:_MAX_OBJECTIONS]
     if found and found[0].rejects:
         return found[0].located(), [each.located() for each in found if not each.is_verdict]
     return None, [each.located() for each in found]
+
+
+def in_words(evaluation: EvaluatorFindings, data: Any) -> list[str]:
+    """The objections of a reply that is not recorded by itself. `data` is its JSON."""
+    approves = verdicts.approves(evaluation.__pydantic_extra__ or {})
+    rejection, others = find(evaluation, has_serious=False, approves=approves)
+    return [each.quoted(value_at(data, each.at)) for each in filter(None, (rejection, *others))]
+
+
+def in_text(text: str) -> list[str]:
+    """The objections of a reply that cannot be read: in its prose, or in what there is of its JSON."""
+    text = text[:BUDGET].replace("\\n", "\n").replace('\\"', '"')  # it may lie in a tool's envelope
+    lines = [*_BROKEN_REJECTION.findall(text), *(line for _, line in stance.of_prose(text))]
+    return [Objection("prose").quoted(line) for line in lines]
 
 
 def contradiction(check: Check, results: Results) -> Result | None:
@@ -159,6 +185,45 @@ class _Search:
     def _afford(self, cost: int) -> bool:
         self._left -= cost
         return self._left >= 0
+
+
+class _Approving(_Search):
+    """Beside a verdict that approves, values count and prose does not, unless it is a second verdict."""
+
+    def _member(self, at: Path, value: Any, top: bool) -> Iterator[_Found]:
+        if not self._afford(_COST_OF_VALUE):
+            return
+        key, objection = str(at[-1]), Objection("member", at)
+        if _is_verdict_key(key) and not isinstance(value, dict | list):
+            is_verdict = len(at) == 1 and plain_key(key) in verdicts.KEYS
+            said = "approves" if verdicts.is_approval(value) else stance.of_verdict(value)
+            is_advice = not top and stance.key_is("advice", key)
+            if not is_advice and (stance.is_bad_sign(value) or (is_verdict and said != "approves")):
+                yield _Found(objection, value, rejects=top and said == "rejects", is_verdict=True)
+        elif top and not stance.key_is("step", key) and self._falls_short(key, value):
+            yield _Found(objection, value, is_verdict=True)
+        elif _is_serious(key, value) or _lists_trouble(key, _without_remarks(value)):
+            yield _Found(objection, value)
+        elif not stance.key_is("aside", key):
+            yield from self._value(at, value, top and stance.key_is("verdict", key))
+
+    def _value(self, at: Path, value: Any, top: bool) -> Iterator[_Found]:
+        if not isinstance(value, str):
+            yield from super()._value(at, value, top)
+        elif (at[0] == AROUND or len(at) == 1) and self._reads_prose and self._afford(len(value)):
+            for said, line in stance.second_verdicts(value):
+                if (rejects := said == "rejects") or at[0] == AROUND:
+                    yield _Found(Objection("prose", at), line, rejects, is_verdict=True, text=value)
+
+
+def _without_remarks(trouble: Any) -> Any:
+    """Without the items that are rated less than serious, and the explanation that follows a "None."."""
+    if isinstance(trouble, list):
+        return [_without_remarks(item) for item in trouble[: _MAX_MEMBERS + 1]]
+    if isinstance(trouble, dict):
+        ratings = (value for key, value in trouble.items() if stance.key_is("severity", key))
+        return None if any(stance.severity(it) in ("middling", "mild") for it in ratings) else trouble
+    return _SENTENCE_END.split(trouble, 1)[0] if isinstance(trouble, str) else trouble
 
 
 def _is_verdict_key(key: str) -> bool:

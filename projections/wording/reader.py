@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..loops.blanks import is_blank
 from ..loops.findings.resolutions import NOTES, entries_of
-from . import objections, stance
+from . import objections, stance, verdicts
 from .reading import Reading, Result
 from .results import Results
 
@@ -34,13 +34,19 @@ def of_output(output: GeneratorOutput) -> Reading:
 
 
 def of_evaluation(evaluation: EvaluatorFindings) -> Reading:
-    empty = tuple(name for name, listed in evaluation.findings if _says_none(listed))
+    return of_words(evaluation, approves=verdicts.approves(evaluation.__pydantic_extra__ or {}))
+
+
+def of_words(evaluation: EvaluatorFindings, *, approves: bool = False) -> Reading:
+    """Unless it `approves`, all its prose is searched. That is how rules 2 read every evaluation."""
+    empty = tuple(name for name, listed in evaluation.findings if says_none(listed))
     has_serious = any(
         listed and name not in (*empty, "residual_risk") for name, listed in evaluation.findings
     )
-    rejection, others = objections.find(evaluation, has_serious=has_serious)
+    rejection, others = objections.find(evaluation, has_serious=has_serious, approves=approves)
     return replace(
         of_checks(evaluation.checks),
+        approves=approves,
         empty=empty,
         rejection=rejection,
         objections=tuple(others),
@@ -86,7 +92,7 @@ def _criterion(entry: str | Acceptance, results: Results) -> Result:
     return Result("passed" if entry.result is None else results.read(entry.result))
 
 
-def _says_none(listed: FindingList) -> bool:
+def says_none(listed: FindingList) -> bool:
     """A lone "None" is no finding, unless it has other keys that say something."""
     if len(listed) != 1:
         return False

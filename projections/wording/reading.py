@@ -57,6 +57,8 @@ class Reading(Record, frozen=True, forbid_unknown_fields=True):
     """Some results were past the limit on what is read, and count as failed."""
     declares_done: bool = False
     """A generator's `status` says that the goal is complete."""
+    approves: bool = False
+    """The whole value of a reviewer's verdict approves."""
     empty: tuple[str, ...] = ()
     """The lists of findings that hold only a word such as "None"."""
     rejection: Objection | None = None

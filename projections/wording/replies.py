@@ -4,49 +4,108 @@ Keys are added and findings sorted into the four lists, but nothing that the rev
 """
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from ...errors import Malformed
 from ...formats import envelopes, strict_json
 from ...formats.keys import plain_key
-from ...formats.reply import Json, find_answer
+from ...formats.reply import Json, Reply, find_answer
 from ...schemas.base import validate
 from ..loops.events import EvaluatorFindings, Findings
-from . import sarif, stance
+from . import objections, reader, sarif, stance, verdicts
 
 FORM = (
-    '{"findings": {"blocking": [], "important": [], "missing_evidence": [], "residual_risk": []}, '
-    '"checks": [{"name": "WHAT YOU CHECKED", "result": "pass"}]}'
+    '{"verdict": "approve|reject", '
+    '"findings": {"blocking": [], "important": [], "missing_evidence": [], "residual_risk": []}, '
+    '"resolved": [], "checks": [{"name": "WHAT YOU CHECKED", "result": "pass"}]}'
+)
+ASK_FOR_VERDICT = (
+    f'Your reply has no "verdict". Give it again with one, approve or reject, in this form: {FORM}'
 )
 
 _LISTS = {plain_key(name): name for name in Findings.model_fields}
 _FLAT_LISTS = ("findings", "issues")
-_VERDICTS = ("verdict", "overallcorrectness", "decision", "approved")
 _TELLTALES = ("findings", "blocking", "important", "missing_evidence", "verdict", "overall_correctness")
 _SUMMARIES = ("summary", "title", "description", "message", "issue", "finding", "text", "body", "detail")
 _NAMES = ("name", "check", "title", "command", "description")
 _RESULTS = ("result", "status", "outcome", "conclusion", "verdict", "passed", "ok", "success")
+_QUOTING = re.compile(
+    r"\b(?:last|previous|prior|earlier) (?:round|review|reviewer|evaluat\w+)(?:'s \w+)? "
+    r"(?:said|wrote|was|gave|replied|returned|reported):?\Z",
+    re.I,
+)
+_UNFINISHED = re.compile(r"(?![-*+|] |\d+\. ).*[\w,:;(]")
 
 
-def read_review(reply: str | Json) -> Json:
-    """Raises `Malformed`, with the form that was wanted, if the reply is unreadable."""
-    try:
-        data = _read(reply if isinstance(reply, str) else strict_json.encode(reply, "data").decode())
-        validate(EvaluatorFindings, data, "data")
-    except Malformed as error:
-        *first, last = (reason.message for reason in error.reasons)
-        raise Malformed(*first, f"{last}. A review has this form: {FORM}") from None
+def read_review(reply: str | Json, earlier: Sequence[str] = ()) -> Json:
+    """Raises `Malformed`, with the form that was wanted, if it is unreadable.
+
+    `earlier` are the reviewer's replies before it was asked again. The last readable one is its answer, and
+    whatever the others held against the work is added to that.
+    """
+    texts = [*earlier, reply if isinstance(reply, str) else strict_json.encode(reply, "data").decode()]
+    failures = []
+    for place in reversed(range(len(texts))):
+        try:
+            data = _read(texts[place])
+        except Malformed as error:
+            failures.append(error)
+        else:
+            return _with_others(data, texts[:place] + texts[place + 1 :])
+    *first, last = (reason.message for reason in failures[0].reasons)
+    raise Malformed(*first, f"{last}. A review has this form: {FORM}")
+
+
+def unreadable(texts: Sequence[str]) -> Json:
+    """What is kept of replies that hold no answer: the lines in which they object."""
+    return _with_others({"findings": {}}, texts)
+
+
+def has_verdict(data: Json) -> bool:
+    return verdicts.key_of(data) is not None
+
+
+def _read(text: str, approves: bool = False) -> Json:
+    opened = envelopes.unwrap(text)
+    reply = find_answer(opened.text, _is_review, _TELLTALES)
+    if _is_only_quoted(reply):
+        raise Malformed("is cut short, or only quotes a review: it should end with its own")
+    data = _shaped(_unwrapped(reply.answer), approves)
+    if reply.around:
+        own = data.get(objections.AROUND)
+        data[objections.AROUND] = [own, reply.around] if own else reply.around
+    data |= {"usage": opened.usage} if opened.usage else {}
+    validate(EvaluatorFindings, data, "data")
     return data
 
 
-def _read(text: str) -> Json:
-    opened = envelopes.unwrap(text)
-    reply = find_answer(opened.text, _is_review, _TELLTALES)
-    data = _shaped(_unwrapped(reply.answer))
-    if reply.around:
-        own = data.get("surrounding_text")
-        data["surrounding_text"] = [own, reply.around] if own else reply.around
-    return {**data, "usage": opened.usage} if opened.usage else data
+def _is_only_quoted(reply: Reply) -> bool:
+    """It is given as another's, or stands in the middle of a text that ends in mid-sentence."""
+    last = reply.after.rpartition("\n")[2].strip()
+    breaks_off = _UNFINISHED.fullmatch(last) and stance.of_verdict(last.rpartition(":")[2]) == "objects"
+    return bool(_QUOTING.search(reply.before[-200:]) or (reply.before and breaks_off))
+
+
+def _with_others(data: Json, others: Sequence[str]) -> Json:
+    said: list[str] = []
+    for text in others:
+        try:
+            other = _read(text, verdicts.approves(data))
+        except Malformed:
+            said += objections.in_text(text)
+            continue
+        said += objections.in_words(validate(EvaluatorFindings, other, "data"), other)
+        for into, name, more in (
+            *((data["findings"], *each) for each in other["findings"].items()),
+            *((data, name, other.get(name)) for name in ("checks", "resolved")),
+        ):
+            if new := [each for each in _listed(more) if each not in _listed(into.get(name))]:
+                into[name] = [*_listed(into.get(name)), *new]
+    lists = validate(EvaluatorFindings, data, "data").findings if said else None
+    if lists and all(not each or reader.says_none(each) for each in (lists.blocking, lists.important)):
+        data["findings"]["blocking"] = [f"In another reply, the evaluator objects: {'; '.join(said[:3])}"]
+    return data
 
 
 def _is_review(value: Json) -> bool:
@@ -54,7 +113,7 @@ def _is_review(value: Json) -> bool:
     lists = (key for key, member in value.items() if isinstance(member, list))
     return (
         sarif.is_log(value)
-        or _key(value, "findings", *_VERDICTS) is not None
+        or _key(value, "findings", *verdicts.KEYS) is not None
         or any(plain_key(key) in (*_LISTS, *_FLAT_LISTS) for key in lists)
     )
 
@@ -65,10 +124,10 @@ def _unwrapped(value: Json) -> Json:
     return inner if isinstance(inner, dict) else value
 
 
-def _shaped(answer: Json) -> Json:
+def _shaped(answer: Json, approves: bool) -> Json:
     if sarif.is_log(answer):
         return sarif.as_review(answer)
-    if not _is_review(answer):
+    if not (_is_review(answer) or has_verdict(answer)):
         return answer
     data = dict(answer)
     if key := _key(data, "checks"):
@@ -77,8 +136,9 @@ def _shaped(answer: Json) -> Json:
     if key and isinstance(data[key], dict):
         data["findings"] = _four_lists(data.pop(key))
         return data
-    verdict = _key(data, *_VERDICTS) or _key(data, "status", "result", "recommendation")
-    approves = verdict is not None and stance.of_verdict(data[verdict]) == "approves"
+    verdict = _key(data, *verdicts.KEYS) or _key(data, "status", "result", "recommendation")
+    if verdict:
+        approves = verdicts.approves(data) or stance.of_verdict(data[verdict]) == "approves"
     lists = _four_lists({key: data.pop(key) for key in answer if plain_key(key) in _LISTS})
     for key in [key for key in data if plain_key(key) in _FLAT_LISTS]:
         for finding in map(_finding, _listed(data.pop(key))):

@@ -42,7 +42,7 @@ def of_verdict(value: Any) -> Stance:
 
 @lru_cache(maxsize=256)  # most verdicts are one of a few words
 def _of_words(verdict: str) -> Stance:
-    text = _spoken(verdict[:_MAX_VALUE])
+    text = spoken(verdict[:_MAX_VALUE])
     if approval := _WORDS.search("approval")(text) or _WORDS.search("praise")(text):
         return "objects" if len(verdict) > _MAX_VALUE or _takes_back(text[approval.end() :]) else "approves"
     return "rejects" if _has("rejection", text) else "objects"
@@ -57,7 +57,7 @@ def _takes_back(rest: str) -> bool:
 
 def severity(rating: Any) -> Severity | None:
     """What a known severity or priority says. A number is a priority, with 0 the highest."""
-    text = _spoken(f"p{rating}" if without_newer(str(rating)).isdigit() else str(rating)[:_MAX_KEY])
+    text = spoken(f"p{rating}" if without_newer(str(rating)).isdigit() else str(rating)[:_MAX_KEY])
     levels: tuple[Severity, ...] = ("grave", "serious", "middling", "mild")
     return next((level for level in levels if _has(level, text)), None)
 
@@ -66,7 +66,7 @@ def is_nothing(text: str) -> bool:
     """Such as "None", "N/A" or a blank, where a list should have been empty."""
     if len(text) > _MAX_KEY:
         return text.isspace()
-    return _has("nothing", _spoken(text))
+    return _has("nothing", spoken(text))
 
 
 def is_good_mark(key: str, mark: Any, scale: Any = None) -> bool | None:
@@ -76,7 +76,7 @@ def is_good_mark(key: str, mark: Any, scale: Any = None) -> bool | None:
         mark = mark.get("value", mark.get(key))
     if mark is None or isinstance(mark, dict | list):
         return None
-    text = _spoken(str(mark)[:_MAX_KEY])
+    text = spoken(str(mark)[:_MAX_KEY])
     if text and not text.strip("⭐★"):
         text = f"{len(text)}/5"
     if found := _SCORE.match(text):
@@ -101,18 +101,18 @@ def can_wait(advice: Any) -> bool:
     """Whether a recommendation is none, or is a known kind of polish that it leaves for later."""
     if not isinstance(advice, str) or len(advice) > _MAX_VALUE:
         return False
-    text = _spoken(advice)
+    text = spoken(advice)
     return is_nothing(text) or (_has("advice", text) and not _takes_back(text))
 
 
 def is_settled(state: Any) -> bool:
     """Whether a finding's status is a known word for one that no longer holds."""
-    return state is True or (isinstance(state, str) and _has("settled", _spoken(state[:_MAX_KEY])))
+    return state is True or (isinstance(state, str) and _has("settled", spoken(state[:_MAX_KEY])))
 
 
 def upholds(note: str) -> bool:
     """Whether a note on a finding says that it holds. One that merely recalls the fault does not."""
-    return _has("upholding", _spoken(note[:_MAX_VALUE]))
+    return _has("upholding", spoken(note[:_MAX_VALUE]))
 
 
 def is_placeholder(text: str) -> bool:
@@ -121,7 +121,7 @@ def is_placeholder(text: str) -> bool:
 
 @lru_cache(maxsize=1024)  # checks keep their names from round to round
 def _name_is_placeholder(name: str) -> bool:
-    return _has("placeholder", _spoken(name))
+    return _has("placeholder", spoken(name))
 
 
 @lru_cache(maxsize=4096)
@@ -132,7 +132,7 @@ def key_is(kind: str, key: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _key_words(key: str) -> str:
-    return _spoken(re.sub(r"(?<=[a-z])(?=[A-Z])|-", " ", key))
+    return spoken(re.sub(r"(?<=[a-z])(?=[A-Z])|-", " ", key))
 
 
 def speaks_against(key: str, value: Any, scale: Any = None) -> bool:
@@ -140,7 +140,7 @@ def speaks_against(key: str, value: Any, scale: Any = None) -> bool:
     if key_is("step", key):
         steps = value[:_MAX_STEPS] if isinstance(value, list) else [value]
         return any(
-            _has("another_round", _spoken(step[:_MAX_VALUE])) for step in steps if isinstance(step, str)
+            _has("another_round", spoken(step[:_MAX_VALUE])) for step in steps if isinstance(step, str)
         )
     if key_is("mark", key):
         return is_good_mark(key, value, scale) is False
@@ -153,14 +153,14 @@ def is_bad_sign(value: Any) -> bool:
     """Such as "no" or "red", whatever the question was."""
     if not isinstance(value, str):
         return value is False
-    return of_verdict(value) == "rejects" or _has("bad_sign", _spoken(value[:_MAX_VALUE]))
+    return of_verdict(value) == "rejects" or _has("bad_sign", spoken(value[:_MAX_VALUE]))
 
 
 def is_high_level(key: str, value: Any) -> bool:
     """Under a loose key, such as `level` or `risk`, only a known serious rating counts."""
     if not (key_is("level", key) and isinstance(value, str)):
         return False
-    word = _spoken(value[:_MAX_KEY]).removeprefix("very ").removesuffix(".")
+    word = spoken(value[:_MAX_KEY]).removeprefix("very ").removesuffix(".")
     return word.isalnum() and not word.isdigit() and severity(word) in ("grave", "serious")
 
 
@@ -170,7 +170,7 @@ def of_prose(text: str, *, is_ranked: bool = False) -> Iterator[tuple[Stance, st
     A text `is_ranked` where the reviewer has filed it as less than serious. It may then tell of a fault.
     """
     under_verdict = under_mild = False
-    lines = [(line, _spoken(line)) for line in _prose_lines(text)]
+    lines = [(line, spoken(line)) for line in _prose_lines(text)]
     for (line, words), (_, following) in pairwise([*lines, ("", "")]):
         if following and _has("list_heading", words) and _has("empty_section", following):
             continue  # such as "Blocking issues" above "None"
@@ -191,6 +191,14 @@ def of_prose(text: str, *, is_ranked: bool = False) -> Iterator[tuple[Stance, st
             under_verdict = _has("verdict_heading", words)
             if _has("heading", words) or _BOLD_LINE.fullmatch(line):
                 under_mild = _has("mild_remark", words)
+
+
+def second_verdicts(text: str) -> Iterator[tuple[Stance, str]]:
+    """Those of its objecting lines that refuse the work as a whole, and do not only tell of a fault."""
+    for said, line in of_prose(text):
+        words = spoken(line)
+        if said == "rejects" or _has("refusal", words) or _WORDS.pattern("rejection").fullmatch(words):
+            yield said, line
 
 
 def _is_against(value: str) -> bool:
@@ -250,7 +258,7 @@ def _prose_lines(text: str) -> Iterator[str]:
     yield from code or ()
 
 
-def _spoken(text: str) -> str:
+def spoken(text: str) -> str:
     """Lower-case words with single spaces, and no emphasis. `needs-work` and `NEEDS_WORK` are two words."""
     words = _EMPHASIS.sub("", _WORDS.letters(text)).lower().replace("_", " ").split()
     return _HYPHEN.sub(" ", " ".join(words))

@@ -42,6 +42,8 @@ def as_packet(
             case "evaluator.findings" | "evaluator.observed":
                 read = zip(data.get("checks", ()), reading_of(event).results, strict=True)
                 unfailed += (check for check, result in read if result.verdict != "failed")
+                if reading_of(event).approves and not data.get("checks"):
+                    data["checks"] = [{"name": "verdict", "result": "pass"}]
                 _merge(rounds[-1]["evaluator"], data)
             case "route.selected":
                 rounds += [] if is_open else [blank_round()]

@@ -52,7 +52,9 @@ def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterato
     if reviews.latest:
         yield EVALUATIONS, compound_key(run, str(reviews.count)), reviews.latest
 
-    latest = Evaluation(by, review.claims, review.findings, tuple(each.id for each in raised), stale)
+    latest = Evaluation(
+        by, review.claims, review.findings, tuple(each.id for each in raised), stale, reading.approves
+    )
     round_ = replace(
         round_,
         evaluations=round_.evaluations + 1,

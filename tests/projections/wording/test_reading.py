@@ -49,7 +49,7 @@ def test_no_word_is_read_under_the_write_lock_or_by_a_rebuild(ledger, monkeypatc
         (reader, "of_checks"),
         (reader, "of_route"),
         (results, "_read"),
-        (stance, "_spoken"),
+        (stance, "spoken"),
     ):
         monkeypatch.delattr(module, name)
 

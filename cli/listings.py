@@ -1,6 +1,7 @@
 """`runs`, `log` and `query`."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from itertools import chain
 from operator import attrgetter
@@ -17,7 +18,8 @@ from ..formats.inert import clipped
 from ..ledger.attachments import named_by
 from ..ledger.clerk import Clerk
 from ..ledger.entry import Entry
-from ..ledger.reads import attachments
+from ..ledger.following import Follower
+from ..ledger.reads import attachments, pages
 from ..ledger.reads import runs as reads
 from ..ledger.summaries import actor, told
 from ..projections import engine
@@ -57,29 +59,42 @@ def runs(form: str | None, **request: Any) -> None:
     "--type",
     "types",
     multiple=True,
-    type=click.Choice(list(engine.TYPES)),
+    shell_complete=lambda _, __, typed: [name for name in engine.TYPES if name.startswith(typed)],
     metavar="TYPE",
     help="Only events of this type. Can be repeated.",
 )
+@click.option("--after", type=click.IntRange(0), metavar="SEQ", help="Only entries past this position.")
+@click.option("--follow", is_flag=True, help="Wait for more entries, and print each as it comes.")
 @listing_options
-def log(run: str | None, everything: bool, types: tuple[str, ...], form: str | None) -> None:
+def log(
+    run: str | None,
+    everything: bool,
+    types: tuple[str, ...],
+    after: int | None,
+    follow: bool,
+    form: str | None,
+) -> None:
     """Show a run's events, refusals included.
 
-    Without --run, it is the run that changed last.
+    Without --run, it is the run that changed last. With --after or --follow, it is then the whole ledger.
+
+    With --follow, --json prints an object on each line. It exits 3 if the log is cut or replaced.
     """
     if everything and click.get_current_context().get_parameter_source("run") is ParameterSource.COMMANDLINE:
         raise click.UsageError("give --all or --run, not both.")
+    pages.check_types(types)
     clerk = open_clerk()
-    run = None if everything else run or clerk.read(reads.latest_run)
-    entries: Iterator[Entry] = clerk.backend.entries(run=run, after=0)
-    first = next(entries, None)
-    if first is None and run is not None:
-        raise NotFound(f"there is no run {run!r}. `runs` lists them.")
-    entries = (
-        entry for entry in chain([first] if first else [], entries) if not types or entry.type in types
-    )
-    if form == "json":
-        output.print_json_array({**entry._asdict(), "data": _data(entry)} for entry in entries)
+    if everything or not run:
+        run = None if everything or follow or after is not None else clerk.read(reads.latest_run)
+    if follow:
+        entries = _flushing(Follower(clerk.backend, after or 0, run, types))
+    else:
+        entries = (entry for entry in _stored(clerk, run, after or 0) if not types or entry.type in types)
+    if form == "json" and follow:
+        for entry in entries:
+            output.write(output.json_line(_as_json(entry)))
+    elif form == "json":
+        output.print_json_array(map(_as_json, entries))
     elif form == "csv":
         output.print_csv(Entry._fields, entries)
     else:
@@ -97,8 +112,24 @@ def query(sql: str, form: str | None) -> None:
     The tables are events, runs, loops, loop_findings, loop_checks, loop_usage, shadow_scores, run_outcomes
     and plan_outcomes.
     """
-    result = open_ledger().query(sql)
-    output.print_listing(result.columns, result.rows, form or "table")
+    output.print_listing(*open_clerk().local("query").query(sql), form or "table")
+
+
+def _stored(clerk: Clerk, run: str | None, after: int) -> Iterator[Entry]:
+    entries = clerk.backend.entries(run=run, after=after)
+    if first := next(entries, None):
+        return chain([first], entries)
+    if run is not None and not (after and clerk.read(pages.events, run=run, limit=1).events):
+        raise NotFound(f"there is no run {run!r}. `runs` lists them.")
+    return iter(())
+
+
+def _flushing(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """What was printed must not wait in a buffer while the next entry is awaited."""
+    sys.stdout.flush()
+    for entry in entries:
+        yield entry
+        sys.stdout.flush()
 
 
 def _show(clerk: Clerk, entry: Entry, *, with_run: bool) -> None:
@@ -122,6 +153,10 @@ def _show(clerk: Clerk, entry: Entry, *, with_run: bool) -> None:
             terminal.say(f"- {name}: {clipped(start.decode(errors='ignore'), 500)}", "dim", indent=_INDENT)
     if names:
         terminal.say(f"- attached: {clipped(', '.join(names), 500)}", "dim", indent=_INDENT)
+
+
+def _as_json(entry: Entry) -> dict[str, object]:
+    return {**entry._asdict(), "data": _data(entry)}
 
 
 def _data(entry: Entry) -> object:

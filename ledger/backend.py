@@ -8,6 +8,7 @@ from ..errors import Refused
 from .attachments import Attachment
 from .entry import Entry, Receipt
 from .history import StoredHistory
+from .pace import Pace
 
 if TYPE_CHECKING:
     from .write.draft import Draft
@@ -19,6 +20,11 @@ T = TypeVar("T")
 class Backend(ABC):
     location: str
     """For messages: it holds no password or token."""
+    holds_a_look: float = 0
+    """For how many seconds a follower may ask it to hold a look, until there is an entry to give."""
+
+    def __init__(self) -> None:
+        self.pace = Pace()
 
     @abstractmethod
     def append_all(self, drafts: Iterable["Draft"]) -> Iterator[Receipt]:
@@ -42,5 +48,7 @@ class Backend(ABC):
     def attachment(self, attachment: Attachment) -> Iterator[bytes]:
         """What is kept of it, unchecked and in constant memory. Nothing, if the ledger lacks it."""
 
-    @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Ends its followers."""
+        self.pace.has_ended = True
+        self.pace = Pace()

@@ -146,6 +146,18 @@ class Ledger:
         """The entries of a run, refusals included, or of the whole ledger, past the position `after`."""
         return self._clerk.backend.entries(run=run, after=after)
 
+    def follow(
+        self, *, after: int | Entry | Receipt = 0, run: str | None = None, types: str | Iterable[str] = ()
+    ) -> Iterator[Entry]:
+        """Each entry past `after`, once and in order. It then waits for more, until the ledger is closed.
+
+        It outlasts a restart of a service or a database. Raises Tampered if the log was cut or replaced.
+        Where `after` is an entry or a receipt, that shows even if it happened before this call.
+        """
+        from .following import Follower
+
+        return iter(Follower(self._clerk.backend, after, run, types))
+
     def entry(self, seq: int) -> Entry:
         """The entry at a position."""
         from .reads import attachments
@@ -176,9 +188,8 @@ class Ledger:
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:
         """Runs one read-only SQL statement, in the store's own dialect."""
-        backend = self._clerk.local("query")
-        with backend.history():  # which brings old projection tables up to date
-            return backend.store.query(sql, parameters)
+        columns, rows = self._clerk.local("query").query(sql, parameters)
+        return QueryResult(columns, list(rows))
 
     def import_files(
         self, paths: StrPath | Iterable[StrPath], *, run: str | None = None

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Concatenate
+from typing import TYPE_CHECKING, Any, Concatenate
 
 from ..errors import Refused, Unavailable, Ungranted
 from .attachments import Attachment
 from .backend import Backend, P, T
 from .entry import Entry, Receipt
 from .history import StoredHistory
-from .stores.base import Store
+from .stores.base import RowStream, Store
 
 if TYPE_CHECKING:
     from .write.draft import Draft
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 class LocalBackend(Backend):
     def __init__(self, store: Store) -> None:
+        super().__init__()
         self.store = store
         self.location = store.location
 
@@ -48,7 +49,12 @@ class LocalBackend(Backend):
         with self.store.read() as snapshot:
             yield from snapshot.attachment(attachment)
 
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> RowStream:
+        with self.history():  # which brings old projection tables up to date
+            return self.store.query(sql, parameters)
+
     def close(self) -> None:
+        super().close()
         self.store.close()
 
     @contextmanager

@@ -20,6 +20,7 @@ from .problems import Unidentified
 RECORDING: tuple[Scope, ...] = ("append", "agent")
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _FOR_APPENDERS = " It can read `loop status` (/v1/runs/RUN/loop) and `shadow feedback`."
+_FOR_OWNERS = " It can read the gate of a run of its own too, if that is named."
 _NO_TOKEN = "the service needs a token. Set EVIDENCE_LEDGER_TOKEN, or send it as `Authorization: Bearer`."
 _WRONG_TOKEN = "the token is not one of this ledger's, or was revoked. Ask for a new one."
 
@@ -53,6 +54,7 @@ class Access:
         caller = await self._lane.run(lambda: self._identify(request))
         if set(scopes).isdisjoint(caller.scopes):
             advice = "" if "read" in caller.scopes else _FOR_APPENDERS
+            advice += _FOR_OWNERS if caller.scopes == ("append",) else ""
             problem = f"this needs the {scopes[0]} scope, and the token {caller.name!r} may only {caller.may}"
             raise Denied(f"{problem}.{advice}")
         request.state.caller = caller

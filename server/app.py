@@ -1,6 +1,7 @@
 """The service: the ledger's routes as one ASGI application."""
 
 import threading
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -20,6 +21,7 @@ from .access import Access, check_run
 from .appends import Appends
 from .arguments import Arguments
 from .description import Description
+from .followers import Followers
 from .interruptible import interruptible
 from .lanes import Lane, Lanes, while_connected
 
@@ -38,7 +40,9 @@ _HEADERS = [
 ]
 
 
-def create_app(clerk: Clerk, *, needs_token: bool, key_file: str | None = None) -> asgi.ASGIApp:
+def create_app(
+    clerk: Clerk, *, needs_token: bool, is_ending: Callable[[], bool], key_file: str | None = None
+) -> asgi.ASGIApp:
     """Unless it `needs_token`, it serves this machine's user until the ledger has had a token."""
     backend, recorder = clerk.local("serve"), clerk.recorder
     reader = interruptible(backend)
@@ -49,7 +53,8 @@ def create_app(clerk: Clerk, *, needs_token: bool, key_file: str | None = None) 
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     problems.install(app)
     app.include_router(appends.router(describe))
-    app.include_router(reads.router(reader, access, lanes, describe, _Signer(reading, key_file).keep_signed))
+    keep_signed = _Signer(reading, key_file).keep_signed
+    app.include_router(reads.router(reader, access, lanes, describe, keep_signed, Followers(is_ending)))
     _add_report(app, Ledger(reading), access, lanes.reports, describe)
     _add_pages(app, access, describe)
 

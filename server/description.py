@@ -18,6 +18,7 @@ from .problems import Problem
 OpenApiObject = dict[str, Any]
 _COMPONENT = "#/components/schemas/"
 _EXAMPLE = {"type": "goal.created", "run": "fix-login", "data": {"objective": "Users can log in again"}}
+_SUBSCHEMAS = {"additionalProperties", "allOf", "anyOf", "oneOf", "items", "prefixItems"}
 _FILE = {"type": "string", "format": "binary"}
 _ERRORS = {
     "400": "The request cannot be carried out as asked.",
@@ -44,6 +45,8 @@ _PARAMETERS = {
     "checkpoint": "A signed checkpoint. By default, the last one that the ledger keeps.",
     "run": "The run's name.",
     "salted": "Put the 16 bytes of the salt first. The answer's SHA-256 is then the attachment's digest.",
+    "types": "Only entries of these types. Repeat it for each.",
+    "wait": "For how many seconds, up to 30, to wait for an entry where there is none yet.",
     "where": 'A cohort\'s filter as a JSON object, such as {"policy": "ave-core"}.',
 }
 
@@ -53,6 +56,7 @@ class Description:
 
     def __init__(self) -> None:
         self._kinds: list[Any] = []
+        self._sent: list[Any] = []
 
     def append(self, result: Any, *, many: bool) -> OpenApiObject:
         event = {"$ref": f"{_COMPONENT}Event"}
@@ -73,10 +77,12 @@ class Description:
 
     def read(self, route: Route, arguments: Arguments) -> OpenApiObject:
         scopes = "read, append or agent" if route.for_appenders else "read"
+        scopes = "read scope, or for a run of one's own the append" if route.for_owner else scopes
         operation = self._operation(route.result, scopes, "text/plain" if route.is_text else None)
         if route.method == "GET":
             return {"parameters": self._parameters(arguments, route.path_names), **operation}
         in_body = [name for name in arguments.hints if name not in route.path_names]
+        self._sent += (arguments.hints[name] for name in in_body)
         schema = {
             "type": "object",
             "properties": {name: self._schema(arguments.hints[name]) for name in in_body},
@@ -99,12 +105,15 @@ class Description:
 
     def components(self) -> OpenApiObject:
         _, results = msgspec.json.schema_components(self._kinds, ref_template=_COMPONENT + "{name}")
+        events = _event_schemas()
+        sent = {*events, *msgspec.json.schema_components(self._sent)[1]}
+        schemas = {name: _for_generators(one, name in sent) for name, one in (events | results).items()}
         errors = {
             status: {"description": text, "content": _as_json({"$ref": f"{_COMPONENT}Problem"})}
             for status, text in _ERRORS.items()
         }
         return {
-            "schemas": {**_event_schemas(), **results},
+            "schemas": schemas,
             "responses": errors,
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         }
@@ -140,7 +149,29 @@ class Description:
         if (items := get_args(kind)) and Problem in get_args(items[0]):  # msgspec has no union of dataclasses
             return {"type": "array", "items": {"anyOf": [*map(self._schema, get_args(items[0]))]}}
         self._kinds.append(kind)
-        return msgspec.json.schema_components([kind], ref_template=_COMPONENT + "{name}")[0][0]
+        (schema,), _ = msgspec.json.schema_components([kind], ref_template=_COMPONENT + "{name}")
+        return _for_generators(schema)
+
+
+def _for_generators(schema: OpenApiObject, is_sent: bool = False) -> OpenApiObject:
+    """The same meaning, spelt so that openapi-typescript gives the right types with its defaults.
+
+    It takes a property with a `default` for one that is required, and a bare object for an empty one.
+    """
+
+    def respelt(value: Any) -> Any:
+        if isinstance(value, list):
+            return [*map(respelt, value)]
+        return _for_generators(value, is_sent) if isinstance(value, dict) else value
+
+    same = {key: respelt(value) if key in _SUBSCHEMAS else value for key, value in schema.items()}
+    if is_sent:
+        same.pop("default", None)
+    if "properties" in same:
+        same["properties"] = {name: respelt(one) for name, one in same["properties"].items()}
+    elif same.get("type") == "object":
+        same.setdefault("additionalProperties", True)
+    return same
 
 
 def _as_json(schema: OpenApiObject) -> OpenApiObject:

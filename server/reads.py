@@ -12,15 +12,17 @@ from ..ledger import attachments
 from ..ledger.local import LocalBackend
 from ..ledger.reads import attachments as attachment_reads
 from ..ledger.reads import confined
-from ..ledger.reads.pages import StoredEntry
+from ..ledger.reads.own_gate import own_gate
+from ..ledger.reads.pages import EventPage, StoredEntry
 from ..ledger.remote import routes
 from ..ledger.remote.routes import Route
-from ..ledger.tokens import Token
+from ..ledger.tokens import Scope, Token
 from ..projections.shadow.secrecy import for_implementer
 from . import bodies
 from .access import RECORDING, Access, check_run
 from .arguments import Arguments
 from .description import Description
+from .followers import OVERHEAD_SECONDS, Followers
 from .lanes import Lanes, while_connected
 from .whole_log import WholeLog
 
@@ -33,11 +35,12 @@ def router(
     lanes: Lanes,
     describe: Description,
     keep_signed: Callable[[], None],
+    followers: Followers,
 ) -> APIRouter:
     api = APIRouter()
     for section, table in routes.SECTIONS.items():
         for route in table:
-            read = _Read(backend, access, lanes, route, keep_signed)
+            read = _Read(backend, access, lanes, route, keep_signed, followers)
             api.add_api_route(
                 route.path,
                 read.endpoint,
@@ -90,9 +93,10 @@ class _Read:
         lanes: Lanes,
         route: Route,
         keep_signed: Callable[[], None],
+        followers: Followers,
     ) -> None:
         self._backend, self._access, self._lanes, self._route = backend, access, lanes, route
-        self._read = route.read
+        self._read, self._followers = route.read, followers
         self._keep_signed = keep_signed if route.name.startswith("audit.") else None
         is_look_up = route.for_appenders or route.for_confined or route.name in _OF_ONE_RUN
         self._lane = lanes.look_ups if is_look_up and not self._keep_signed else lanes.surveys
@@ -100,30 +104,62 @@ class _Read:
 
     async def endpoint(self, request: Request) -> Response:
         route, lanes, arguments = self._route, self._lanes, self.arguments
-        caller = await self._access.admit(request, "read", *(RECORDING if route.for_appenders else ()))
+        caller = await self._admit(request)
         if route.method == "GET":
             given = arguments.of_url(request)
             lane = lanes.surveys if "as_of" in given else self._lane
             with while_connected(request.receive):
+                if "wait" in given:
+                    return await self._follow(request, caller, given)
                 return await lane.run(lambda: self._answer(caller, given))
         async with bodies.received(request) as body:
             lane = lanes.large if bodies.is_large(body) else self._lane
             with while_connected(request.receive):
                 return await lane.run(lambda: self._answer(caller, arguments.of_body(request, body.read())))
 
+    async def _admit(self, request: Request) -> Token:
+        route = self._route
+        others: tuple[Scope, ...] = (
+            RECORDING if route.for_appenders else ("append",) if route.for_owner else ()
+        )
+        return await self._access.admit(request, "read", *others)
+
+    async def _follow(self, request: Request, caller: Token, given: dict[str, Any]) -> Response:
+        pace, lane = self._followers.pace, self._lanes.log
+
+        def look(after: int) -> EventPage:
+            with pace.paying(OVERHEAD_SECONDS):
+                page: EventPage = self._result(caller, {**given, "after": after})
+            pace.saw(page.size, page.last_hash)
+            return page
+
+        page = await self._followers.page(
+            lambda after: lane.run(lambda: look(after)), given.get("after", 0), given["wait"] or 0
+        )
+        await self._admit(
+            request
+        )  # after the last look, so that a revoked token sees nothing later than that
+        return await lane.run(lambda: bodies.Answer([msgspec.json.encode(page)]))
+
     def _answer(self, caller: Token, given: dict[str, Any]) -> Response:
+        result = self._result(caller, given)
+        if self._route.is_text:
+            return bodies.Answer([result.encode()], "text/plain")
+        return bodies.Answer([msgspec.json.encode(result)])
+
+    def _result(self, caller: Token, given: dict[str, Any]) -> Any:
+        """As much of the read's answer as the caller may see."""
         if caller.runs:
             self._check_reach(caller, given)
         if self._keep_signed:
             self._keep_signed()
+        if self._route.for_owner and "read" not in caller.scopes:
+            return self._backend.read(own_gate, caller.name, bool(caller.runs), given)
         if caller.runs:
             result = self._backend.read(confined.read_within, caller.covers, self._read, given)
         else:
             result = self._backend.read(self._read, **given)
-        if self._route.is_text:
-            return bodies.Answer([result.encode()], "text/plain")
-        shown = result if "read" in caller.scopes else for_implementer(result)
-        return bodies.Answer([msgspec.json.encode(shown)])
+        return result if "read" in caller.scopes else for_implementer(result)
 
     def _check_reach(self, caller: Token, given: dict[str, Any]) -> None:
         """A route is closed to a confined token unless it is known to keep to that token's runs."""

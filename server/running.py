@@ -47,7 +47,7 @@ class Listener:
             if tokens is None:
                 with backend.writer.appending():  # which creates the ledger
                     pass
-            app = create_app(clerk, needs_token=bool(tokens), key_file=key_file)
+            app = create_app(clerk, needs_token=bool(tokens), is_ending=self._is_ending, key_file=key_file)
             self.server = uvicorn.Server(_config(self._socket.watching(app), tls_cert, tls_key))
             undo.pop_all()
         shown = f"[{host}]" if ":" in host else host
@@ -64,6 +64,9 @@ class Listener:
                 self.server.run([self._socket])
         finally:
             log.removeFilter(ration)
+
+    def _is_ending(self) -> bool:
+        return self.server.should_exit
 
 
 class _Ration(logging.Filter):

@@ -1,14 +1,17 @@
 """The log a page at a time, for a reader that follows it by position."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 
 from ...errors import UsageError
-from ..entry import Entry
+from ...projections import engine
+from ..entry import NO_HASH, Entry
 from ..history import StoredHistory
 
 MAX_LIMIT = 1000
+MAX_WAIT = 30
 _MAX_CHARACTERS = 8 * 1024 * 1024
+_MAX_PASSED_OVER = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,22 +23,69 @@ class StoredEntry:
 
 @dataclass(frozen=True, slots=True)
 class EventPage:
-    """Ask for the next page with `after` set to `next`. The reader has caught up when that is `size`."""
+    """Ask for the next page with `after` set to `next`. The reader has caught up when that is `size`.
+
+    `after_hash` and `next_hash` are those of the entries at the two positions, or null where there is none.
+    Unless a page's `after_hash` is the `next_hash` of the page before, the log was cut or replaced.
+    """
 
     events: tuple[StoredEntry, ...]
     next: int
     size: int
+    after_hash: str | None
+    next_hash: str | None
+
+    @property
+    def last_hash(self) -> str | None:
+        """That of the log's last entry, if the page reaches it."""
+        return self.next_hash if self.next == self.size else None
 
 
-def events(history: StoredHistory, after: int = 0, limit: int = 100, run: str | None = None) -> EventPage:
-    """The entries past the position `after`, in order. A page of large ones is shorter than `limit`."""
+def events(
+    history: StoredHistory,
+    after: int = 0,
+    limit: int = 100,
+    run: str | None = None,
+    types: tuple[str, ...] = (),
+    wait: float | None = None,
+) -> EventPage:
+    """The entries past the position `after`, in order. A page may be short or empty before the log ends.
+
+    Where there is none yet, the service holds the request for up to `wait` seconds, until there is.
+    """
     if after < 0 or not 1 <= limit <= MAX_LIMIT:
         raise UsageError(f"after must be 0 or more, and limit from 1 to {MAX_LIMIT}")
+    check_types(types)
     found: list[StoredEntry] = []
-    characters = 0
-    for entry in islice(history.entries(run=run, after=after), limit):
-        found.append(StoredEntry(*entry))  # type: ignore[call-arg]
-        characters += len(entry.data)
-        if len(found) == limit or characters > _MAX_CHARACTERS:
-            return EventPage(tuple(found), entry.seq, history.size)
-    return EventPage(tuple(found), max(after, history.size), history.size)
+    characters, end = 0, max(after, history.size)
+    for seen, entry in enumerate(history.entries(run=run, after=after) if after < end else (), 1):
+        if not types or entry.type in types:
+            found.append(StoredEntry(*entry))  # type: ignore[call-arg]
+            characters += len(entry.data)
+        if len(found) == limit or characters > _MAX_CHARACTERS or seen == _MAX_PASSED_OVER:
+            end = entry.seq
+            break
+    start = _hash_at(history, after)
+    return EventPage(
+        tuple(found), end, history.size, start, start if end == after else _hash_at(history, end)
+    )
+
+
+def check_wait(seconds: float) -> None:
+    if not 0 <= seconds <= MAX_WAIT:
+        raise UsageError(f"wait must be from 0 to {MAX_WAIT} seconds")
+
+
+def check_types(types: Iterable[str]) -> None:
+    """A misspelt one would be waited for in vain."""
+    for name in types:
+        if name not in engine.TYPES and not name.startswith("x."):
+            raise UsageError(
+                f"{name[:80]!r} is not a type of event. These are: {', '.join(engine.TYPES)}, x.…"
+            )
+
+
+def _hash_at(history: StoredHistory, seq: int) -> str | None:
+    if not 0 < seq <= history.size:
+        return None if seq else NO_HASH
+    return next(iter([*history.log.hashes(seq - 1, seq)]), None)

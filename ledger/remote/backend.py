@@ -23,14 +23,17 @@ if TYPE_CHECKING:
     from ..write.draft import Draft
 
 _ARRAY_END = b"\n]\n"
+_LONGEST_LOOK = 10.0  # well within what a proxy allows a silent answer
 
 
 class RemoteBackend(Backend):
     """Each append has a key, from which events without an id get one. So a retry never adds one twice."""
 
     def __init__(self, location: str, wait: float | None = None) -> None:
+        super().__init__()
         self._transport = Transport(location, wait)
         self.location = self._transport.location
+        self.holds_a_look = min(_LONGEST_LOOK, self._transport.answer_seconds / 2)
 
     def append_all(self, drafts: Iterable["Draft"]) -> Iterator[Receipt]:
         return (self._decode(item, Receipt) for item in self._post(routes.BATCH, drafts))
@@ -75,6 +78,7 @@ class RemoteBackend(Backend):
             yield from parts_of(answer)
 
     def close(self) -> None:
+        super().close()
         self._transport.close()
 
     def _post(self, path: str, drafts: Iterable["Draft"]) -> Iterator[bytes]:

@@ -15,6 +15,8 @@ from ...errors import UsageError, needs_extra
 _LOCAL = ("localhost", "127.0.0.1", "::1")
 _HOST = re.compile(rb"[\w.:-]+")
 _PORTS = {"http": 80, "https": 443}
+# Each follower holds a connection, so under a limit an append would wait for one of theirs.
+_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=20)
 
 
 def transport_to(
@@ -26,10 +28,10 @@ def transport_to(
     settings = getproxies()
     kind = url.scheme if settings.get(url.scheme) else "all"
     if not settings.get(kind) or url.host in _LOCAL or _is_excepted(url, settings.get("no", "")):
-        return httpx.HTTPTransport(verify=trusted)
+        return httpx.HTTPTransport(verify=trusted, limits=_LIMITS)
     proxy = _proxy(settings[kind], f"{kind.upper()}_PROXY")
     if not proxy.url.scheme.startswith("socks"):
-        return httpx.HTTPTransport(verify=trusted, proxy=proxy)
+        return httpx.HTTPTransport(verify=trusted, proxy=proxy, limits=_LIMITS)
     with needs_extra("client", "A SOCKS proxy"):
         from socksio import SOCKSError
 
@@ -40,7 +42,7 @@ def transport_to(
             except SOCKSError:  # httpx lets this one through
                 raise httpx.ProxyError("the proxy does not answer as SOCKS 5 does") from None
 
-    return ThroughSocks(verify=trusted, proxy=proxy)
+    return ThroughSocks(verify=trusted, proxy=proxy, limits=_LIMITS)
 
 
 def _proxy(address: str, variable: str) -> httpx.Proxy:

@@ -61,6 +61,8 @@ class Route:
     for_confined: bool = False
     """It finds runs only through its History, so a token that is confined to some can be shown those alone.
     The same must hold of one that is `for_appenders`. Any other serves that token only on a named run."""
+    for_owner: bool = False
+    """It is the gate, which is open to the append scope for that token's own runs."""
 
     @property
     def qualified_name(self) -> str:
@@ -92,13 +94,13 @@ SECTIONS = {
     "Runs": (
         Route("/v1/runs", "runs.runs", for_confined=True),
         Route("/v1/runs/{run}", "runs.status"),
-        Route("/v1/runs/{run}/gate", "gates.gate", without="terms"),
+        Route("/v1/runs/{run}/gate", "gates.gate", without="terms", for_owner=True),
         Route("/v1/runs/{run}/loop", "loops.loop_status", for_appenders=True),
         Route("/v1/runs/{run}/outcome", "outcomes.run_outcome", for_appenders=True),
         Route("/v1/runs/{run}/packet", "loops.packet"),
         Route("/v1/status", "runs.status"),
         Route("/v1/gate", "gates.gate", without="terms"),
-        Route("/v1/runs/{run}/gate", "gates.gate", method="POST"),
+        Route("/v1/runs/{run}/gate", "gates.gate", method="POST", for_owner=True),
         Route("/v1/gate", "gates.gate", method="POST"),
     ),
     "Sealed tests": (

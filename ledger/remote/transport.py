@@ -53,6 +53,7 @@ class Transport:
         self.location = str(base).rstrip("/")
         self._patience, self._wait = _patience(), math.inf if wait is None else wait
         timeout = _TIMEOUT if wait is None else httpx.Timeout(max(wait, _LEAST_TIMEOUT))
+        self.answer_seconds = timeout.read or math.inf
         self._timeouts = {"timeout": timeout.as_dict()}
         self._headers = _HEADERS | _authorization()
         # It follows no redirect, so the token goes to this address alone.

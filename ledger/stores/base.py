@@ -18,10 +18,14 @@ Row = tuple[Cell, ...]
 
 @dataclass(frozen=True, slots=True)
 class QueryResult:
-    """The answer to a query. `rows` is read from the database as it is iterated, once."""
+    """The whole answer to a query, as in `DataFrame(result.rows, columns=result.columns)`."""
 
     columns: tuple[str, ...]
-    rows: Iterator[tuple[Any, ...]]
+    rows: list[tuple[Any, ...]]
+
+
+RowStream = tuple[tuple[str, ...], Iterator[tuple[Any, ...]]]
+"""A query's columns, and its rows as they are read from the database."""
 
 
 def no_ledger(location: str) -> NotFound:
@@ -149,12 +153,12 @@ class Store(ABC):
         """As `write`, told what it will be asked about. A store across a network fetches that at once."""
         return self.write()
 
-    def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> RowStream:
         """Runs one statement that cannot change anything."""
         with self.read():  # which turns away what is no ledger
             pass
         rows = self._query(sql, parameters)
-        return QueryResult(next(rows), rows)
+        return next(rows), rows
 
     @abstractmethod
     def _query(self, sql: str, parameters: Sequence[Any]) -> Iterator[tuple[Any, ...]]:

@@ -1,9 +1,11 @@
 import csv
 import io
+import subprocess
 
 import pytest
 
-from support import history, loops
+from support import forger, history, loops
+from support.shell import BIN
 
 
 def table(text):
@@ -102,3 +104,31 @@ def test_an_abandoned_run_is_left_out_of_the_table_but_not_hidden(shell):
     table = shell("runs").out
     assert ("dead" in table, "alive" in table, "1 abandoned run" in table) == (False, True, True)
     assert [run["abandoned"] for run in shell("runs", "--json").json] == [True, False]
+
+
+def test_the_log_after_a_position_is_of_the_whole_ledger_unless_a_run_is_named(shell, ledger):
+    ledger.append_many([*loops.complete_loop("a"), *loops.complete_loop("b")])
+
+    def seqs(*options):
+        return [entry["seq"] for entry in shell("log", "--json", "--after", *options).json]
+
+    assert seqs(3) == [4, 5, 6, 7, 8]
+    assert seqs(0, "--type", "goal.created", "--type", "x.tool.called") == [1, 5]
+    assert (seqs(3, "--run", "a"), seqs(4, "--run", "a")) == ([4], [])
+    assert "no run 'c'" in shell("log", "--after", 4, "--run", "c", code=2).err
+    assert "not a type" in shell("log", "--follow", "--type", "goal", code=2).err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("form", "skipped"), [([], 1), (["--json"], 0), (["--csv"], 1)])
+def test_a_pipe_gets_each_followed_entry_as_it_comes_and_a_cut_is_exit_3(shell, ledger, form, skipped):
+    ledger.append(loops.goal("first"))
+    command = [BIN / "evidence-ledger", "log", "--follow", "--after", "1", *form]
+    with subprocess.Popen(command, cwd=shell.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as log:
+        try:
+            ledger.append(loops.goal("second"))
+            assert b"second" in [log.stdout.readline() for _ in range(skipped + 1)][-1]
+            forger.sql(shell.folder / "evidence.db", "DELETE FROM events WHERE seq = 2")
+            assert log.wait(60) == 3
+        finally:
+            log.kill()

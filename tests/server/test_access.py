@@ -73,7 +73,8 @@ def test_the_log_keeps_what_each_token_could_do_but_no_secret(shell, ledger):
 
 def test_every_route_needs_its_scope(service):
     reader, appender = bearer(service.token("reader", "read")), bearer(service.token("agent", "append"))
-    for_readers = [*paths(r for r in ROUTES if not r.for_appenders), ("GET", "/v1/log"), ("GET", "/report")]
+    closed = (route for route in ROUTES if not (route.for_appenders or route.for_owner))
+    for_readers = [*paths(closed), ("GET", "/v1/log"), ("GET", "/report")]
     appends = [("POST", path) for path in APPENDS]
 
     def statuses(requests, headers):

@@ -43,6 +43,7 @@ def test_the_runs_view_says_what_the_api_does(ledger):
     result = ledger.query("SELECT * FROM runs ORDER BY first_seq")
 
     rows = [dict(zip(result.columns, row, strict=True)) for row in result.rows]
+    assert [row[0] for row in result.rows] == ["z", "a"], "the rows can be read again"
     assert [row | {"abandoned": False} for row in rows] == [asdict(run) for run in ledger.runs()]
     assert [(row["run"], row["loop_status"], row["refusals"]) for row in rows] == [
         ("z", "complete", 0),

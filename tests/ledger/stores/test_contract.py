@@ -237,8 +237,8 @@ def test_overwriting_changes_the_data_and_salt_of_one_entry(store):
 
 def test_a_query_gives_columns_and_rows(store):
     add(store, entry(1, "100%"), entry(2, "b"))
-    result = store.query("SELECT seq, run AS name FROM events WHERE run LIKE '1%' ORDER BY seq;")
-    assert (result.columns, list(result.rows)) == (("seq", "name"), [(1, "100%")])
+    columns, rows = store.query("SELECT seq, run AS name FROM events WHERE run LIKE '1%' ORDER BY seq;")
+    assert (columns, list(rows)) == (("seq", "name"), [(1, "100%")])
 
 
 @pytest.mark.parametrize(
@@ -260,8 +260,8 @@ def test_a_query_that_writes_or_is_wrong_is_a_usage_error(store, statement):
     with store.write() as transaction:
         transaction.put(RUNS, [row("r")])
     with pytest.raises(UsageError):
-        list(store.query(statement).rows)
-    assert list(store.query("SELECT run FROM _runs").rows) == [("r",)]
+        list(store.query(statement)[1])
+    assert list(store.query("SELECT run FROM _runs")[1]) == [("r",)]
 
 
 def test_every_protocol_replays_clean_with_the_longest_names(location):

@@ -4,13 +4,26 @@ import click
 
 from .check import check
 from .people import waive
-from .reading import export, findings, status
+from .reading import brief, export, findings, status
 from .roles import evaluator, generator, review
 from .steering import reopen, route, start
 
 
 @click.group(
-    commands=[start, generator, check, evaluator, review, route, reopen, waive, findings, status, export]
+    commands=[
+        start,
+        generator,
+        check,
+        evaluator,
+        review,
+        brief,
+        route,
+        reopen,
+        waive,
+        findings,
+        status,
+        export,
+    ]
 )
 def loop() -> None:
     """Record a generator/evaluator loop.

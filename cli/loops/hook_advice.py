@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from ...projections.loops.stops.advice import Advice, Step
+from ...projections.loops.stops.turns import NOT_PROVEN
 from .. import terminal
 
 Steps = Sequence[tuple[str, str]]
@@ -49,7 +50,7 @@ _STEPS: dict[Step, Steps] = {
 def text_of(advice: Advice, ledger_words: list[str]) -> str:
     words = [*(["--run", advice.run] if advice.run else ()), *ledger_words]
     where = f" {shlex.join(words)}" if words else ""
-    lines = ["The work is not proven done, says the evidence ledger:"]
+    lines = [NOT_PROVEN]
     lines += (f"- {reason.code}: {reason.message}" for reason in advice.reasons)
     for sentence, command in _STEPS[advice.step]:
         lines += ("", sentence.format(where, advice.evaluator))

@@ -1,4 +1,6 @@
-"""`loop findings`, `status` and `export`: what a loop has come to."""
+"""`loop findings`, `status`, `brief` and `export`: what a loop has come to."""
+
+import sys
 
 import click
 
@@ -44,6 +46,19 @@ def status(run: str | None, as_json: bool) -> None:
     else:
         terminal.say(f"Run {run}", "title")
         show_loop(found)
+
+
+@click.command()
+@run_option
+def brief(run: str | None) -> None:
+    """Print all that an evaluator is told, for the files as they are now.
+
+    The brief that a hook hands over is cut to fit, and names this command.
+    """
+    session = open_session()
+    text = session.brief(session.to_read(run) or session.clerk.read(runs.latest_run))
+    shown = "\n".join(map(terminal.plain, text.split("\n"))) if sys.stdout.isatty() else text
+    output.write(shown.encode(errors="replace"))
 
 
 @click.command()

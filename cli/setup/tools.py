@@ -87,7 +87,8 @@ def words_of(server: Settings) -> list[str]:
 def _claude(changes: Changes, checks: Sequence[str]) -> None:
     # Each check by its whole name: a pattern would also allow `loop check NAME -- ANYTHING`.
     named = (f"loop check {name}" for name in checks if re.fullmatch(r"[\w.-]+", name))
-    allowed = ("loop check", *named, "loop review", "loop route *", "loop status", "loop findings")
+    reading = ("loop status", "loop findings", "loop brief", "loop brief *")
+    allowed = ("loop check", *named, "loop review", "loop route *", *reading)
     with changes.settings(".claude/settings.json") as settings:
         include(settings, ("permissions", "allow"), *(f"Bash(evidence-ledger {words})" for words in allowed))
         include(settings, ("sandbox", "filesystem", "allowWrite"), STATE)

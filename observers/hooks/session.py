@@ -83,9 +83,12 @@ class SessionRun:
         from ..loop.review import review
 
         run = self.to_record(run, "output")
-        with self._turn() as note:
-            prompts = note.prompts if note and run == note.run else None
-        return review(self.clerk, self._folder, run=run, prompts=prompts, **options)
+        return review(self.clerk, self._folder, run=run, prompts=self._prompts(run), **options)
+
+    def brief(self, run: str) -> str:
+        from ..loop.review import whole_brief
+
+        return whole_brief(self.clerk, self._folder, run, self._prompts(run))
 
     def route(self, choice: str, *, run: str | None, **options: Any) -> Step:
         run = self.to_record(run, "output" if choice == "complete" else "run")
@@ -95,6 +98,10 @@ class SessionRun:
         """The ledger that this session's hooks use, if it is not this one."""
         with self._note() as note:
             return note.ledger if note and self.sessions and note.ledger != self._ledger else None
+
+    def _prompts(self, run: str | None) -> list[str] | None:
+        with self._note() as note:
+            return note.prompts if note and note.ledger == self._ledger and run and run == note.run else None
 
     @contextmanager
     def _turn(self) -> Iterator[Note | None]:

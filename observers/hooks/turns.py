@@ -120,7 +120,7 @@ def _note(call: Call, session: str, place: Place, root: Path, tree: str) -> Note
         tree,
         head=git.find_commit(root, "HEAD"),
         at=int(time.time()),
-        prompts=[prompt] if prompt else [],
+        prompts=[prompt] if turns.is_the_users(prompt) else [],
         model=None if call.agent else call.model,
         transcript=None if call.agent else call.transcript,
         run=place.run,

@@ -11,6 +11,7 @@ from ...ledger.clerk import Clerk
 from ...ledger.reads.prompts import FROM_PROMPTS
 from ...ledger.write.uploads import Attachments
 from ...projections.loops.reads import LoopContext
+from ...projections.loops.reviews.brief import FOR_A_HOOK
 from ...projections.loops.stops import advice, turns
 from ...projections.loops.stops.advice import Advice
 from ...projections.loops.stops.turns import Note, Subagent
@@ -23,8 +24,6 @@ from . import stop, transcripts
 from .input import Call
 
 _LISTED_FILES = 200
-_BRIEFED_DIFF = 6000
-"""Tools hand a subagent only some 10,000 characters from a hook."""
 _REOPENED = "the files changed, or an evaluator spoke, after the loop was complete"
 
 
@@ -54,8 +53,8 @@ class Watch:
         name, run = self.open_run(), self._context()
         started.base, started.told = run.checkout.base if run else None, self._quoted(call.prompt)
         started.brief = review.brief(
-            self._clerk(), self._root, name, started.base, self.prompts, _BRIEFED_DIFF
-        )
+            self._clerk(), self._root, name, started.base, self.prompts, FOR_A_HOOK
+        ).text
         return started.brief
 
     def subagent_stops(self, call: Call) -> str:
@@ -196,6 +195,7 @@ class Watch:
         if given.decision != "block":
             run = self._context()
             goes_on = run is not None and run.status != "complete" and not run.route.abandoned
+            self._note.is_done = self._note.stopped and run is not None and run.status == "complete"
             self._note.stopped_at = git.find_commit(self._root, "HEAD") if goes_on else None
         return given
 

@@ -52,20 +52,20 @@ class Reviewed:
 
 
 def brief(
-    clerk: Clerk,
-    folder: Path,
-    run: str,
-    base: str | None,
-    prompts: Sequence[str],
-    limit: int = briefs.MAX_PATCH,
-) -> str:
-    """What to tell an evaluator, with at most `limit` characters of the diff from `base`."""
+    clerk: Clerk, folder: Path, run: str, base: str | None, prompts: Sequence[str], limit: int | None
+) -> briefs.Brief:
+    """What to tell an evaluator of the change from `base`, in at most `limit` bytes."""
     loop, root = clerk.read(reads.loop_status, run=run), git.repository_root(folder)
     if loop.objective == FROM_PROMPTS and prompts:
-        loop = replace(loop, objective=prompts[0][: limit // 3])
-    if root is None:
-        return briefs.text(loop, None, "")
-    return briefs.text(loop, *changes.with_patch(root, base, clerk.file), limit)
+        loop = replace(loop, objective="")
+    change, patch = changes.with_patch(root, base, clerk.file) if root else (None, "")
+    return briefs.compose(run, loop, prompts, change, patch, limit)
+
+
+def whole_brief(clerk: Clerk, folder: Path, run: str, prompts: Sequence[str] | None) -> str:
+    """Of the files as they are now. Nothing is recorded."""
+    context = clerk.read(reads.loop_context, run=run)
+    return brief(clerk, folder, run, context.checkout.base, _asked(clerk, run, context, prompts), None).text
 
 
 def review(
@@ -88,11 +88,8 @@ def review(
         )
     before = _reviewable(context, changes.change(root, context.checkout.base, clerk.file))
     command = context.policy.review.command
-    if not context.policy.hooks.record_prompts:
-        prompts = ()
-    elif prompts is None:
-        prompts = _attached_prompts(clerk, run)
-    asked = brief(clerk, root, run, before.base, prompts)
+    prompts = _asked(clerk, run, context, prompts)
+    asked = brief(clerk, root, run, before.base, prompts, briefs.FOR_A_COMMAND).text
     text, problem = _ask(command, root, asked, timeout)
     if worktree_revision(root, clerk.file) != before.tree:
         problem = problem or "files changed while the reviewer ran (see `git status`)"
@@ -123,7 +120,12 @@ def record_reply(
     )
 
 
-def _attached_prompts(clerk: Clerk, run: str) -> list[str]:
+def _asked(clerk: Clerk, run: str, context: LoopContext, prompts: Sequence[str] | None) -> Sequence[str]:
+    """The prompts that an evaluator may be shown."""
+    if not context.policy.hooks.record_prompts:
+        return []
+    if prompts is not None:
+        return prompts
     if clerk.read(reads.loop_status, run=run).objective != FROM_PROMPTS:
         return []
     loop = clerk.read(runs.status, run=run).loop

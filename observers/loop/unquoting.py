@@ -13,8 +13,6 @@ from .. import credentials
 
 MARK = "[from the prompt]"
 _WORD = re.compile(r"\w+")
-_NOTICE = "<task-notification>"
-"""It comes as a prompt, and may hold an earlier review."""
 _FEWEST, _ENOUGH = 3, 5
 """So many words in a row are a quotation: all of a short prompt, or a stretch of a longer one."""
 
@@ -37,7 +35,7 @@ def _sense(clerk: Clerk, evaluation: dict[str, Any]) -> object:
 def _quotable(prompts: Sequence[str]) -> set[tuple[str, ...]]:
     """A credential in a prompt counts even where it stands alone."""
     runs: set[tuple[str, ...]] = set()
-    for prompt in (each for each in prompts if not each.startswith(_NOTICE)):
+    for prompt in prompts:
         words = _words(prompt)
         if (length := min(len(words), _ENOUGH)) >= _FEWEST:
             runs.update(words[at : at + length] for at in range(len(words) - length + 1))

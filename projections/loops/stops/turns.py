@@ -13,6 +13,7 @@ Sight = Literal["nothing", "files", "subagents"]
 
 MAX_SENT_BACK = 2
 """How often an evaluator is asked again for a readable reply."""
+NOT_PROVEN = "The work is not proven done, says the evidence ledger:"
 SEE_SUBAGENTS = ("claude", "codex")
 """The tools whose hooks are told of each subagent, and of its last words."""
 
@@ -88,7 +89,9 @@ class Note:
     stopped_at: str | None = None
     """`HEAD` when the agent stopped with its run unfinished."""
     prompts: list[str] = field(default_factory=list)
-    """Those since the work began."""
+    """Those since the session's last complete run."""
+    is_done: bool = False
+    """The turn ended with its run complete."""
     attached: int = 0
     """How many of them an entry has as an attachment."""
 
@@ -101,16 +104,23 @@ class Note:
         return any(not subagent.evaluates for subagent in self.subagents.values())
 
 
+def is_the_users(prompt: str) -> bool:
+    """Tools also send the notice of a finished task as a prompt, and some the words of a stop hook."""
+    return bool(prompt) and not prompt.startswith(("<task-notification>", NOT_PROVEN))
+
+
 def at_prompt(earlier: Note | None, fresh: Note) -> Note:
     """Notices of finished tasks, and words that interrupt, arrive as prompts too, and must not hide edits."""
     if earlier is None:
         return fresh
+    # "Yes, go ahead" means nothing without the turns before it, though they changed no file.
+    fresh.prompts = [*(() if earlier.is_done else earlier.prompts), *fresh.prompts]
     if not earlier.stopped and (earlier.tree != fresh.tree or earlier.run or earlier.waiting):
-        return replace(earlier, prompts=[*earlier.prompts, *fresh.prompts])
+        return replace(earlier, prompts=fresh.prompts)
     # An unfinished run goes on, unless a person has since committed its work or left its branch.
     if earlier.run and earlier.stopped_at and earlier.stopped_at == fresh.head:
         fresh.run, fresh.run_is_agents, fresh.recorded = earlier.run, earlier.run_is_agents, earlier.recorded
-        fresh.prompts, fresh.attached = [*earlier.prompts, *fresh.prompts], earlier.attached
+        fresh.attached = earlier.attached
     return fresh
 
 

@@ -87,7 +87,7 @@ def test_prompts_and_last_messages_are_in_no_entry_and_listings_still_show_them(
     assert ("swordfish" in summary, "| Objective | It is 42 |" in summary) == (False, True)
 
 
-def test_a_later_prompt_goes_with_the_next_output_and_the_first_stays_the_objective(agent):
+def test_a_later_prompt_goes_with_the_next_output_and_the_evaluator_gets_both(agent):
     agent.prompt("Make it 42")
     agent.edit("answer = 43\n")
     agent.stop()
@@ -96,7 +96,7 @@ def test_a_later_prompt_goes_with_the_next_output_and_the_first_stays_the_object
     agent.prompt("In base ten")
     agent.edit()
 
-    assert "## Objective\n\nMake it 42\n" in agent.starts()
+    assert "1. Make it 42\n2. In base ten\n" in agent.starts()
     assert [each.get("prompts") for each in attached(agent, "generator.output")] == [None, "In base ten"]
 
 

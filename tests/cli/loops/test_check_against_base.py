@@ -144,7 +144,7 @@ def test_a_red_main_is_noted_for_the_reviewer_and_the_summary(team):
     work.edit(app="more")
     work.review("r", complete=False)
     with work.ledger as ledger:
-        assert "test_known" in brief.text(ledger.status("r").loop, None, "")
+        assert "test_known" in brief.compose("r", ledger.status("r").loop, [], None, "", None).text
     work.loop("route", "complete", "--acceptance", "Done", run="r")
     assert [note["code"] for note in in_ci(work).json["notes"]] == ["loop.already_failing"]
     options = ("--base", "origin/main", "--remote", "origin", "--run-checks", "--format", "markdown")

@@ -1,6 +1,7 @@
 import fcntl
 import json
 import random
+import re
 import shlex
 import subprocess
 import sys
@@ -81,6 +82,22 @@ def test_each_task_gets_a_run_of_its_own(agent):
         assert agent.stop() is None
     assert len({entry.run for entry in agent.log}) == 2
     assert agent.runs("gate --json").json["run"] == agent.log[-1].run
+
+
+def test_the_brief_has_what_was_asked_since_the_last_complete_run_and_names_the_command_for_the_rest(agent):
+    agent.prompt("Make the answer 42")
+    agent.edit()
+    agent.prove()
+    for prompt in ("Add a discount, and reject values over 100", "<task-notification>x", "yes, go ahead"):
+        assert agent.stop() is None
+        agent.prompt(prompt)
+    for number in range(200):
+        agent.edit(f"rate = {number}\n", f"discounts/rate_{number}.py")
+    brief = agent.starts("e2")
+    assert "1. Add a discount, and reject values over 100\n2. yes, go ahead\n" in brief
+    assert (len(brief) < 10_000, "+rate = 99\n" in brief) == (True, False)
+    whole = agent.runs(re.search("`evidence-ledger (loop brief.*)`", brief)[1]).out
+    assert ("reject values over 100" in whole, "+rate = 99\n" in whole) == (True, True)
 
 
 def test_a_retold_review_removes_no_finding_until_the_evaluator_does(agent):

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
+from decimal import Decimal
 from enum import Enum
 from typing import Any
 
@@ -100,6 +101,8 @@ def _serialise(value: object, at: str) -> bytes:
 def _dump_model(value: Any) -> Any:
     if hasattr(value, "model_dump"):
         return value.model_dump(exclude_unset=True, by_alias=True)
+    if isinstance(value, Decimal) and not value.is_snan():
+        return float(value)  # as its digits would be read from a JSON text
     raise TypeError(type(value).__name__)
 
 
@@ -127,7 +130,7 @@ def _inspect(value: object, path: tuple[str | int, ...]) -> None:
     elif is_dataclass(value):
         names = (field.name for field in fields(value) if not field.name.startswith("_"))  # as orjson has it
         _inspect({name: getattr(value, name, None) for name in names}, path)
-    elif hasattr(value, "model_dump"):
+    elif hasattr(value, "model_dump") or (isinstance(value, Decimal) and not value.is_snan()):
         _inspect(_dump_model(value), path)
 
 

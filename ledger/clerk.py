@@ -13,6 +13,7 @@ from .backend import Backend, P, T
 from .entry import Receipt
 from .history import StoredHistory
 from .local import LocalBackend
+from .write import tracing
 
 if TYPE_CHECKING:
     from .write.draft import Draft
@@ -41,7 +42,7 @@ class Clerk:
         return self.backend.read(read, *args, **kwargs)
 
     def append(self, event: object, attachments: "Attachments | None" = None) -> Receipt:
-        draft = self._prepare(event, self.recorder)
+        draft = self.draft(event)
         if attachments:
             from .write.uploads import uploaded
 
@@ -57,14 +58,14 @@ class Clerk:
         return self.backend.append_all(self.drafts(placed, place))
 
     def draft(self, event: object) -> "Draft":
-        return self._prepare(event, self.recorder)
+        return self._prepare(event, self.recorder, None, tracing.current())
 
     def drafts(self, placed: Iterable[tuple[object, object]], place: str = "{}") -> Iterator["Draft"]:
         """Each event comes after its place, such as a line's number, which an error then names."""
-        prepare, recorder = self._prepare, self.recorder
+        prepare, recorder, trace = self._prepare, self.recorder, tracing.current()
         for where, event in placed:
             try:
-                yield prepare(event, recorder)
+                yield prepare(event, recorder, None, trace)
             except Malformed as error:
                 raise located(error, place.format(where)) from None
 
@@ -75,7 +76,7 @@ class Clerk:
         raise UsageError(f"{what} needs the database itself, and {self.location} is a service")
 
     @cached_property
-    def _prepare(self) -> Callable[[object, str], "Draft"]:
+    def _prepare(self) -> Callable[[object, str, int | None, str | None], "Draft"]:
         from .write.draft import prepare  # it brings in pydantic, which reads do without
 
         return prepare

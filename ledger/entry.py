@@ -22,6 +22,10 @@ FORMAT = 1
 NO_HASH = "0" * 64
 RESOLVED = "_resolved"
 """The key of `data` under which the ledger keeps what it settled itself."""
+METADATA = "_metadata"
+"""The key of `data` under which the event's metadata is kept."""
+METADATA_SINCE = 3
+"""In an entry under earlier rules, that key is part of what the client sent."""
 
 
 class Entry(NamedTuple):
@@ -44,6 +48,14 @@ class Entry(NamedTuple):
     hash: str
     salt: str
     data: str
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """What its sender gave as `metadata`, with the trace that it was appended in."""
+        if self.rules < METADATA_SINCE or f'"{METADATA}"' not in self.data:
+            return {}
+        found: dict[str, Any] = strict_json.parse(self.data).get(METADATA, {})
+        return found
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,19 +111,27 @@ def receipt(entry: Entry) -> Receipt:
     return Receipt(entry.seq, entry.id, entry.hash, entry.recorded_at)
 
 
-def split_data(data: str) -> tuple[str, dict[str, Any]]:
-    """Stored `data` as what the client sent, and what the ledger settled."""
-    if f'"{RESOLVED}"' not in data:
-        return data, {}
-    members = strict_json.parse(data)
+def split_data(entry: Entry) -> tuple[str, dict[str, Any]]:
+    """Its `data` as the client sent that, and what the ledger settled. Neither holds the metadata."""
+    if '"_' not in entry.data:
+        return entry.data, {}
+    members = strict_json.parse(entry.data)
+    has_metadata = entry.rules >= METADATA_SINCE and METADATA in members
+    if not (has_metadata or f'"{RESOLVED}"' in entry.data):
+        return entry.data, {}
+    if has_metadata:
+        del members[METADATA]
     resolved = members.pop(RESOLVED, {})
     return orjson.dumps(members, option=orjson.OPT_SORT_KEYS).decode(), resolved
 
 
-def join_data(sent: bytes, resolved: Mapping[str, Any]) -> bytes:
-    if not resolved:
+def join_data(sent: bytes, resolved: Mapping[str, Any], metadata: dict[str, Any] | None = None) -> bytes:
+    beside = {RESOLVED: dict(resolved)} if resolved else {}
+    if metadata:
+        beside[METADATA] = metadata
+    if not beside:
         return sent
-    settled = orjson.dumps({RESOLVED: dict(resolved)}, option=orjson.OPT_SORT_KEYS)
+    settled = orjson.dumps(beside, option=orjson.OPT_SORT_KEYS)
     return settled if sent == b"{}" else settled[:-1] + b"," + sent[1:]
 
 

@@ -33,8 +33,8 @@ def same_but_erased(draft: Draft, entry: Entry) -> bool:
     """
     if MARKER not in entry.data or has_its_data(entry):  # a client may send the marker as ordinary text
         return False
-    sent, resolved = split_data(entry.data)
-    envelope = same_envelope(draft, entry, resolved.get("actor_family"))
+    sent, resolved = split_data(entry)
+    envelope = same_envelope(draft, entry, resolved)
     return envelope and _matches(strict_json.parse(sent), strict_json.parse(draft.sent))
 
 

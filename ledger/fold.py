@@ -18,7 +18,7 @@ def recorded(entry: Entry) -> Recorded[Any]:
     if engine.is_newer(entry.rules):
         raise TooNew(f"entry {entry.seq}")
     try:
-        sent, resolved = split_data(entry.data)
+        sent, resolved = split_data(entry)
         data = engine.read(entry.type, sent, entry.rules)
     except (Malformed, KeyError, ValueError, TypeError, AttributeError) as error:
         raise Tampered(f"entry {entry.seq} is not an event that the ledger admits: {error}") from None

@@ -51,7 +51,7 @@ def _as_its_rules_read_it(entry: Entry) -> Data | None:
     if not has_its_data(entry):
         return None
     try:
-        data = _meant(entry.type, orjson.loads(split_data(entry.data)[0]), entry.rules)
+        data = _meant(entry.type, orjson.loads(split_data(entry)[0]), entry.rules)
         if entry.type == REFUSED:
             data["attempt"]["data"] = _meant(data["attempt"]["type"], data["attempt"]["data"], entry.rules)
     except (Malformed, *_NOT_AS_WRITTEN):

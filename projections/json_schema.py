@@ -5,11 +5,12 @@ import sys
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import create_model
+from pydantic import Field, create_model
 
 from ..errors import NotFound
 from ..schemas.base import Name
 from ..schemas.event import Event
+from ..schemas.event_types import CUSTOM, CUSTOM_PATTERN
 from . import engine
 from .policy import file
 from .policy import model as policy
@@ -23,10 +24,12 @@ def schema_of(name: str) -> dict[str, Any]:
 
 def event_schema(event_type: str) -> dict[str, Any]:
     """Of the whole event, as a client sends it. Enumerated words are listed in lower case only."""
-    if event_type not in engine.TYPES:
+    if (event_type := engine.declared_as(event_type)) not in engine.TYPES:
         raise NotFound(f"{event_type[:80]!r} is not a type of event; use one of {', '.join(engine.TYPES)}")
     kind, data = engine.TYPES[event_type], engine.model(event_type)
     fields: dict[str, Any] = {"type": (Literal[event_type], ...), "data": (data, ...)}
+    if event_type == CUSTOM:
+        fields["type"] = (str, Field(pattern=CUSTOM_PATTERN))
     if kind.about_ledger and kind.written_by_ledger:
         fields["run"] = (None, None)
     elif not (kind.about_ledger or kind.written_by_ledger):

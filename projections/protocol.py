@@ -83,6 +83,8 @@ class Protocol(NamedTuple):
     tables: Callable[[], Iterable[Table[Any]]] = _nothing
     observes: Collection[str] = ()
     """Other protocols' types of event, which its `evolve` is given too."""
+    on_usage: Callable[[View, Recorded[Any]], Iterable[Write]] | None = None
+    """What else changes when an admitted event has usage, whatever its type."""
     run_columns: Mapping[str, str] = {}
     """Its columns of the `runs` view, each as `SELECT value FROM table`, for a table with a `run`."""
 

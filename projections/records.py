@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from .history import History
 
 D = TypeVar("D", covariant=True)
+USAGE = "usage"
+"""In `resolved`: what the event used, by measure."""
 
 
 class Recorded(msgspec.Struct, Generic[D], frozen=True, gc=False):
@@ -32,7 +34,7 @@ class Recorded(msgspec.Struct, Generic[D], frozen=True, gc=False):
     data: D
     resolved: Mapping[str, Any]
     sent_json: str
-    """`data` as the client sent it, with sorted keys and without `_resolved`."""
+    """`data` as the client sent it, with sorted keys and without `_resolved` and `_metadata`."""
 
     @property
     def clock(self) -> str:

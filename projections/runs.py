@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..errors import NotFound, UsageError
-from ..schemas.event_types import REFUSED
+from ..errors import NotFound, Reason, UsageError
+from ..schemas.event_types import CUSTOM_PREFIX, REFUSED
 from .history import History
 from .records import Record, Recorded, Table, View, Write, own_run
 
@@ -22,6 +22,9 @@ class Run(Record, frozen=True):
     started_at: str | None = None
     updated_at: str | None = None
     last_type: str = ""
+    """Of its latest event that is not of a custom type."""
+    before_custom: int = 0
+    """That event's position, where custom ones have followed it."""
     standing_refusal: int = 0
     """The position of the latest refusal, while no accepted event has followed it."""
     began_at: str | None = None
@@ -50,17 +53,30 @@ def evolve(view: View, event: Recorded[Any]) -> tuple[Write]:
     if event.type == REFUSED:
         run = replace(run, refusals=run.refusals + 1, standing_refusal=event.seq)
     else:
+        # Rules read `last_type` and `began_at`, so a custom event leaves both as the others make them.
+        now, is_custom = event.clock, event.type.startswith(CUSTOM_PREFIX)
+        has_begun = run.last_type or (is_custom and run.events)
         run = Run(
             events=run.events + 1,
             refusals=run.refusals,
             first_seq=run.first_seq or event.seq,
             last_seq=event.seq,
-            started_at=run.started_at or event.clock,
-            updated_at=event.clock,
-            last_type=event.type,
-            began_at=run.began_at or event.occurred_at or event.clock,
+            started_at=run.started_at or now,
+            updated_at=now,
+            last_type=run.last_type if is_custom else event.type,
+            before_custom=run.before_custom or run.last_seq if is_custom else 0,
+            began_at=run.began_at if has_begun else event.occurred_at or now,
         )
     return ((RUNS, event.run, run),)
+
+
+def conflict(view: View, run: str, expected_seq: int) -> list[Reason]:
+    """Why a sender who last saw the run at this position may not add to it."""
+    if (last := (view.get(RUNS, run) or _UNSEEN).last_seq) == expected_seq:
+        return []
+    found = f"the run's latest accepted entry is {last}" if last else "the run has no entry yet"
+    message = f"expected_seq is {expected_seq}, but {found}. Read the run again, and then decide anew."
+    return [Reason("append.conflict", message)]
 
 
 def existing(history: History, run: str) -> Run:

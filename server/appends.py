@@ -14,6 +14,7 @@ from ..ledger.entry import Receipt
 from ..ledger.local import LocalBackend
 from ..ledger.remote import routes
 from ..ledger.tokens import Token
+from ..ledger.write import tracing
 from ..ledger.write.draft import Draft, prepare
 from ..ledger.write.uploads import Uploads
 from ..ledger.write.writer import in_chunks
@@ -123,6 +124,7 @@ class _Sender:
 
     def __init__(self, request: Request, caller: Token) -> None:
         self._caller, self._key = caller, request.headers.get(routes.RETRY_KEY)
+        self._trace = tracing.of_header(request.headers.get(tracing.KEY, ""))
         self.content_type = request.headers.get("content-type", "")
         if self._key is not None and not _KEY.fullmatch(self._key):
             raise Malformed(f"{routes.RETRY_KEY}: must be 1 to 200 visible ASCII characters")
@@ -145,7 +147,7 @@ class _Sender:
 
     def _draft(self, event: object, suffix: str) -> Draft:
         caller = self._caller
-        draft = prepare(event, caller.name)
+        draft = prepare(event, caller.name, None, self._trace)
         if "append" not in caller.scopes and not engine.is_claim(draft.type, draft.data):
             raise Denied(
                 f"the token {caller.name!r} may only record claims, and this {draft.type} event is not one. "

@@ -11,6 +11,7 @@ from ..ledger.remote import routes
 from ..ledger.remote.routes import Route
 from ..projections import engine
 from ..schemas.event import Event
+from ..schemas.event_types import CUSTOM, CUSTOM_PATTERN
 from .arguments import Arguments
 from .bodies import BYTES
 from .problems import Problem
@@ -194,7 +195,7 @@ def _event_schemas() -> OpenApiObject:
             "title": name,
             "properties": {
                 **envelope["properties"],
-                "type": {"const": name},
+                "type": {"type": "string", "pattern": CUSTOM_PATTERN} if name == CUSTOM else {"const": name},
                 "data": references[model, "validation"],
             },
             "required": ["type", "data", *([] if engine.TYPES[name].about_ledger else ["run"])],

@@ -13,7 +13,7 @@ from ...projections.shadow import status as shadow
 from ...projections.shadow.declaration import SHADOW
 from ...projections.shadow.records import SHADOW_SCORES
 from ...projections.shadow.status import ShadowStatus
-from ...schemas.event_types import REDACTED, REFUSED
+from ...schemas.event_types import CUSTOM_PREFIX, REDACTED, REFUSED
 from ..entry import Entry, has_its_data, split_data
 from ..fold import recorded
 from ..history import StoredHistory
@@ -67,15 +67,18 @@ def holdings(history: StoredHistory, tree: str, change_id: str) -> Holdings:
     """The runs that a verdict on this tree or change rests on, and the change's approvals."""
     scored = (str(run) for (run,) in history.rows(SHADOW_SCORES, ["run"], {"revision": tree}))
     runs = sorted({*related.of_code(history, tree, change_id), *scored})
-    approved = [split_data(history.entry(seq).data)[0] for seq in related.approvals(history, [change_id])]
+    approved = [split_data(history.entry(seq))[0] for seq in related.approvals(history, [change_id])]
     is_complete = any((loop := history.get(records.LOOPS, run)) and loop.status == "complete" for run in runs)
     return Holdings(tuple(runs), tuple(approved), is_complete or bool(approved))
 
 
 def is_private(entry: Entry, sealed: bool = False) -> bool:
-    """Sealed tests are secret. So is a refusal that may speak of a run that is not published."""
+    """Sealed tests are secret. So is a refusal that may speak of a run that is not published.
+
+    A custom event may hold anything, such as a tool's output, and no verdict needs it.
+    """
     if entry.type != REFUSED:
-        return entry.type in SHADOW.events and not sealed
+        return entry.type.startswith(CUSTOM_PREFIX) or (entry.type in SHADOW.events and not sealed)
     refusal = recorded(entry).data
     if (attempted := str(refusal.attempt.get("type"))) in LOOPS.events:
         return any(_OTHER_RUNS_FINDING.search(reason.message) for reason in refusal.reasons)

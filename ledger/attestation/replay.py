@@ -13,7 +13,7 @@ from ...projections.records import MemoryView, WritableView
 from ...projections.shadow import status as shadow
 from ...projections.shadow.declaration import SHADOW
 from ...projections.shadow.status import ShadowStatus
-from ...schemas.event_types import REDACTED, REFUSED
+from ...schemas.event_types import CUSTOM, REDACTED, REFUSED
 from ..audit.checks import admission
 from ..audit.results import TamperedEntry
 from ..entry import FORMAT, Entry, has_its_data, header, leaf_hash
@@ -89,10 +89,12 @@ def _check_data(entries: list[Entry]) -> None:
             data = recorded(entry).data
             hashes[data.seq] = data.data_hash
     for entry in entries:
-        kind = engine.TYPES.get(entry.type)
+        kind = engine.kind_of(entry.type)
         if kind is None:
             raise TamperedEntry(entry.seq, f"has the type {entry.type!r:.80}, which no event has")
-        if not entry.data and (entry.type == REFUSED or entry.type in SHADOW.events):
+        if not entry.data and (
+            entry.type in SHADOW.events or engine.declared_as(entry.type) in (REFUSED, CUSTOM)
+        ):
             continue
         if not has_its_data(entry, None if kind.indelible else hashes.get(entry.seq)):
             raise TamperedEntry(entry.seq, "has data that does not match its hash, or a redaction's")

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -171,7 +171,7 @@ class _Redacting:
             if any(trace in text for trace in spelled):
                 yield (
                     entry,
-                    [] if why_indelible(entry) else list(erasure.copies(recorded(entry).sent(), traces)),
+                    [] if why_indelible(entry) else list(erasure.copies(_erasable(entry), traces)),
                 )
 
     def _harmless(
@@ -237,14 +237,20 @@ def why_indelible(entry: Entry) -> str | None:
     return kind.indelible if (kind := engine.TYPES.get(entry.type)) else None
 
 
+def _erasable(entry: Entry) -> dict[str, Any]:
+    """Its data, without what the ledger settled."""
+    sent: dict[str, Any] = recorded(entry).sent()
+    return {**sent, format1.METADATA: entry.metadata} if entry.metadata else sent
+
+
 def _change(entry: Entry, pointers: Sequence[str]) -> _Change:
-    event = recorded(entry)
-    data = event.sent()
+    data = _erasable(entry)
     # Pointers lead into `data`, but `/data/...` is what someone who has the entry before them may type.
     inside = [p[5:] if p.startswith("/data/") and "data" not in data else p for p in pointers]
     erased = erasure.erase(data, inside)
+    metadata = data.pop(format1.METADATA) if entry.metadata else None
     sent = orjson.dumps(data, option=orjson.OPT_SORT_KEYS)
-    text = format1.join_data(sent, dict(event.resolved)).decode()
+    text = format1.join_data(sent, format1.split_data(entry)[1], metadata).decode()
     return _Change(entry._replace(salt=os.urandom(16).hex(), data=text), inside, erased)
 
 

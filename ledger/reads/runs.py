@@ -58,6 +58,8 @@ class RunStatus:
     outcome: OutcomeStatus | None = None
     usage: dict[str, float | None] | None = None
     notes: tuple[Reason, ...] = ()
+    last_seq: int = 0
+    """The position of its latest accepted entry, which is the next event's `expected_seq`."""
 
 
 def size(history: StoredHistory) -> int:
@@ -114,16 +116,17 @@ def status(history: StoredHistory, run: str | None = None, as_of: str | None = N
     """The verdicts on a run, or on the one that changed last."""
     history = history.as_of(as_of)
     run = latest_run(history) if run is None else run
-    refusals, loop = existing(history, run).refusals, loops.status(history, run)
+    known, loop = existing(history, run), loops.status(history, run)
     return RunStatus(
         run,
         loop and replace(loop, objective=prompts.objective(history, run, loop.objective)),
         shadow.status(history, run),
         plans.statuses(history, run),
-        refusals,
+        known.refusals,
         outcomes.status(history, run),
         outcomes.usage(history, run),
         redaction_notes(history, run),
+        known.last_seq,
     )
 
 

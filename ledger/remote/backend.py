@@ -15,6 +15,7 @@ from ..attachments import Attachment, parts_of
 from ..backend import Backend, P, T
 from ..entry import Entry, Receipt
 from ..history import StoredHistory
+from ..write import tracing
 from ..write.clock import new_id
 from . import releases, routes
 from .transport import Transport, spool
@@ -42,10 +43,11 @@ class RemoteBackend(Backend):
         if len(drafts) != 1:
             return [self._answer(item) for item in self._post(routes.EACH, drafts)]
         try:
-            with _body(drafts[0]) as (body, content_type):
-                headers = {routes.RETRY_KEY: new_id(), "Content-Type": content_type}
-                with self._transport.send("POST", routes.EVENTS, body, headers) as answer:
-                    return [self._decode(answer.read(), Receipt)]
+            with (
+                _body(drafts[0]) as (body, content_type),
+                self._transport.send("POST", routes.EVENTS, body, _headers(content_type)) as answer,
+            ):
+                return [self._decode(answer.read(), Receipt)]
         except Refused as refusal:
             return [refusal]
 
@@ -87,8 +89,7 @@ class RemoteBackend(Backend):
             _fill(body, map(_line, drafts))
             if not body.tell():
                 return iter(())
-            headers = {routes.RETRY_KEY: new_id(), "Content-Type": routes.JSON_LINES}
-            return self._items(self._transport.send("POST", path, body, headers))
+            return self._items(self._transport.send("POST", path, body, _headers(routes.JSON_LINES)))
 
     def _items(self, answer: IO[bytes]) -> Iterator[bytes]:
         """The items of an array that has one on each line. A proxy can hide a cut, but not a missing end."""
@@ -118,6 +119,11 @@ class RemoteBackend(Backend):
             raise Unavailable(f"{problem}. Check that it is a ledger's service.") from None
 
 
+def _headers(content_type: str) -> dict[str, str]:
+    headers = {routes.RETRY_KEY: new_id(), "Content-Type": content_type}
+    return {**headers, tracing.KEY: trace} if (trace := tracing.current()) else headers
+
+
 @contextmanager
 def _body(draft: "Draft") -> Iterator[tuple[bytes | IO[bytes], str]]:
     """One event as a request's body, and its type."""
@@ -141,7 +147,8 @@ def _fill(body: IO[bytes], pieces: Iterable[bytes]) -> None:
 def _line(draft: "Draft") -> bytes:
     from ..write.draft import as_sent  # it brings in pydantic, which reads do without
 
-    return orjson.dumps(as_sent(draft), option=orjson.OPT_APPEND_NEWLINE)
+    event = as_sent(draft) | ({"metadata": draft.metadata} if draft.metadata else {})
+    return orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def _lines(answer: IO[bytes]) -> Iterator[bytes]:

@@ -18,12 +18,13 @@ from ..entry import Entry, Head, Receipt
 from ..erasure import same_but_erased
 from ..state import State
 from ..stores.base import Transaction
-from . import refusals, uploads
+from . import refusals, tracing, uploads
 from .clock import Clock, new_id
 from .draft import Draft, as_sent, own_draft, same_content
 
 _MAX_UNWRITTEN_BYTES = 1024 * 1024
 _HEADER_BYTES = 500  # roughly
+_SHARE_BATCHES = {name for name, kind in engine.TYPES.items() if kind.shares_batch}
 
 
 class OutOfReach(Refused):
@@ -59,7 +60,7 @@ class Appender:
 
         `batch_after` is the position after which the draft's batch began.
         """
-        if batch_after is not None and batch_after < self.head.seq and engine.TYPES[draft.type].shares_batch:
+        if draft.type in _SHARE_BATCHES and batch_after is not None and batch_after < self.head.seq:
             # Whoever sends an outcome in one batch with its plan knew both at once.
             draft = replace(draft, resolved={**draft.resolved, "batch_after": batch_after})
         if draft.id_is_automatic:
@@ -73,7 +74,7 @@ class Appender:
             if draft.may_enter and not draft.may_enter(earlier.run or ""):
                 raise OutOfReach
             return format1.receipt(earlier)
-        if reasons := engine.decide(self.state, event):
+        if reasons := engine.decide(self.state, event, draft.expected_seq):
             raise Refused(reasons)
         return self._chain(draft, event)
 
@@ -98,7 +99,9 @@ class Appender:
             return
         run = engine.home(self.state, self._recorded(draft))
         data = {"attempt": as_sent(draft), "reasons": refusal.reasons}
-        record = own_draft(REFUSED, run, data, draft.recorder)
+        record = replace(
+            own_draft(REFUSED, run, data, draft.recorder), metadata=draft.metadata, trace=draft.trace
+        )
         known = self.state.get(RUNS, run)
         if not (known and known.standing_refusal and self._same(record, self._entry(known.standing_refusal))):
             event = self._recorded(record)
@@ -140,8 +143,10 @@ class Appender:
             )
             raise Refused([Reason(refusals.ID_CONFLICT, message)])
         if draft.id is None or draft.id_is_automatic:
+            # No custom type is a run's `last_type`. Whoever expects an entry has seen it, and is no retry.
             run = self.state.get(RUNS, draft.run)
-            last = self._entry(run.last_seq) if run and run.last_type == draft.type else None
+            seq = run.before_custom or run.last_seq if run and run.last_type == draft.type else None
+            last = self._entry(seq) if seq and seq > (draft.expected_seq or 0) else None
             if last and self._same(draft, last) and self._holds(last, draft):
                 return last
         if (seq := engine.repeats(self.state, event)) is not None:
@@ -203,7 +208,8 @@ class Appender:
             resolved = {**resolved, attachments.KEY: uploads.listed(draft.attachments)}
             for upload in draft.attachments:
                 self.transaction.attach(event.seq, upload.name, upload.kept())
-        data = format1.join_data(draft.sent, resolved)
+        metadata = {tracing.KEY: draft.trace, **(draft.metadata or {})} if draft.trace else draft.metadata
+        data = format1.join_data(draft.sent, resolved, metadata)
         columns = (
             format1.FORMAT,
             event.rules,

@@ -10,11 +10,16 @@ from ...errors import Malformed
 from ...formats import strict_json
 from ...projections import engine
 from ...projections.protocol import EventType
+from ...projections.records import USAGE
 from ...schemas.base import validate
 from ...schemas.event import Event
+from ...schemas.event_types import CUSTOM_PREFIX
 from ...schemas.families import families_of
-from ..entry import RESOLVED, Entry, split_data
+from ...schemas.usage import Usage
+from ..entry import METADATA, METADATA_SINCE, RESOLVED, Entry, split_data
 from .uploads import Upload
+
+_MAX_METADATA = 8 * 1024
 
 
 class Draft(msgspec.Struct, frozen=True, gc=False):
@@ -38,18 +43,32 @@ class Draft(msgspec.Struct, frozen=True, gc=False):
     """Which runs its recorder is confined to. The rules may move an event, so the write path checks this."""
     attachments: tuple[Upload, ...] = ()
     """They are no part of `resolved`, so no rule sees them, and no refusal keeps a trace of them."""
+    metadata: dict[str, Any] | None = None
+    trace: str | None = None
+    """The `traceparent` that it was sent in, which is stored with the metadata."""
+    usage: dict[str, float] | None = None
+    """That of the envelope. `resolved` has it too, or else that of the data."""
+    expected_seq: int | None = None
 
 
-def prepare(event: object, recorder: str, rules: int | None = None) -> Draft:
+def prepare(event: object, recorder: str, rules: int | None = None, trace: str | None = None) -> Draft:
     """Reads what a client sent, by the present rules unless others are named, or raises Malformed."""
     envelope = event if isinstance(event, Event) else validate(Event, event)
     kind, rules = _type_of(envelope), rules or engine.RULES
     # The rules judge the model of the very bytes that will be stored, as a replay will.
     sent = strict_json.encode(envelope.data, at="data")
     data = engine.read(envelope.type, sent, rules)
-    if RESOLVED in (data.__pydantic_extra__ or ()):
-        raise Malformed(f"data.{RESOLVED}: only the ledger writes this key; remove it")
+    if others := data.__pydantic_extra__:
+        if RESOLVED in others:
+            raise Malformed(f"data.{RESOLVED}: only the ledger writes this key; remove it")
+        if METADATA in others and rules >= METADATA_SINCE:
+            raise Malformed(
+                f"data.{METADATA}: only the ledger writes this key; give `metadata` beside `data`"
+            )
     resolved = engine.settled(envelope.type, data, rules)
+    usage = envelope.usage.measures() or None if envelope.usage else None
+    if used := usage or (b'"usage"' in sent and rules >= METADATA_SINCE and _usage_in(data)):
+        resolved = {**resolved, USAGE: used}
     actor = envelope.actor
     if actor is None or isinstance(actor, str):
         actor_id, model, family = actor, None, None
@@ -70,6 +89,10 @@ def prepare(event: object, recorder: str, rules: int | None = None) -> Draft:
         actor_model=model,
         actor_family=family,
         actor_families=families_of(model, family) if model or family else (),
+        metadata=_metadata(envelope.metadata) if envelope.metadata else None,
+        trace=trace,
+        usage=usage,
+        expected_seq=envelope.expected_seq,
     )
 
 
@@ -80,28 +103,34 @@ def own_draft(event_type: str, run: str, data: object, recorder: str) -> Draft:
 
 
 def as_sent(draft: Draft) -> dict[str, Any]:
-    """The draft as an event that a client could send again."""
+    """The draft as an event that a client could send again, but for its metadata."""
     actor = {"id": draft.actor_id, "model": draft.actor_model, "family": draft.actor_family}
-    event = {
+    event: dict[str, Any] = {
         "type": draft.type,
         "run": draft.run,
         "id": None if draft.id_is_automatic else draft.id,
         "occurred_at": draft.occurred_at,
         "actor": {key: value for key, value in actor.items() if value},
+        "usage": draft.usage,
     }
-    return {key: value for key, value in event.items() if value} | {"data": strict_json.parse(draft.sent)}
+    event = {key: value for key, value in event.items() if value}
+    if draft.expected_seq is not None:
+        event["expected_seq"] = draft.expected_seq
+    return event | {"data": strict_json.parse(draft.sent)}
 
 
 def same_content(draft: Draft, entry: Entry) -> bool:
-    """Whether `entry` is this event as it was sent. Who recorded it, and its id, are not content."""
-    sent, resolved = split_data(entry.data)
-    return same_envelope(draft, entry, resolved.get("actor_family")) and same_json(draft.sent, sent)
+    """Whether `entry` is this event as it was sent. Its id, recorder and metadata are not content."""
+    sent, resolved = split_data(entry)
+    return same_envelope(draft, entry, resolved) and same_json(draft.sent, sent)
 
 
-def same_envelope(draft: Draft, entry: Entry, actor_family: str | None) -> bool:
+def same_envelope(draft: Draft, entry: Entry, resolved: dict[str, Any]) -> bool:
+    """Other usage is that of another call, whose cost a retry's receipt would drop in silence."""
     ours = (draft.type, draft.run or None, draft.occurred_at, draft.actor_id, draft.actor_model)
     theirs = (entry.type, entry.run, entry.occurred_at, entry.actor_id, entry.actor_model)
-    return ours == theirs and draft.actor_family == actor_family
+    is_counted = draft.usage in (None, resolved.get(USAGE))
+    return ours == theirs and draft.actor_family == resolved.get("actor_family") and is_counted
 
 
 def same_json(sent: bytes, stored: str) -> bool:
@@ -111,12 +140,32 @@ def same_json(sent: bytes, stored: str) -> bool:
     )
 
 
+def _usage_in(data: Any) -> dict[str, float] | None:
+    given = getattr(data, USAGE, None)
+    return None if given is None else validate(Usage, given, f"data.{USAGE}").measures()
+
+
+def _metadata(given: dict[str, Any]) -> dict[str, Any]:
+    """A copy, as it will be stored."""
+    if len(spelled := strict_json.encode(given, at="metadata")) > _MAX_METADATA:
+        raise Malformed(
+            f"metadata: is larger than the limit of {_MAX_METADATA // 1024} KiB; "
+            "attach the rest, or record it as an `x.` event"
+        )
+    copy: dict[str, Any] = strict_json.parse(spelled)
+    return copy
+
+
 def _type_of(envelope: Event) -> EventType[Any]:
-    if (kind := engine.TYPES.get(envelope.type)) is None:
+    if (kind := engine.kind_of(envelope.type)) is None:
+        if envelope.type.startswith(CUSTOM_PREFIX):
+            raise Malformed("type: after `x.` comes a name of up to 200 ASCII letters, digits and _ . : / -")
         known = ", ".join(engine.sendable())
         raise Malformed(f"type: {envelope.type[:80]!r} is not a type of event; use one of {known}")
     if kind.written_by_ledger:
         raise Malformed(f"type: only the ledger writes {envelope.type} events")
     if envelope.run is None and not kind.about_ledger:
         raise Malformed("run: is required; name the piece of work that this event belongs to")
+    if kind.about_ledger and envelope.expected_seq is not None:
+        raise Malformed(f"expected_seq: is a position in a run, and {envelope.type} belongs to none")
     return kind

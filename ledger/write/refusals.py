@@ -46,7 +46,7 @@ def disagreement(
     may_attach = refusal.rules >= attachments.SINCE
     if recorded == {ATTACHMENT_CONFLICT} and may_attach and engine.repeats(view, event) is not None:
         return None  # a refusal keeps nothing of the attachments, but a repeat hides nothing either
-    codes = {reason.code for reason in engine.decide(view, event)}
+    codes = {reason.code for reason in engine.decide(view, event, attempt.expected_seq)}
     if not codes:
         return "the rules would have admitted its attempt"
     if codes != recorded:

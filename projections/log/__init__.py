@@ -1,1 +1,1 @@
-"""The events that the ledger writes about its own log."""
+"""The events that the ledger writes about its own log, and the orchestrator's own, which no rule judges."""

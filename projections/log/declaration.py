@@ -1,9 +1,9 @@
-"""The ledger's own events, as the engine knows them. The audit checks them, so no rule refuses one."""
+"""The events that no rule refuses: the ledger's own, which the audit checks, and the orchestrator's own."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ...schemas.event_types import ANCHORED, ERASED, REDACTED, REFUSED, TOKEN_CREATED, TOKEN_REVOKED
+from ...schemas.event_types import ANCHORED, CUSTOM, ERASED, REDACTED, REFUSED, TOKEN_CREATED, TOKEN_REVOKED
 from ..protocol import EventType, Protocol, Rules, on_first_use
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ def _for_auditors(model: Callable[[], Any], since: int = 1) -> EventType[Any]:
 
 LOG = Protocol(
     events={
+        CUSTOM: EventType(lambda: events.CustomEvent, since=3),
         REFUSED: EventType(lambda: events.AppendRefused, written_by_ledger=True),
         ANCHORED: _for_auditors(lambda: events.CheckpointAnchored),
         REDACTED: _for_auditors(lambda: events.DataRedacted),

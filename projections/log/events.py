@@ -1,12 +1,16 @@
-"""The `data` of the events that the ledger writes itself. Clients cannot send them."""
+"""The `data` of the events that the ledger writes itself, and of the orchestrator's own."""
 
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...schemas.base import Closed, Instant, Name, Text
+from ...schemas.base import Closed, Instant, Name, Open, Text
 
 _Position = Annotated[int, Field(ge=1)]
+
+
+class CustomEvent(Open):
+    """An event of the orchestrator's own, such as `x.tool.called`. It changes no verdict."""
 
 
 class CheckpointAnchored(Closed):

@@ -1,7 +1,9 @@
 """What the ledger's own events say, for listings and timelines."""
 
+import orjson
+
 from ...formats.figures import counted
-from ...schemas.event_types import ANCHORED, ERASED, REDACTED, REFUSED, TOKEN_CREATED, TOKEN_REVOKED
+from ...schemas.event_types import ANCHORED, CUSTOM, ERASED, REDACTED, REFUSED, TOKEN_CREATED, TOKEN_REVOKED
 from ..listing import each
 from ..protocol import Data, Words
 
@@ -17,7 +19,13 @@ def _token(data: Data) -> str:
     return f"{data['name']}: {' and '.join(data['scopes'])}{runs}"
 
 
+def _custom(data: Data) -> str:
+    said = ((key, value) for key, value in data.items() if not key.startswith("_"))
+    return ", ".join(f"{key}: {it if isinstance(it, str) else orjson.dumps(it).decode()}" for key, it in said)
+
+
 WORDS = {
+    CUSTOM: Words(_custom),
     REFUSED: Words(_refusal, lambda data: (("because", reason["message"]) for reason in data["reasons"])),
     ANCHORED: Words(lambda data: f"entries up to {data['size']} existed by {data['stamped_at']}"),
     REDACTED: Words(

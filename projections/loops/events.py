@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, Strict, StringConstraints, Validatio
 from ...errors import Malformed
 from ...formats.keys import plain_key
 from ...schemas.base import AnyCase, Closed, Either, Name, Open, Since, Text, TextOrFlag
+from ...schemas.usage import Usage
 from ..policy import file as policy_file
 from ..policy.changes import MAX_CONTENT_DIGESTS
 from ..released import policies as released
@@ -83,14 +84,6 @@ def _is_policy(document: dict[str, Any], info: ValidationInfo) -> dict[str, Any]
 class _PolicySchema:
     def __get_pydantic_json_schema__(self, *_: object) -> dict[str, Any]:
         return policy_file.json_schema()
-
-
-class Usage(Open):
-    """What a step used. What is left out was not measured, which is never taken for zero."""
-
-    input_tokens: Annotated[int, Field(ge=0, le=10**12)] | None = None
-    output_tokens: Annotated[int, Field(ge=0, le=10**12)] | None = None
-    cost_usd: Annotated[float, Field(ge=0, le=10**12, allow_inf_nan=False)] | None = None
 
 
 Used = Annotated[Usage | None, Since(2)]

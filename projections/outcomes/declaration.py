@@ -20,6 +20,7 @@ OUTCOMES = Protocol(
         *("goal.created", "plan.recorded", "generator.output", "evaluator.findings", "evaluator.observed"),
         *("check.executed", "tests.executed", "route.selected"),
     ),
+    on_usage=lambda view, event: evolve.spent(view, event),
     rules=lambda: Rules(
         decide.decide, evolve.evolve, repeats=decide.repeats, likely_reads=reviews.likely_reads
     ),

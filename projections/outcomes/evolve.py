@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from ..loops.records import LOOPS
-from ..records import Recorded, View, Write
+from ..records import USAGE, Recorded, View, Write
 from . import reviews
 from .dating import claimed_time
 from .decide import given, overwritten
@@ -29,10 +29,17 @@ if TYPE_CHECKING:
     from .events import DefectTraced, OutcomeRecorded
 
 _NO_WORK = LoopWork()
+_WITH_OWN_USAGE = ("generator.output", "evaluator.findings", "evaluator.observed", "check.executed")
 
 
 def evolve(view: View, event: Recorded[Any]) -> Iterator[Write]:
     return _STEPS[event.type](view, event)
+
+
+def spent(view: View, event: Recorded[Any]) -> Iterator[Write]:
+    """Any other event adds to its run's totals as a check does."""
+    if event.run and event.type not in _WITH_OWN_USAGE:
+        yield from _check(view, event)
 
 
 def _recorded(view: View, event: Recorded[OutcomeRecorded]) -> Iterator[Write]:
@@ -65,7 +72,7 @@ def _labelled(_: View, event: Recorded[Any]) -> Iterator[Write]:
 
 def _output(view: View, event: Recorded[Any]) -> Iterator[Write]:
     # With nothing to note, the record waits for the first evaluation, which catches up with the rounds.
-    if view.get(WORK, event.run) or event.data.usage:
+    if view.get(WORK, event.run) or _usage(event):
         yield WORK, event.run, _used(_current(view, event.run), event, steps=1)
 
 
@@ -79,7 +86,7 @@ def _evaluation(view: View, event: Recorded[Any]) -> Iterator[Write]:
 
 
 def _check(view: View, event: Recorded[Any]) -> Iterator[Write]:
-    if event.data.usage:
+    if _usage(event):
         yield WORK, event.run, _used(_current(view, event.run), event, steps=0)
 
 
@@ -100,12 +107,19 @@ def _current(view: View, run: str) -> LoopWork:
     return work if loop is None or loop.rounds == work.outputs else replace(work, outputs=loop.rounds)
 
 
+def _usage(event: Recorded[Any]) -> dict[str, float | None] | None:
+    """Entries before rules 3 store no reading of it."""
+    if event.rules >= 3:
+        return event.resolved.get(USAGE)
+    return vars(event.data.usage) if event.data.usage else None
+
+
 def _used(work: LoopWork, event: Recorded[Any], steps: int) -> LoopWork:
-    if (usage := event.data.usage) is None:
+    if (usage := _usage(event)) is None:
         return work
     used = dict(work.used)
     for name in MEASURES:
-        if (amount := getattr(usage, name)) is not None:
+        if (amount := usage.get(name)) is not None:
             before = used.get(name) or Tally()
             # Rounded, so that 0.1 and 0.2 make 0.3. A float, so that it is stored as it will be read.
             used[name] = Tally(round(float(before.total + amount), 9), before.steps + steps)

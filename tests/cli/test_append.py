@@ -20,7 +20,7 @@ def lines(events):
 
 
 def stored(ledger):
-    return [json.loads(split_data(entry.data)[0]) for entry in ledger.log()]
+    return [json.loads(split_data(entry)[0]) for entry in ledger.log()]
 
 
 @pytest.mark.parametrize("way", SAVED)

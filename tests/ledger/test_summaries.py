@@ -53,6 +53,7 @@ SAID = {
         {"attachments": [{"seq": 2, "digest": "0" * 64}], "reason": "Old"},
         "1 attachment: Old",
     ),
+    "x.NAME": ({"tool": "grep", "hits": [1, 2]}, "tool: grep, hits: [1,2]"),
     "token.created": ({"name": "ci", "scopes": ["read", "append"], "runs": []}, "ci: read and append"),
     "token.revoked": ({"name": "bot", "scopes": ["agent"], "runs": ["a/*"]}, "bot: agent, in the runs a/*"),
     "data.redacted": (

@@ -10,13 +10,14 @@ import orjson
 from ....errors import Malformed, Reason, Tampered
 from ....formats import strict_json
 from ....projections import engine
-from ....projections.records import Recorded, View, WritableView
+from ....projections.records import USAGE, Recorded, View, WritableView
 from ....projections.wording import reading
 from ....schemas.base import Closed, Name, validate
 from ....schemas.event_types import REFUSED
 from ....schemas.families import families_of
+from ....schemas.usage import Usage
 from ... import attachments
-from ...entry import RESOLVED, Entry, join_data
+from ...entry import METADATA, RESOLVED, Entry, join_data
 from ...fold import recorded
 from ...write.refusals import OUT_OF_CONTEXT, SETTLED
 from ..results import TamperedEntry
@@ -115,9 +116,9 @@ def _check_envelope(entry: Entry) -> None:
         "recorder": entry.recorder,
     }
     validate(_Names, names)
-    if entry.type not in engine.TYPES:
+    if (kind := engine.kind_of(entry.type)) is None:
         raise Malformed(f"{entry.type[:80]!r} is not a type of event")
-    if entry.type != REFUSED and (entry.run is None) != engine.TYPES[entry.type].about_ledger:
+    if entry.type != REFUSED and (entry.run is None) != kind.about_ledger:
         raise Malformed(f"{entry.type} {'needs a' if entry.run is None else 'has no'} run")
     families = entry.actor_families
     if families is not None and not (isinstance(families, str) and _FAMILIES.fullmatch(families)):
@@ -145,6 +146,8 @@ def _read(entry: Entry) -> Recorded[Any]:
         raise Malformed(str(error).partition(": ")[2]) from None
     if not isinstance(event.resolved, dict) or RESOLVED in (event.data.__pydantic_extra__ or ()):
         raise Malformed(f"{RESOLVED} is not in the stored form")
+    if not isinstance(entry.metadata, dict):
+        raise Malformed(f"{METADATA} is not an object")
     return event
 
 
@@ -155,7 +158,7 @@ def _check_stored_form(entry: Entry, event: Recorded[Any]) -> None:
         # A refusal wraps an event, and so may pass the limits that the event kept to. Under rules 1, so
         # could a dataclass.
         spelled = strict_json.sorted_bytes(sent, limited=event.type != REFUSED and entry.rules > 1)
-        expected = join_data(spelled, event.resolved).decode()
+        expected = join_data(spelled, event.resolved, entry.metadata).decode()
     except (ValueError, TypeError) as error:
         raise Malformed(f"data is not JSON: {error}") from None
     # Releases of orjson differ in how they spell a float, and in nothing else.
@@ -169,7 +172,7 @@ def _check_stored_form(entry: Entry, event: Recorded[Any]) -> None:
 
 def _check_resolved(event: Recorded[Any]) -> None:
     """What holds of `_resolved` in every release."""
-    stored, kind = dict(event.resolved), engine.TYPES[event.type]
+    stored, kind = dict(event.resolved), engine.TYPES[engine.declared_as(event.type)]
     expected = _as_stored(kind.settle(event.data)) if kind.settle else {}
     if kind.read and event.rules >= reading.STORED_SINCE and stored.pop(reading.KEY, None) is None:
         raise Malformed(f"{RESOLVED} lacks the reading of its words")
@@ -182,6 +185,8 @@ def _check_resolved(event: Recorded[Any]) -> None:
         stored = {key: value for key, value in stored.items() if key not in (OUT_OF_CONTEXT, SETTLED)}
     if event.rules >= attachments.SINCE and not kind.written_by_ledger:
         stored.pop(attachments.KEY, None)  # their form is checked with their bytes
+        if USAGE in stored and (used := stored.pop(USAGE)) != validate(Usage, used, USAGE).measures():
+            raise Malformed(f"{RESOLVED}.{USAGE} is not in the stored form")
     if kind.shares_batch:
         stored.pop("batch_after", None)
     if stored != expected and _but_for_families(stored) != _but_for_families(expected):

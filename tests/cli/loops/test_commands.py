@@ -48,7 +48,7 @@ def test_a_reply_is_read_as_it_is_or_from_its_fenced_block(shell, ledger, wrappi
 
     shell("loop", "generator", "-", stdin=SAVED[way](reply))
 
-    assert json.loads(split_data(list(ledger.log())[-1].data)[0]) == data
+    assert json.loads(split_data(list(ledger.log())[-1])[0]) == data
 
 
 @pytest.mark.parametrize(

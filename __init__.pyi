@@ -9,6 +9,7 @@ from .errors import Refused as Refused
 from .errors import Tampered as Tampered
 from .errors import Unavailable as Unavailable
 from .errors import UsageError as UsageError
+from .ledger.asynchronous import AsyncLedger as AsyncLedger
 from .ledger.audit.replay import replay_export as replay_export
 from .ledger.audit.results import Anchored as Anchored
 from .ledger.audit.results import Erased as Erased

@@ -18,8 +18,8 @@ from measure import seconds
 import report
 
 PARTS = (
-    *("appends", "bulk", "stages", "writers", "startup", "report", "shadow", "plans", "outcomes", "postgres"),
-    "attachments",
+    *("appends", "together", "bulk", "stages", "writers", "startup", "report", "shadow", "plans", "outcomes"),
+    *("postgres", "attachments"),
     *("large", "proofs", "hooks", "attestations"),  # these share one large ledger
 )
 SLOW_PARTS = ("memory", "large-report")
@@ -43,6 +43,8 @@ def _run(part: str, folder: Path, quick: bool) -> None:
     match part:
         case "appends":
             throughput.single_appends(folder, 500 if quick else 5_000)
+        case "together":
+            throughput.together(folder, 640 if quick else 6_400)
         case "bulk":
             throughput.bulk(folder, 5_000 if quick else 50_000)
         case "large":

@@ -10,30 +10,32 @@ from msgspec.structs import replace
 
 from ..errors import Denied, LedgerError, Malformed, Refused, within
 from ..formats import files, strict_json
+from ..ledger import tokens
 from ..ledger.entry import Receipt
 from ..ledger.local import LocalBackend
 from ..ledger.remote import routes
 from ..ledger.tokens import Token
 from ..ledger.write import tracing
 from ..ledger.write.draft import Draft, prepare
+from ..ledger.write.sharing import Condition
 from ..ledger.write.uploads import Uploads
 from ..ledger.write.writer import in_chunks
 from ..projections import engine
 from . import bodies, forms
-from .access import RECORDING, Access, check_run
+from .access import RECORDING, Access, Pass, check_run
 from .description import Description
-from .group_commit import GroupCommit, PendingAppend
 from .lanes import Lanes, while_connected
-from .problems import Problem, Unidentified
+from .problems import Busy, Problem, Unidentified
 
 _KEY = re.compile("[!-~]{1,200}")
 _SMALL = 16 * 1024  # read on the spot, since a change of threads would cost more
+_MAX_WAITING = 256
 
 
 class Appends:
     def __init__(self, backend: LocalBackend, access: Access, lanes: Lanes) -> None:
         self._backend, self._access, self._lanes = backend, access, lanes
-        self._commits = GroupCommit(backend, access)
+        self._waiting = 0
 
     def router(self, describe: Description) -> APIRouter:
         api = APIRouter(tags=["Append"])
@@ -59,7 +61,7 @@ class Appends:
         caller = held.token if held else await self._access.admit(request, *RECORDING)
         try:
             draft = _Sender(request, caller).one(await request.body())
-            receipt = await self._commits.append(PendingAppend(draft, held))
+            receipt = await self._shared(draft, held)
         except (Refused, Unidentified):
             raise
         except LedgerError:
@@ -78,6 +80,20 @@ class Appends:
         If one is malformed, or is not for this token, none is appended.
         """
         return await self._in_lane(request, self._each, _limit(request))
+
+    async def _shared(self, draft: Draft, held: Pass | None) -> Receipt:
+        """A token that was only recalled is checked in the transaction, which saves a read."""
+        if self._waiting >= _MAX_WAITING:
+            raise Busy("appends")
+        stands = held and Condition(tokens.key_of(held.token), lambda log: self._access.lapse(log, held))
+        self._waiting += 1
+        try:
+            answer = await self._backend.writer.shared.append_soon(draft, stands)
+        finally:
+            self._waiting -= 1
+        if isinstance(answer, Refused):
+            raise answer
+        return answer
 
     async def _in_lane(
         self,

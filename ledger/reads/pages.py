@@ -79,10 +79,8 @@ def check_wait(seconds: float) -> None:
 def check_types(types: Iterable[str]) -> None:
     """A misspelt one would be waited for in vain."""
     for name in types:
-        if name not in engine.TYPES and not name.startswith("x."):
-            raise UsageError(
-                f"{name[:80]!r} is not a type of event. These are: {', '.join(engine.TYPES)}, x.…"
-            )
+        if engine.kind_of(name) is None:
+            raise UsageError(f"{name[:80]!r} is not a type of event. These are: {', '.join(engine.TYPES)}")
 
 
 def _hash_at(history: StoredHistory, seq: int) -> str | None:

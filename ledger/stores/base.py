@@ -11,6 +11,7 @@ from ...projections.history import Where
 from ...projections.records import Cell, Key, Table
 from ..attachments import Attachment
 from ..entry import Entry, Head
+from .waiting import Turn
 
 Row = tuple[Cell, ...]
 """A projection's row: its key, its columns, and last its `state`. Flags are 0 or 1."""
@@ -137,6 +138,8 @@ class Store(ABC):
 
     location: str
     """For messages: it holds no password."""
+    turn: Turn
+    """Which of this process's threads is writing."""
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Snapshot]:

@@ -85,9 +85,22 @@ class Deadline:
 class Turn:
     """Lets one thread of a store write at a time. `place` is the same for all stores of one ledger."""
 
-    def __init__(self, place: str) -> None:
-        self._place = place
+    def __init__(self, place: str, seconds: float, location: str) -> None:
+        self._place, self.seconds, self._location = place, seconds, location
         self._locks: dict[int, threading.Lock] = {}  # by process: a fork leaves a lock's holder behind
+
+    def deadline(self) -> Deadline:
+        """For a write that begins now."""
+        return Deadline(self.seconds, self._location)
+
+    def is_taken(self) -> bool:
+        """It may be out of date as soon as it is known."""
+        lock = self._locks.get(os.getpid())
+        return lock is not None and lock.locked()
+
+    def is_held_here(self) -> bool:
+        """Whether this thread is inside a write to the ledger, through any store."""
+        return (self._place, os.getpid(), threading.get_ident()) in _writers
 
     @contextmanager
     def taken(self, deadline: Deadline) -> Iterator[None]:

@@ -19,6 +19,7 @@ from ..versions import known_head
 from .appender import Appender
 from .clock import Clock
 from .draft import Draft
+from .sharing import SharedCommits
 
 _COMMIT = 1000
 # Drafts that are kept for long outlive the garbage collector's young generations, which then costs a quarter
@@ -40,6 +41,7 @@ class Writer:
         self._store = store
         # The records that the last commit left, by its hash: they hold until someone else writes.
         self._warm: dict[str, tuple[State, Clock]] = {}
+        self.shared = SharedCommits(self.appending, store.turn)
 
     @contextmanager
     def appending(self, expected: Sequence[Draft] = (), reads: Iterable[Key] = ()) -> Iterator[Appender]:
@@ -67,6 +69,8 @@ class Writer:
 
     def append_each(self, drafts: Sequence[Draft]) -> list[Receipt | Refused]:
         """Judges each draft on its own. They share a commit, which is what takes the time."""
+        if len(drafts) == 1:
+            return [self.shared.append(drafts[0])]
         answers: list[Receipt | Refused] = []
         for start in range(0, len(drafts), _COMMIT):
             chunk = drafts[start : start + _COMMIT]

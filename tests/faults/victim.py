@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import sys
+import threading
 
 from evidence_ledger import Ledger
 from evidence_ledger.ledger.ledger import clerk_of
@@ -36,12 +37,28 @@ def append(ledger, name):
 
 def write(ledger, prefix):
     """Says what it will append, and then each receipt, in writes that a kill cannot tear."""
-    clerk_of(ledger).draft(batch("warm-0")[0])
     for number in itertools.count():
         name = f"{prefix}-{number}"
         os.write(1, f"sending {name}\n".encode())
         last = append(ledger, name)[-1]
         os.write(1, f"acknowledged {name} {last.seq} {last.hash}\n".encode())
+
+
+def write_together(ledger, prefix):
+    """Beside `write`, threads make single appends, which share their commits."""
+
+    def singly(prefix):
+        for number in itertools.count(0, 4):  # these names are of one event, with no attachment
+            name = f"{prefix}-{number}"
+            os.write(1, f"sending {name}\n".encode())
+            receipt = ledger.append(*batch(name))
+            os.write(1, f"acknowledged {name} {receipt.seq} {receipt.hash}\n".encode())
+
+    clerk_of(ledger).draft(batch("warm-0")[0])
+    threading.excepthook = lambda failure: os._exit(1)  # which the test tells from a kill
+    for number in range(8):
+        threading.Thread(target=singly, args=(f"{prefix}t{number}",), daemon=True).start()
+    write(ledger, prefix)
 
 
 def die_at(statement):
@@ -64,7 +81,7 @@ if __name__ == "__main__":
     job, location, argument = sys.argv[1:]
     with Ledger.open(location) as opened:
         if job == "write":
-            write(opened, argument)
+            write_together(opened, argument)
         die_at(argument)
         if job == "rebuild":
             opened.replay(rebuild=True)

@@ -17,7 +17,7 @@ from evidence_ledger import Ledger
 from evidence_ledger.ledger import state
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.write import writer
-from evidence_ledger.server import app, appends, bodies, connections, group_commit, running
+from evidence_ledger.server import app, appends, bodies, connections, running
 from support import loops
 from support.postgres import shared_server, sql
 from support.service import serving
@@ -148,8 +148,7 @@ def test_a_peer_that_stays_quiet_is_dropped_but_not_one_that_waits_for_the_servi
 
 
 def test_appends_past_the_queue_are_told_to_retry_and_the_client_does(service, monkeypatch):
-    monkeypatch.setattr(group_commit, "_MAX_WAITING", 1)
-    monkeypatch.setattr(group_commit, "_MAX_GROUP", 1)
+    monkeypatch.setattr(appends, "_MAX_WAITING", 1)
     asked_to_wait, sleep = [], time.sleep
     monkeypatch.setattr(time, "sleep", lambda seconds: (asked_to_wait.append(seconds), sleep(0.01)))
     with Ledger.open(service.url) as client, ThreadPoolExecutor(4) as pool:

@@ -7,11 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evidence_ledger import Tampered
-from evidence_ledger.ledger.ledger import clerk_of
-from evidence_ledger.ledger.write.draft import prepare
 from evidence_ledger.server import bodies
-from evidence_ledger.server.group_commit import GroupCommit, PendingAppend
 from support import loops, shadow
 from support.postgres import shared_server, sql
 from support.saving import SAVED
@@ -108,17 +104,6 @@ def test_appends_that_share_a_commit_are_judged_and_answered_each_on_its_own(ser
         answers = list(pool.map(lambda event: service.http.post("/v1/events", json=event), events))
     assert [answer.json().get("id") for answer in answers] == [event.get("id") for event in events]
     assert service.ledger.replay().entries == 48
-
-
-def test_one_failure_in_a_shared_commit_fails_no_other(ledger):
-    ledger.append(loops.goal("broken"))
-    with clerk_of(ledger).backend.store.write() as transaction:
-        transaction._each("UPDATE loops SET state = 'x'", [()])
-    clerk_of(ledger).backend.writer.forget()
-    drafts = [prepare(event, "main") for event in (loops.goal("a"), loops.output("broken"), loops.goal("b"))]
-    commits = GroupCommit(clerk_of(ledger).backend, access=None)
-    first, failed, last = commits._answers([PendingAppend(draft, None) for draft in drafts])
-    assert (first.seq, type(failed), last.seq) == (2, Tampered, 3)
 
 
 def test_pages_follow_one_another_and_hold_what_export_writes(service):

@@ -11,7 +11,7 @@ from ....errors import UsageError
 from ....projections import engine
 from ....projections.records import Key
 from ..base import Snapshot, Store, Transaction, no_ledger
-from ..waiting import DEFAULT_SECONDS, Deadline, Turn
+from ..waiting import DEFAULT_SECONDS, Turn
 from . import layout
 from .address import Address
 from .connection import PostgresConnection, Statement
@@ -30,7 +30,7 @@ class PostgresStore(Store):
     def __init__(self, location: str, wait: float = DEFAULT_SECONDS) -> None:
         self._address = Address(location, wait)
         self.location = self._address.location
-        self._turn = Turn(location)
+        self.turn = Turn(location, self._address.wait, self.location)
         self._writing: list[PostgresConnection] = []
         self._idle: list[PostgresConnection] = []
 
@@ -46,7 +46,7 @@ class PostgresStore(Store):
 
     @contextmanager
     def write_for(self, ids: Sequence[str], keys: Iterable[Key]) -> Iterator[Transaction]:
-        with self._turn.taken(Deadline(self._address.wait, self.location)), self._translating():
+        with self.turn.taken(self.turn.deadline()), self._translating():
             session = self._resume(self._writing, WRITING, ids, keys) or self._first_write()
             with _ending(session, self._writing):
                 yield session

@@ -34,7 +34,7 @@ class SqliteStore(Store):
         self.location = path
         self.path = os.path.realpath(path)  # writers that reach the file through a link share its queue
         self._wait = wait
-        self._turn, self._queue = Turn(self.path), WriterQueue(self.path)
+        self.turn, self._queue = Turn(self.path, wait, path), WriterQueue(self.path)
         self._pool: Pool | None = None
         self._leave: Any = None
         self._has_prepared = False
@@ -135,8 +135,8 @@ class SqliteStore(Store):
     @contextmanager
     def _writing(self) -> Iterator[tuple[SqliteConnection, Deadline]]:
         """A connection whose turn it is to write."""
-        deadline, process = Deadline(self._wait, self.location), os.getpid()
-        with translating(self.location), self._turn.taken(deadline), ExitStack() as stack:
+        deadline, process = self.turn.deadline(), os.getpid()
+        with translating(self.location), self.turn.taken(deadline), ExitStack() as stack:
             with file_errors(self.location):
                 if not self._has_prepared:
                     self._prepare(deadline)

@@ -52,6 +52,7 @@ live-test: $(VENV)/.dev install
 
 kill-test: $(VENV)/.dev install
 	KILL_ROUNDS=500 CHAOS_FAULTS=10000 $(BIN)/pytest -q -s tests/faults/test_kills.py tests/faults/test_chaos.py
+	FOLLOWER_KILLS=200 $(BIN)/pytest -q -s -m slow tests/faults/test_follower_kills.py
 
 MUTATE ?= projections ledger/audit ledger/tlog
 TESTS ?= tests/projections tests/ledger tests/cli/audit tests/test_format_1.py

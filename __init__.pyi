@@ -13,6 +13,7 @@ from .ledger.asynchronous import AsyncLedger as AsyncLedger
 from .ledger.audit.replay import replay_export as replay_export
 from .ledger.audit.results import Anchored as Anchored
 from .ledger.audit.results import Erased as Erased
+from .ledger.audit.results import Mirrored as Mirrored
 from .ledger.audit.results import Redacted as Redacted
 from .ledger.audit.results import TamperedEntry as TamperedEntry
 from .ledger.audit.results import Verification as Verification

@@ -19,7 +19,7 @@ import report
 
 PARTS = (
     *("appends", "together", "bulk", "stages", "writers", "startup", "report", "shadow", "plans", "outcomes"),
-    *("postgres", "attachments"),
+    *("postgres", "attachments", "followers", "mirror"),
     *("large", "proofs", "hooks", "attestations"),  # these share one large ledger
 )
 SLOW_PARTS = ("memory", "large-report")

@@ -43,6 +43,7 @@ _SECTIONS = {
     "Audit": {
         "verify": "audit.verify:verify",
         "replay": "audit.verify:replay",
+        "mirror": "audit.mirror:mirror",
         "export": "audit.transfer:export",
         "restore": "audit.transfer:restore",
         "backup": "audit.transfer:backup",

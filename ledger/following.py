@@ -16,7 +16,7 @@ from .reads import pages
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-RETRY_SECONDS = 1.0
+_RETRY_SECONDS = 1.0
 _columns = attrgetter(*Entry._fields)
 
 
@@ -62,7 +62,7 @@ class Follower:
 
     def _pause(self) -> float:
         if self._is_failing and self._has_begun:
-            return RETRY_SECONDS
+            return _RETRY_SECONDS
         return max(self._pace.rest(), POLL_SECONDS if self._has_caught_up or self._is_failing else 0)
 
     def _is_due(self) -> bool:

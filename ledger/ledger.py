@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
-from typing import IO, Any, Literal, Self
+from typing import IO, Any, Literal, Self, overload
 
 # Annotations name types through the package, which loads each on first use. So `get_type_hints` finds them,
 # and a command's start-up does not pay for them.
@@ -785,6 +785,49 @@ class Ledger:
         from .audit import restore
 
         return restore.restore(self._clerk.local("restore"), path, attachments, progress)
+
+    @overload
+    def mirror(
+        self,
+        source: StrPath,
+        *,
+        follow: Literal[False] = False,
+        attachments: StrPath | None = None,
+        accept_redactions: Iterable[int] = (),
+        progress: Progress | None = None,
+    ) -> public.Mirrored: ...
+
+    @overload
+    def mirror(
+        self,
+        source: StrPath,
+        *,
+        follow: Literal[True],
+        attachments: StrPath | None = None,
+        accept_redactions: Iterable[int] = (),
+        progress: Progress | None = None,
+    ) -> Iterator[public.Mirrored]: ...
+
+    def mirror(
+        self,
+        source: StrPath,
+        *,
+        follow: bool = False,
+        attachments: StrPath | None = None,
+        accept_redactions: Iterable[int] = (),
+        progress: Progress | None = None,
+    ) -> public.Mirrored | Iterator[public.Mirrored]:
+        """Keeps this ledger a copy of `source`: a ledger's file or URL, or an export with its `attachments`.
+
+        Only the new entries are taken, each checked as `replay` does. Raises Tampered if the source no longer
+        extends the copy. With `follow`, it gives an iterator, which makes an update whenever there is one.
+        """
+        from .audit.mirror import Mirror
+
+        mirror = Mirror(
+            self._clerk.local("mirror"), os.fspath(source), attachments, accept_redactions, progress
+        )
+        return mirror.following() if follow else mirror.update()
 
     def checkpoint(self, key_file: StrPath, *, progress: Progress | None = None) -> str:
         """Verifies the log, and signs its size and root with the key that `generate_key` wrote.

@@ -11,6 +11,7 @@ from .backend import Backend, P, T
 from .entry import Entry, Receipt
 from .history import StoredHistory
 from .stores.base import RowStream, Store
+from .versions import known_head
 
 if TYPE_CHECKING:
     from .write.draft import Draft
@@ -64,7 +65,12 @@ class LocalBackend(Backend):
                 yield StoredHistory(snapshot, resources)
                 return
         # Old projections are rebuilt once. Without write access, each read replays the log instead.
-        with suppress(Unavailable, Ungranted), self.writer.appending():
-            pass
+        from .fold import rebuild  # it brings in the models, as the writer does
+
+        with suppress(Unavailable, Ungranted), self.store.write() as transaction:
+            known_head(transaction)
+            if not transaction.projections_current:
+                self.writer.forget()
+                rebuild(transaction)
         with self.store.read() as snapshot, ExitStack() as resources:
             yield StoredHistory(snapshot, resources)

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 POLL_SECONDS = 0.05
 _REST = 5
 """For each second of processor time, so that followers take a sixth of one core at most."""
+_GLANCE_SECONDS = 0.0005
+"""Charged for asking whether to look. So a crowd that only waits wakes 400 times a second at most."""
 
 
 class Pace:
@@ -32,8 +34,7 @@ class Pace:
         try:
             yield
         finally:
-            cost = time.thread_time() - start + overhead
-            self._rested_at = max(self._rested_at, time.monotonic()) + _REST * cost
+            self._charge(time.thread_time() - start + overhead)
 
     def saw(self, size: int, last_hash: str | None) -> None:
         """A look that stopped short of the log's end knows only its size."""
@@ -41,8 +42,12 @@ class Pace:
 
     def is_due(self, size: int, last_hash: str | None) -> bool:
         """Whether one who has caught up should look: another saw a change, or nobody has looked lately."""
+        self._charge(_GLANCE_SECONDS)
         if self._end not in ((size, last_hash), (size, None)):
             return True
         if is_stale := time.monotonic() - self._looked_at >= POLL_SECONDS:
             self._looked_at = time.monotonic()
         return is_stale
+
+    def _charge(self, seconds: float) -> None:
+        self._rested_at = max(self._rested_at, time.monotonic()) + _REST * seconds

@@ -1,4 +1,4 @@
-"""The one form in which `verify`, `replay` and `verify-proof` say that a claim does not hold."""
+"""The one form in which `verify`, `replay`, `mirror` and `verify-proof` say that a claim does not hold."""
 
 import sys
 from collections.abc import Iterator
@@ -10,13 +10,14 @@ from .. import exits, output, terminal
 
 
 @contextmanager
-def reported(as_json: bool) -> Iterator[None]:
+def reported(as_json: bool, *, on_one_line: bool = False) -> Iterator[None]:
     try:
         yield
     except (Tampered, Refused) as error:
         if as_json:
             seq = error.seq if isinstance(error, TamperedEntry) else None
-            output.print_json({"passed": False, "reasons": error.reasons, "seq": seq})
+            failure = {"passed": False, "reasons": error.reasons, "seq": seq}
+            output.write(output.json_line(failure)) if on_one_line else output.print_json(failure)
         else:
             verdict = "tampered" if isinstance(error, Tampered) else "not shown"
             terminal.say(f"FAIL: {verdict}", "bad", err=True)

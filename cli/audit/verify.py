@@ -1,23 +1,20 @@
 """`verify` and `replay`: which claims about the log are shown, and which are not."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, astuple
 from functools import partial
 from typing import Any
 
 import click
 
-from ...formats import files
 from ...ledger.audit.replay import replay_export
-from ...ledger.audit.results import AttachmentCounts, Verification
+from ...ledger.audit.results import AttachmentCounts, Redaction, Verification
+from ...ledger.audit.sources import is_export
 from ...ledger.audit.verify import verify_export
 from .. import output, terminal
 from ..claims import show_claims
 from ..options import json_option, open_ledger
 from . import failure, inputs, progress
-
-_SQLITE = b"SQLite format 3\x00"
 
 
 @click.command()
@@ -68,20 +65,21 @@ def show_attachments(counts: AttachmentCounts) -> None:
         )
 
 
+def show_redactions(redactions: Sequence[Redaction]) -> None:
+    if redactions:
+        terminal.say("Redacted, and attested only from then on:", "title")
+    for redaction in redactions:
+        what = f"entry {redaction.seq} ({', '.join(redaction.pointers)})"
+        terminal.say(f"- {what}, in entry {redaction.recorded_in}: {redaction.reason}", indent=2)
+
+
 def _export(file: str | None, attachments: str | None) -> str | None:
     """The file, if it is an export."""
-    if file and _is_export(file):
+    if file and is_export(file):
         return file
     if attachments is not None:
         raise click.UsageError("--attachments goes with an export. A ledger holds its own.")
     return None
-
-
-def _is_export(file: str) -> bool:
-    if not os.path.isfile(file):
-        return "://" not in file
-    with files.opened(file) as stream:
-        return stream.read(len(_SQLITE)) != _SQLITE
 
 
 def _run(audit: Callable[..., Verification], as_json: bool, **options: Any) -> None:
@@ -97,11 +95,7 @@ def _run(audit: Callable[..., Verification], as_json: bool, **options: Any) -> N
 def _show(verification: Verification) -> None:
     terminal.say(f"PASS: {verification.entries} entries, ending in {verification.head}", "good")
     show_claims(verification.shown, verification.not_shown)
-    if verification.redactions:
-        terminal.say("Redacted, and attested only from then on:", "title")
-    for redaction in verification.redactions:
-        what = f"entry {redaction.seq} ({', '.join(redaction.pointers)})"
-        terminal.say(f"- {what}, in entry {redaction.recorded_in}: {redaction.reason}", indent=2)
+    show_redactions(verification.redactions)
     terminal.reasons(verification.warnings, "warning", "warn")
     show_attachments(verification.attachments)
     if verification.rules:

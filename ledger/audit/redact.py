@@ -6,7 +6,7 @@ salt goes with the old text, which leaves nothing to test a guess against.
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -21,9 +21,7 @@ from .. import erasure
 from ..attachments import Attachment
 from ..entry import Entry, Receipt
 from ..fold import rebuild, recorded
-from ..history import StoredHistory
 from ..local import LocalBackend
-from ..reads import gates, runs
 from ..state import State
 from ..stores.base import Snapshot
 from ..versions import known_head
@@ -31,7 +29,7 @@ from ..write.appender import Appender
 from ..write.draft import own_draft
 from . import redact_attachments
 from .checks.audit import Audit
-from .checks.divergence import Divergence, difference, follow_redaction, would_change
+from .checks.divergence import Divergence, check_same_verdicts, follow_redaction, verdicts_on
 from .results import Erased, Progress, Redacted
 from .trust import AuditTrust
 
@@ -194,8 +192,7 @@ class _Redacting:
             return follow_redaction(audit.checked(self._log.entries()), redacted)
 
     def _overwrite(self, entries: list[Entry], divergence: Divergence) -> None:
-        """Some verdicts are worked out only when they are read, so those are compared as well."""
-        before = _verdicts(self._log, divergence.runs)
+        before = verdicts_on(self._log, divergence.runs)
         for entry in entries:
             self._log.overwrite_data(entry.seq, entry.salt, entry.data)
         changed = {key: record for key, record in divergence.records.items() if record is not None}
@@ -205,9 +202,7 @@ class _Redacting:
         for (table, key), record in changed.items():
             self._appender.state.put(table, key, record)
         self._appender.state.flush(self._log)
-        for run, verdicts in _verdicts(self._log, divergence.runs).items():
-            if (field := difference(before[run], verdicts)) is not None:
-                raise would_change(f"in the run {run!r}, {field.lstrip('.')} would differ")
+        check_same_verdicts(before, verdicts_on(self._log, divergence.runs))
 
     def _record(self, change: _Change, reason: str, recorder: str) -> Receipt:
         entry = change.entry
@@ -252,14 +247,3 @@ def _change(entry: Entry, pointers: Sequence[str]) -> _Change:
     sent = orjson.dumps(data, option=orjson.OPT_SORT_KEYS)
     text = format1.join_data(sent, format1.split_data(entry)[1], metadata).decode()
     return _Change(entry._replace(salt=os.urandom(16).hex(), data=text), inside, erased)
-
-
-def _verdicts(log: Snapshot, names: set[str]) -> dict[str, dict[str, object]]:
-    verdicts = {}
-    with ExitStack() as resources:
-        history = StoredHistory(log, resources)
-        for run in names:
-            with suppress(NotFound):  # a run that only has refusals has no verdicts
-                gate = gates.gate(history, run, strict=True)
-                verdicts[run] = {"status": runs.status(history, run), "gate": gate}
-    return verdicts

@@ -57,6 +57,21 @@ class Verification:
 
 
 @dataclass(frozen=True, slots=True)
+class Mirrored:
+    """An update of a mirror that passed. It now has `entries`, of which `added` are new, and ends in `head`.
+
+    `redactions` are those that the new entries record. `not_shown` says what could not be checked.
+    """
+
+    entries: int
+    head: str
+    added: int
+    not_shown: tuple[Reason, ...]
+    redactions: tuple[Redaction, ...]
+    warnings: tuple[Reason, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Anchored:
     """The first `size` entries existed by `stamped_at`. `receipt` is of the `checkpoint.anchored` event."""
 

@@ -15,12 +15,13 @@ from ...formats.files import StrPath
 from ...formats.strict_json import MIB
 from ..backend import Backend
 from ..local import LocalBackend
+from ..stores.base import TREE
 from ..stores.waiting import exclusively
 from ..tlog.checkpoint import Checkpoint
 from ..tlog.note import Signer
 from .checks.audit import Audit
 from .results import Progress
-from .tree import LAST_CHECKPOINT, TREE, Tree
+from .tree import LAST_CHECKPOINT, Tree
 from .trust import AuditTrust
 from .verify import log_of
 

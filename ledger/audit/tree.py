@@ -8,12 +8,10 @@ from base64 import b64encode
 from contextlib import suppress
 
 from ...errors import Tampered
-from ...projections.records import Record, Table
-from ..stores.base import Snapshot, Transaction
+from ..stores.base import TREE, Snapshot, Transaction
 from ..tlog import merkle
 from ..tlog.note import from_base64
 
-TREE = Table("_tree", "node", Record)
 LAST_CHECKPOINT = "checkpoint"
 """The key under which `_tree` also keeps the last signed checkpoint, for `prove` to offer."""
 

@@ -14,6 +14,7 @@ from ...formats.strict_json import MIB
 if TYPE_CHECKING:
     from cryptography.x509 import Certificate
 
+    from ..stores.base import Snapshot
     from ..tlog.checkpoint import Checkpoint
 
 
@@ -26,8 +27,8 @@ class AuditTrust:
     checkpoints: "tuple[Checkpoint, ...]" = ()
     authorities: "tuple[list[Certificate], ...]" = ()
     accepted_redactions: frozenset[int] = frozenset()
-    earlier: str | None = None
-    """The path of an earlier export."""
+    earlier: "str | Snapshot | None" = None
+    """The path of an earlier export, or a mirror."""
     whole: bool = False
     """A checkpoint has to cover every entry."""
 

@@ -8,13 +8,17 @@ from typing import Any
 
 from ...errors import NotFound
 from ...projections.history import Where
-from ...projections.records import Cell, Key, Table
+from ...projections.records import Cell, Key, Record, Table
 from ..attachments import Attachment
 from ..entry import Entry, Head
 from .waiting import Turn
 
 Row = tuple[Cell, ...]
 """A projection's row: its key, its columns, and last its `state`. Flags are 0 or 1."""
+
+
+TREE = Table("_tree", "node", Record)
+"""It lies beside the log, and no rebuild touches it: the Merkle tree's cache, and a mirror's mark."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from ...projections import engine
 from ...projections.records import Key
 from ..entry import Receipt
 from ..fold import rebuild
+from ..mirror_mark import check_takes_appends
 from ..state import State
 from ..stores.base import Store
 from ..versions import known_head
@@ -39,6 +40,7 @@ class _BatchRefused(Exception):
 class Writer:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._is_no_mirror = False
         # The records that the last commit left, by its hash: they hold until someone else writes.
         self._warm: dict[str, tuple[State, Clock]] = {}
         self.shared = SharedCommits(self.appending, store.turn)
@@ -52,6 +54,9 @@ class Writer:
         ids = [draft.id for draft in expected if draft.id]
         with self._store.write_for(ids, chain(_likely_reads(expected), reads)) as transaction:
             head = known_head(transaction)
+            if not self._is_no_mirror:
+                check_takes_appends(transaction, self._store.location)
+                self._is_no_mirror = head.seq > 0  # only an empty ledger can become one
             warm = self._warm.pop(head.hash, None)
             if not transaction.projections_current:
                 rebuild(transaction)

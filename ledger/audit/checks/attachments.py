@@ -19,8 +19,14 @@ from ..results import AttachmentCounts, TamperedEntry
 class AttachmentCheck:
     """What the entries name waits on disk, so that memory stays constant."""
 
-    def __init__(self, source: Source, store: Snapshot | None, resources: ExitStack) -> None:
-        """`source` gives the bytes. Where it is a ledger's `store`, that must hold nothing else."""
+    def __init__(
+        self, source: Source, store: Snapshot | None, resources: ExitStack, passed: Snapshot | None = None
+    ) -> None:
+        """`source` gives the bytes. Where it is a ledger's `store`, that must hold nothing else.
+
+        An erasure may also be of an attachment of the ledger that has `passed`.
+        """
+        self._passed = passed
         self._source, self._store, self._resources = source, store, resources
         self._fault: Tampered | None = None
 
@@ -50,6 +56,11 @@ class AttachmentCheck:
         sql = "SELECT seq, name, size, digest FROM named WHERE present AND NOT erased"
         return map(Attachment._make, self._named.execute(sql))
 
+    def erased(self) -> Iterator[Attachment]:
+        return map(
+            Attachment._make, self._named.execute("SELECT seq, name, size, digest FROM named WHERE erased")
+        )
+
     @cached_property
     def _named(self) -> sqlite3.Connection:
         database = self._resources.enter_context(temporary_database())
@@ -64,9 +75,24 @@ class AttachmentCheck:
         self._named.execute("INSERT INTO named VALUES (?, ?, ?, ?, ?, 0)", (*attachment, kept is not None))
 
     def _erase(self, record: Entry, seq: int, digest: str) -> None:
+        if self._passed and (earlier := self._passed.entry(seq)):
+            self._recall(self._passed, earlier)
         sql = "UPDATE named SET erased = 1 WHERE seq = ? AND digest = ? AND NOT erased"
         if not (0 < seq < record.seq and self._named.execute(sql, (seq, digest)).rowcount):
             raise TamperedEntry(record.seq, f"erases an attachment that entry {seq} did not have")
+
+    def _recall(self, passed: Snapshot, entry: Entry) -> None:
+        """One that the ledger lacks is withheld, unless an earlier record has erased it."""
+        held = {name for _, name in passed.attached(entry.seq)}
+        for one in attachments.named_by(entry):
+            is_erased = one.name not in held and (one.seq, one.digest) in self._erased_earlier
+            row = (*one, one.name in held, is_erased)
+            self._named.execute("INSERT OR IGNORE INTO named VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    @cached_property
+    def _erased_earlier(self) -> set[tuple[int, str]]:
+        records = self._passed.entries(run="") if self._passed else ()
+        return {one for record in records if record.type == ERASED for one in attachments.erased_by(record)}
 
     def _check_held(self, seq: int, name: str) -> None:
         sql = "SELECT erased FROM named WHERE seq = ? AND name = ?"

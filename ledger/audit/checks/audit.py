@@ -1,7 +1,7 @@
 """One audit of one log: a pass over its entries, and then the claims that the pass has shown."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -38,9 +38,16 @@ _NOT_SHOWN = {
 class Audit:
     """Call `verify` or `replay` once, and then `conclude`. Each raises if what it checks does not hold."""
 
-    def __init__(self, trust: AuditTrust, total: int | None = None, progress: Progress | None = None) -> None:
-        self.chain = Chain(total, progress)
-        self._trust = trust
+    def __init__(
+        self,
+        trust: AuditTrust,
+        total: int | None = None,
+        progress: Progress | None = None,
+        passed: Snapshot | None = None,
+    ) -> None:
+        """With a ledger that has `passed` this audit before, it is of the entries that go on from there."""
+        self.chain = Chain(total, progress, passed)
+        self._trust, self._passed = trust, passed
         self._anchors: list[Anchor] = []
         self._redacted: dict[int, Entry] = {}
         self._latest = "", 0
@@ -61,21 +68,24 @@ class Audit:
 
     def check_attachments(self, source: Source, store: Snapshot | None = None) -> AttachmentCheck:
         """Call this first, if they are to be checked. A ledger's `store` may hold only what its log names."""
-        self._attachments = AttachmentCheck(source, store, self._resources)
+        self._attachments = AttachmentCheck(source, store, self._resources, self._passed)
         return self._attachments
 
     def verify(self, entries: Iterable[Entry]) -> None:
         deque(self.checked(entries), maxlen=0)
 
     def replay(self, entries: Iterable[Entry], tables: Transaction | None = None) -> Snapshot:
-        """Returns the projections that the log gives, in `tables` or else in temporary ones."""
+        """Returns the projections that the log gives, in `tables` or else in temporary ones.
+
+        After a ledger that has passed, they hold only the records that differ from its own.
+        """
         # These bring in the models, which `verify` does without.
         from .refusals import Refusals
         from .verdicts import redecide
 
         tables = tables or self._resources.enter_context(scratch())
-        refusals = Refusals()
-        self._warnings = redecide(self.checked(entries), tables, refusals)
+        refusals = Refusals(self._passed)
+        self._warnings = redecide(self.checked(entries), tables, refusals, self._passed)
         self.show("claim.rules", "the rules would have admitted each event, decided again from nothing.")
         if left_open := refusals.left_open():
             self._not_shown["claim.refusals"] = f"that the rules would have made these refusals: {left_open}."
@@ -195,12 +205,13 @@ class Audit:
     def _redactions_hold(self, after_checkpoint: list[Redaction]) -> list[Reason]:
         confirmed, objection = self._against_earlier
         # What was redacted before the first checkpoint is part of what the auditor began with.
-        began = 0 if self._trust.earlier else min((each.size for each in self._trust.checkpoints), default=0)
+        began = min((each.size for each in self._trust.checkpoints), default=0)
+        if earlier := self._trust.earlier:
+            began = 0 if isinstance(earlier, str) else earlier.head().seq
         since = (each for each in self.chain.redactions if each.recorded_in > began)
         if unchecked := sorted({each.seq for each in since if each not in confirmed}):
-            which = ", ".join(map(str, unchecked[:_LISTED])) + (" and others" if unchecked[_LISTED:] else "")
             self._not_shown["claim.redactions"] = (
-                f"that only the named text changed in the redaction of entry {which}. "
+                f"that only the named text changed in the redaction of entry {listed(unchecked)}. "
                 "That takes an export from before it: --earlier."
             )
         elif confirmed:
@@ -209,7 +220,9 @@ class Audit:
             )
         accepted = self._trust.accepted_redactions
         if objection and not accepted >= set(unchecked):
-            advice = "If you agree to that, pass --accept-redaction for each redacted entry."
+            advice = (
+                f"If you agree to that, pass --accept-redaction for each redacted entry: {listed(unchecked)}."
+            )
             return [Reason(one.code, f"in a redaction, {one.message} {advice}") for one in objection.reasons]
         return [
             Reason(
@@ -254,6 +267,10 @@ class Audit:
             return []
         message = f"entry {seq} is dated {moment:.40}, more than five minutes ahead of this machine's clock."
         return [Reason("time.future", f"{message} One of the two clocks is wrong, or the time was forged.")]
+
+
+def listed(seqs: Sequence[int]) -> str:
+    return ", ".join(map(str, seqs[:_LISTED])) + (" and others" if seqs[_LISTED:] else "")
 
 
 def _count(entries: int) -> str:

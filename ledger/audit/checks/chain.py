@@ -17,7 +17,8 @@ from ....errors import Tampered, TooNew, Unavailable, cannot
 from ....formats import strict_json
 from ....projections import engine
 from ....schemas.event_types import REDACTED
-from ...entry import FORMAT, NO_HASH, Entry, header, leaf_hash
+from ...entry import FORMAT, Entry, Head, header, leaf_hash
+from ...stores.base import Snapshot
 from ...tlog import merkle
 from ..results import Progress, Redaction, TamperedEntry
 
@@ -26,12 +27,21 @@ _LEAVES_IN_MEMORY = 8 * 1024 * 1024
 _UNHASHABLE = (TypeError, ValueError, AttributeError)
 
 
+class RedactsEarlier(Exception):
+    """A redaction is of an entry from before the pass began, so only a pass over the whole log can tell."""
+
+
 class Chain:
     """Iterate `checked()` to its end. Only then do `size`, `head` and `roots` mean anything."""
 
-    def __init__(self, total: int | None = None, progress: Progress | None = None) -> None:
-        self.size, self.head = 0, NO_HASH
-        self.first_rules = self.rules = 0
+    def __init__(
+        self, total: int | None = None, progress: Progress | None = None, passed: Snapshot | None = None
+    ) -> None:
+        """The entries go on from the end of a log that has `passed`, if one is given."""
+        start = passed.head() if passed else Head(rules=0)
+        self.size, self.head = start.seq, start.hash
+        self.first_rules, self.rules = 0, start.rules
+        self._passed, self._start = passed, start.seq
         self.redactions: list[Redaction] = []
         self._attested: dict[int, str] = {}
         # The entries whose data differs from their header, packed: a forger may have changed them all.
@@ -55,15 +65,18 @@ class Chain:
             raise unaccounted
 
     def roots(self, sizes: Iterable[int]) -> dict[int, bytes]:
-        """Merkle roots over the hashes that were checked, never over anything read again."""
+        """Merkle roots over the hashes that were checked or had passed, never over anything read again."""
         self._leaves.seek(0)
-        return merkle.roots_at(iter(lambda: self._leaves.read(32), b""), sizes)
+        wanted = set(sizes)
+        before = self._passed.hashes(0, self._start) if self._passed and any(wanted) else ()
+        leaves = chain(map(bytes.fromhex, before), iter(lambda: self._leaves.read(32), b""))
+        return merkle.roots_at(leaves, wanted)
 
     def _linked(self, entries: Iterator[Entry]) -> Iterator[Entry]:
         # This loop is the whole cost of `verify`, so the hashes of `entry.py` are written out in it.
-        head = NO_HASH
+        head = self.head
         leaves: list[str] = []
-        for size, entry in enumerate(entries, 1):
+        for size, entry in enumerate(entries, self._start + 1):
             try:
                 salt = bytes.fromhex(entry.salt)
                 digest = sha256(salt + entry.data.encode()).hexdigest()
@@ -140,6 +153,8 @@ class Chain:
             valid = False
         if not valid:
             raise TamperedEntry(entry.seq, "is not the record of a redaction of an earlier entry")
+        if seq <= self._start:
+            raise RedactsEarlier
         self.redactions.append(redaction)
         self._attested[seq] = digest
 

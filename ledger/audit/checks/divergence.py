@@ -6,13 +6,13 @@ does the same in both, so the whole costs about one replay.
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import fields, is_dataclass
 from typing import Any, cast
 
 import msgspec
 
-from ....errors import Malformed, Reason, Refused, Tampered
+from ....errors import Malformed, NotFound, Reason, Refused, Tampered
 from ....projections import engine
 from ....projections.records import Key, MemoryView, R, Record, Recorded, Table, View
 from ....projections.wording import reading
@@ -20,13 +20,18 @@ from ....schemas.event_types import REFUSED
 from ...entry import Entry
 from ...erasure import MARKER
 from ...fold import flushing, recorded
+from ...history import StoredHistory
+from ...reads import gates, runs
 from ...state import State
+from ...stores.base import Snapshot
 from ...stores.sqlite.session import scratch
 from ..results import TamperedEntry
 from . import admission
 from .verdicts import chain_speaks_first
 
 _DIGEST = re.compile("(sha256:)?[0-9a-f]{16,}")
+Records = Mapping[Key, Record | None]
+Verdicts = dict[str, dict[str, object]]
 
 
 class Divergence:
@@ -88,6 +93,24 @@ def follow_redaction(entries: Iterator[Entry], redacted: Mapping[int, Entry]) ->
             except admission.RULES_CHOKED:
                 raise Tampered(f"the rules cannot read entry {entry.seq}. Run `replay`.") from None
     return divergence
+
+
+def verdicts_on(log: Snapshot, names: Iterable[str], records: Records | None = None) -> Verdicts:
+    """Some are worked out only when they are read. `records` stand in for the ledger's own."""
+    verdicts: Verdicts = {}
+    with ExitStack() as resources:
+        history = _Diverged(log, resources, records or {})
+        for run in names:
+            with suppress(NotFound):  # a run that only has refusals has no verdicts
+                gate = gates.gate(history, run, strict=True)
+                verdicts[run] = {"status": runs.status(history, run), "gate": gate}
+    return verdicts
+
+
+def check_same_verdicts(before: Verdicts, after: Verdicts) -> None:
+    for run, verdicts in after.items():
+        if (field := difference(before[run], verdicts)) is not None:
+            raise would_change(f"in the run {run!r}, {field.lstrip('.')} would differ")
 
 
 def difference(before: Any, after: Any) -> str | None:
@@ -160,6 +183,17 @@ def _objection(view: View, event: Recorded[Any]) -> bool:
     except TamperedEntry:
         return True
     return False
+
+
+class _Diverged(StoredHistory):
+    def __init__(self, log: Snapshot, resources: ExitStack, records: Records) -> None:
+        super().__init__(log, resources)
+        self._records = records
+
+    def get(self, table: Table[R], key: str) -> R | None:
+        if (table, key) in self._records:
+            return cast("R | None", self._records[table, key])
+        return super().get(table, key)
 
 
 class _Redacted:

@@ -10,6 +10,7 @@ from ....projections.wording.reading import STORED_SINCE
 from ....schemas.event_types import REFUSED
 from ...entry import Entry, has_its_data
 from ...erasure import MARKER
+from ...stores.base import Snapshot
 from ...write import refusals
 from ...write.draft import Draft, prepare
 from ..results import TamperedEntry
@@ -20,7 +21,8 @@ _LISTED = 20
 class Refusals:
     """Sees each entry with the state before it."""
 
-    def __init__(self) -> None:
+    def __init__(self, passed: Snapshot | None = None) -> None:
+        self._passed = passed
         self.count = 0
         self._open_count = 0
         self._open: list[str] = []
@@ -28,10 +30,7 @@ class Refusals:
         """By run, why its refusals may not follow from its entries as they read now."""
 
     def check(self, view: View, is_taken: Callable[[str], bool], entry: Entry, event: Recorded[Any]) -> None:
-        if MARKER in entry.data and not has_its_data(entry):
-            self._unsure[event.run] = "text of its run has been redacted"
-        elif event.rules < STORED_SINCE and len(spellings(entry.data)) > 1:
-            self._unsure[event.run] = "versions of Python differ on a character in its run"
+        self._note(entry)
         if event.type != REFUSED:
             return
         self.count += 1
@@ -44,6 +43,12 @@ class Refusals:
         more = f" and {self._open_count - _LISTED} more" if self._open_count > _LISTED else ""
         return ", ".join(self._open) + more or None
 
+    def _note(self, entry: Entry) -> None:
+        if MARKER in entry.data and not has_its_data(entry):
+            self._unsure[entry.run or ""] = "text of its run has been redacted"
+        elif entry.rules < STORED_SINCE and len(spellings(entry.data)) > 1:
+            self._unsure[entry.run or ""] = "versions of Python differ on a character in its run"
+
     def _why_open(self, view: View, event: Recorded[Any], is_taken: Callable[[str], bool]) -> str | None:
         if event.resolved.get(refusals.OUT_OF_CONTEXT):
             return "marked as resting on more than its attempt, as in a batch"
@@ -52,6 +57,8 @@ class Refusals:
             return None
         if event.rules == 1:
             return f"{how}, but rules 1 did not mark a batch's refusal"
+        for earlier in self._passed.entries(run=event.run) if self._passed else ():
+            self._note(earlier)
         if event.run in self._unsure:
             return f"{how}, but {self._unsure[event.run]}"
         settled = event.resolved.get(refusals.SETTLED)

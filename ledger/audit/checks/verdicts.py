@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import zip_longest
-from typing import Any
+from typing import Any, cast
 
 from ....errors import Reason, Tampered
 from ....projections import engine
@@ -25,11 +25,17 @@ _IDS_IN_MEMORY = 20_000
 _MEND = "`replay --rebuild` mends it."
 
 
-def redecide(entries: Iterator[Entry], tables: Transaction, refusals: Refusals) -> tuple[Reason, ...]:
-    """Fills the empty `tables` from `entries`, which a Chain is checking. Returns the warnings."""
-    state, warnings, after = State(tables), _Warnings(), ""
+def redecide(
+    entries: Iterator[Entry], tables: Transaction, refusals: Refusals, passed: Snapshot | None = None
+) -> tuple[Reason, ...]:
+    """Fills the empty `tables` from `entries`, which a Chain is checking. Returns the warnings.
+
+    They go on from the end of the ledger that has `passed`, if one is given.
+    """
+    state = State(cast(Snapshot, _Changes(tables, passed)) if passed else tables)
+    warnings, after = _Warnings(), (passed and passed.head().recorded_at) or ""
     with chain_speaks_first(entries), temporary_database() as database:
-        ids = _Ids(database)
+        ids = _Ids(database, passed)
         for entry in flushing(entries, state, tables):
             event = admission.admit(state, entry, after, partial(refusals.check, state, ids.is_taken, entry))
             ids.claim(entry)
@@ -94,11 +100,21 @@ def _doubts(event: Recorded[Any]) -> Iterator[Reason]:
     yield from engine.rules(event.type).doubts(event)
 
 
+class _Changes:
+    """The records that have been written, over those of a ledger. A State asks for nothing else."""
+
+    def __init__(self, written: Snapshot, beneath: Snapshot) -> None:
+        self._written, self._beneath = written, beneath
+
+    def state(self, table: Table[Any], key: str) -> str | None:
+        return self._written.state(table, key) or self._beneath.state(table, key)
+
+
 class _Ids:
     """The ids seen so far. All but the latest wait on disk, so that memory stays constant."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+    def __init__(self, database: sqlite3.Connection, passed: Snapshot | None) -> None:
+        self._database, self._passed = database, passed
         self._latest: dict[str, int] = {}
         self._greatest_on_disk = ""  # most ids rise with time, and so need no look at the disk
         database.execute("CREATE TABLE ids (id TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID")
@@ -116,6 +132,8 @@ class _Ids:
             self._latest = {}
 
     def _position(self, event_id: str) -> int | None:
+        if self._passed and (earlier := self._passed.find([event_id])):
+            return earlier[0].seq
         if event_id in self._latest or event_id > self._greatest_on_disk:
             return self._latest.get(event_id)
         found = self._database.execute("SELECT seq FROM ids WHERE id = ?", (event_id,)).fetchone()

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from evidence_ledger import UsageError
-from evidence_ledger.ledger.audit import export, restore
+from evidence_ledger.ledger.audit import export
 from support import forger, loops
 from support import rows as synthetic
 
@@ -26,7 +26,7 @@ def meanwhile(monkeypatch):
             if acts:
                 acts.pop()()
 
-        monkeypatch.setattr(restore.export, "read", reading)
+        monkeypatch.setattr(export, "read", reading)
 
     return arrange
 

@@ -40,7 +40,7 @@ generate: install
 	$(BIN)/python -m evidence_ledger.cli.reference >docs/commands.md
 
 # The long stories, and every rig and layout on each real runner. `.ci/run` shows how to install those.
-slow-test: $(VENV)/.dev install
+slow-test: $(VENV)/.dev $(VENV)/frameworks install
 	$(PYTEST) -m slow $(PYTEST_FLAGS)
 
 # The real agent clients, against a scripted model and off the network. It needs npm, unshare and ip.
@@ -86,6 +86,11 @@ $(VENV)/.dev: pyproject.toml $(VENV)/.created
 $(VENV)/.bench: $(VENV)/.dev
 	$(PIP) --group bench
 	@touch $@
+
+# They lie apart, since one of them brings a plug-in that every pytest in the tests would load.
+$(VENV)/frameworks: pyproject.toml $(VENV)/.created
+	rm -rf $@
+	$(PIP) --target $@ --group examples
 
 $(VENV)/.mutation: $(VENV)/.dev
 	$(PIP) --group mutation

@@ -48,6 +48,8 @@ from .projections.loops.events import EvaluatorFindings as EvaluatorFindings
 from .projections.loops.events import GeneratorOutput as GeneratorOutput
 from .projections.loops.events import GoalCreated as GoalCreated
 from .projections.loops.events import RouteSelected as RouteSelected
+from .projections.loops.replies import OutputReply as OutputReply
+from .projections.loops.replies import ReviewReply as ReviewReply
 from .projections.loops.status import LoopStatus as LoopStatus
 from .projections.plans.cohorts.comparison import Comparison as Comparison
 from .projections.plans.cohorts.promotion import Promotion as Promotion

@@ -32,6 +32,7 @@ Day = str | date | None
 """A month such as `2026-01`, a day, or a time with a zone."""
 ActorSpec = str | Mapping[str, str] | None
 """An actor: its id, or `id`, `model` and `family`."""
+Metadata = dict[str, Any] | None
 
 
 class Ledger:
@@ -114,7 +115,7 @@ class Ledger:
         run_checks: bool = False,
         allow: Iterable[str] = (),
         deny: Iterable[str] = (),
-        repo: StrPath = ".",
+        repo: StrPath | None = ".",
     ) -> Gate:
         """Whether the claims of a run, or of the only one, are proven; with `revision`, for that code.
 
@@ -127,7 +128,7 @@ class Ledger:
 
         return gating.gate(
             self._clerk,
-            Path(repo),
+            Path(repo or "."),
             run,
             policy=policy,
             base=base,
@@ -139,7 +140,7 @@ class Ledger:
             min_conformance=min_conformance,
             strict=strict,
             only=only,
-            revision=gating.revision_here(self._clerk, Path(repo), run) if worktree else revision,
+            revision=gating.revision_here(self._clerk, Path(repo or "."), run) if worktree else revision,
         )
 
     def log(self, run: str | None = None, *, after: int = 0) -> Iterator[Entry]:
@@ -208,43 +209,54 @@ class Ledger:
         run: str | None = None,
         base: str | None = None,
         labels: Mapping[str, str] | None = None,
-        repo: StrPath = ".",
+        repo: StrPath | None = ".",
         event_id: str | None = None,
         attachments: Attachments | None = None,
+        metadata: Metadata = None,
+        usage: object = None,
+        expected_seq: int | None = None,
     ) -> public.Step:
-        """Starts a goal, with the base and the policy that git shows."""
+        """Starts a goal, with the base and the policy that git shows.
+
+        With `repo=None` the work is not code, and no step of the run looks at git. `metadata`, `usage` and
+        `expected_seq` are those of the event, here and wherever they are taken.
+        """
         from ..observers.loop.steps import start
 
         return start(
             self._clerk,
-            Path(repo),
+            _folder(repo),
             objective,
             run=run,
             base=base,
             labels=labels,
             event_id=event_id,
             attachments=attachments,
+            envelope=_envelope(metadata, usage, expected_seq),
         )
 
     def record_output(
         self,
-        reply: str | Mapping[str, Any],
+        reply: str | Mapping[str, Any] | public.OutputReply,
         *,
         actor: ActorSpec = None,
         revision: str | None = None,
         run: str | None = None,
-        repo: StrPath = ".",
+        repo: StrPath | None = ".",
         event_id: str | None = None,
         attachments: Attachments | None = None,
+        metadata: Metadata = None,
+        usage: object = None,
+        expected_seq: int | None = None,
     ) -> public.Step:
         """Records a generator's reply, as text or parsed, with the tree and the change as they are now."""
         from ..formats.reply import read_reply
         from ..observers.loop.steps import record_output
 
-        data, text = (read_reply(reply), reply) if isinstance(reply, str) else (reply, "")
+        data, text = (read_reply(reply), reply) if isinstance(reply, str) else (_members(reply), "")
         return record_output(
             self._clerk,
-            Path(repo),
+            _folder(repo),
             data,
             run=run,
             by=_actor(actor),
@@ -252,6 +264,7 @@ class Ledger:
             event_id=event_id,
             message=text,
             attachments=attachments,
+            envelope=_envelope(metadata, usage, expected_seq),
         )
 
     def run_checks(
@@ -260,7 +273,7 @@ class Ledger:
         command: Sequence[StrPath] = (),
         *,
         run: str | None = None,
-        repo: StrPath = ".",
+        repo: StrPath | None = ".",
         event_id: str | None = None,
         attachments: Attachments | None = None,
     ) -> list[public.CheckResult]:
@@ -270,43 +283,56 @@ class Ledger:
         words = command if isinstance(command, str) else [os.fspath(word) for word in command]
         return list(
             run_checks(
-                self._clerk, Path(repo), name, words, run=run, event_id=event_id, attachments=attachments
+                self._clerk, _folder(repo), name, words, run=run, event_id=event_id, attachments=attachments
             )
         )
 
     def record_evaluation(
         self,
-        reply: str | Mapping[str, Any],
+        reply: str | Mapping[str, Any] | public.ReviewReply,
         *,
         actor: ActorSpec = None,
+        revision: str | None = None,
+        output_seq: int | None = None,
         run: str | None = None,
-        repo: StrPath = ".",
+        repo: StrPath | None = ".",
         event_id: str | None = None,
         attachments: Attachments | None = None,
+        metadata: Metadata = None,
+        usage: object = None,
+        expected_seq: int | None = None,
     ) -> public.Step:
-        """Records an evaluator's reply, as text or parsed. It is a claim, where `review` is observed."""
+        """Records an evaluator's reply, as text or parsed. It is a claim, where `review` is observed.
+
+        `revision` or `output_seq` names the output that it saw. A review of another never completes the loop.
+        """
         from ..observers.loop.steps import record_evaluation
         from ..projections.wording.replies import read_review
 
-        data, text = (read_review(reply), reply) if isinstance(reply, str) else (read_review(dict(reply)), "")
+        data, text = (
+            (read_review(reply), reply) if isinstance(reply, str) else (read_review(_members(reply)), "")
+        )
         return record_evaluation(
             self._clerk,
-            Path(repo),
+            _folder(repo),
             data,
             run=run,
             by=_actor(actor),
+            revision=revision,
+            output_seq=output_seq,
             event_id=event_id,
             message=text,
             attachments=attachments,
+            envelope=_envelope(metadata, usage, expected_seq),
         )
 
     def review(
-        self, *, run: str | None = None, repo: StrPath = ".", timeout: float = 1800
+        self, *, run: str | None = None, repo: StrPath | None = ".", timeout: float = 1800
     ) -> public.Reviewed:
         """Runs the policy's reviewer, and records its reply, or that it failed."""
         from ..observers.loop.review import review
 
-        return review(self._clerk, Path(repo), run=run, timeout=timeout)
+        return review(self._clerk, Path(repo or "."), run=run, timeout=timeout)
 
     def route(
         self,
@@ -316,9 +342,12 @@ class Ledger:
         note: str | None = None,
         abandon: bool = False,
         run: str | None = None,
-        repo: StrPath = ".",
+        repo: StrPath | None = ".",
         event_id: str | None = None,
         attachments: Attachments | None = None,
+        metadata: Metadata = None,
+        usage: object = None,
+        expected_seq: int | None = None,
     ) -> public.Step:
         """Ends the round: `continue`, `complete` or `blocked`. Raises Refused for an unproven `complete`."""
         from ..observers.loop.steps import route
@@ -326,7 +355,7 @@ class Ledger:
         met = [acceptance] if isinstance(acceptance, str) else acceptance
         return route(
             self._clerk,
-            Path(repo),
+            _folder(repo),
             choice,
             acceptance=met,
             note=note,
@@ -334,6 +363,7 @@ class Ledger:
             run=run,
             event_id=event_id,
             attachments=attachments,
+            envelope=_envelope(metadata, usage, expected_seq),
         )
 
     def reopen(
@@ -341,14 +371,25 @@ class Ledger:
         reason: str,
         *,
         run: str | None = None,
-        repo: StrPath = ".",
+        repo: StrPath | None = ".",
         event_id: str | None = None,
         attachments: Attachments | None = None,
+        metadata: Metadata = None,
+        usage: object = None,
+        expected_seq: int | None = None,
     ) -> public.Step:
         """Withdraws a completion."""
         from ..observers.loop.steps import reopen
 
-        return reopen(self._clerk, Path(repo), reason, run=run, event_id=event_id, attachments=attachments)
+        return reopen(
+            self._clerk,
+            _folder(repo),
+            reason,
+            run=run,
+            event_id=event_id,
+            attachments=attachments,
+            envelope=_envelope(metadata, usage, expected_seq),
+        )
 
     def waive(
         self, finding: str, *, reason: str, key_file: StrPath, run: str | None = None, repo: StrPath = "."
@@ -913,6 +954,18 @@ def clerk_of(ledger: Ledger) -> Clerk:
 
 def _actor(actor: ActorSpec) -> dict[str, str] | None:
     return {"id": actor} if isinstance(actor, str) else None if actor is None else dict(actor)
+
+
+def _folder(repo: StrPath | None) -> Path | None:
+    return None if repo is None else Path(repo)
+
+
+def _members(reply: Mapping[str, Any] | public.OutputReply | public.ReviewReply) -> dict[str, Any]:
+    return dict(reply) if isinstance(reply, Mapping) else reply.model_dump(mode="json", exclude_unset=True)
+
+
+def _envelope(metadata: Metadata, usage: object, expected_seq: int | None) -> dict[str, Any]:
+    return {"metadata": metadata, "usage": usage, "expected_seq": expected_seq}
 
 
 def _each(names: str | Iterable[str]) -> tuple[str, ...]:

@@ -10,6 +10,9 @@ from ..ledger.entry import Receipt
 from ..ledger.reads import runs
 from ..ledger.write.uploads import Attachments
 
+Envelope = dict[str, Any] | None
+"""The `metadata`, `usage` and `expected_seq` that the caller gave for an event."""
+
 
 def given(**members: Any) -> dict[str, Any]:
     """The members that the user gave: not None, and not an empty repeated option."""
@@ -36,5 +39,7 @@ def record(
     event_id: str | None = None,
     by: dict[str, str] | None = None,
     attachments: Attachments | None = None,
+    envelope: Envelope = None,
 ) -> Receipt:
-    return clerk.append(given(type=event_type, run=run, id=event_id, actor=by, data=data), attachments)
+    event = given(**(envelope or {}), type=event_type, run=run, id=event_id, actor=by, data=data)
+    return clerk.append(event, attachments)

@@ -15,6 +15,7 @@ from ...observers.recording import given
 from ...projections.loops import reads as loops
 from .. import exits, receipts
 from ..options import actor_options, attach_option, json_option, open_session, recording_options, run_option
+from .envelope import envelope_options, pair
 from .recorded import acknowledge, warn
 from .usage import usage_options
 from .view import show_loop
@@ -40,6 +41,7 @@ _check_option = click.option(
 @actor_options
 @usage_options
 @attach_option
+@envelope_options
 @recording_options
 def generator(
     file: str | None,
@@ -70,10 +72,15 @@ def generator(
 @click.option(
     "--resolved", multiple=True, metavar="ID[=NOTE]", help="A standing finding that the evaluator settles."
 )
+@click.option("--revision", help="The commit or version that it saw. Default: the git tree as it is.")
+@click.option(
+    "--output-seq", type=click.IntRange(1), metavar="SEQ", help="The entry of the output that it saw."
+)
 @_check_option
 @actor_options
 @usage_options
 @attach_option
+@envelope_options
 @recording_options
 def evaluator(file: str | None, checks: tuple[str, ...], resolved: tuple[str, ...], **rest: Any) -> None:
     """Record an evaluator's findings.
@@ -169,10 +176,3 @@ def _name_and_result(check: str) -> tuple[str, str]:
         if verdict != "unclear" and Results().read(result) in ("unclear", verdict):
             return longer_name, last
     return name, result
-
-
-def pair(option: str, text: str) -> tuple[str, str]:
-    name, found, value = text.partition("=")
-    if not found:
-        raise UsageError(f"{option} takes a name, = and a value, not {text!r}")
-    return name, value

@@ -8,8 +8,8 @@ import click
 from ...observers.loop import steps
 from .. import output, receipts
 from ..options import attach_option, id_option, json_option, open_session, recording_options, run_option
+from .envelope import envelope_options, pair
 from .recorded import acknowledge, warn
-from .roles import pair
 
 _simulated_option = click.option(
     "--simulated", is_flag=True, help="Disclose that one agent plays both roles. The run cannot complete."
@@ -25,8 +25,10 @@ _simulated_option = click.option(
     metavar="REF",
     help="The branch that the work is for. Default: the remote's default branch, or HEAD.",
 )
+@click.option("--no-repo", is_flag=True, help="The work is not code, so no step of this run looks at git.")
 @_simulated_option
 @attach_option
+@envelope_options
 @id_option
 @json_option
 def start(
@@ -34,6 +36,7 @@ def start(
     run: str | None,
     labels: tuple[str, ...],
     base: str | None,
+    no_repo: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -44,7 +47,7 @@ def start(
     session = open_session()
     step = steps.start(
         session.clerk,
-        Path.cwd(),
+        None if no_repo else Path.cwd(),
         objective,
         run=run,
         base=base,
@@ -52,7 +55,8 @@ def start(
         session=next(iter(session.sessions), None),
         **options,
     )
-    session.adopt(step.run)
+    if not no_repo:  # it could never prove what the agent's turn does to the files
+        session.adopt(step.run)
     if as_json:
         receipts.acknowledge(step.receipt, step.run, "the goal", as_json)
     else:
@@ -69,6 +73,7 @@ def start(
 @click.option("--abandon", is_flag=True, help="With blocked: the run is dead. Its findings still stand.")
 @_simulated_option
 @attach_option
+@envelope_options
 @recording_options
 def route(choice: str, as_json: bool, **options: Any) -> None:
     """End the round: continue, complete or blocked.
@@ -81,6 +86,7 @@ def route(choice: str, as_json: bool, **options: Any) -> None:
 @click.command()
 @click.option("--reason", required=True, help="Why.")
 @attach_option
+@envelope_options
 @recording_options
 def reopen(reason: str, run: str | None, as_json: bool, **options: Any) -> None:
     """Withdraw a completion, for a new round or a late objection.

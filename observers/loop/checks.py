@@ -32,7 +32,7 @@ from ..checks.observe import Streams
 from ..git import changes
 from ..git.changes import as_text
 from ..recording import given
-from .steps import has_base, run_for, tree_at
+from .steps import folder_of, has_base, run_for, tree_at
 
 _MAX_IGNORED = 20
 _CHANGED = (
@@ -80,7 +80,7 @@ class Ended:
 
 def run_checks(
     clerk: Clerk,
-    folder: Path,
+    folder: Path | None,
     name: str | None = None,
     command: Sequence[str] = (),
     *,
@@ -99,7 +99,7 @@ def run_checks(
 
 def execute(
     clerk: Clerk,
-    folder: Path,
+    folder: Path | None,
     name: str | None,
     command: Sequence[str],
     run: str | None,
@@ -116,7 +116,8 @@ def execute(
         _refuse_mistakes(name, command)
     run = run_for(clerk, folder, run, None, event_id)
     context = clerk.read(reads.loop_context, run=run)  # a mistyped run is found out before the command runs
-    policy, root = context.policy, git.repository_root(folder)
+    in_git, folder = folder_of(context, folder), folder or Path()
+    policy, root = context.policy, in_git and git.repository_root(in_git)
     top = root or folder
     if command:
         asked, wanted = PolicyCheck(tuple(command), folder=_inside(root, folder)), policy.check(name or "")
@@ -127,7 +128,7 @@ def execute(
         key = f"{event_id}/{each}" if event_id and name is None else event_id
         is_required = check == policy.check(each)
         change = _change(clerk, root, context) if is_required and observe.has_tests(check) else None
-        revision = change.tree if change else tree_at(clerk, top)
+        revision = change.tree if change else tree_at(clerk, root)
         subject = given(name=each, command=[*map(as_text, check.run)], folder=check.folder, revision=revision)
         observed, data = None, _first_try(clerk, key, subject)
         if data is None:

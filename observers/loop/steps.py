@@ -1,6 +1,7 @@
 """Records a loop's steps with what the ledger sees of the files, for every face.
 
-`folder` is where the work is. Outside a git repository, a step is recorded as it was given.
+`folder` is where the work is. Outside a git repository, a step is recorded as it was given. So it is where
+`folder` is None, and in every step of a run that was started so.
 """
 
 import os
@@ -32,7 +33,7 @@ from ...projections.wording.reading import stored_reading
 from .. import attached, git, recording
 from ..git import changes
 from ..git.tree import commit_revision, worktree_revision
-from ..recording import given
+from ..recording import Envelope, given
 from . import checkout, files
 
 Actor = dict[str, str] | None
@@ -55,7 +56,11 @@ class Step:
 
 
 def run_for(
-    clerk: Clerk, folder: Path, run: str | None, event_type: str | None = None, event_id: str | None = None
+    clerk: Clerk,
+    folder: Path | None,
+    run: str | None,
+    event_type: str | None = None,
+    event_id: str | None = None,
 ) -> str:
     """The run that was named, or else the only one that could take this event."""
     return recording.choose_run(
@@ -73,15 +78,20 @@ def context_of(clerk: Clerk, run: str, event_id: str | None = None) -> LoopConte
     return None
 
 
-def tree_at(clerk: Clerk, folder: Path) -> str | None:
+def folder_of(context: LoopContext | None, folder: Path | None) -> Path | None:
+    """The folder in which git is asked about this run."""
+    return None if context and context.checkout.no_repo else folder
+
+
+def tree_at(clerk: Clerk, folder: Path | None) -> str | None:
     """The git tree of the files as they are now, or None outside a repository."""
-    root = git.repository_root(folder)
+    root = folder and git.repository_root(folder)
     return worktree_revision(root, clerk.file) if root else None
 
 
 def start(
     clerk: Clerk,
-    folder: Path,
+    folder: Path | None,
     objective: str,
     *,
     run: str | None = None,
@@ -92,32 +102,34 @@ def start(
     session: str | None = None,
     event_id: str | None = None,
     attachments: Attachments | None = None,
+    envelope: Envelope = None,
 ) -> Step:
     """`began` is the commit where the work began, which is the base if no remote and no `base` gives one."""
     run = recording.choose_run(clerk, run or None, event_id, lambda: _new_name(folder, event_id))
     first = context_of(clerk, run, event_id) if event_id else None
     seen = first.first_try if first else None
-    seen = (
-        given(git_checkout=checkout.describe(clerk, folder, worktree_id(folder), base, began))
-        if seen is None
-        else seen
-    )
+    if folder is None and base is not None:
+        raise UsageError("a run with no repository has no base. Give one or the other.")
+    if seen is None:
+        seen = given(
+            git_checkout=folder and checkout.describe(clerk, folder, worktree_id(folder), base, began)
+        )
     data = given(
         objective=objective,
         labels=dict(labels or {}) or None,
         independence=simulation() if simulated else None,
         session=session,
+        no_repo=folder is None or None,
     )
-    receipt = recording.record(clerk, "goal.created", run, data | seen, event_id, attachments=attachments)
-    is_unseen = (
-        "git_checkout" in seen and "policy" not in seen["git_checkout"] and checkout.has_policy_file(folder)
-    )
+    receipt = recording.record(clerk, "goal.created", run, data | seen, event_id, None, attachments, envelope)
+    lacks_policy = "git_checkout" in seen and "policy" not in seen["git_checkout"]
+    is_unseen = lacks_policy and folder and checkout.has_policy_file(folder)
     return Step(run, receipt, (_UNCOMMITTED,) if is_unseen else ())
 
 
 def record_output(
     clerk: Clerk,
-    folder: Path,
+    folder: Path | None,
     data: Mapping[str, Any],
     *,
     run: str | None = None,
@@ -126,6 +138,7 @@ def record_output(
     event_id: str | None = None,
     message: str = "",
     attachments: Attachments | None = None,
+    envelope: Envelope = None,
 ) -> Step:
     """`revision` names a commit or a version. Without it, the output is the files as they are.
 
@@ -134,7 +147,8 @@ def record_output(
     run = run_for(clerk, folder, run, "generator.output", event_id)
     context = context_of(clerk, run, event_id)
     output, seen, diff = unobserved(data), dict[str, Any](), ""
-    root, commit = _place(folder, revision)
+    root, commit = _place(folder_of(context, folder), revision)
+    folder = folder or Path()
     if root and context and context.checkout.worktree and has_base(root, context):
         base = changes.moved(
             root, changes.Base(context.checkout.base, context.checkout.follows), commit or "HEAD"
@@ -166,33 +180,43 @@ def record_output(
         attachments, diff=attached.kept(diff, attached.MAX_LARGE), message=attached.kept(message)
     )
     output |= _once(context, seen)
-    return Step(run, recording.record(clerk, "generator.output", run, output, event_id, by, kept))
+    return Step(run, recording.record(clerk, "generator.output", run, output, event_id, by, kept, envelope))
 
 
 def record_evaluation(
     clerk: Clerk,
-    folder: Path,
+    folder: Path | None,
     data: Mapping[str, Any],
     *,
     run: str | None = None,
     by: Actor = None,
+    revision: str | None = None,
+    output_seq: int | None = None,
     event_id: str | None = None,
     message: str = "",
     attachments: Attachments | None = None,
+    envelope: Envelope = None,
 ) -> Step:
-    """An evaluation as its orchestrator retells it, with the tree as it is now. `message` is as it came."""
+    """An evaluation as its orchestrator retells it. `message` is as it came.
+
+    It is of the `revision` that is given, named as for an output, or else of the tree as it is now.
+    """
     run = run_for(clerk, folder, run, "evaluator.findings", event_id)
     context, evaluation = context_of(clerk, run, event_id), unobserved(data)
-    tree = _tree_to_compare(clerk, folder, context)
+    evaluation |= given(revision=revision, output_seq=output_seq)
+    if isinstance(named := evaluation.get("revision"), str):
+        root, commit = _place(folder_of(context, folder), named)
+        evaluation["revision"] = commit_revision(root, commit, clerk.file) if root and commit else named
+    tree = None if revision else _tree_to_compare(clerk, folder, context)
     seen = given(git_tree=tree, restates=restatements(clerk, run, evaluation) if context else None)
     sent, kept = evaluation | _once(context, seen), attached.beside(attachments, reply=attached.kept(message))
-    receipt = recording.record(clerk, "evaluator.findings", run, sent, event_id, by, kept)
+    receipt = recording.record(clerk, "evaluator.findings", run, sent, event_id, by, kept, envelope)
     return Step(run, receipt, (*_edited(context, folder, tree), *unsettled(clerk, run, evaluation)))
 
 
 def route(
     clerk: Clerk,
-    folder: Path,
+    folder: Path | None,
     choice: str,
     *,
     acceptance: Sequence[Any] | None = None,
@@ -202,6 +226,7 @@ def route(
     run: str | None = None,
     event_id: str | None = None,
     attachments: Attachments | None = None,
+    envelope: Envelope = None,
 ) -> Step:
     word = choice.strip().lower()
     if abandon and word != "blocked":
@@ -218,22 +243,26 @@ def route(
         abandon=abandon or None,
     )
     seen = _once(context, given(git_tree=tree if has_policy else None))
-    receipt = recording.record(clerk, "route.selected", run, data | seen, event_id, attachments=attachments)
+    receipt = recording.record(
+        clerk, "route.selected", run, data | seen, event_id, None, attachments, envelope
+    )
     return Step(run, receipt, _edited(context, folder, tree) if word == "complete" else ())
 
 
 def reopen(
     clerk: Clerk,
-    folder: Path,
+    folder: Path | None,
     reason: str,
     *,
     run: str | None = None,
     event_id: str | None = None,
     attachments: Attachments | None = None,
+    envelope: Envelope = None,
 ) -> Step:
     run = run_for(clerk, folder, run, "loop.reopened", event_id)
+    data = {"reason": reason}
     return Step(
-        run, recording.record(clerk, "loop.reopened", run, {"reason": reason}, event_id, None, attachments)
+        run, recording.record(clerk, "loop.reopened", run, data, event_id, None, attachments, envelope)
     )
 
 
@@ -277,25 +306,27 @@ def unsettled(clerk: Clerk, run: str, evaluation: Mapping[str, Any]) -> list[str
     return [problem for problem, holds in problems.items() if holds]
 
 
-def worktree_id(folder: Path) -> str | None:
+def worktree_id(folder: Path | None) -> str | None:
     """Stands for a worktree on one machine, and keeps its path out of the log."""
     import socket
 
-    top = git.checkout_around(folder)
+    top = folder and git.checkout_around(folder)
     return sha256(os.fsencode(f"{socket.gethostname()}\0{top}")).hexdigest()[:32] if top else None
 
 
-def _new_name(folder: Path, event_id: str | None) -> str:
+def _new_name(folder: Path | None, event_id: str | None) -> str:
     """A name can never be erased, so it has nothing of the objective. Two first tries of one id agree."""
     branch = ""
     with suppress(UsageError):  # a loop with no policy can do without git
-        if top := git.checkout_around(folder):
+        if top := folder and git.checkout_around(folder):
             branch = git.git(top, "symbolic-ref", "--quiet", "--short", "HEAD", searches=True)
     return run_name(branch, fingerprint(event_id)[:12] if event_id else os.urandom(6).hex())
 
 
-def _place(folder: Path, revision: str | None) -> tuple[Path | None, str | None]:
+def _place(folder: Path | None, revision: str | None) -> tuple[Path | None, str | None]:
     """The repository that holds an output, and its commit if one is named. Any other name is not git's."""
+    if folder is None:
+        return None, None
     if revision is None:
         return git.repository_root(folder), None
     return git.named_commit(folder, revision) or (None, None)
@@ -317,18 +348,18 @@ def _missing(artifacts: object, change: Change, root: Path, folder: Path) -> lis
     return missing
 
 
-def _tree_to_compare(clerk: Clerk, folder: Path, context: LoopContext | None) -> str | None:
+def _tree_to_compare(clerk: Clerk, folder: Path | None, context: LoopContext | None) -> str | None:
     """Without a policy the tree only gives a warning, and a failure of git must not cost the event."""
     if context and context.policy.is_set:
         return tree_at(clerk, folder)
     with suppress(LedgerError):
-        return tree_at(clerk, folder) if context and is_git_id(context.revision) else None
+        return tree_at(clerk, folder_of(context, folder)) if context and is_git_id(context.revision) else None
     return None
 
 
-def _edited(context: LoopContext | None, folder: Path, tree: str | None) -> tuple[str, ...]:
+def _edited(context: LoopContext | None, folder: Path | None, tree: str | None) -> tuple[str, ...]:
     if context and context.files:
-        tree = files.revision_now(folder, context.files)
+        tree = files.revision_now(folder or Path(), context.files)
     return (_EDITED,) if context and context.revision and tree not in (None, context.revision) else ()
 
 

@@ -1,10 +1,11 @@
 """`gate`: makes the request, and hands it to the one who has the facts."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...errors import UsageError
+from ...errors import NotFound, UsageError
 from ...formats.files import StrPath
 from ...ledger.clerk import Clerk
 from ...ledger.reads import gates
@@ -54,12 +55,14 @@ def revision_here(clerk: Clerk, folder: Path, run: str | None) -> str:
     """The git tree as it is now. Outside git, it is a hash of the files of the run's last output."""
     from ..loop import files, steps
 
-    if tree := steps.tree_at(clerk, folder):
+    context = None
+    with suppress(NotFound):  # the gate says so itself, unless it needs no ledger
+        context = steps.context_of(clerk, run or clerk.read(latest_run))
+    if tree := steps.tree_at(clerk, steps.folder_of(context, folder)):
         return tree
-    context = steps.context_of(clerk, run or clerk.read(latest_run))
     if context and context.files:
         return files.revision_now(folder, context.files)
     raise UsageError(
-        "--worktree has nothing to compare: this folder is not in a git repository, and the run's last "
+        "--worktree has nothing to compare: the work is not in a git repository, and the run's last "
         "output has no files. Record them with `loop generator --attach PATH`."
     )

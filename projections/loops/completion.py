@@ -38,7 +38,10 @@ def obstacles(case: Case) -> list[Reason]:
     reasons = [] if loop.awaiting in ("route", None) else [out_of_order(loop, "complete")]
     observed = commands.latest(case.view, case.run, loop)
     found = fates.applicable_findings(case) if case.policy.is_set else []
-    reasons += demands.unmet(case, found) if case.policy.is_set else _open_findings(listed(case.evaluations))
+    if case.policy.is_set:
+        reasons += demands.unmet(case, found)
+    else:
+        reasons += (*_open_findings(listed(case.evaluations)), *demands.outdated(case))
     if blanks := _blanks(case, observed):
         message = f"the last round lacks {' and '.join(blanks)}. Supply that in a new round."
         reasons.append(Reason("loop.incomplete_evidence", message))

@@ -60,6 +60,16 @@ def _code(each: JudgedFinding) -> str:
     return each.finding.code or _CODES.get(each.finding.kind, "loop.unresolved_findings")
 
 
+def outdated(case: Case) -> list[Reason]:
+    """This one holds without a policy too."""
+    if not (case.loop.round and case.evaluations and all(each.outdated for each in case.evaluations)):
+        return []
+    revision = f"the revision {case.loop.round.revision}" if case.loop.round.revision else "no revision"
+    last = f"the last is entry {case.loop.round.output_seq}, with {revision}"
+    message = f"the review is of another output, and supports nothing: {last}. Have that one evaluated."
+    return [Reason("loop.evaluation_stale", message)]
+
+
 def _review(case: Case, policy: Policy) -> Iterator[Reason]:
     how = "Run `evidence-ledger loop review`."
     if not policy.review.command:
@@ -72,7 +82,9 @@ def _review(case: Case, policy: Policy) -> Iterator[Reason]:
             f"an observed review failed: {case.loop.reviews.unreadable[:300]}. {how}",
         )
     current = [evaluation for evaluation in case.evaluations if not evaluation.stale]
-    if case.evaluations and not current and not case.loop.reviews.unreadable:
+    if reasons := outdated(case):
+        yield from reasons
+    elif case.evaluations and not current and not case.loop.reviews.unreadable:
         message = "the evaluator saw other code than the last output, so its review supports nothing."
         yield Reason("loop.evaluation_stale", f"{message} Record the code as it is, and have that evaluated.")
     elif case.wants_observed and case.loop.round and not any(case.saw(each.by) for each in current):

@@ -143,6 +143,9 @@ class GoalCreated(Open):
     session: Name | None = Field(None, description="The agent session that started it, for the stop hook.")
     packet: PacketOrigin | None = None
     git_checkout: Annotated[GitCheckout | None, Since(2)] = None
+    no_repo: Annotated[bool | None, Since(3)] = Field(
+        None, description="The work is not code, so no step notes the repository that it is recorded from."
+    )
 
 
 class GeneratorOutput(Open):
@@ -175,6 +178,10 @@ class EvaluatorFindings(Open):
         None, description='Its findings that have an id already, such as {"blocking/0": "F1"}.'
     )
     git_tree: Annotated[GitId | None, Since(2)] = Field(None, description="The tree that it saw.")
+    revision: Annotated[Name | None, Since(3)] = Field(None, description="That of the output that it saw.")
+    output_seq: Annotated[Annotated[int, Field(ge=1)] | None, Since(3)] = Field(
+        None, description="The position of the output that it saw."
+    )
     usage: Used = None
 
     @model_validator(mode="after")

@@ -47,6 +47,8 @@ def _goal(event: Recorded[GoalCreated]) -> Loop:
         policy = None if start.policy is None else policy_file.converted(start.policy)
         place = (start.worktree, start.base, start.follows, tuple(start.continues))
         loop = replace(loop, checkout=Checkout(*place, policy, start.policy_edit))
+    elif goal.no_repo:
+        loop = replace(loop, checkout=Checkout(no_repo=True))
     if goal.packet:
         lacks = {
             "an independence block": goal.independence is None,

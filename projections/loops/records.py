@@ -65,6 +65,8 @@ class Evaluation(Record, frozen=True):
     stale: bool = False
     """It saw other code than the round's output."""
     approves: bool = False
+    outdated: bool = False
+    """It is stale because it is of another output, which not even a run without a policy lets pass."""
 
 
 class NamedCheck(Record, frozen=True):
@@ -212,6 +214,8 @@ class Checkout(Record, frozen=True):
     """As it was recorded. The rules ask `Loop.policy`."""
     policy_edit: str | None = None
     """The edit that added the policy, after the base."""
+    no_repo: bool = False
+    """The run was declared to have none."""
 
 
 class Roles(Record, frozen=True):

@@ -37,7 +37,8 @@ def notes(case: Case, observed: list[NamedCheck], found: list[JudgedFinding]) ->
         noted += _under_a_policy(case, observed, found)
         noted += demands.standing(case, [each for each in found if each.relation == "contested"])
     stale = [each.stale for each in case.evaluations]
-    if any(stale) and not (case.policy.is_set and all(stale)):  # then it is an obstacle
+    is_obstacle = (case.policy.is_set and all(stale)) or demands.outdated(case)
+    if any(stale) and not is_obstacle:
         noted.append(Reason("loop.evaluation_stale", "an evaluator saw other code than the last output."))
     return tuple(noted)
 

@@ -1,12 +1,16 @@
 """The examples run as they are written."""
 
+import json
+import os
 import re
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
+from evidence_ledger import Ledger
 from support.git import repository
 
 pytestmark = pytest.mark.slow
@@ -44,3 +48,24 @@ def test_an_agent_that_follows_the_instructions_passes_the_gate(shell, repo):
     done = bash(script, repo.root, shell.environment())
     assert done.returncode == 0, done.stderr
     assert "\nPASS: run " in done.stdout
+
+
+def test_the_pipeline_on_langgraph_survives_its_faults_and_records_what_was_spent(shell):
+    frameworks = Path(sys.prefix, "frameworks")
+    if not frameworks.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("`make slow-test` installs the frameworks")
+    folder = shell.folder / "example"
+    command = [sys.executable, EXAMPLES / "langgraph_pipeline.py", folder]
+    env = {**os.environ, "PYTHONPATH": str(frameworks), "LANGSMITH_TRACING": "false"}
+    done = subprocess.run(command, capture_output=True, text=True, env=env)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+    assert sum(map(int, re.findall(r"'Fault': (\d+)", done.stdout))) == 40
+    billed, calls = re.search(r"billed \$(\S+) for (\d+) calls", done.stdout).groups()
+    with Ledger.open(folder / "evidence.db") as ledger:
+        assert [(run.loop_status, run.rounds) for run in ledger.runs()] == [("complete", 2)] * 40
+        costs = [Decimal(str(cost)) for (cost,) in ledger.query("SELECT cost_usd FROM loop_usage").rows]
+        discarded = [json.loads(e.data)["why"] for e in ledger.log() if e.type == "x.call.discarded"]
+        assert (sum(costs), 40 * 4 + len(discarded)) == (Decimal(billed), int(calls))
+        assert 0 < discarded.count("append.conflict") < len(discarded)  # the others failed
+        assert ledger.replay().warnings == ()

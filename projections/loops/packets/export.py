@@ -40,6 +40,9 @@ def as_packet(
                 output.update(data)
                 is_open, unfailed = True, []
             case "evaluator.findings" | "evaluator.observed":
+                for key in ("revision", "output_seq"):  # a round's reviews are merged, and positions are lost
+                    if getattr(event.data, key) is not None:
+                        del data[key]
                 read = zip(data.get("checks", ()), reading_of(event).results, strict=True)
                 unfailed += (check for check, result in read if result.verdict != "failed")
                 if reading_of(event).approves and not data.get("checks"):

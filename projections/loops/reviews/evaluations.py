@@ -12,7 +12,7 @@ from ...records import Recorded, View, Write, compound_key
 from ...wording.reading import reading_of
 from ..case import Case, is_git_id
 from ..findings import raising, resolutions
-from ..records import EVALUATIONS, LOOPS, Evaluation, Finding, Loop, Part, Reviews, Round
+from ..records import EVALUATIONS, LOOPS, OUTPUTS, Evaluation, Finding, Loop, Part, Reviews, Round
 from ..roles import played, witness
 from ..steps import latest_time, with_form_warnings, with_new
 from .review import review_of
@@ -29,7 +29,8 @@ def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterato
     by, reading = witness(event, seen), reading_of(event)
     review = review_of(data, event.sent_json, reading)
     failure = seen.unreadable if seen else None
-    stale = bool(failure) or _saw_other_code(round_, loop.checkout.base, data.git_tree, seen)
+    outdated = event.rules >= 3 and _is_of_another_output(view, run, round_, data, seen)
+    stale = bool(failure) or outdated or _saw_other_code(round_, loop.checkout.base, data.git_tree, seen)
     unreadable = failure or (None if seen and not stale else reviews.unreadable)
     has_serious = any(review.serious())
     if failure and not has_serious:  # what a failed review did find is kept
@@ -53,7 +54,13 @@ def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterato
         yield EVALUATIONS, compound_key(run, str(reviews.count)), reviews.latest
 
     latest = Evaluation(
-        by, review.claims, review.findings, tuple(each.id for each in raised), stale, reading.approves
+        by,
+        review.claims,
+        review.findings,
+        tuple(each.id for each in raised),
+        stale,
+        reading.approves,
+        outdated,
     )
     round_ = replace(
         round_,
@@ -72,6 +79,19 @@ def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterato
     )
     yield LOOPS, run, with_form_warnings(loop, event, data.checks, *vars(data.findings).values())
     yield from played(view, event, Part(evaluated=True))
+
+
+def _is_of_another_output(
+    view: View, run: str, round_: Round, data: EvaluatorFindings, seen: Observation | None
+) -> bool:
+    """By what it names, or by its tree. What the ledger saw outranks the reviewer's own word."""
+    if not seen and (
+        data.revision not in (None, round_.revision) or data.output_seq not in (None, round_.output_seq)
+    ):
+        return True
+    if data.git_tree is None or data.git_tree == round_.revision:
+        return False
+    return view.get(OUTPUTS, compound_key(run, "tree", data.git_tree)) is not None
 
 
 def _saw_other_code(round_: Round, base: str | None, tree: str | None, seen: Observation | None) -> bool:

@@ -179,3 +179,48 @@ def test_a_review_of_part_of_a_change_is_not_passed_off_as_one_from_the_true_bas
     ledger.append_many([start(), made("a"), review])
 
     assert lacks(ledger) == ["loop.evaluation_stale"]
+
+
+def naming(review, **what):
+    return review | {"data": review["data"] | what}
+
+
+def two_rounds(first, second, rules=3):
+    """The outputs are entries 2 and 5."""
+    return Memory(goal(), first, said(), route("continue"), second, rules=rules)
+
+
+@pytest.mark.parametrize("policy", [None, {}])
+@pytest.mark.parametrize(
+    ("named", "counts"),
+    [
+        ({"revision": "v2"}, True),
+        ({"output_seq": 5}, True),
+        ({"revision": "v1"}, False),
+        ({"output_seq": 2}, False),
+        ({"revision": "v2", "output_seq": 2}, False),
+        ({"revision": "never made"}, False),
+    ],
+    ids=str,
+)
+def test_a_review_of_another_output_supports_nothing(policy, named, counts):
+    memory = two_rounds(output(revision="v1"), output(revision="v2")).add(naming(said(), **named))
+    assert memory.lacks(policy=policy) == ([] if counts else ["loop.evaluation_stale"])
+    assert memory.add(said()).lacks(policy=policy) == []
+
+
+def test_without_a_policy_only_the_tree_of_an_older_output_stops_the_loop():
+    assert two_rounds(made("a"), made("b")).add(said(tree="c")).lacks() == []
+    for review in (said(tree="a"), seen("a")):
+        assert two_rounds(made("a"), made("b")).add(review).lacks() == ["loop.evaluation_stale"]
+
+
+def test_the_findings_of_a_review_of_an_older_output_are_kept():
+    memory = two_rounds(output(), output()).add(naming(said(**LEAKS), output_seq=2), said())
+    assert memory.lacks() == ["loop.unresolved_findings"]
+
+
+@pytest.mark.parametrize("rules", [1, 2])
+def test_earlier_rules_read_no_name_in_a_review(rules):
+    memory = two_rounds(output(revision="v1"), output(revision="v2"), rules)
+    assert memory.add(naming(said(), revision="v1", output_seq="two")).lacks() == []

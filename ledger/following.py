@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import nullcontext
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,6 @@ from ..errors import NotFound, Tampered, Unavailable, UsageError
 from .backend import Backend
 from .entry import Entry, Head, Receipt
 from .notices import warn
-from .pace import POLL_SECONDS
 from .reads import pages
 
 if TYPE_CHECKING:
@@ -61,13 +61,11 @@ class Follower:
                     yield entry
 
     def _pause(self) -> float:
-        if self._is_failing and self._has_begun:
-            return _RETRY_SECONDS
-        return max(self._pace.rest(), POLL_SECONDS if self._has_caught_up or self._is_failing else 0)
+        if self._is_failing:
+            return _RETRY_SECONDS if self._has_begun else self._pace.pause()
+        return self._pace.pause() if self._has_caught_up else 0
 
     def _is_due(self) -> bool:
-        if self._pace.has_ended:
-            return False
         is_polling = self._has_caught_up and not self._backend.holds_a_look
         return not is_polling or self._pace.is_due(self._seq, self._hash)
 
@@ -87,8 +85,8 @@ class Follower:
         return future
 
     def _look(self) -> list[Entry]:
-        with self._pace.paying():
-            if (page := self._page()) is None:
+        with nullcontext() if self._backend.holds_a_look else self._pace.turn():  # a service has its own pace
+            if self._pace.has_ended or (page := self._page()) is None:
                 return []
             self._pace.saw(page.size, page.last_hash)
             if page.after_hash is None or self._hash not in (None, page.after_hash):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from ..ledger.pace import POLL_SECONDS, Pace
+from ..ledger.pace import Pace
 from ..ledger.reads.pages import EventPage, check_wait
 from .problems import Busy
 
@@ -19,6 +19,7 @@ class Followers:
         """A service that `is_ending` answers them all at once, since it waits for its requests."""
         self.pace = Pace()
         self._is_ending = is_ending
+        self._turn = asyncio.Lock()
         self._count = 0
 
     async def page(self, look: Callable[[int], Awaitable[EventPage]], after: int, wait: float) -> EventPage:
@@ -35,15 +36,21 @@ class Followers:
     async def _first_with_entries(
         self, look: Callable[[int], Awaitable[EventPage]], after: int, deadline: float
     ) -> EventPage:
-        await asyncio.sleep(min(self.pace.rest(), deadline - time.monotonic()))
-        page = await look(after)
+        page = await self._in_turn(look, after)
         while not page.events and page.last_hash and (left := deadline - time.monotonic()) > 0:
-            await asyncio.sleep(min(max(self.pace.rest(), POLL_SECONDS), left))
+            await asyncio.sleep(min(self.pace.pause(), left))
             if self._is_ending():
                 break
             if self.pace.is_due(page.size, page.last_hash):
-                later = await look(page.next)
+                later = await self._in_turn(look, page.next)
                 if later.after_hash != page.next_hash:  # the caller's next request shows them so
                     break
                 page = replace(later, after_hash=page.after_hash)
+        return page
+
+    async def _in_turn(self, look: Callable[[int], Awaitable[EventPage]], after: int) -> EventPage:
+        async with self._turn:
+            await asyncio.sleep(0 if self._is_ending() else self.pace.rest())
+            page = await look(after)
+        self.pace.saw(page.size, page.last_hash)
         return page

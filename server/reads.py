@@ -130,8 +130,11 @@ class _Read:
         def look(after: int) -> EventPage:
             with pace.paying(OVERHEAD_SECONDS):
                 page: EventPage = self._result(caller, {**given, "after": after})
-            pace.saw(page.size, page.last_hash)
             return page
+
+        def answer() -> Response:
+            with pace.paying():
+                return bodies.Answer([msgspec.json.encode(page)])
 
         page = await self._followers.page(
             lambda after: lane.run(lambda: look(after)), given.get("after", 0), given["wait"] or 0
@@ -139,7 +142,7 @@ class _Read:
         await self._admit(
             request
         )  # after the last look, so that a revoked token sees nothing later than that
-        return await lane.run(lambda: bodies.Answer([msgspec.json.encode(page)]))
+        return await lane.run(answer)
 
     def _answer(self, caller: Token, given: dict[str, Any]) -> Response:
         result = self._result(caller, given)

@@ -120,7 +120,7 @@ def test_of_those_who_wait_one_looks_for_all_and_all_rest_for_each_look(monkeypa
     for end in ((4, "d"), (4, None), (3, "other"), (2, None)):
         shared.saw(*end)
         assert shared.is_due(3, "c")
-    now[0] += 1
+    assert [shared.pause() for _ in range(3)] == pytest.approx([0.05, 0.0525, 0.055])
     for _ in range(2):
         with shared.paying(1):
             pass

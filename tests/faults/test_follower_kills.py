@@ -18,6 +18,7 @@ import httpx
 import pytest
 
 from evidence_ledger import Ledger
+from evidence_ledger.ledger import following
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.server.running import Listener
 from support import loops, postgres
@@ -118,3 +119,18 @@ def test_followers_see_each_entry_once_and_in_order_through_kills(store, shell, 
         f"\n{store}: {killed['service']} services and {KILLS - killed['service']} writers killed. "
         f"3 followers and a mirror saw {len(log)} entries, each once and in order."
     )
+
+
+def test_a_follower_outlasts_a_crash_of_postgresql(monkeypatch):
+    with postgres.Server(durable=True) as server, Ledger.open(server.new_schema()) as ledger:
+        ledger.append(loops.goal("before"))
+        assert next(entries := ledger.follow()).run == "before"
+        server.crash()
+
+        def recover(warning):
+            assert "keeps trying" in warning
+            server.start()
+            ledger.append(loops.goal("after"))
+
+        monkeypatch.setattr(following, "warn", recover)
+        assert next(entries).run == "after"

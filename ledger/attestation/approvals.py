@@ -5,7 +5,8 @@ from typing import Any
 
 from ...errors import Malformed
 from ...projections import engine
-from ...projections.loops.people import signatures, signing
+from ...projections.loops.people import signing
+from ...projections.policy.changes import Change
 from ...projections.records import Recorded
 
 TYPE = "change.approved"
@@ -17,11 +18,10 @@ def written(approvals: Iterable[str]) -> bytes:
     return "".join(f"{data}\n" for data in list(approvals)[-MAX_APPROVALS:]).encode()
 
 
-def subject(data: str) -> tuple[str, str]:
-    """The change's id, and the fingerprint of the key that approved it."""
+def subject(data: str) -> tuple[Change, str]:
+    """The change, and the fingerprint of the key that approved it."""
     approval = engine.read(TYPE, data, engine.RULES)
-    statement = signatures.approval_statement(approval.change_id, approval.tree, approval.reason)
-    return approval.change_id, signatures.signer(approval.signature, statement)
+    return signing.approved_change(approval), signing.approver(approval)
 
 
 def opened(content: bytes) -> list[Recorded[Any]]:

@@ -1,14 +1,16 @@
 """The ledger as a source of the gate's facts."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
-from ...projections.gate.facts import CheckRun, Facts, Repository
-from ...projections.gate.gather import run_facts
+from ...projections.gate.facts import CheckRun, Facts, RunFacts
+from ...projections.gate.gather import approvals, marked, run_facts
 from ...projections.gate.judge import Gate, judge
 from ...projections.gate.request import GateRequest, Part
 from ...projections.loops.records import LOOPS, TRIALS
 from ...projections.policy.changes import Change
-from ...projections.policy.model import Policy
+from ...projections.policy.model import NO_POLICY, Policy
 from ...projections.records import Record
 from ...projections.runs import existing, run_names, the_one
 from ..history import StoredHistory
@@ -24,7 +26,6 @@ class PostedTerms(Record, frozen=True, forbid_unknown_fields=True):
     """The exit codes of the required checks, where the caller ran them."""
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
-    since_revert: tuple[str, ...] | None = None
 
 
 def gate(
@@ -52,18 +53,32 @@ def gate(
         terms.allow,
         terms.deny,
     )
-    seen = Repository(since_revert=terms.since_revert)
-    return judge(request, replace(facts(history, request, run), repository=seen, checks=checks or None))
+    return judge(request, replace(facts(history, request, run), checks=checks or None))
 
 
-def facts(history: StoredHistory, request: GateRequest, run: str | None = None) -> Facts:
-    """Those of a run, or of the only one. With a change and no run, those of every run of that change."""
+def facts(
+    history: StoredHistory, request: GateRequest, run: str | None = None, marks: tuple[str, ...] = ()
+) -> Facts:
+    """Those of a run, or of the only one. With a change and no run, those of every run of that change.
+
+    The reviews that are filed under `marks` come with them.
+    """
     if run is None and request.change:
         runs = _runs_of(history, request.change) or [""]
     else:
         runs = [the_one(run_names(history), "be judged") if run is None else run]
         existing(history, runs[0])
-    return Facts(tuple(run_facts(history, it, request, notes=redaction_notes(history, it)) for it in runs))
+
+    def of(names: Iterable[str]) -> tuple[RunFacts, ...]:
+        return tuple(run_facts(history, it, request, notes=redaction_notes(history, it)) for it in names)
+
+    found = marked(history, marks)
+    return Facts(
+        of(runs),
+        named=run is not None,
+        earlier=of(it for it in found.runs if it not in runs),
+        covers=approvals(history, request.policy or NO_POLICY, found.approved),
+    )
 
 
 def _runs_of(history: StoredHistory, change: Change) -> list[str]:

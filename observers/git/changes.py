@@ -7,10 +7,12 @@ from contextlib import contextmanager
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from msgspec import json
 
 from ...errors import UsageError
-from ...projections.policy.changes import MAX_CONTENT_DIGESTS, Change, Edit
+from ...projections.policy.changes import ABSENT, MAX_CONTENT_DIGESTS, Change, Edit
 from . import find_commit, git, hunks, repository_root, resolve_commit
 from .tree import Index
 
@@ -130,9 +132,28 @@ def between(
         loose = (_content_digest(edits[file], sections.get(file, "")) for file in files if content_digests)
         digest = sha256("".join(edits[file].digest for file in files).encode()).hexdigest()
         found = tuple(edits[file] for file in files)
-        return Change(base, new, digest, found, content_digests=tuple(filter(None, loose)))
+        versions = tuple(versions_of(what) for what, _ in files)
+        return Change(base, new, digest, found, content_digests=tuple(filter(None, loose)), versions=versions)
 
     return {base: made(base, files) for base, files in zip(trees, listed, strict=True)}
+
+
+def versions_of(what: str) -> tuple[str, str]:
+    """A file's version before and after, from its line in git's raw diff."""
+    old_mode, new_mode, old_blob, new_blob, _ = what.lstrip(":").split()
+    old, new = (
+        f"{it[0]} {it[1]}" if int(it[0]) else ABSENT for it in ((old_mode, old_blob), (new_mode, new_blob))
+    )
+    return old, new
+
+
+def as_data(change: Change) -> dict[str, Any]:
+    """Its base and its files, as an event lists them."""
+    parts = {"base": change.base, "versions": change.versions}
+    listed: dict[str, Any] = json.decode(
+        json.encode({"edits": change.edits} | {key: it for key, it in parts.items() if it})
+    )
+    return listed
 
 
 def marked_lines(root: Path, change: Change, edits: Sequence[Edit], ledger: Path | None) -> list[list[str]]:

@@ -1,24 +1,24 @@
 """The names under refs/evidence/. None depends on a run's name, a branch or a commit of the code.
 
-    TREE-CHANGE-FILES-STATE-KEY-SIGNATURE     an attestation, once for each output of its run
-    approved-CHANGE-PERSON                    a person's approvals of a change
+    TREE-CHANGE-START-STATE-KEY-SIGNATURE     an attestation, once for each output of its run
+    approved-CHANGE-PERSON-START              a person's approvals of a change
 
-The first four parts are the starts of hashes, and serve only to find evidence. FILES is of the base and the
-changed paths, and STATE of the entries. The key signs all that with the commit's id. So the gate tells real
+The first four parts are the starts of hashes, and serve only to find evidence. START is of one file as the
+change found it, and STATE of the entries. The key signs all that with the commit's id. So the gate tells real
 evidence from junk before it fetches anything, and no two attestations ever want one name.
 """
 
 import re
 from base64 import b32decode, b32encode
-from hashlib import sha256
 from typing import NamedTuple
 
 from ...ledger.tlog.note import Signer, VerifierKey
+from ...projections.policy import marks
 from ...projections.policy.changes import Change
+from ...projections.policy.model import NO_POLICY, Policy
 
 PREFIX = "refs/evidence/"
-_LENGTH = 16
-_ATTESTATION = re.compile(f"((?:[0-9a-f]{{{_LENGTH}}}-){{4}}[0-9a-f]{{8}})-([a-z2-7]{{102}}[aiqy])")
+_ATTESTATION = re.compile(f"((?:[0-9a-f]{{{marks.LENGTH}}}-){{4}}[0-9a-f]{{8}})-([a-z2-7]{{102}}[aiqy])")
 
 
 class FiledRef(NamedTuple):
@@ -26,7 +26,7 @@ class FiledRef(NamedTuple):
 
     tree: str
     change: str
-    files: str
+    start: str
     state: str
     key_id: str
     signature: str
@@ -39,8 +39,11 @@ class FiledRef(NamedTuple):
         return None
 
     @classmethod
-    def signed(cls, change: Change, state: str, commit: str, signer: Signer) -> "FiledRef":
-        filed = cls(*marks(change), _digest(state), signer.verifier.key_id.hex(), "", commit)
+    def signed(
+        cls, change: Change, state: str, commit: str, signer: Signer, policy: Policy = NO_POLICY
+    ) -> "FiledRef":
+        code = (marks.short(change.tree), marks.short(change.id), _start(change, policy))
+        filed = cls(*code, marks.of_text(state), signer.verifier.key_id.hex(), "", commit)
         return filed._replace(signature=b32encode(signer.signature(filed._statement())).decode().lower()[:-1])
 
     @property
@@ -60,20 +63,10 @@ class FiledRef(NamedTuple):
         return f"evidence-ledger ref 1\n{self.stem}\n{self.commit}\n".encode()
 
 
-def marks(change: Change) -> tuple[str, str, str]:
-    """TREE, CHANGE and FILES."""
-    files = "\0".join([change.base or "", *(edit.path for edit in change.edits)])
-    return short(change.tree), short(change.id), _digest(files)
+def approval(change: Change, fingerprint: str, policy: Policy) -> str:
+    """An SSH signature is too long for a name, so anyone could have made this one."""
+    return f"approved-{marks.short(change.id)}-{marks.of_text(fingerprint)}-{_start(change, policy)}"
 
 
-def short(name: str) -> str:
-    return name[:_LENGTH] if re.fullmatch("[0-9a-f]{40,}", name) else _digest(name)
-
-
-def approval(change_id: str, fingerprint: str) -> str:
-    """An SSH signature is too long for a name. So each person has one place, and no other is looked at."""
-    return f"approved-{short(change_id)}-{_digest(fingerprint)}"
-
-
-def _digest(text: str) -> str:
-    return sha256(text.encode()).hexdigest()[:_LENGTH]
+def _start(change: Change, policy: Policy) -> str:
+    return next(iter(marks.starts(change, policy)), marks.short(change.id))

@@ -12,6 +12,7 @@ from ...ledger.entry import Receipt
 from ...projections.gate.proof import no_policy
 from ...projections.loops import reads
 from ...projections.loops.people import signatures, signing
+from ...projections.policy.changes import abridged
 from .. import recording
 from ..git import changes, policies
 from .steps import Step, run_for
@@ -47,7 +48,8 @@ def approve(
     if (policy := policies.in_commit(root, base)) is None:
         raise Refused([no_policy(base)])
     change = changes.change(root, changes.merge_base(root, base), clerk.file)
-    statement = signatures.approval_statement(change.id, change.tree, _checked(reason))
+    listed = abridged(policy, change)
+    statement = signatures.approval_statement(listed, _checked(reason))
     if confirm:
         files = [f"{edit.status}: {edit.path}" for edit in change.edits[:_SHOWN_FILES]]
         more = [f"and {len(change.edits) - _SHOWN_FILES} more"] if len(change.edits) > _SHOWN_FILES else []
@@ -55,7 +57,13 @@ def approve(
     signature = sign(key, statement)
     if reasons := signing.unlisted(policy, signatures.signer(signature, statement)):
         raise Refused(reasons)
-    data = {"change_id": change.id, "tree": change.tree, "reason": reason, "signature": signature}
+    data: dict[str, object] = {
+        "change_id": change.id,
+        "tree": change.tree,
+        "reason": reason,
+        "signature": signature,
+    }
+    data |= {"files": changes.as_data(listed)} if listed.versions else {}
     return recording.record(clerk, "change.approved", None, data)
 
 

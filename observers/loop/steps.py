@@ -13,8 +13,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from ...errors import LedgerError, NotFound, UsageError
 from ...formats.unicode import same_name
 from ...ledger.clerk import Clerk
@@ -162,12 +160,11 @@ def record_output(
         )
         listed = abridged(context.policy, change)
         more = given(
-            base=base,
             unlisted=listed.unlisted or None,
             missing=missing or None,
             gists=[*change.content_digests] or None,
         )
-        seen["git_change"] = {"id": change.id, "edits": msgspec.to_builtins(listed.edits), **more}
+        seen["git_change"] = {"id": change.id, **changes.as_data(listed), **more}
     elif root:
         ledger = clerk.file
         revision = commit_revision(root, commit, ledger) if commit else worktree_revision(root, ledger)

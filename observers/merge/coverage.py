@@ -1,8 +1,9 @@
 """Accounts for each commit of a branch, by the policy that was in force before it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,20 +12,19 @@ from msgspec.structs import replace
 from ...errors import Malformed, Reason, UsageError
 from ...formats import times
 from ...ledger.clerk import Clerk
-from ...ledger.reads import gates
 from ...projections.gate.facts import Facts, Repository, signer_name
 from ...projections.gate.judge import Gate, judge
 from ...projections.gate.request import GateRequest
 from ...projections.loops.status import CheckStatus
-from ...projections.policy.changes import Change
+from ...projections.policy.changes import Change, is_exempt
 from ...projections.stats.selection import span
 from ..git import changes, git, policies
 from ..git.tree import Index
 from . import repository
-from .published import Published
+from .gather import source_of
+from .left import Source, with_sum
 
 Cover = Literal["run", "carried", "approved", "exempt", "uncovered"]
-Source = Callable[[GateRequest], Facts]
 
 MAX_SPAN = 50
 """The most commits that one run or approval is looked for across."""
@@ -70,7 +70,7 @@ def coverage(
     line = list(_first_parents(root, commits))
     wanted = [at for at, it in enumerate(line) if (start or "") <= it.date and not (end and end <= it.date)]
     with Index.of(root) as index:
-        branch = _Branch(root, index, line, _source(clerk, root, remote))
+        branch = _Branch(root, index, line, source_of(clerk, root, remote))
         # One run may cover commits on both sides of a date, so later commits are looked at too.
         for at in sorted({at + more for at in wanted for more in range(MAX_SPAN)} & {*range(len(line))})[
             ::-1
@@ -87,6 +87,8 @@ class _Branch:
         self._policy = cache(partial(policies.in_commit, root))
         self._tree = cache(partial(index.tree_of_commit, ledger=None))
         self._ending_at = lru_cache(MAX_SPAN)(self._diffs)
+        self._likeliest = cache(self._likeliest_first)
+        self._facts = lru_cache(2 * MAX_SPAN)(self._gathered)
         self._judge = lru_cache(MAX_SPAN)(self._verdict)
         self._found: dict[int, CommitCoverage] = {}
 
@@ -96,24 +98,46 @@ class _Branch:
         return self._found[at]
 
     def cover_with_neighbours(self, at: int) -> None:
-        if proven := next((each for each in self._spans(at) if self._is_proven(*each)), None):
-            first, last = self._narrowest(*proven)
+        """The last few of a review's commits pass too, once the first are in. So the widest span is taken."""
+        widest = None
+        for span_ in (each for each in self._spans(at) if self._is_proven(*each)):
+            if self._is_exact(*span_):
+                widest = span_
+                break
+            widest = span_ if self.found(span_[0]).cover == "uncovered" else widest
+        if widest:
+            first, last = self._narrowest(*widest)
             for each in range(first, last + 1):
-                if self.found(each).cover in ("uncovered", "exempt"):
+                if self.found(each).cover in ("uncovered", "exempt") or each == at:
                     self._found[each] = self._row(each, first, last)
+
+    def _is_exact(self, first: int, last: int) -> bool:
+        """Whether one review was of just these commits."""
+        total = self._facts(first, last).sum
+        return total is not None and any(it.change.id == self._change(first, last).id for it in total.covers)
 
     def _row(self, at: int, first: int, last: int) -> CommitCoverage:
         verdict, checks = self._judge(first, last), list[CheckStatus]()
         if verdict.passed and verdict.run:  # it was judged without its checks, which an auditor still wants
             request = GateRequest(self._policy(self._line[first].parents[0]), self._change(first, last))
-            runs = tuple(each for each in self._source(request).runs if each.run == verdict.run)
-            checks += judge(request, Facts(runs)).checks
+            facts = with_sum(self._root, request, self._source, head=self._line[last].id)
+            runs = tuple(each for each in (*facts.runs, *facts.earlier) if each.run == verdict.run)
+            checks += judge(request, replace(facts, runs=runs, named=True)).checks
         return _covered(self._line[at], verdict, last - first + 1, checks)
 
     def _spans(self, at: int) -> Iterator[tuple[int, int]]:
         """Where a rebased pull request may lie, if this is its last commit but for exempt ones."""
         for last in range(at, min(at + MAX_SPAN, len(self._line))):
-            if self.found(last).cover != ("exempt" if last > at else "uncovered"):
+            found = self.found(last)
+            is_rest = (
+                found.cover != "exempt"
+                and found.span == 1
+                and at > 0
+                and self.found(at - 1).cover in ("uncovered", "exempt")
+            )
+            if last > at and found.cover != "exempt":
+                return
+            if last == at and found.cover != "uncovered" and not (is_rest and not self._is_exact(at, at)):
                 return
             yield from ((first, last) for first in self._firsts(last) if first <= at)
 
@@ -143,6 +167,31 @@ class _Branch:
         trees: dict[str | None, str] = {base: self._tree(base) for base in bases}
         return changes.between(self._index, trees, self._tree(self._line[last].id))
 
+    def _gathered(self, first: int, last: int) -> Facts:
+        request = GateRequest(
+            self._policy(self._line[first].parents[0]), self._change(first, last), checks="ignored"
+        )
+        is_searched = first == last or first == self._likeliest(last)
+        return with_sum(self._root, request, self._source, head=self._line[last].id if is_searched else None)
+
+    def _likeliest_first(self, last: int) -> int | None:
+        """A search costs git's time, so one span gets it: the widest unproven one with a review's files."""
+        if self._judge(last, last).policy != "gate" or not (
+            policy := self._policy(self._line[last].parents[0])
+        ):
+            return None
+
+        def files(change: Change) -> frozenset[str]:
+            return frozenset(
+                it.path for it in change.edits if not is_exempt(policy, replace(change, edits=(it,)))
+            )
+
+        reviewed = {files(cover.change) for cover in self._facts(last, last).all_covers()}
+        firsts = takewhile(
+            lambda at: self.found(at).cover in ("uncovered", "exempt"), self._firsts(last) if reviewed else ()
+        )
+        return min((first for first in firsts if files(self._change(first, last)) in reviewed), default=None)
+
     def _verdict(self, first: int, last: int) -> Gate:
         parents = self._line[first].parents
         try:
@@ -154,18 +203,12 @@ class _Branch:
                 GateRequest(), Facts(repository=Repository(base_without_policy="the commit before it"))
             )
         # The checks were the gate's to run at the merge, and no record of that is kept.
-        change = self._change(first, last)
-        facts = self._source(request := GateRequest(policy, change, checks="ignored"))
+        change, facts = self._change(first, last), self._facts(first, last)
+        request = GateRequest(policy, change, checks="ignored")
         if first < last and ((verdict := judge(request, facts)).basis == "exempt" or not verdict.passed):
             return verdict  # most spans end here, since git could only add reasons
-        seen = repository.look(self._root, parents[0], change, facts.runs, self._line[last].id)
+        seen = repository.look(self._root, parents[0], change, self._line[last].id)
         return judge(request, replace(facts, repository=seen))
-
-
-def _source(clerk: Clerk, root: Path, remote: str | None) -> Source:
-    if remote is None:
-        return lambda request: clerk.read(gates.facts, request=request)
-    return Published(root, remote).facts
 
 
 def _first_parents(root: Path, commits: str) -> Iterator[_Commit]:

@@ -1,6 +1,7 @@
 """Gathers the facts on a change: from the ledger or a remote, from git, and last from the required checks."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,10 +18,9 @@ from ...projections.policy.model import PolicyCheck
 from ...projections.records import MemoryView
 from ..checks import observe
 from ..checks.base import BaseRunner, shell
-from ..git import changes, git, policies
-from . import repository
+from ..git import changes, policies
+from . import left, repository
 
-_EARLIER = 50
 _BASE_SECONDS = 3600
 
 
@@ -42,8 +42,8 @@ def gather(
     if request.policy is None:
         return request, Facts((RunFacts(run or ""),), repository=Repository(base_without_policy=base))
 
-    facts = _in_ledger(clerk, request, run) if remote is None else _on_remote(root, remote, request, change)
-    seen = repository.look(root, base, change, facts.runs, commit)
+    facts = left.with_sum(root, request, source_of(clerk, root, remote, run), ledger=ledger)
+    seen = repository.look(root, base, change, commit)
     facts = replace(
         facts, repository=replace(seen, uncommitted=tuple(changes.uncommitted(root) if commit else ()))
     )
@@ -54,20 +54,21 @@ def gather(
     return request, facts
 
 
-def _in_ledger(clerk: Clerk, request: GateRequest, run: str | None) -> Facts:
+def source_of(clerk: Clerk, root: Path, remote: str | None, run: str | None = None) -> left.Source:
+    if remote is None:
+        return partial(_in_ledger, clerk, run)
+    from .published import Published
+
+    return Published(root, remote).facts
+
+
+def _in_ledger(clerk: Clerk, run: str | None, request: GateRequest, marks: tuple[str, ...]) -> Facts:
     try:
-        return clerk.read(gates.facts, request=request, run=run)
+        return clerk.read(gates.facts, request=request, run=run, marks=marks)
     except NotFound:
         if run is not None or clerk.file is None or clerk.file.exists():
             raise
         return Facts((run_facts(MemoryView(), "", request),), has_ledger=False)  # a change may need no run
-
-
-def _on_remote(root: Path, remote: str, request: GateRequest, change: Change) -> Facts:
-    from .published import Published
-
-    since = (f"--max-count={_EARLIER}", "--no-commit-header", "--format=%T", "HEAD", f"^{change.base}")
-    return Published(root, remote).facts(request, git(root, "rev-list", *since, "--").split())
 
 
 def _with_checks(

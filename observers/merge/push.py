@@ -6,26 +6,29 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...errors import NotFound, Reason, Refused
 from ...formats.files import StrPath
 from ...ledger.attestation import approvals
 from ...ledger.attestation.contents import Holdings, holdings
 from ...ledger.clerk import Clerk
 from ...ledger.tlog.note import Signer, VerifierKey
-from ...projections.gate import attested
-from ...projections.gate.facts import Facts, Repository
+from ...projections.gate.facts import Facts
 from ...projections.gate.judge import Gate, judge
 from ...projections.gate.request import GateRequest
 from ...projections.loops import related
-from ...projections.policy.changes import Change, is_exempt
-from ...projections.policy.model import FILE, Policy
-from ...projections.records import MemoryView
+from ...projections.policy.changes import Change
+from ...projections.policy.model import FILE, NO_POLICY, Policy
 from .. import git
 from ..git import changes, policies, refs
 from ..git.refs import FiledRef
 from ..git.remotes import Remote
 from . import attesting, secrecy
-from .repository import since_revert
+from .gather import source_of
+from .left import with_sum
+
+_LEFT = ("gate.base_differs", "gate.code_changed", "gate.no_evidence")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,30 +50,47 @@ def push(
     remote, start = Remote(root, name, pushing=True), changes.find_base(root, base)
     committed, edited = (changes.change(root, start.commit, clerk.file, end) for end in ("HEAD", None))
     policy = policies.adopted(root, (start.follows and git.find_commit(root, start.follows)) or start.commit)
-    held = [_held(clerk, change) for change in dict.fromkeys((committed, edited))]
-    if (held[0].runs or held[0].approvals) and not held[-1].is_finished:
-        del held[1:]  # work that is neither committed nor finished stays here
+    source, request = source_of(clerk, root, None), GateRequest(policy, committed, checks="ignored")
+    facts = with_sum(root, request, source, ledger=clerk.file)
+    # A completion that was withdrawn may still stand on the remote.
+    withdrawn = [
+        it.cover
+        for it in (*facts.runs, *facts.earlier)
+        if it.cover and it.loop and it.loop.reopenings and it.faults
+    ]
+    sums = [
+        facts,
+        *([with_sum(root, request, source, covers=withdrawn, ledger=clerk.file)] if withdrawn else ()),
+    ]
+    held = _holdings(clerk, committed, sums)
+    if (
+        edited != committed
+    ):  # work that is neither committed nor finished stays here, unless there is no other
+        later = with_sum(root, replace(request, change=edited), source, ledger=clerk.file)
+        more = _holdings(clerk, edited, [later])
+        if more[0].is_finished or _is_clear(later) or not any(each.runs or each.approvals for each in held):
+            held += more
     runs = dict.fromkeys(run for each in held for run in each.runs)
     approved = dict.fromkeys(data for each in held for data in each.approvals)
-    if not (runs or approved or (policy and is_exempt(policy, committed))):
-        message = "no run has this change as its output, and nobody has approved it, so nothing was pushed."
-        step = (
-            "`gate --base REF` names what differs from the last run. A stacked branch needs --base here too."
+    left = [] if _is_clear(facts) else [it for it in judge(request, facts).reasons if it.code in _LEFT]
+    if not (runs or approved or _is_clear(facts)):
+        message = (
+            f"nothing was pushed: {' '.join(each.message for each in left) or 'no run has this change.'}"
         )
-        raise Refused([Reason("gate.no_evidence", f"{message} {step}")])
+        raise Refused([Reason("gate.no_evidence", f"{message} A stacked branch needs --base here too.")])
 
     signer = attesting.signer_of(key_file) if runs else None
     made = [attesting.make(clerk, run, signer) for run in runs if signer]
     made = made if allow_private else _publishable(made, approved)
     there = dict(remote.refs(refs.PREFIX))
-    wanted = dict(_approvals(remote, approved, there))
+    wanted = dict(_approvals(remote, approved, there, policy or NO_POLICY))
     for each in made:
         assert signer is not None
-        wanted |= _attestation(remote, each, committed, signer, there)
+        wanted |= _attestation(remote, each, committed, signer, there, policy or NO_POLICY)
     if wanted:
         remote.push(wanted)
     warnings = [*_warnings(policy, signer, is_committed=committed == edited)]
-    warnings += _unreviewed(root, made, policy, committed) if policy and not approved else ()
+    warnings += left if policy else ()
     others = {run for each in made for run in each.evidence.runs} - {each.evidence.run for each in made}
     verdicts = tuple(each.gate for each in made)
     return Pushed(verdicts, len(approved), tuple(wanted), tuple(warnings), tuple(sorted(others)))
@@ -89,6 +109,16 @@ def _publishable(made: list[attesting.Made], approved: Iterable[str]) -> list[at
     return clean
 
 
+def _is_clear(facts: Facts) -> bool:
+    return facts.sum is not None and facts.sum.is_clear
+
+
+def _holdings(clerk: Clerk, change: Change, found: Iterable[Facts]) -> list[Holdings]:
+    """Those of the change, and then those of each review that goes towards it."""
+    covers = (cover for facts in found if facts.sum for cover in (*facts.sum.covers, *facts.sum.beneath))
+    return [_held(clerk, each) for each in dict.fromkeys((change, *(cover.change for cover in covers)))]
+
+
 def _held(clerk: Clerk, change: Change) -> Holdings:
     try:
         return clerk.read(holdings, tree=change.tree, change_id=change.id)
@@ -99,34 +129,26 @@ def _held(clerk: Clerk, change: Change) -> Holdings:
 
 
 def _attestation(
-    remote: Remote, made: attesting.Made, here: Change, signer: Signer, there: dict[str, str]
+    remote: Remote, made: attesting.Made, here: Change, signer: Signer, there: dict[str, str], policy: Policy
 ) -> Iterator[tuple[str, str]]:
     """It is filed under the run's earlier code too, where an older attestation of the run may still pass."""
     evidence, commit = made.evidence, remote.commit(made.content)
     for change in dict.fromkeys((here, *related.outputs(evidence.view, evidence.run))):
-        filed = FiledRef.signed(change, made.state, commit, signer)
+        filed = FiledRef.signed(change, made.state, commit, signer, policy)
         like = (FiledRef.parse(*each) for each in there.items() if each[0].startswith(filed.stem))
         if not any(each and each.is_by(signer.verifier) for each in like):
             yield filed.ref, commit
 
 
-def _approvals(remote: Remote, approved: Iterable[str], there: dict[str, str]) -> Iterator[tuple[str, str]]:
+def _approvals(
+    remote: Remote, approved: Iterable[str], there: dict[str, str], policy: Policy
+) -> Iterator[tuple[str, str]]:
     by_name = defaultdict(list)
     for data in approved:
-        by_name[refs.approval(*approvals.subject(data))].append(data)
+        by_name[refs.approval(*approvals.subject(data), policy)].append(data)
     for name, lines in by_name.items():
         if (commit := remote.commit(approvals.written(lines))) != there.get(name):
             yield refs.PREFIX + name, commit
-
-
-def _unreviewed(root: Path, made: list[attesting.Made], policy: Policy, change: Change) -> list[Reason]:
-    """A run may pass by itself, and still not be a review of what CI will judge."""
-    request = GateRequest(policy, change, checks="ignored")
-    runs = attested.of_change([each.evidence for each in made], MemoryView(), request)
-    verdict = judge(
-        request, Facts(runs, repository=Repository(since_revert=since_revert(root, change, runs)))
-    )
-    return [reason for reason in verdict.reasons if reason.code == "gate.base_differs"]
 
 
 def _warnings(policy: Policy | None, signer: Signer | None, *, is_committed: bool) -> Iterator[Reason]:

@@ -1,6 +1,7 @@
 """All that the gate judges. A ledger, an attestation and a git remote each give their facts in this form."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from ...errors import Reason
 from ..loops.checks.comparison import SuiteComparison
@@ -30,6 +31,37 @@ class Attestation:
     not_shown: tuple[Reason, ...]
 
 
+CoverKind = Literal["run", "approval", "bot"]
+
+
+class Cover(Record, frozen=True):
+    """Someone's word for one change: the review of a complete run, a person's approval, or a bot's commit."""
+
+    kind: CoverKind
+    by: str
+    """The run, the person or the bot."""
+    change: Change
+    reason: str = ""
+    after: tuple[str, ...] = ()
+    """The ids of the changes whose reviews its evaluator was told to take as done."""
+    shown: Change | None = None
+    """What those left, which is what the evaluator was given."""
+
+
+class Sum(Record, frozen=True):
+    """What some covers leave of a change."""
+
+    covers: tuple[Cover, ...]
+    left: dict[str, str | None]
+    """Each file that is left, with the version that the covers make of it. None if they do not merge."""
+    is_clear: bool
+    """Nothing is left, or only exempt files."""
+    alike: tuple[Cover, ...] = ()
+    """These covers, and those that could stand in for one of them."""
+    beneath: tuple[Cover, ...] = ()
+    """Those that they rest on."""
+
+
 class RequiredChecks(Record, frozen=True):
     """What a run has of the policy's checks alone, for a change that needs no loop."""
 
@@ -41,6 +73,8 @@ class RequiredChecks(Record, frozen=True):
     """On tests that are lost. A person who approves the change settles these."""
     failed: tuple[Reason, ...] = ()
     """How they failed in the run. It explains why the run is unfinished, to a gate that goes no further."""
+    concerns: tuple[str, ...] = ()
+    """What they leave open, and nobody in this run has settled."""
 
 
 class Origin(Record, frozen=True):
@@ -67,7 +101,14 @@ class RunFacts(Record, frozen=True):
     output: Change | None = None
     """The change that its last round reviewed."""
     score: ShadowStatus | None = None
-    approval: Approval | None = None
+    cover: Cover | None = None
+    """Its review, which counts unless it has `faults`."""
+    faults: tuple[Reason, ...] = ()
+    """What the run lacks for its own change, under the request's policy. Checks are left aside."""
+    warnings: tuple[Reason, ...] = ()
+    """On that review."""
+    approvals: tuple[Cover, ...] = ()
+    """Of the request's very change, in the same ledger or attestation."""
     checks: RequiredChecks = RequiredChecks()
     findings: tuple[Reason, ...] = ()
     """Those that stand against the change, in any run of the same ledger or attestation."""
@@ -98,8 +139,6 @@ class Repository(Record, frozen=True):
     committed_ledger: tuple[str, ...] = ()
     policy_edit_merged_in: str | None = None
     """A commit of the base that made this very edit to the policy."""
-    since_revert: tuple[str, ...] | None = None
-    """Where the base has had this change and lost it: the commits since. A review has to start from one."""
 
 
 class CheckRun(Record, frozen=True):
@@ -117,6 +156,8 @@ class Facts(Record, frozen=True):
     runs: tuple[RunFacts, ...] = (RunFacts(),)
     """There is at least one. From a ledger, the likeliest is first."""
     has_ledger: bool = True
+    named: bool = False
+    """The caller named the one run, so no other may prove the change without it."""
     ignored: Ignored = Ignored()
     unlisted_signer: str | None = None
     """Who signed the one attestation that is judged, where the policy lists only others."""
@@ -124,6 +165,17 @@ class Facts(Record, frozen=True):
     setup_exit_code: int = 0
     checks: dict[str, CheckRun] | None = None
     """None until the gate has run them."""
+    earlier: tuple[RunFacts, ...] = ()
+    """Runs of other code, which may cover a part of the change."""
+    covers: tuple[Cover, ...] = ()
+    """Those that count, besides what the runs bring."""
+    sum: Sum | None = None
+    """Of `all_covers`, as git helped to work it out. None where there is no repository to ask."""
+
+    def all_covers(self) -> list[Cover]:
+        runs = (*self.runs, *self.earlier)
+        reviews = (run.cover for run in runs if run.cover and not run.faults)
+        return [*(cover for run in runs for cover in run.approvals), *self.covers, *reviews]
 
 
 def signer_name(verifier_key: str) -> str:

@@ -10,12 +10,23 @@ from typing import Literal
 from ...errors import Reason
 from ..loops.status import CheckStatus, LoopStatus
 from ..policy import changes
-from ..policy.model import Policy
+from ..policy.model import NO_POLICY
 from ..shadow.status import ShadowStatus
 from . import surroundings
-from .facts import Approval, Attestation, Facts
-from .proof import Basis, Proof, has_output, proof_by
+from .facts import Approval, Attestation, Cover, CoverKind, Facts, RunFacts, Sum
+from .left import add_up
+from .proof import Basis, Proof, has_output, proof_by, runs_in
 from .request import GateRequest, Part
+
+
+@dataclass(frozen=True, slots=True)
+class Covered:
+    """One of the reviews that were added up. `by` is its run, person or bot."""
+
+    kind: CoverKind
+    by: str
+    reason: str
+    files: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +53,9 @@ class Gate:
     protected: tuple[str, ...] = ()
     """The protected files that the change edits, the policy's own included."""
     attestation: Attestation | None = None
+    left: tuple[str, ...] = ()
+    """The files that no review covers. Those of a change that passes are exempt."""
+    covers: tuple[Covered, ...] = ()
 
     def __bool__(self) -> bool:
         """Or `if ledger.gate():` would pass every run."""
@@ -49,8 +63,16 @@ class Gate:
 
 
 def judge(request: GateRequest, facts: Facts) -> Gate:
-    # 1. Any one run may prove the change. Take one that does, or else the likeliest.
-    proofs = (proof_by(run, request, facts.repository) for run in facts.runs)
+    # 1. Add up the reviews. Take a run that proves the change with them, or else the likeliest.
+    total = facts.sum
+    if total is None and request.change:
+        total = add_up(
+            request.change, facts.all_covers(), request.policy or facts.runs[0].policy or NO_POLICY
+        )
+    proofs = (
+        proof_by(run, request, facts, total)
+        for run in (facts.runs if request.only == "shadow" else _candidates(facts, total))
+    )
     proof = min(proofs, key=lambda each: _rank(request, each))
     run, policy = proof.facts, proof.policy
 
@@ -62,13 +84,13 @@ def judge(request: GateRequest, facts: Facts) -> Gate:
     (reasons if proof.basis == "run" else notes).extend(surroundings.findings_elsewhere(facts, run))
 
     # 3. Add the required checks, where the gate runs them itself.
-    own = surroundings.own_checks(request, proof, facts)
+    own = surroundings.own_checks(request, proof, facts, runs_in(facts, total))
     reasons += own.lacking
     warnings += own.warnings
     notes += own.notes
 
     # 4. A warning or a note fails the gate where the caller or the policy says so.
-    denied = _denied(request, policy, warnings, notes)
+    denied = request.denied(policy, warnings, notes)
     reasons += denied
     if request.checks == "run" and changes.required_checks(policy, request.change) and facts.checks is None:
         reasons = reasons or [Reason("loop.check_missing", "the gate has not run the required checks.")]
@@ -83,7 +105,8 @@ def judge(request: GateRequest, facts: Facts) -> Gate:
             Reason("gate.no_evidence", "there is no ledger here. For pushed evidence, add --remote origin.")
         )
 
-    change = request.change or run.output
+    change, covers = request.change or run.output, _covers(run, total)
+    signed = next((it for it in (*covers, *run.approvals) if it.kind == "approval"), None)
     return Gate(
         run.run,
         passed,
@@ -95,12 +118,35 @@ def judge(request: GateRequest, facts: Facts) -> Gate:
         _once(notes, denied),
         "gate" if request.policy else "run" if run.policy else "none",
         proof.basis,
-        run.approval,
+        Approval(signed.by, signed.reason) if signed else None,
         proof.carried_from,
         (*own.seen, *proof.checks),
         tuple(changes.guarded_paths(policy, change)) if change else (),
         run.origin.attestation if run.origin else None,
+        tuple(total.left) if total else (),
+        tuple(
+            Covered(it.kind, it.by, it.reason, tuple(edit.path for edit in it.change.edits)) for it in covers
+        ),
     )
+
+
+def _candidates(facts: Facts, total: Sum | None) -> Sequence[RunFacts]:
+    """Where runs clear the change, it is one of those. Sealed tests are not shed by choosing another."""
+    if total is None or not (runs := runs_in(facts, total)):
+        return facts.runs
+    alike = [it for it in facts.runs if it.cover in total.alike and not it.faults]
+    if facts.named or not total.is_clear:
+        return facts.runs if facts.runs[0].run else runs
+    runs = [*alike, *(it for it in runs if it.cover in total.covers)]
+    scored = {it.output.id for it in runs if it.score and it.output}
+    return [it for it in runs if not scored or (it.output and it.output.id in scored)]
+
+
+def _covers(run: RunFacts, total: Sum | None) -> list[Cover]:
+    """Those of the sum, with the chosen run in place of another of the same change."""
+    found = [*total.covers, *total.beneath] if total else []
+    own = run.cover if total and run.cover in total.alike else None
+    return [own if own and it.kind == "run" and it.change.id == own.change.id else it for it in found]
 
 
 def _rank(request: GateRequest, proof: Proof) -> tuple[int, ...]:
@@ -109,7 +155,7 @@ def _rank(request: GateRequest, proof: Proof) -> tuple[int, ...]:
     A ledger gives its likeliest run first, so nothing else counts. Attestations have no order. There the run
     of this very code comes next, then one that was attested for its own sake, and then the least faulted.
     """
-    against = len(proof.reasons) + len(_denied(request, proof.policy, proof.warnings, proof.notes))
+    against = len(proof.reasons) + len(request.denied(proof.policy, proof.warnings, proof.notes))
     if (origin := proof.facts.origin) is None:
         return (against > 0,)
     is_other_code = not has_output(proof.facts, request.change)
@@ -122,17 +168,6 @@ def _rank(request: GateRequest, proof: Proof) -> tuple[int, ...]:
         len(proof.warnings),
         -origin.attestation.size,
     )
-
-
-def _denied(
-    request: GateRequest, policy: Policy, warnings: Sequence[Reason], notes: Sequence[Reason]
-) -> list[Reason]:
-    """Whatever anyone denies is denied, so a flag cannot loosen a policy."""
-    denied, allowed = {*request.deny, *policy.gate.deny}, {*request.allow, *policy.gate.allow}
-    return [
-        *(each for each in warnings if each.code in denied or (request.strict and each.code not in allowed)),
-        *(each for each in notes if each.code in denied),
-    ]
 
 
 def _once(reasons: Sequence[Reason], except_for: Sequence[Reason] = ()) -> tuple[Reason, ...]:

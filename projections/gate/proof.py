@@ -1,22 +1,20 @@
-"""How far one run goes to prove a change.
+"""How far one run goes to prove a change, given what the reviews leave of it.
 
-A review is of a change, and a check is of a tree. So where the gate brings a change of its own, a review may
-be carried to it from another base, and a check never is.
+A review is of a change, and a check is of a tree. So reviews add up, and may come from another base. A check
+has to have run on the very code that is judged.
 """
 
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ...errors import Reason
 from ..loops import status as loops
 from ..loops.status import CheckStatus, LoopStatus
-from ..policy import changes
 from ..policy.changes import Change
 from ..policy.model import FILE, NO_POLICY, Policy
 from ..quoting import quoted
 from ..shadow import status as shadow
 from ..shadow.status import ShadowStatus
-from .facts import Repository, RunFacts
+from .facts import Facts, RunFacts, Sum
 from .request import GateRequest, Part
 
 Basis = Literal["run", "exempt", "approved"]
@@ -41,14 +39,17 @@ class Proof(NamedTuple):
     carried_from: str | None = None
 
 
-def proof_by(run: RunFacts, request: GateRequest, repository: Repository) -> Proof:
-    policy, change = request.policy or run.policy or NO_POLICY, request.change
+def proof_by(run: RunFacts, request: GateRequest, facts: Facts, total: Sum | None) -> Proof:
+    """`total` is None where the request has no change."""
+    policy, change, repository = request.policy or run.policy or NO_POLICY, request.change, facts.repository
     if repository.base_without_policy is not None:
         return Proof(run, policy, "run", (no_policy(repository.base_without_policy),))
     if repository.unreadable_policy:
         return Proof(run, policy, "run", repository.unreadable_policy)
-    if change and request.only != "shadow" and (run.approval or _is_exempt(run, policy, change)):
-        return _without_a_loop(run, request, policy)
+    kinds = {cover.kind for cover in total.covers} if total else set()
+    is_clear = change and total and total.is_clear and not _has_landed(run, change)
+    if is_clear and request.only != "shadow" and "run" not in kinds:
+        return _without_a_loop(run, request, policy, "approved" if "approval" in kinds else "exempt")
 
     has_score = _wants_score(request, run.score)
     skips_loop, skips_score = (
@@ -59,30 +60,49 @@ def proof_by(run: RunFacts, request: GateRequest, repository: Repository) -> Pro
     judges_score = has_score and not skips_score
 
     reasons = loops.unproven(loop) if loop else []
-    reasons += _lacking_in_score(request, score) if judges_score else ()
+    lender = _with_checks_seen(run, facts, total) if loop and total and is_clear else run
+    reasons = [each for each in reasons if lender is run or each not in run.checks.lacking]
+    reasons += lacking_in_score(request, score) if judges_score else ()
     if not loop and (not judges_score or (policy.is_set and request.only != "shadow")):
-        reasons.append(_nothing_to_judge(run, change, "loop" if judges_score else request.only))
-    if loop and change:
-        reasons += _other_change(loop, run.output, change, policy, repository.since_revert)
+        only = "loop" if judges_score else request.only
+        reasons.append(
+            _left(run, change, policy, total, facts)
+            if change and total and not run.run
+            else _nothing_to_judge(only)
+        )
+    if loop and change and total:
+        reasons += _unreviewed(run, change, policy, total, facts, {each.code for each in reasons})
     elif loop and request.revision is not None:
         reasons += _other_code(request.revision, "evaluated", loop.revision)
     if score and (tree := change.tree if change else request.revision) is not None:
         reasons += _other_code(tree, "scored", score.revision)
 
-    is_rebased = loop and change and loop.change_id == change.id and loop.revision != change.tree
+    is_carried = loop and change and total and run.cover in total.alike and loop.base != change.base
+    others = [it for it in runs_in(facts, total) if it is not run] if loop and is_clear else []
     return Proof(
         run,
         policy,
         "run",
         tuple(reasons),
-        warnings=(*(loop.warnings if loop else ()), *(score.warnings if score else ())),
+        warnings=(
+            *(loop.warnings if loop else ()),
+            *(score.warnings if score else ()),
+            *(each for it in others for each in it.warnings),
+            *(() if lender is run else lender.checks.warnings),
+        ),
         notes=loop.notes if loop else (),
-        checks=loop.checks if loop else (),
+        checks=(loop.checks if lender is run else lender.checks.seen) if loop else (),
         loop=loop,
         score=score,
         skipped=("loop",) if skips_loop else ("shadow",) if skips_score else (),
-        carried_from=loop.base if loop and is_rebased and policy.is_set and policy.review.carry else None,
+        carried_from=loop.base if loop and change and is_carried and loop.revision != change.tree else None,
     )
+
+
+def runs_in(facts: Facts, total: Sum | None) -> list[RunFacts]:
+    """The runs whose reviews the sum needs."""
+    needed = (*total.covers, *total.beneath) if total else ()
+    return [run for run in (*facts.runs, *facts.earlier) if run.cover in needed and not run.faults]
 
 
 def has_output(run: RunFacts, change: Change | None) -> bool:
@@ -94,28 +114,35 @@ def no_policy(base: str) -> Reason:
     return Reason("gate.no_policy", f"{message} An administrator merges the first one.")
 
 
-def _is_exempt(run: RunFacts, policy: Policy, change: Change) -> bool:
+def _has_landed(run: RunFacts, change: Change) -> bool:
     """An unfinished run's work is not proven by having reached its base, so that nothing differs."""
     unfinished = run.loop if run.loop and run.loop.status != "complete" else None
-    has_landed = unfinished is not None and unfinished.revision == change.tree and not change.edits
-    return changes.is_exempt(policy, change) and not has_landed
+    return unfinished is not None and unfinished.revision == change.tree and not change.edits
 
 
-def _without_a_loop(run: RunFacts, request: GateRequest, policy: Policy) -> Proof:
+def _with_checks_seen(run: RunFacts, facts: Facts, total: Sum) -> RunFacts:
+    """Checks that the run never saw on this tree may have passed in another, with nothing new left open."""
+    if {each.code for each in run.checks.lacking} != {"loop.check_missing"}:
+        return run
+    settled = {concern for each in runs_in(facts, total) for concern in each.settled}
+    return next((it for it in facts.runs if not it.checks.lacking and settled >= {*it.checks.concerns}), run)
+
+
+def _without_a_loop(run: RunFacts, request: GateRequest, policy: Policy, basis: Basis) -> Proof:
     """An approved or exempt change needs only the checks."""
     reasons = [*run.checks.lacking]
-    reasons += () if run.approval else run.checks.unsettled
+    reasons += () if basis == "approved" else run.checks.unsettled
     if reasons and not run.run:
         message = "this change needs no loop, but its checks do need to be seen."
         reasons.append(
             Reason("gate.no_evidence", f"{message} Use --run-checks, or start a loop to record them in.")
         )
     skips_score = request.only == "loop" and _wants_score(request, None)
-    reasons += _lacking_in_score(request, None) if _wants_score(request, None) and not skips_score else ()
+    reasons += lacking_in_score(request, None) if _wants_score(request, None) and not skips_score else ()
     return Proof(
         run,
         policy,
-        "approved" if run.approval else "exempt",
+        basis,
         tuple(reasons),
         run.checks.warnings,
         (*run.findings, *run.checks.notes),
@@ -128,52 +155,79 @@ def _wants_score(request: GateRequest, score: ShadowStatus | None) -> bool:
     return score is not None or request.max_shadow is not None or request.min_conformance is not None
 
 
-def _lacking_in_score(request: GateRequest, score: ShadowStatus | None) -> list[Reason]:
+def lacking_in_score(request: GateRequest, score: ShadowStatus | None) -> list[Reason]:
     most = DEFAULT_MAX_SHADOW if request.max_shadow is None else request.max_shadow
     return list(shadow.unproven(score, most, request.min_conformance or DEFAULT_MIN_CONFORMANCE))
 
 
-def _nothing_to_judge(run: RunFacts, change: Change | None, only: Part | None) -> Reason:
-    if not run.run:
-        if change and changes.policy_edit(change):
-            message = f"the change edits {FILE}, which takes an approval, and it has none. Ask a person."
-            return Reason("gate.no_evidence", message)
-        message = "no run has this change as its output, and nobody has approved it."
-        return Reason("gate.no_evidence", f"{message} Take it through a loop and `push`, or ask a person.")
+def _nothing_to_judge(only: Part | None) -> Reason:
     what = {None: "no loop and no sealed tests", "loop": "no loop", "shadow": "no sealed tests"}[only]
     return Reason("gate.nothing_to_judge", f"the run has {what}, so nothing is proven.")
 
 
-def _other_change(
-    loop: LoopStatus,
-    reviewed: Change | None,
-    change: Change,
-    policy: Policy,
-    since_revert: tuple[str, ...] | None,
-) -> Iterator[Reason]:
-    """The review has to be of this very change, so that no commit and no revert went unreviewed."""
-    if since_revert and reviewed and reviewed.id == change.id and reviewed.base not in since_revert:
-        message = "since its review, the base has had this change, and it was reverted."
-        yield Reason(
-            "gate.base_differs", f"{message} Reopen the run with `loop reopen`, and have it evaluated."
+def _unreviewed(
+    run: RunFacts, change: Change, policy: Policy, total: Sum, facts: Facts, said: set[str]
+) -> list[Reason]:
+    """Why this run's review does not prove the change. `said` are the codes that the run fails by already."""
+    if total.is_clear and run.cover in (*total.alike, *total.beneath) and not run.faults:
+        return []
+    if run.output is None and run.loop and run.loop.revision != change.tree:
+        return _other_code(change.tree, "evaluated", run.loop.revision)
+    if run.faults and run.output and run.output.id == change.id:  # mending those will clear it
+        return [each for each in run.faults if each.code not in said]
+    if total.is_clear:
+        message = f"other reviews cover this change, and not that of the run {run.run}. Leave out --run."
+        return [] if said else [Reason("gate.code_changed", message)]
+    return [_left(run, change, policy, total, facts)]
+
+
+def _left(run: RunFacts, change: Change, policy: Policy, total: Sum, facts: Facts) -> Reason:
+    """Names what is left, why, and the commands that clear it. The codes tell the commonest causes apart."""
+    paths = {edit.path for edit in change.edits}
+    reviews = (it.change for it in facts.all_covers())
+    code, why = "gate.no_evidence", "no review or approval covers"
+    if (
+        has_output(run, change)
+        and not (policy.is_set and policy.review.carry)
+        and run.loop
+        and run.loop.revision != change.tree
+    ):
+        code, why = (
+            "gate.code_changed",
+            "the change was reviewed on another base, and the policy carries no review. So none covers",
         )
-    elif loop.revision == change.tree:
-        if reviewed is None or not (reviewed.id == change.id or reviewed.base == change.base):
-            start = f"from {reviewed.base[:12]}" if reviewed and reviewed.base else "from no known base"
-            message = f"the run reviewed the change {start}, and this one is from {(change.base or '')[:12]}."
-            yield Reason("gate.base_differs", f"{message} Have all of it reviewed: `loop start --base REF`.")
-    elif reviewed is None:
-        yield from _other_code(change.tree, "evaluated", loop.revision)
-    elif reviewed.id != change.id:
-        paths = sorted({edit.path for edit in {*reviewed.edits} ^ {*change.edits}})
-        message = f"the code has changed since it was evaluated: {quoted(paths)}."
-        step = "Reopen the run with `loop reopen`, and" if loop.status == "complete" else "Go on, and"
-        yield Reason("gate.code_changed", f"{message} {step} have the present code recorded and evaluated.")
-    elif not (policy.is_set and policy.review.carry):
-        message = "the change was reviewed on another base, and the policy carries no review."
-        yield Reason(
-            "gate.code_changed", f"{message} Reopen the run with `loop reopen`, and have it evaluated here."
+    elif has_output(run, change):
+        code, why = "gate.base_differs", f"{_why_not_carried(run, change, facts)} So no review covers"
+    elif (
+        run.loop or total.covers or any(paths and paths == {edit.path for edit in it.edits} for it in reviews)
+    ):
+        code, why = (
+            "gate.code_changed",
+            "the code has changed since it was reviewed. What is left to review is",
         )
+    files = [path if path in paths else f"{path} (reviewed, and left out)" for path in total.left]
+    start = (change.base or "REF")[:12]
+    approve = f"`evidence-ledger approve --base {start} --reason WHY --sign KEY`"
+    if FILE in total.left:
+        step = f"An edit to {FILE} takes an approval. Ask a person in trust.people to run {approve}."
+    else:
+        loop = f"`evidence-ledger loop start OBJECTIVE --base {start}`"
+        step = f"Ask the agent to have that reviewed, beginning with {loop}, or a person to run {approve}."
+    return Reason(code, f"{why} {quoted(files) or 'this change'}. {step} Then run `evidence-ledger push`.")
+
+
+def _why_not_carried(run: RunFacts, change: Change, facts: Facts) -> str:
+    reviewed, ids = run.output, {cover.change.id for cover in facts.all_covers()}
+    if run.cover and not ids.issuperset(run.cover.after):
+        return (
+            f"the run {run.run} was reviewed only for what changed since a review that does not count here."
+        )
+    start = f"from {reviewed.base[:12]}" if reviewed and reviewed.base else "from no known base"
+    if reviewed and reviewed.id == change.id:
+        return (
+            f"this change was reviewed {start}, and the base has since reverted it, or changed what it means."
+        )
+    return f"the run reviewed the change {start}, and this one is from {(change.base or '')[:12]}."
 
 
 def _other_code(revision: str, verb: str, judged: str | None) -> list[Reason]:

@@ -1,8 +1,9 @@
 """What a caller asks of the gate."""
 
+from collections.abc import Sequence
 from typing import Literal
 
-from ...errors import UsageError
+from ...errors import Reason, UsageError
 from ..policy.changes import Change
 from ..policy.model import Policy
 from ..records import Record
@@ -40,3 +41,11 @@ class GateRequest(Record, frozen=True, forbid_unknown_fields=True):
             )
         if self.only not in (None, "loop", "shadow"):
             raise UsageError(f"only takes loop or shadow, not {self.only!r}")
+
+    def denied(self, policy: Policy, warnings: Sequence[Reason], notes: Sequence[Reason]) -> list[Reason]:
+        """Whatever anyone denies is denied, so a flag cannot loosen a policy."""
+        denied, allowed = {*self.deny, *policy.gate.deny}, {*self.allow, *policy.gate.allow}
+        return [
+            *(each for each in warnings if each.code in denied or (self.strict and each.code not in allowed)),
+            *(each for each in notes if each.code in denied),
+        ]

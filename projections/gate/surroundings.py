@@ -1,6 +1,6 @@
 """What counts against a change whichever run proves it: its repository, other runs, and the gate's checks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...errors import Reason
 from ...formats.figures import counted
@@ -60,8 +60,10 @@ def failures_elsewhere(request: GateRequest, facts: Facts, chosen: RunFacts) -> 
             )
 
 
-def own_checks(request: GateRequest, proof: Proof, facts: Facts) -> RequiredChecks:
-    """The required checks, as the gate ran them. What they leave open, the proving run must have settled."""
+def own_checks(
+    request: GateRequest, proof: Proof, facts: Facts, reviews: Sequence[RunFacts]
+) -> RequiredChecks:
+    """The required checks, as the gate ran them. What they leave open, a review must have settled."""
     if facts.setup_exit_code:
         message = f"the --setup command failed with exit code {facts.setup_exit_code}."
         return RequiredChecks(lacking=(Reason("loop.failed_check", message),))
@@ -91,16 +93,18 @@ def own_checks(request: GateRequest, proof: Proof, facts: Facts) -> RequiredChec
         asked = questions.question(name, ran.exit_code, ran.tests, ran.doubt)
         if asked and proof.basis == "approved" and asked.code == questions.TESTS_CHANGED:
             notes.append(Reason(asked.code, f"{asked.summary} The approval settles that."))
-        elif asked and not _is_settled(asked, proof):
+        elif asked and not _is_settled(asked, proof, reviews):
             step = "No reviewer has settled this. Run `loop check` and have it evaluated, or ask a person."
             lacking.append(Reason(asked.code, f"{asked.summary} {step}"))
     return RequiredChecks(tuple(seen), tuple(lacking), tuple(warnings), tuple(notes))
 
 
-def _is_settled(asked: questions.Question, proof: Proof) -> bool:
+def _is_settled(asked: questions.Question, proof: Proof, reviews: Sequence[RunFacts]) -> bool:
     """A change with no loop has no reviewer, and a check's doubtful words are then only a warning."""
     is_waved_through = proof.basis != "run" and asked.code == questions.UNCLEAR
-    return is_waved_through or {*asked.concerns} <= {*proof.facts.settled}
+    return is_waved_through or {*asked.concerns} <= {
+        it for run in (proof.facts, *reviews) for it in run.settled
+    }
 
 
 def ignored_evidence(facts: Facts) -> Iterator[Reason]:
@@ -120,6 +124,6 @@ def ignored_evidence(facts: Facts) -> Iterator[Reason]:
 
 def _others(facts: Facts, chosen: RunFacts) -> Iterator[tuple[RunFacts, Origin, bool]]:
     """Each other attested run, and whether it is in another file than the chosen one."""
-    for run in facts.runs:
+    for run in (*facts.runs, *facts.earlier):
         if run is not chosen and run.origin and chosen.origin:
             yield run, run.origin, run.origin.file != chosen.origin.file

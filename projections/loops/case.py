@@ -16,7 +16,8 @@ class Case:
     """By default it is the run's last output, under the policy that the run recorded.
 
     A gate may bring its own `policy` and `change`. One that answers for the required checks itself sets
-    `with_checks` to false, and the run is then not asked for them.
+    `with_checks` to false, and the run is then not asked for them. One that judges the run's own change apart
+    sets `with_files` to false, and the run does not answer for guarded files that other reviews may cover.
     """
 
     def __init__(
@@ -28,9 +29,10 @@ class Case:
         change: Change | None = None,
         *,
         with_checks: bool = True,
+        with_files: bool = True,
     ) -> None:
         self.view, self.run, self.loop, self.with_checks = view, run, loop, with_checks
-        self.policy, self._given = policy or loop.policy, change
+        self.policy, self._given, self.with_files = policy or loop.policy, change, with_files
         self.tree = change.tree if change else loop.round.revision if loop.round else None
         self.change_id = change.id if change else loop.round.change_id if loop.round else None
 

@@ -32,7 +32,7 @@ def unmet(case: Case, found: list[JudgedFinding]) -> list[Reason]:
         *required.unproven(case),
         *required.contested(case),
         *_review(case, policy),
-        *_files(case, policy, found),
+        *(_files(case, policy, found) if case.with_files else ()),
         *_budget(case, policy),
     ]
 

@@ -16,6 +16,7 @@ from .checks.comparison import MAX_CONCERNS, MAX_NAME, MAX_NAMES, Shift
 RouteName = Annotated[Literal["continue", "complete", "blocked"], AnyCase]
 GitId = Annotated[str, StringConstraints(pattern="^([0-9a-f]{40}|[0-9a-f]{64})$")]
 Digest = Annotated[str, StringConstraints(pattern="^[0-9a-f]{32,64}$")]
+Version = Annotated[str, StringConstraints(pattern="^([0-7]{6} ([0-9a-f]{40}|[0-9a-f]{64}))?$")]
 Signature = Annotated[str, Field(max_length=16_384, description="What `ssh-keygen -Y sign` printed.")]
 
 
@@ -102,14 +103,35 @@ class GitCheckout(Closed):
     )
 
 
-class GitChange(Closed):
-    """What an output changes, from the run's base to the output's `revision`."""
+class Listing(Closed):
+    """The files of a change."""
 
     base: GitId | None = None
-    id: Digest
     edits: list[Annotated[tuple[str, Literal["added", "modified", "deleted"], Digest], Strict(False)]] = (
         Field(description="Each as its path, its status and the digest of its hunks.")
     )
+    versions: Annotated[list[Annotated[tuple[Version, Version], Strict(False)]], Since(3)] = Field(
+        default_factory=list,
+        description="For each edit, git's mode and blob id before and after. Empty where there is no file.",
+    )
+
+    @model_validator(mode="after")
+    def _has_a_pair_for_each_edit(self) -> Self:
+        if self.versions and len(self.versions) != len(self.edits):
+            raise ValueError("give a pair of versions for each edit, or none")
+        return self
+
+
+class SinceReview(Listing):
+    """What earlier reviews left of a change."""
+
+    after: list[Digest] = Field(min_length=1, description="The ids of the changes that they were of.")
+
+
+class GitChange(Listing):
+    """What an output changes, from the run's base to the output's `revision`."""
+
+    id: Digest
     unlisted: Annotated[int, Field(ge=0)] = 0
     missing: list[str] = Field(default_factory=list, description="Artifacts that are not there.")
     gists: list[Digest] = Field(
@@ -128,6 +150,12 @@ class Observation(Closed):
     base: GitId | None = Field(None, description="The commit that this change starts from.")
     briefed_at: Annotated[int | None, Since(3)] = Field(
         None, description="The size of the log when its brief was made. It was shown no later finding."
+    )
+    listing: Annotated[Digest | None, Since(3)] = Field(
+        None, description="A digest of that change's base, edits and versions."
+    )
+    since: Annotated[SinceReview | None, Since(3)] = Field(
+        None, description="The part of the change that it was shown, if that was not all."
     )
     unreadable: Text | None = Field(None, description="Why the reply approves nothing: a crash, say.")
     reply: str | None = Field(None, description="Under rules 2, an unreadable reply. It is now attached.")
@@ -230,6 +258,9 @@ class ChangeApproved(Closed):
     tree: GitId
     reason: Text
     signature: Signature
+    files: Annotated[Listing | None, Since(3)] = Field(
+        None, description="With these, it adds up with other reviews. They are signed too."
+    )
 
 
 class ShiftedTests(Closed):

@@ -13,12 +13,12 @@ from ..policy import file as policy_file
 from ..records import Recorded, View, Write
 from ..wording.reading import reading_of
 from . import rounds, warnings
-from .case import Case
+from .case import Case, change_of
 from .checks.executed import executed
 from .findings import raising
 from .people import signing
 from .records import LOOPS, Checkout, Goal, Loop, Route, Stops
-from .reviews import evaluations
+from .reviews import evaluations, extent
 from .roles import declared
 from .steps import latest_time, warned
 
@@ -31,7 +31,7 @@ def evolve(view: View, event: Recorded[Any]) -> Iterator[Write]:
     if event.type == "goal.created":
         yield LOOPS, event.run, _goal(event)
     elif event.type == "change.approved":
-        yield signing.approved(view, event)
+        yield from signing.approved(view, event)
     elif loop := view.get(LOOPS, event.run):
         yield from _STEPS[event.type](view, loop, event)
 
@@ -77,6 +77,8 @@ def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> Iterator[W
     )
     yield LOOPS, event.run, loop
     yield from raising.unbind(view, event.run, loop) if choice.route == "complete" else ()
+    if choice.route == "complete" and (change := change_of(view, event.run, loop.rounds)):
+        yield from extent.filed(view, change, loop.policy, event.run)
 
 
 def _texts(criteria: list[str | Acceptance]) -> Iterator[str]:

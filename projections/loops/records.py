@@ -56,6 +56,17 @@ class Witness(Record, frozen=True):
     agent: str | None = None
 
 
+class Shown(Record, frozen=True):
+    """What an observed evaluator was given."""
+
+    listing: str
+    """The digest of the whole change, as the observer saw it."""
+    after: tuple[str, ...] = ()
+    """The ids of the changes whose reviews it was told to take as done."""
+    since: Change | None = None
+    """What those left."""
+
+
 class Evaluation(Record, frozen=True):
     by: Witness
     claims: tuple[Claim, ...] = ()
@@ -67,6 +78,7 @@ class Evaluation(Record, frozen=True):
     approves: bool = False
     outdated: bool = False
     """It is stale because it is of another output, which not even a run without a policy lets pass."""
+    shown: Shown | None = None
 
 
 class NamedCheck(Record, frozen=True):
@@ -129,6 +141,8 @@ class Signed(Record, frozen=True):
     seq: int
     run: str = ""
     tree: str | None = None
+    change: Change | None = None
+    """What was approved."""
 
 
 class Finding(Record, frozen=True):
@@ -327,6 +341,13 @@ class Approvals(Record, frozen=True):
     signed: tuple[Signed, ...] = ()
 
 
+class Marked(Record, frozen=True):
+    """The runs that completed on a change with some mark, and the ids of approved changes with it."""
+
+    runs: tuple[str, ...] = ()
+    approved: tuple[str, ...] = ()
+
+
 def _loop_cells(loop: Loop) -> tuple[Cell, ...]:
     author = loop.roles.authors[-1] if loop.roles.authors else Author(None, ())
     return (
@@ -381,6 +402,10 @@ def _place_writers(now: History, key: str) -> tuple[str, ...]:
     return (now.get(PLACES, key) or Runs()).runs
 
 
+def _mark_writers(now: History, key: str) -> tuple[str, ...]:
+    return ("", *(now.get(MARKED, key) or Marked()).runs)
+
+
 LOOPS = Table(
     "loops",
     "run",
@@ -423,4 +448,18 @@ PLACES: Table[Runs] = Table("_loop_places", "place", Runs, writers=_place_writer
 """The runs with findings on a tree, a change or a content digest or, until they complete, in a worktree; and
 those where a check failed on a tree."""
 APPROVALS = Table("_loop_approvals", "change_id", Approvals, writers=the_ledger)
-TABLES = (LOOPS, FINDINGS, TRIALS, PARTS, CHECKS, EVALUATIONS, OUTPUTS, CHANGES, PROTECTED, PLACES, APPROVALS)
+MARKED: Table[Marked] = Table("_loop_marks", "mark", Marked, writers=_mark_writers)
+TABLES = (
+    LOOPS,
+    FINDINGS,
+    TRIALS,
+    PARTS,
+    CHECKS,
+    EVALUATIONS,
+    OUTPUTS,
+    CHANGES,
+    PROTECTED,
+    PLACES,
+    APPROVALS,
+    MARKED,
+)

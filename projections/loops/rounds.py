@@ -56,7 +56,9 @@ def _change(output: GeneratorOutput) -> Change | None:
     if (seen := output.git_change) is None or output.revision is None:
         return None
     edits = tuple(Edit(*edit) for edit in seen.edits)
-    return Change(seen.base, output.revision, seen.id, edits, seen.unlisted, tuple(seen.gists))
+    return Change(
+        seen.base, output.revision, seen.id, edits, seen.unlisted, tuple(seen.gists), tuple(seen.versions)
+    )
 
 
 def _round(loop: Loop, event: Recorded[GeneratorOutput]) -> Round:

@@ -2,11 +2,12 @@
 
 import re
 from functools import lru_cache
+from hashlib import sha256
 from itertools import pairwise
 from posixpath import normpath
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
-from msgspec import field
+from msgspec import field, json
 
 from ...formats import globs
 from ..records import Record
@@ -14,6 +15,8 @@ from .model import FILE, Policy, PolicyCheck, RunnerName
 
 EMPTY = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 """The id of a change with no edits: the SHA-256 of nothing."""
+ABSENT = ""
+"""The version of a file that is not there. Any other is git's mode and blob id, with a space between."""
 MAX_LISTED = 2000
 """An output lists this many edits, besides those that its policy guards."""
 MAX_CONTENT_DIGESTS = 200
@@ -42,6 +45,29 @@ class Change(Record, frozen=True, forbid_unknown_fields=True):
     unlisted: int = 0
     content_digests: tuple[str, ...] = field(default=(), name="gists")
     """Digests of the edits that pass over blank lines and comments. Only a policy needs them."""
+    versions: tuple[tuple[str, str], ...] = ()
+    """Of each edit's file, before and after. Rules 2 recorded none, and nor does an abridged change."""
+
+
+class Step(NamedTuple):
+    """An edit, as it is replayed."""
+
+    path: str
+    old: str
+    new: str
+    digest: str
+
+
+def steps(change: Change) -> tuple[Step, ...]:
+    """Where the versions are not known, they get names that no other file has."""
+    unknown = ((ABSENT if it.status == "added" else "before", it.digest) for it in change.edits)
+    pairs = zip(change.edits, change.versions or unknown, strict=True)
+    return tuple(Step(edit.path, old, new, edit.digest) for edit, (old, new) in pairs)
+
+
+def listing(change: Change) -> str:
+    """A digest of all that the replay takes from a change."""
+    return sha256(json.encode((change.base, change.edits, change.versions))).hexdigest()
 
 
 def is_protected(policy: Policy, edit: Edit) -> bool:

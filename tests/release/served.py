@@ -25,7 +25,7 @@ _REQUESTS = {
     "an unknown parameter": ("GET", "/v1/runs?colour=red", None),
     "health": ("GET", "/v1/health", None),
 }
-_GATHERED = re.compile(r"body\.terms\.(change|checks|since_revert)")  # no page gives their form
+_GATHERED = re.compile(r"body\.terms\.(change|checks)")  # no page gives their form
 _PASSED = [{"name": "tests", "result": "pass"}]
 _CALLS = {
     "start_goal": {"objective": "Fix the login"},

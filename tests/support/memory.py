@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from evidence_ledger.ledger.write.draft import prepare
 from evidence_ledger.projections import engine
-from evidence_ledger.projections.gate.facts import CheckRun, Facts, Repository
+from evidence_ledger.projections.gate.facts import CheckRun, Facts
 from evidence_ledger.projections.gate.gather import run_facts
 from evidence_ledger.projections.gate.judge import judge
 from evidence_ledger.projections.gate.request import GateRequest
@@ -67,12 +67,12 @@ class Memory(MemoryView):
         return {each.id: each.fate for each in self.loop(run, **given).all_findings}
 
     def gate(self, run="r", given=None, **options):
-        """`given` may have `checks`, the exit codes of those that the gate ran, and `since_revert`."""
+        """`given` may have `checks`, the exit codes of those that the gate ran."""
         given = dict(given or {})
-        ran, seen = given.pop("checks", None), Repository(since_revert=given.pop("since_revert", None))
+        ran = given.pop("checks", None)
         asked = request(**given, **options, checks="recorded" if ran is None else "run")
         checks = ran and {name: CheckRun(exit_code) for name, exit_code in ran.items()}
-        return judge(asked, Facts((run_facts(self, run, asked),), repository=seen, checks=checks))
+        return judge(asked, Facts((run_facts(self, run, asked),), checks=checks))
 
 
 def request(policy=None, **rest):
@@ -108,7 +108,9 @@ class Person:
 
     def approval(self, tree, id=None, reason="Read it"):
         data = {"change_id": digest(id or tree, 64), "tree": digest(tree), "reason": reason}
-        signature = self.sign(signatures.approval_statement(*data.values()))
+        signature = self.sign(
+            signatures.approval_statement(Change(None, data["tree"], data["change_id"]), reason)
+        )
         return event("change.approved", data | {"signature": signature}, None)
 
     def waiver(self, memory, name="F1", run="r", reason="Harmless"):

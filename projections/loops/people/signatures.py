@@ -9,7 +9,7 @@ import orjson
 
 from ....errors import Malformed
 from ....formats import sshsig
-from ...policy.changes import Change
+from ...policy.changes import Change, listing
 from ...policy.model import Policy
 from ...records import View
 from ..records import APPROVALS, Approvals, Signed
@@ -22,8 +22,9 @@ def waiver_statement(run: str, finding: str, raised_at: str, code: str | None, r
     return _line({"waive": finding, "raised_at": raised_at, "run": run, "change": code, "reason": reason})
 
 
-def approval_statement(change_id: str, tree: str, reason: str) -> bytes:
-    return _line({"approve": change_id, "tree": tree, "reason": reason})
+def approval_statement(change: Change, reason: str) -> bytes:
+    files = {"files": listing(change)} if change.versions else {}
+    return _line({"approve": change.id, "tree": change.tree, "reason": reason, **files})
 
 
 def _line(members: dict[str, str | None]) -> bytes:

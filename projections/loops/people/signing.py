@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from ....errors import Malformed, Reason
-from ...policy.model import FILE, Policy
+from ...policy.changes import Change
+from ...policy.model import FILE, NO_POLICY, Policy
 from ...records import Recorded, View, Write
 from ..case import Case
 from ..findings import fates, raising
 from ..records import APPROVALS, LOOPS, Approvals, Finding, Loop, Signed
+from ..reviews import extent
 from . import signatures
 
 if TYPE_CHECKING:
@@ -37,7 +39,7 @@ def may_waive(view: View, loop: Loop, event: Recorded[FindingWaived]) -> list[Re
 
 def may_approve(event: Recorded[ChangeApproved]) -> list[Reason]:
     try:
-        _approver(event.data)
+        approver(event.data)
     except Malformed as error:
         return [_bad_signature("this change and reason", error)]
     return []
@@ -66,17 +68,26 @@ def waived(view: View, loop: Loop, event: Recorded[FindingWaived]) -> Iterator[W
     yield LOOPS, event.run, replace(loop, stops=loop.stops.after_progress())
 
 
-def approved(view: View, event: Recorded[ChangeApproved]) -> Write:
-    data = event.data
-    signed = Signed(_approver(data), data.reason, event.seq, tree=data.tree)
+def approved(view: View, event: Recorded[ChangeApproved]) -> Iterator[Write]:
+    data, change = event.data, approved_change(event.data)
+    signed = Signed(approver(data), data.reason, event.seq, tree=data.tree, change=change)
     before = (view.get(APPROVALS, data.change_id) or Approvals()).signed
     others = (each for each in before if (each.key, each.tree) != (signed.key, signed.tree))
-    return APPROVALS, data.change_id, Approvals((signed, *others))
+    yield APPROVALS, data.change_id, Approvals((signed, *others))
+    yield from extent.filed(view, change, NO_POLICY)
 
 
-def _approver(data: ChangeApproved) -> str:
+def approved_change(data: ChangeApproved) -> Change:
+    """It has only what the signature covers."""
+    if data.files and data.files.versions:
+        return extent.listed(data.files, data.tree, data.change_id)
+    return Change(None, data.tree, data.change_id)
+
+
+def approver(data: ChangeApproved) -> str:
+    """The fingerprint of the key. Raises Malformed unless the signature holds."""
     return signatures.signer(
-        data.signature, signatures.approval_statement(data.change_id, data.tree, data.reason)
+        data.signature, signatures.approval_statement(approved_change(data), data.reason)
     )
 
 

@@ -15,6 +15,7 @@ from ..findings import raising, resolutions
 from ..records import EVALUATIONS, LOOPS, OUTPUTS, Evaluation, Finding, Loop, Part, Reviews, Round
 from ..roles import played, witness
 from ..steps import latest_time, with_form_warnings, with_new
+from . import extent
 from .review import review_of
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterato
         reading.approves,
         outdated,
     )
+    latest = replace(latest, shown=extent.shown(seen))
     round_ = replace(
         round_,
         evaluations=round_.evaluations + 1,

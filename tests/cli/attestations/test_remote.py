@@ -142,12 +142,12 @@ def test_only_a_listed_persons_approval_of_this_very_change_counts(team, dev):
     assert dev.gate().json["basis"] == "approved"
     dev.edit(more="not approved\n")
     change = changes.change(dev.root, dev.git("rev-parse", "origin/main"))
-    moved = f"refs/evidence/approved-{change.id[:16]}-{ref[-16:]}"
+    moved = f"refs/evidence/approved-{change.id[:16]}-{ref.split('-')[2]}"
     approval = team.remote.git("show", f"{commit}:evidence")
     for content in (approval, approval.replace(ref.split("-")[1], change.id[:16]), "[" * 9999):
         remote = Remote(dev.root, "origin")
         remote.push({moved: remote.commit(content.encode())})
-        assert dev.gate(code=1).codes[0] == "gate.no_evidence"
+        assert dev.gate(code=1).json["left"] == ["more.txt"]
 
 
 def test_a_committed_ledger_neither_merges_nor_hides_the_file_that_it_links_to(team, dev):
@@ -171,7 +171,7 @@ def test_a_revoked_key_cannot_return_on_the_approval_that_first_listed_it(team, 
         dev.gate()
         dev.git("push", "-q", "origin", "HEAD:main")
     propose(wider)
-    assert dev.gate(code=1).codes == ["gate.approval_spent"]
+    assert dev.gate(code=1).codes == ["gate.code_changed", "gate.approval_spent"]
     assert "gate.approval_spent" in dev("coverage", "HEAD~1..HEAD", code=1).out
 
 

@@ -110,7 +110,7 @@ def test_an_edit_after_the_review_fails_if_only_of_indentation(team):
     team.first.git("commit", "-q", "--all", "--amend", "--no-edit")
     team.first.git("push", "-q", "-f", "origin", "HEAD")
     why = failure(team, "work")
-    assert re.search(r"`gate.code_changed`.*app\.txt.*loop reopen", why)
+    assert re.search(r"`gate.code_changed`.*app\.txt.*loop start", why)
     assert "other.txt" not in why
 
 

@@ -49,7 +49,7 @@ def test_a_commit_from_before_the_run_went_unreviewed(project):
     project.git("rm", "-q", "tests/test_calc.py")
     project.repository.commit()
 
-    assert finished(project).gate(code=1).codes == ["loop.protected_changed", "gate.base_differs"]
+    assert finished(project).gate(code=1).codes == ["gate.base_differs"]
 
 
 def test_what_comes_from_the_base_branch_during_a_run_is_not_its_work(project):

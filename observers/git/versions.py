@@ -1,0 +1,160 @@
+"""Versions of files, for the replay of reviews: their merges, and those that the base has had.
+
+Code that was reviewed and then rebased, or never committed, is in no clone. A review has only its hash.
+"""
+
+import subprocess
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from ...projections.gate.left import Files
+from ...projections.policy.changes import ABSENT, Change, Step, steps
+from . import changes, environment, find_commit, git
+from .tree import Index
+
+_MAX_PATHSPECS = 200
+
+
+class Moved(NamedTuple):
+    """One commit took a file from one version to another."""
+
+    commit: str
+    parent: str
+    path: str
+    old: str
+    new: str
+
+
+def history(root: Path, paths: Collection[str], *commits: str) -> Iterator[Moved]:
+    """What the commits that `rev-list` selects did to these files, each against its first parent."""
+    # A name that was not UTF-8 is spelled with backslashes, and would match nothing.
+    is_plain = len(paths) <= _MAX_PATHSPECS and not any("\\" in path for path in paths)
+    named = [f":(literal){path}" for path in paths if is_plain]
+    listed = git(root, "rev-list", *commits, "--", *named).split() if paths else []
+    if not listed:
+        return
+    lines = git(root, "rev-list", "--no-walk=unsorted", "--parents", "--stdin", stdin="\n".join(listed))
+    parents = {ids[0]: ids[1] for ids in map(str.split, lines.splitlines()) if len(ids) > 1}
+    asked = "".join(f"{commit} {parent}\n" for commit, parent in parents.items())
+    options = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--stdin")
+    fields, commit = iter(git(root, "diff-tree", *options, "--", *named, stdin=asked).split("\0")), ""
+    for field in fields:
+        if not field.startswith(":"):
+            commit = field
+        elif (path := changes.as_text(next(fields))) in paths:
+            yield Moved(commit, parents[commit], path, *changes.versions_of(field))
+
+
+class GitFiles(Files):
+    """For one change. What it merges goes to a scratch store, which lasts as long as `stack`."""
+
+    def __init__(self, root: Path, change: Change, ledger: Path | None, stack: ExitStack) -> None:
+        self._root, self._change, self._ledger, self._stack = root, change, ledger, stack
+        self._own = {step.path: step for step in steps(change)}
+        self._contents: dict[str, Path] = {}
+        self._merge, self._made_by = cache(self._three_way), cache(self._digests)
+
+    @cached_property
+    def index(self) -> Index:
+        index = self._stack.enter_context(Index.of(self._root))
+        if index.git("cat-file", "--batch-check", stdin=f"{self._change.tree}\n").endswith(" missing"):
+            index.tree_of_files(self._ledger)
+        return index
+
+    def on_base(self, step: Step) -> str:
+        return self._base.get(step.path, ABSENT)
+
+    def has(self, version: str) -> bool:
+        return version == ABSENT or self._content(version) is not None
+
+    def merged(self, step: Step, onto: str, guess: str) -> str | None:
+        if not self.has(step.new):  # taking the base's later edits out of the result brings it back
+            self._merge(onto, step.old, guess)
+        return self._merge(step.old, onto, step.new) if self.has(step.new) else None
+
+    def landed(self, since: str | None, steps: Sequence[Step]) -> set[str]:
+        if not (since and self._change.base and steps and find_commit(self._root, since)):
+            return set()
+        by_path, found = {step.path: step for step in steps}, set[str]()
+        moves = list(
+            history(self._root, by_path, "--first-parent", "--reverse", self._change.base, f"^{since}")
+        )
+        for test in (self._is_result, self._holds):  # the second runs git
+            for move in moves:
+                if move.path not in found and test(by_path[move.path], move):
+                    found.add(move.path)
+        return found
+
+    def distance(self, version: str, other: str) -> int | None:
+        if not (self.has(version) and self.has(other)):
+            return None
+        contents = (self._content(each) for each in (version, other))
+        one, two = (Counter(path.read_bytes().splitlines() if path else ()) for path in contents)
+        return (one - two).total() + (two - one).total()
+
+    def _is_result(self, step: Step, move: Moved) -> bool:
+        return move.new == step.new
+
+    def _holds(self, step: Step, move: Moved) -> bool:
+        """Whether the edit was in the file after that commit, among other edits."""
+        own = self._own.get(step.path)
+        if own and self.has(step.old):
+            self.merged(step, own.old, own.new)
+        if self.has(step.old) and self.has(step.new):
+            return self._merge(step.old, move.new, step.new) == move.new
+        return step.digest in self._made_by(move.parent, move.commit)
+
+    def _digests(self, parent: str, commit: str) -> set[str]:
+        old, new = self.index.git("rev-parse", f"{parent}^{{tree}}", f"{commit}^{{tree}}").split()
+        return {edit.digest for edit in changes.between(self.index, {parent: old}, new)[parent].edits}
+
+    def _three_way(self, old: str, ours: str, theirs: str) -> str | None:
+        if whole := _one_side(old, ours, theirs):
+            return whole[0]
+        if not all(each.startswith("100") for each in (old, ours, theirs)):
+            return None  # a link, a submodule or a deleted file has no lines to merge
+        modes, blobs = zip(*(each.split() for each in (old, ours, theirs)), strict=True)
+        mode = _one_side(*modes)
+        blob = _one_side(*blobs) or self._merged_lines(ours, old, theirs)
+        return f"{mode[0]} {blob[0]}" if mode and blob else None
+
+    def _merged_lines(self, *versions: str) -> tuple[str, ...]:
+        paths = [path for version in versions if (path := self._content(version))]
+        if len(paths) < len(versions):
+            return ()
+        result = self.index.folder / "merged"
+        with result.open("wb") as output:
+            command = ["git", "merge-file", "--quiet", "--stdout", *map(str, paths)]
+            done = subprocess.run(
+                command, cwd=self._root, env=environment(), stdout=output, stderr=subprocess.DEVNULL
+            )
+        # Git counts the conflicts in its exit code, and refuses binary files with another.
+        return () if done.returncode else (self.index.git("hash-object", "-w", "--no-filters", str(result)),)
+
+    def _content(self, version: str) -> Path | None:
+        if (blob := version.partition(" ")[2]) and blob not in self._contents:
+            path = self.index.folder / blob
+            with path.open("wb") as output:
+                command, env = ["git", "cat-file", "blob", blob], environment(self.index.env)
+                done = subprocess.run(
+                    command, cwd=self._root, env=env, stdout=output, stderr=subprocess.DEVNULL
+                )
+            if done.returncode == 0:
+                self._contents[blob] = path
+        return self._contents.get(blob)
+
+    @cached_property
+    def _base(self) -> dict[str, str]:
+        base = self._change.base
+        entries = git(self._root, "ls-tree", "-r", "-z", "--full-tree", base).split("\0")[:-1] if base else []
+        parts = (entry.split("\t", 1) for entry in entries)
+        return {changes.as_text(path): " ".join(what.split()[::2]) for what, path in parts}
+
+
+def _one_side(old: str, ours: str, theirs: str) -> tuple[str, ...]:
+    """The result where at most one side changed it, or both alike. Otherwise nothing."""
+    return (ours,) if theirs in (old, ours) else (theirs,) if ours == old else ()

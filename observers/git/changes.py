@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from msgspec import json
+from msgspec.structs import replace
 
 from ...errors import UsageError
-from ...projections.policy.changes import ABSENT, MAX_CONTENT_DIGESTS, Change, Edit
-from . import find_commit, git, hunks, repository_root, resolve_commit
+from ...projections.policy.changes import ABSENT, Change, Edit
+from . import find_commit, git, hunks, repository_root, resolve_commit, substance
 from .tree import Index
 
 _STATUS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
@@ -47,7 +48,7 @@ def find_base(root: Path, named: str | None = None, began: str | None = None) ->
     if named is not None:
         commit = merge_base(root, named)
         ref = git(root, "rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", named)
-        is_branch = ref.startswith(("refs/heads/", "refs/remotes/")) and ref != _checked_out(root)
+        is_branch = ref.startswith(("refs/heads/", "refs/remotes/")) and ref != checked_out(root)
         return Base(commit, ref if is_branch else None)
     if (default := _default_branch(root)) and (fork := _fork(root, default, "HEAD")):
         return Base(fork, default)
@@ -56,7 +57,7 @@ def find_base(root: Path, named: str | None = None, began: str | None = None) ->
 
 def moved(root: Path, base: Base, head: str = "HEAD") -> str | None:
     """The base as it is now, so that what came from its branch is not taken for this work."""
-    if base.follows and base.follows != _checked_out(root) and find_commit(root, base.follows):
+    if base.follows and base.follows != checked_out(root) and find_commit(root, base.follows):
         return (find_commit(root, head) and _fork(root, base.follows, head)) or base.commit
     return base.commit
 
@@ -84,11 +85,11 @@ def change(
     ledger: Path | None = None,
     commit: str | None = None,
     *,
-    content_digests: bool = False,
+    with_substance: bool = False,
 ) -> Change:
     """From the commit `base` to the files as they are now, or to `commit`."""
     with _trees(root, base, ledger, commit) as (index, old, new):
-        return between(index, {base: old}, new, content_digests=content_digests)[base]
+        return _change(index, base, old, new, with_substance)
 
 
 def with_patch(
@@ -97,7 +98,7 @@ def with_patch(
     ledger: Path | None,
     commit: str | None = None,
     *,
-    content_digests: bool = False,
+    with_substance: bool = False,
 ) -> tuple[Change, str]:
     """The change, and its diff to be read. Text that a git attribute passes off as binary is shown last."""
     with _trees(root, base, ledger, commit) as (index, old, new):
@@ -105,21 +106,17 @@ def with_patch(
         if any(map(_is_binary, shown)):
             pairs = zip(shown, _sections(index.git(*_DIFF, "-p", "--text", old, new)), strict=True)
             shown += [forced for section, forced in pairs if _is_binary(section) and "\0" not in forced]
-        made = between(index, {base: old}, new, content_digests=content_digests)[base]
+        made = _change(index, base, old, new, with_substance)
     return made, as_text("".join(_SECTION + section for section in shown)[1:] + "\n" * bool(shown))
 
 
-def between(
-    index: Index, trees: Mapping[str | None, str], new: str, *, content_digests: bool = False
-) -> dict[str | None, Change]:
+def between(index: Index, trees: Mapping[str | None, str], new: str) -> dict[str | None, Change]:
     """The change to the tree `new` from each base, given its tree. Git is run thrice for them all."""
     olds = list(trees.values())
     fields = (text.split("\0")[:-1] for text in _diffs(index, olds, new, "-z", "--raw", "--no-abbrev"))
     listed = [list(zip(each[::2], each[1::2], strict=True)) for each in fields]
-    content_digests = content_digests and max(map(len, listed)) <= MAX_CONTENT_DIGESTS
-    kinds = "AM" if content_digests else "M"
-    shown = [[file for file in files if file[0][-1] in kinds] for files in listed]
-    patches = _diffs(index, olds, new, "-p", "-U3", f"--diff-filter={kinds}") if any(shown) else []
+    shown = [[file for file in files if file[0][-1] == "M"] for files in listed]
+    patches = _diffs(index, olds, new, "-p", "-U3", "--diff-filter=M") if any(shown) else []
     sections: dict[_File, str] = {}
     for files, text in zip(shown, patches, strict=False):
         sections.update(zip(files, _sections(text), strict=True))  # both forms have the files in one order
@@ -129,11 +126,9 @@ def between(
     edits = {file: _edit(*file, edited.get(file, "")) for file in set().union(*listed)}
 
     def made(base: str | None, files: list[_File]) -> Change:
-        loose = (_content_digest(edits[file], sections.get(file, "")) for file in files if content_digests)
         digest = sha256("".join(edits[file].digest for file in files).encode()).hexdigest()
         found = tuple(edits[file] for file in files)
-        versions = tuple(versions_of(what) for what, _ in files)
-        return Change(base, new, digest, found, content_digests=tuple(filter(None, loose)), versions=versions)
+        return Change(base, new, digest, found, versions=tuple(versions_of(what) for what, _ in files))
 
     return {base: made(base, files) for base, files in zip(trees, listed, strict=True)}
 
@@ -193,6 +188,18 @@ def _trees(
         yield index, index.tree_of_commit(base, ledger), new
 
 
+def _change(index: Index, base: str | None, old: str, new: str, with_substance: bool) -> Change:
+    made = between(index, {base: old}, new)[base]
+    if not with_substance:
+        return made
+    is_retyped = (old and new and old[:2] != new[:2] for old, new in made.versions)  # by its mode
+    sections = iter(_sections(index.git(*substance.LARGE, *_DIFF, *substance.DIFF, old, new)))
+    files = (
+        (edit, None if odd else next(sections)) for edit, odd in zip(made.edits, is_retyped, strict=True)
+    )
+    return replace(made, substance=substance.read(files))
+
+
 def _diffs(index: Index, olds: list[str], new: str, *options: str) -> list[str]:
     """One from each tree. Git heads each with the line that asked for it."""
     text = index.git(*_DIFF, "--stdin", *options, stdin="".join(f"{old} {new}\n" for old in olds))
@@ -229,12 +236,6 @@ def _edit(what: str, path: str, text: str) -> Edit:
     return Edit(as_text(path), _STATUS.get(status, "modified"), sha256(os.fsencode(said)).hexdigest()[:32])
 
 
-def _content_digest(edit: Edit, section: str) -> str:
-    if (lines := hunks.content_digest(section)) is None:
-        return edit.digest
-    return lines and sha256(f"{edit.path}\0{lines}".encode()).hexdigest()[:32]
-
-
 def _refuse_ambiguous(root: Path, ref: str) -> None:
     """Git prefers a tag named `origin/main` to the remote's branch, and it would bring its own policy."""
     names = [f"refs/{kind}{ref}" for kind in ("", "tags/", "heads/", "remotes/")]
@@ -248,7 +249,7 @@ def _fork(root: Path, one: str, other: str) -> str | None:
     return git(root, "merge-base", "--end-of-options", one, other, searches=True) or None
 
 
-def _checked_out(root: Path) -> str:
+def checked_out(root: Path) -> str:
     return git(root, "symbolic-ref", "--quiet", "HEAD", searches=True)
 
 

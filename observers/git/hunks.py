@@ -2,10 +2,8 @@
 
 import re
 from collections import defaultdict
-from hashlib import sha256
 
 _HEAD = re.compile(r"^@@ -(\d+).*\n", re.MULTILINE)
-_CODE = re.compile(r"^([+-])(?![^\S\n]*(?:#|//)(?: |[^\S\n]*$))(.*\S)", re.MULTILINE)
 _MAX_COMPARED = 100
 
 
@@ -21,21 +19,6 @@ def without_line_numbers(section: str, old: str) -> str:
         places[line].append(number)
     hunks = zip(parts[::2], parts[1::2], strict=True)
     return "".join(f"@@ {_place(int(first) - 1, body, lines, places)}\n{body}" for first, body in hunks)
-
-
-def content_digest(section: str) -> str | None:
-    """Stands for the lines of code that the file gains and loses, in no order. None if the hunks do not tell.
-
-    Empty if the hunks only touch blank lines and comments. Indentation counts, as it may be the fault.
-    """
-    if (first := _HEAD.search(section)) is None:
-        return None
-    # A sum of the lines' hashes has no order, and needs no list of them: a new file may have millions.
-    total, is_edited = 0, False
-    for sign, line in map(re.Match.groups, _CODE.finditer(section, first.end())):
-        weight = int.from_bytes(sha256(line.encode(errors="surrogatepass")).digest())
-        total, is_edited = total + (weight if sign == "+" else -weight), True
-    return str(total) if total else None if is_edited else ""
 
 
 def _place(start: int, body: str, lines: list[str], places: dict[str, list[int]]) -> str:

@@ -1,7 +1,9 @@
 """What is noted of a repository when a run starts there: its base, its policy, and unfinished work."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +11,8 @@ import msgspec
 
 from ...errors import NotFound, UsageError
 from ...ledger.clerk import Clerk
-from ...projections.loops import reads
-from ...projections.policy.changes import policy_edit
+from ...projections.loops.findings import reach, recent
+from ...projections.policy.changes import Change, policy_edit
 from ...projections.policy.model import FILE
 from .. import git
 from ..git import changes, policies
@@ -43,7 +45,16 @@ def describe(
         policy=msgspec.to_builtins(policy),
         policy_edit=added and added.digest,
         continues=continues or None,
+        branch=policy and sha256(os.fsencode(changes.checked_out(root))).hexdigest()[:32],
     )
+
+
+def substance(clerk: Clerk, worktree: str, change: Change) -> Any:
+    """As an output records it."""
+    if change.substance is None:
+        return None
+    reviewed = set(clerk.read(recent.reviewed_lines, worktree=worktree))
+    return msgspec.json.decode(msgspec.json.encode(change.substance.after(reviewed)))
 
 
 def has_policy_file(folder: Path) -> bool:
@@ -52,11 +63,16 @@ def has_policy_file(folder: Path) -> bool:
 
 
 def _committed(clerk: Clerk, root: Path, worktree: str, base: str) -> Iterator[str]:
-    """The unfinished runs whose faulted files are in the base by now, where a change would miss them."""
+    """The unfinished runs whose faulted edits are in the base by now, where a change would miss them."""
     unfinished = []
     with suppress(NotFound):  # the first run makes the ledger
-        unfinished = clerk.read(reads.unfinished, worktree=worktree)
+        unfinished = [each for each in clerk.read(recent.unfinished, worktree=worktree) if each.base != base]
+    since = {
+        start: reach.lines(changes.change(root, start, commit=base, with_substance=True))
+        for start in {each.base for each in unfinished}
+        if start is None or git.find_commit(root, start)
+    }
     for each in unfinished:
-        if each.base != base and (each.base is None or git.find_commit(root, each.base)):
-            edits = changes.change(root, each.base, commit=base).edits
-            yield from [each.run] if {edit.path for edit in edits} & {*each.paths} else ()
+        yield from (
+            [each.run] if any(reach.holds(since.get(each.base, set()), it) for it in each.faulted) else ()
+        )

@@ -20,6 +20,7 @@ from ...ledger.reads.prompts import FROM_PROMPTS
 from ...ledger.write.uploads import Attachments
 from ...projections.loops import reads
 from ...projections.loops.decide import CLOSED
+from ...projections.loops.findings import recent
 from ...projections.loops.reads import LoopContext
 from ...projections.loops.reviews import brief as briefs
 from ...projections.policy.changes import Change
@@ -59,7 +60,8 @@ def brief(
     if loop.objective == FROM_PROMPTS and prompts:
         loop = replace(loop, objective="")
     change, patch = changes.with_patch(root, base, clerk.file) if root else (None, "")
-    return briefs.compose(run, loop, prompts, change, patch, limit)
+    lapsed = clerk.read(recent.lapsed_blockers, run=run)
+    return briefs.compose(run, loop, prompts, change, patch, limit, lapsed)
 
 
 def whole_brief(clerk: Clerk, folder: Path, run: str, prompts: Sequence[str] | None) -> str:

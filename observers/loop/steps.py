@@ -152,7 +152,7 @@ def record_output(
             root, changes.Base(context.checkout.base, context.checkout.follows), commit or "HEAD"
         )
         change, diff = changes.with_patch(
-            root, base, clerk.file, commit, content_digests=context.policy.is_set
+            root, base, clerk.file, commit, with_substance=context.policy.is_set
         )
         revision, missing = (
             change.tree,
@@ -162,7 +162,7 @@ def record_output(
         more = given(
             unlisted=listed.unlisted or None,
             missing=missing or None,
-            gists=[*change.content_digests] or None,
+            substance=checkout.substance(clerk, context.checkout.worktree, change),
         )
         seen["git_change"] = {"id": change.id, **changes.as_data(listed), **more}
     elif root:

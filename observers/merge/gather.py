@@ -37,7 +37,7 @@ def gather(
     root, commit = changes.root_for_base(folder), None if remote is None else "HEAD"
     # A ledger's files are left out of a change. A pull request could link `evidence.db` to any of its own.
     ledger = None if commit else clerk.file
-    change = changes.change(root, changes.merge_base(root, base), ledger, commit, content_digests=True)
+    change = changes.change(root, changes.merge_base(root, base), ledger, commit, with_substance=True)
     request = replace(asked, policy=asked.policy or policies.in_commit(root, base), change=change)
     if request.policy is None:
         return request, Facts((RunFacts(run or ""),), repository=Repository(base_without_policy=base))

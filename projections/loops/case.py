@@ -7,6 +7,7 @@ from functools import cached_property
 from ..policy.changes import Change
 from ..policy.model import Policy
 from ..records import View, Write, compound_key
+from .findings import reach
 from .records import CHANGES, EVALUATIONS, PLACES, Evaluation, Loop, Runs, Witness
 
 _GIT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
@@ -43,6 +44,27 @@ class Case:
     @cached_property
     def change(self) -> Change | None:
         return self._given or change_of(self.view, self.run, self.loop.rounds)
+
+    @property
+    def code(self) -> str | None:
+        """It is the same wherever only blank lines differ."""
+        substance = self.change and self.change.substance
+        return substance.code if substance else self.change_id or self.tree
+
+    @cached_property
+    def lines(self) -> set[reach.Line]:
+        return reach.lines(self.change) if self.change and self.policy.is_set else set()
+
+    @cached_property
+    def runs_sharing_a_line(self) -> list[str]:
+        """Those with a finding on any of its lines."""
+        digests = {line for _, line in self.lines}
+        return sorted({run for line in digests for run in runs_at(self.view, "line", line)})
+
+    @property
+    def is_released(self) -> bool:
+        """Whether it is an output under rules 1 or 2."""
+        return self._given is None and self.loop.round is not None and self.loop.round.is_released
 
     @cached_property
     def evaluations(self) -> list[Evaluation]:

@@ -45,6 +45,8 @@ def standing(case: Case, found: list[JudgedFinding]) -> Iterator[Reason]:
     for code, group in groups.items():
         observed = any(fates.needs_observed(case, each.finding) for each in group)
         step = _STEPS[code].format("an observed evaluator" if observed else "the evaluator")
+        if spent := [each.id for each in group if fates.is_upheld(each.finding, case.code)]:
+            step += f" An evaluator upheld {', '.join(spent[:10])}, so none can dismiss it on this code."
         texts = quoted([f"{each.id}: {each.finding.summary}" for each in group], _WIDTHS.get(code, 200))
         lead = (
             "findings of another run stand against this code"

@@ -9,7 +9,7 @@ from ...formats.keys import plain_key
 from ...schemas.base import AnyCase, Closed, Either, Name, Open, Since, Text, TextOrFlag
 from ...schemas.usage import Usage
 from ..policy import file as policy_file
-from ..policy.changes import MAX_CONTENT_DIGESTS
+from ..policy.substance import MAX_LINES, WIDTH
 from ..released import policies as released
 from .checks.comparison import MAX_CONCERNS, MAX_NAME, MAX_NAMES, Shift
 
@@ -17,6 +17,8 @@ RouteName = Annotated[Literal["continue", "complete", "blocked"], AnyCase]
 GitId = Annotated[str, StringConstraints(pattern="^([0-9a-f]{40}|[0-9a-f]{64})$")]
 Digest = Annotated[str, StringConstraints(pattern="^[0-9a-f]{32,64}$")]
 Version = Annotated[str, StringConstraints(pattern="^([0-7]{6} ([0-9a-f]{40}|[0-9a-f]{64}))?$")]
+Lines = Annotated[str, StringConstraints(pattern="^([0-9a-f]{8})+$", max_length=WIDTH * MAX_LINES)]
+Piece = Annotated[tuple[str, Lines, Annotated[int, Field(ge=0)]], Strict(False)]
 Signature = Annotated[str, Field(max_length=16_384, description="What `ssh-keygen -Y sign` printed.")]
 
 
@@ -101,6 +103,7 @@ class GitCheckout(Closed):
     continues: list[Name] = Field(
         default_factory=list, description="Unfinished runs whose work the base holds."
     )
+    branch: Annotated[Digest | None, Since(3)] = Field(None, description="Stands for the branch.")
 
 
 class Listing(Closed):
@@ -134,10 +137,11 @@ class GitChange(Listing):
     id: Digest
     unlisted: Annotated[int, Field(ge=0)] = 0
     missing: list[str] = Field(default_factory=list, description="Artifacts that are not there.")
-    gists: list[Digest] = Field(
-        default_factory=list,
-        max_length=MAX_CONTENT_DIGESTS,
-        description="Digests of the edits that pass over blank lines and comments.",
+    gists: list[Digest] = Field(default_factory=list, max_length=200, description="Only rules 2 read these.")
+    substance: Annotated[Annotated[tuple[Digest, list[Piece]], Strict(False)] | None, Since(3)] = Field(
+        None,
+        description="A digest of the code without its blank lines. Then, for the lines that each file gains "
+        "and for those that it loses: its path, eight hex digits a line, and how many were reviewed before.",
     )
 
 

@@ -11,6 +11,7 @@ from ...errors import Reason
 from ...schemas.event_types import REFUSED
 from ..policy import file as policy_file
 from ..records import Recorded, View, Write
+from ..released import ties
 from ..wording.reading import reading_of
 from . import rounds, warnings
 from .case import Case, change_of
@@ -46,7 +47,7 @@ def _goal(event: Recorded[GoalCreated]) -> Loop:
     if start := goal.git_checkout:
         policy = None if start.policy is None else policy_file.converted(start.policy)
         place = (start.worktree, start.base, start.follows, tuple(start.continues))
-        loop = replace(loop, checkout=Checkout(*place, policy, start.policy_edit))
+        loop = replace(loop, checkout=Checkout(*place, policy, start.policy_edit, start.branch))
     elif goal.no_repo:
         loop = replace(loop, checkout=Checkout(no_repo=True))
     if goal.packet:
@@ -76,7 +77,7 @@ def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> Iterator[W
         stops=loop.stops.after_progress(),
     )
     yield LOOPS, event.run, loop
-    yield from raising.unbind(view, event.run, loop) if choice.route == "complete" else ()
+    yield from ties.unbind(view, event.run, loop) if choice.route == "complete" else ()
     if choice.route == "complete" and (change := change_of(view, event.run, loop.rounds)):
         yield from extent.filed(view, change, loop.policy, event.run)
 
@@ -91,7 +92,7 @@ def _reopened(view: View, loop: Loop, event: Recorded[Any]) -> Iterator[Write]:
     round_ = loop.round and replace(loop.round, reopened=True)
     loop = replace(loop, status="active", awaiting="route", round=round_, reopenings=loop.reopenings + 1)
     yield LOOPS, event.run, loop
-    yield from raising.bind(view, event.run, loop)
+    yield from raising.bind(view, event, loop)
 
 
 def _sent_back(_: View, loop: Loop, event: Recorded[Any]) -> Iterator[Write]:

@@ -8,7 +8,7 @@ from ..policy.model import NO_POLICY, Policy
 from ..records import Record
 from ..runs import existing, the_one
 from . import status as loops
-from .case import Case, change_of, runs_at
+from .case import Case
 from .checks import commands
 from .findings import fates
 from .people import signing
@@ -54,14 +54,6 @@ class Waiver(Record, frozen=True):
     statement: str
 
 
-class Unfinished(Record, frozen=True):
-    """A run with findings that nobody has settled, and the files of the changes that they are about."""
-
-    run: str
-    base: str | None
-    paths: tuple[str, ...]
-
-
 def loop_status(history: History, run: str) -> LoopStatus:
     """The verdict on a run's loop."""
     _loop(history, run)
@@ -97,21 +89,6 @@ def waiver(history: History, run: str, finding: str, reason: str) -> Waiver:
     if (found := fates.named(case, finding)) is None:
         raise Refused([signing.unknown_finding(finding)])
     return Waiver(found.summary, signing.statement(case, found, reason).decode())
-
-
-def unfinished(history: History, worktree: str) -> list[Unfinished]:
-    """The runs of a worktree whose findings a new one may inherit."""
-    found = []
-    for run in runs_at(history, "worktree", worktree):
-        if loop := history.get(LOOPS, run):
-            own = (
-                each for each in fates.applicable_findings(Case(history, run, loop)) if each.relation == "own"
-            )
-            rounds = {each.finding.round for each in own if each.fate in ("standing", "dropped")}
-            seen = filter(None, (change_of(history, run, number) for number in rounds))
-            if paths := {edit.path for change in seen for edit in change.edits}:
-                found.append(Unfinished(run, loop.checkout.base, tuple(sorted(paths))))
-    return found
 
 
 def loop_for(history: History, event_type: str | None = None, worktree: str | None = None) -> str:

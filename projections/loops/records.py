@@ -131,6 +131,16 @@ class Settlement(Record, frozen=True):
     tree: str | None = None
     change_id: str | None = None
     note: str | None = None
+    code: str | None = None
+    seq: int = 0
+
+
+class Upholding(Record, frozen=True, array_like=True):
+    """An evaluator was shown a finding, and left it standing on this code."""
+
+    run: str
+    round: int
+    code: str
 
 
 class Signed(Record, frozen=True):
@@ -164,6 +174,7 @@ class Finding(Record, frozen=True):
     trees: tuple[str, ...] = ()
     """The code where it was first and last reported."""
     change_ids: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = ()
     check: str | None = None
     """The check that raised it, for these `concerns`."""
@@ -172,8 +183,11 @@ class Finding(Record, frozen=True):
     """The reason that it gives while it stands, where its kind does not say."""
     is_routine: bool = False
     """To settle it with no change to the code is nothing to remark on."""
-    claimed: Settlement | None = None
-    observed: Settlement | None = None
+    is_released: bool = False
+    """It was raised under rules 1 or 2."""
+    settlements: tuple[Settlement, ...] = ()
+    """Each run's latest observed one and its latest claimed one. The observed come first."""
+    upheld: tuple[Upholding, ...] = ()
     waivers: tuple[Signed, ...] = ()
     settlers: tuple[str, ...] = ()
     """Each other run that has ever settled or waived it, since a completion may have rested on that."""
@@ -203,6 +217,8 @@ class Round(Record, frozen=True):
     reopened: bool = False
     is_disputed: bool = False
     """Versions of Python differ on whether one of its results or reviews stands in the way."""
+    is_released: bool = False
+    """Its output is under rules 1 or 2."""
     warnings: tuple[Reason, ...] = ()
 
 
@@ -228,6 +244,7 @@ class Checkout(Record, frozen=True):
     """As it was recorded. The rules ask `Loop.policy`."""
     policy_edit: str | None = None
     """The edit that added the policy, after the base."""
+    branch: str | None = None
     no_repo: bool = False
     """The run was declared to have none."""
 
@@ -364,11 +381,12 @@ def _loop_cells(loop: Loop) -> tuple[Cell, ...]:
         loop.round.change_id if loop.round else None,
         loop.route.abandoned,
         loop.checkout.worktree,
+        loop.round.output_seq if loop.round else None,
     )
 
 
 def _finding_cells(finding: Finding) -> tuple[Cell, ...]:
-    by, settled = finding.by or Witness(""), finding.observed or finding.claimed
+    by, settled = finding.by or Witness(""), next(iter(finding.settlements), None)
     fate = None if settled is None else "dismissed" if is_dismissal(finding, settled) else "fixed"
     return (
         *(finding.run, finding.id, finding.kind, finding.summary, finding.seq, finding.round),
@@ -378,7 +396,8 @@ def _finding_cells(finding: Finding) -> tuple[Cell, ...]:
 
 
 def is_dismissal(finding: Finding, settlement: Settlement) -> bool:
-    return finding.by is None or settlement.tree is None or settlement.tree in finding.trees
+    is_same = settlement.tree in (None, *finding.trees) or settlement.code in finding.codes
+    return finding.by is None or is_same
 
 
 def _trial_cells(trial: Trial) -> tuple[Cell, ...]:
@@ -391,7 +410,7 @@ def _trial_cells(trial: Trial) -> tuple[Cell, ...]:
 
 def _finding_writers(now: History, key: str) -> tuple[str, ...]:
     finding = now.get(FINDINGS, key)
-    return (finding.run, *finding.settlers) if finding else ()
+    return (finding.run, *finding.settlers, *(each.run for each in finding.upheld)) if finding else ()
 
 
 def _place_writers(now: History, key: str) -> tuple[str, ...]:
@@ -412,7 +431,7 @@ LOOPS = Table(
     Loop,
     {"objective": str, "status": str, "awaiting": str, "rounds": int, "refused_completions": int}
     | {"unproven_stops": int, "generator_model": str, "generator_families": str, "labels": str}
-    | {"revision": str, "change_id": str, "abandoned": bool, "worktree": str},
+    | {"revision": str, "change_id": str, "abandoned": bool, "worktree": str, "output_seq": int},
     _loop_cells,
     indexes=("status", "revision", "change_id", "worktree"),
     writers=own_run,
@@ -445,8 +464,8 @@ CHANGES = Table("_loop_changes", "run_round", Change, writers=own_run)
 PROTECTED = Table("_loop_protected", "run_edit", Filed, writers=own_run)
 """What is known of each edit to a protected file."""
 PLACES: Table[Runs] = Table("_loop_places", "place", Runs, writers=_place_writers)
-"""The runs with findings on a tree, a change or a content digest or, until they complete, in a worktree; and
-those where a check failed on a tree."""
+"""The runs with findings on a tree, a change or a line, and those where a check failed on a tree. Rules 2
+also listed them by worktree."""
 APPROVALS = Table("_loop_approvals", "change_id", Approvals, writers=the_ledger)
 MARKED: Table[Marked] = Table("_loop_marks", "mark", Marked, writers=_mark_writers)
 TABLES = (

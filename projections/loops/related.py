@@ -6,7 +6,7 @@ These are what leaves the machine, so a run that merely came before it in the wo
 from collections.abc import Iterable, Iterator
 
 from ..history import History
-from ..policy.changes import EMPTY, Change, repeats
+from ..policy.changes import EMPTY, Change
 from ..records import View
 from .case import Case, change_of, runs_at
 from .checks import commands
@@ -82,9 +82,8 @@ def _rests_on(history: History, run: str, is_subject: bool) -> Iterator[str]:
 
 def _bears(case: Case, judged: JudgedFinding) -> bool:
     """Whether it is about code that this change has, or fails a run that is complete."""
-    faulted = fates.faulted_changes(case.view, judged.finding)
     return (
         judged.relation == "contested"
-        or any(case.change and repeats(case.change, each) for each in faulted)
+        or fates.is_held(case, judged.finding)
         or (judged.fate == "standing" and case.loop.status == "complete")
     )

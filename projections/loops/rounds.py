@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
+from msgspec import convert
 from msgspec.structs import replace
 
 from ..policy.changes import Change, Edit
+from ..policy.substance import Substance
 from ..records import Recorded, View, Write, compound_key
 from ..wording.reading import reading_of
 from .blanks import is_blank
@@ -48,7 +50,7 @@ def made(view: View, loop: Loop, event: Recorded[GeneratorOutput]) -> Iterator[W
         yield from raised
     yield LOOPS, run, with_form_warnings(loop, event, output.checks)
     yield from _filed(view, run, loop, round_)
-    yield from raising.bind(view, run, loop)
+    yield from raising.bind(view, event, loop)
     yield from played(view, event, Part(generated=True))
 
 
@@ -56,8 +58,16 @@ def _change(output: GeneratorOutput) -> Change | None:
     if (seen := output.git_change) is None or output.revision is None:
         return None
     edits = tuple(Edit(*edit) for edit in seen.edits)
+    substance = seen.substance and convert(seen.substance, Substance)
     return Change(
-        seen.base, output.revision, seen.id, edits, seen.unlisted, tuple(seen.gists), tuple(seen.versions)
+        seen.base,
+        output.revision,
+        seen.id,
+        edits,
+        seen.unlisted,
+        tuple(seen.gists),
+        tuple(seen.versions),
+        substance,
     )
 
 
@@ -78,6 +88,7 @@ def _round(loop: Loop, event: Recorded[GeneratorOutput]) -> Round:
         missing=tuple(change.missing[:_MAX_MISSING]) if change else (),
         claims=tuple(claims.made("generator", output.checks, reading)),
         is_disputed=reading.is_disputed,
+        is_released=event.rules < raising.TODAY,
     )
     if last is None:
         return round_

@@ -7,11 +7,12 @@ from itertools import pairwise
 from posixpath import normpath
 from typing import Literal, NamedTuple, get_args
 
-from msgspec import field, json
+from msgspec import json
 
 from ...formats import globs
 from ..records import Record
 from .model import FILE, Policy, PolicyCheck, RunnerName
+from .substance import Substance
 
 EMPTY = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 """The id of a change with no edits: the SHA-256 of nothing."""
@@ -19,8 +20,6 @@ ABSENT = ""
 """The version of a file that is not there. Any other is git's mode and blob id, with a space between."""
 MAX_LISTED = 2000
 """An output lists this many edits, besides those that its policy guards."""
-MAX_CONTENT_DIGESTS = 200
-"""A change of more files has no content digests, since each is a look-up."""
 _RUNNERS = frozenset(get_args(RunnerName))
 _CODE = (".py", ".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 _SUBAGENT_FILES = (".claude/agents/{}.md", ".codex/agents/{}.toml")
@@ -43,10 +42,12 @@ class Change(Record, frozen=True, forbid_unknown_fields=True):
     id: str
     edits: tuple[Edit, ...] = ()
     unlisted: int = 0
-    content_digests: tuple[str, ...] = field(default=(), name="gists")
-    """Digests of the edits that pass over blank lines and comments. Only a policy needs them."""
+    gists: tuple[str, ...] = ()
+    """What rules 2 had in place of `substance`."""
     versions: tuple[tuple[str, str], ...] = ()
     """Of each edit's file, before and after. Rules 2 recorded none, and nor does an abridged change."""
+    substance: Substance | None = None
+    """Only a policy needs it."""
 
 
 class Step(NamedTuple):
@@ -165,26 +166,3 @@ def abridged(policy: Policy, change: Change) -> Change:
         edit for number, edit in enumerate(change.edits) if number < MAX_LISTED or is_guarded(policy, edit)
     )
     return Change(change.base, change.tree, change.id, kept, len(change.edits) - len(kept))
-
-
-def undoes(change: Change, faulted: Change, mended: Change) -> bool:
-    """Whether it has the faulted edits back that the fix took away, or else lacks all that the fix added."""
-    before, after, now = ({*each.edits} for each in (faulted, mended, change))
-    if (lost := {*faulted.content_digests} - {*mended.content_digests}) and lost <= {*change.content_digests}:
-        return True
-    if taken := before - after:
-        return taken <= now
-    added = {edit.path for edit in after - before}
-    is_back = before <= now or repeats(change, faulted)
-    return bool(before and added) and is_back and added.isdisjoint(edit.path for edit in now)
-
-
-def repeats(change: Change, other: Change) -> bool:
-    """Whether it makes all of the other's edits, but for blank lines and comments."""
-    return bool(other.content_digests) and {*other.content_digests} <= {*change.content_digests}
-
-
-def overlap(one: Change, other: Change) -> bool:
-    """Whether they touch a file in common, as a change that is too large to list may."""
-    paths = {edit.path for edit in one.edits}
-    return bool(one.unlisted or other.unlisted) or any(edit.path in paths for edit in other.edits)

@@ -1,12 +1,12 @@
 """Findings with ids: which apply to a run, and what became of each.
 
-A finding is kept once, in the run that raised it, and another run knows it as `RUN/F1`. It applies to:
+A finding is kept once, in the run that raised it, and another run knows it as `RUN/F1`. In its own run it
+stands until it is settled. In any other, it stands against code that still holds the edit that it faulted:
 
-- its own run;
-- any output with a tree or a change that it was reported on, or that its unfinished run output afterwards;
-- while its run is unfinished, a later run in the same worktree whose change touches the same files, or whose
-  base has them already, and a later run anywhere whose change repeats the faulted edits. A run that was
-  complete before the finding is not a later one.
+- the very tree or change that it was reported on, or that its unfinished run has output since;
+- a change that has enough of that edit's lines, as `reach` measures it, or a base that has gained them.
+
+A run that was complete before the finding was raised is reached only in the first way.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 from ...policy import changes
 from ...policy.changes import Change, Edit
 from ...records import View, compound_key
+from ...released import ties
 from ..case import Case, change_of, runs_at
 from ..checks import commands
 from ..checks.questions import question
@@ -29,8 +30,10 @@ from ..records import (
     Loop,
     Settlement,
     Signed,
+    Witness,
     is_dismissal,
 )
+from . import reach
 
 Fate = Literal["standing", "fixed", "dismissed", "waived", "dropped"]
 Relation = Literal["own", "contested", "inherited"]
@@ -49,14 +52,13 @@ def applicable_findings(case: Case) -> list[JudgedFinding]:
     """The run's own findings, and then the other runs' that stand against it or that it settled."""
     found = [fate_of(case, finding, "own") for finding in of_run(case.view, case.run, case.loop)]
     found = [each for each in found if not _was_needless(case, each)]
-    places = [("tree", case.tree), ("change", case.change_id), ("worktree", case.loop.checkout.worktree)]
-    places += (
-        [("content_digest", content_digest) for content_digest in case.change.content_digests]
-        if case.policy.is_set and case.change
-        else []
-    )
+    places = [
+        ("tree", case.tree),
+        ("change", case.change_id),
+        *(ties.places(case) if case.is_released else ()),
+    ]
     runs = (run for kind, name in places if name for run in runs_at(case.view, kind, name))
-    for run in dict.fromkeys(runs):
+    for run in dict.fromkeys((*runs, *case.runs_sharing_a_line, *case.loop.checkout.continues)):
         other = case.view.get(LOOPS, run) if run != case.run else None
         for finding in of_run(case.view, run, other) if other else ():
             if relation := relation_to(case, finding):
@@ -82,26 +84,28 @@ def relation_to(case: Case, finding: Finding) -> Relation | None:
         return None
     if _is_about(finding, case.tree, case.change_id):
         return "contested"
-    if other.status == "complete":
-        return None
-    for kind, name in (("tree", case.tree), ("change", case.change_id)):
+    is_complete = other.status == "complete"
+    for kind, name in () if is_complete else (("tree", case.tree), ("change", case.change_id)):
         output = case.view.get(OUTPUTS, compound_key(finding.run, kind, name)) if name else None
         if output and output.round >= finding.round and finding.run in runs_at(case.view, kind, name or ""):
             return "contested"
     if case.change is None or _was_complete_before(case, finding):
         return None
-    if case.policy.is_set and any(
-        changes.repeats(case.change, each) for each in faulted_changes(case.view, finding)
-    ):
-        return "inherited"
-    if other.checkout.worktree is not None and other.checkout.worktree == case.loop.checkout.worktree:
-        theirs = change_of(case.view, finding.run, finding.round)
-        # A finding on no change at all is about the code at large.
-        if finding.run in case.loop.checkout.continues or (
-            theirs and (not theirs.edits or changes.overlap(theirs, case.change))
-        ):
-            return "inherited"
-    return None
+    if case.is_released and finding.is_released:
+        inherits = ties.inherits(case, case.change, finding, other, faulted_changes(case.view, finding))
+    elif is_complete and not other.policy.is_set:  # a later round dropped it
+        inherits = False
+    else:
+        inherits = finding.run in case.loop.checkout.continues or is_held(case, finding)
+    return "inherited" if inherits else None
+
+
+def is_held(case: Case, finding: Finding) -> bool:
+    """Whether the case's change has the edit that it faulted."""
+    faulted = faulted_changes(case.view, finding)
+    if case.is_released and finding.is_released:
+        return any(case.change and ties.repeats(case.change, each) for each in faulted)
+    return any(reach.holds(case.lines, each) for each in faulted)
 
 
 def fate_of(case: Case, finding: Finding, relation: Relation) -> JudgedFinding:
@@ -109,8 +113,8 @@ def fate_of(case: Case, finding: Finding, relation: Relation) -> JudgedFinding:
     name = finding.id if relation == "own" else f"{finding.run}/{finding.id}"
     if waiver := signatures.trusted(case.policy, finding.waivers):
         return JudgedFinding(name, finding, relation, "waived", waiver=waiver)
-    for settlement in (finding.observed, finding.claimed):
-        if settlement and _settles(case, finding, settlement):
+    for settlement in finding.settlements:
+        if _settles(case, finding, settlement):
             fate: Fate = "dismissed" if is_dismissal(finding, settlement) else "fixed"
             return JudgedFinding(name, finding, relation, fate, settlement)
     if _has_lost_its_cause(case, finding):
@@ -152,8 +156,19 @@ def needs_observed(case: Case, finding: Finding) -> bool:
     return case.wants_observed or (finding.by is not None and finding.by.observed)
 
 
+def may_judge(case: Case, finding: Finding, by: Witness) -> bool:
+    return case.saw(by) or not needs_observed(case, finding)
+
+
+def is_upheld(finding: Finding, code: str | None) -> bool:
+    """Whether its one appeal is spent on this code. The ledger's own question first needs an answer."""
+    return sum(each.code == code for each in finding.upheld) > (finding.by is None)
+
+
 def _settles(case: Case, finding: Finding, settlement: Settlement) -> bool:
-    if needs_observed(case, finding) and not case.saw(settlement.by):
+    if not may_judge(case, finding, settlement.by):
+        return False
+    if finding.upheld and (is_upheld(finding, settlement.code) or is_upheld(finding, case.code)):
         return False
     # What mended other code does nothing for the code that had the fault.
     is_faulty = finding.by is not None and _is_about(finding, case.tree, case.change_id)
@@ -170,12 +185,14 @@ def _still_holds(case: Case, finding: Finding, settlement: Settlement) -> bool:
         return True
     if {*changes.reviewer_edits(case.policy, mended)} - {*case.change.edits}:
         return False
-    return not any(changes.undoes(case.change, each, mended) for each in faulted_changes(case.view, finding))
+    undoes = ties.undoes if case.is_released and finding.is_released else reach.undoes
+    return not any(undoes(case.change, each, mended) for each in faulted_changes(case.view, finding))
 
 
 def faulted_changes(view: View, finding: Finding) -> Iterator[Change]:
-    """The changes on which an evaluator first and last reported it."""
-    rounds = () if finding.by is None else {finding.round, finding.last_round}
+    """The changes on which an evaluator first and last reported it, or upheld it in its own run."""
+    upheld = (each.round for each in finding.upheld if each.run == finding.run)
+    rounds = () if finding.by is None else {finding.round, finding.last_round, *upheld}
     return filter(None, (change_of(view, finding.run, number) for number in rounds))
 
 

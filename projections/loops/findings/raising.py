@@ -10,29 +10,29 @@ from msgspec.structs import replace
 from ...policy import changes
 from ...policy.changes import Change
 from ...records import Recorded, View, Write, compound_key
-from ..case import Case, is_git_id, listing, runs_at
+from ...released import ties
+from ..case import Case, is_git_id, listing
 from ..checks.questions import TESTS_CHANGED, question
 from ..records import (
     FINDINGS,
-    PLACES,
     PROTECTED,
     Filed,
     Finding,
     Kind,
     Loop,
     NamedCheck,
-    Runs,
     Settlement,
     Witness,
 )
-from . import fates
+from . import fates, reach
 
 if TYPE_CHECKING:
     from ..events import EvaluatorFindings
     from ..reviews.review import Review
 
 _NAMED_FILES = 20
-_ROUTINE_SINCE = 3
+TODAY = 3
+"""The first rules under which a finding goes by the substance of an edit, and has one appeal."""
 
 
 def reported(case: Case, event: Recorded[EvaluatorFindings], by: Witness, review: Review) -> list[Finding]:
@@ -41,6 +41,7 @@ def reported(case: Case, event: Recorded[EvaluatorFindings], by: Witness, review
     number = loop.findings
     trees = (case.tree,) if case.tree else ()
     change_ids = (case.change_id,) if case.change_id and case.change_id != changes.EMPTY else ()
+    codes = (case.code,) if case.code and event.rules >= TODAY else ()
     for place, kind, summary in review.serious():
         name = (event.data.restates or {}).get(place)
         finding = case.view.get(FINDINGS, compound_key(case.run, name)) if name else None
@@ -53,26 +54,30 @@ def reported(case: Case, event: Recorded[EvaluatorFindings], by: Witness, review
             last_round=loop.rounds,
             trees=finding.trees[:1] + trees,
             change_ids=finding.change_ids[:1] + change_ids,
-            claimed=None,
-            observed=None,
+            codes=finding.codes[:1] + codes,
+            settlements=(),
         )
     return list(found.values())
 
 
 def settled(
-    case: Case, resolved: Iterable[tuple[str, str | None]], by: Witness, restated: list[Finding]
-) -> Iterator[Write]:
-    """Notes on each finding that an evaluator has named it as resolved. `fates` says whether that counts.
+    case: Case, event: Recorded[Any], by: Witness, resolved: Iterable[tuple[str, str | None]]
+) -> Iterator[Finding]:
+    """The findings that an evaluator named as resolved, with that noted. `fates` says whether it counts.
 
     An id that names nothing settles nothing. A refusal would lose the evaluation's own findings.
     """
-    spared = {(finding.run, finding.id) for finding in restated}
     for name, note in resolved:
-        finding = fates.named(case, name)
-        if finding and (finding.run, finding.id) not in spared:
-            settlement = Settlement(by, case.run, case.tree, case.change_id, note)
-            finding = settled_in(case.run, finding)
-            yield write(replace(finding, **{"observed" if by.observed else "claimed": settlement}))
+        if finding := fates.named(case, name):
+            new = Settlement(by, case.run, case.tree, case.change_id, note, case.code, event.seq)
+            kept = (it for it in finding.settlements if not _replaces(new, it, event.rules))
+            settlements = tuple(sorted((new, *kept), key=lambda each: not each.by.observed))
+            yield replace(settled_in(case.run, finding), settlements=settlements)
+
+
+def _replaces(new: Settlement, old: Settlement, rules: int) -> bool:
+    """Before `TODAY`, all runs shared one observed settlement and one claimed."""
+    return new.by.observed == old.by.observed and (new.run == old.run or rules < TODAY)
 
 
 def settled_in(run: str, finding: Finding) -> Finding:
@@ -82,16 +87,14 @@ def settled_in(run: str, finding: Finding) -> Finding:
 
 def protected(view: View, event: Recorded[Any], loop: Loop, change: Change) -> Iterator[Write]:
     """The ledger's own finding, on the edits to protected files that none names yet. It comes first."""
-    edits = (changes.questionable if event.rules >= _ROUTINE_SINCE else changes.protected)(
-        loop.policy, change
-    )
+    edits = (changes.questionable if event.rules >= TODAY else changes.protected)(loop.policy, change)
     if new := [edit for edit in edits if not view.get(PROTECTED, compound_key(event.run, edit.digest))]:
         files = ", ".join(f"{edit.path} ({edit.status})" for edit in new[:_NAMED_FILES])
         more = f" and {len(new) - _NAMED_FILES} more" if len(new) > _NAMED_FILES else ""
         summary = f"Protected files differ from the base: {files}{more}. Do they still test as much?"
         finding = _new(event, loop, loop.findings + 1, "protected", summary)
         finding = replace(finding, review=loop.reviews.rounds + 1, last_round=loop.rounds, edits=tuple(new))
-        yield write(replace(finding, trees=(change.tree,), is_routine=event.rules >= _ROUTINE_SINCE))
+        yield write(replace(finding, trees=(change.tree,), is_routine=event.rules >= TODAY))
         yield from ((PROTECTED, compound_key(event.run, edit.digest), Filed(finding.id)) for edit in new)
 
 
@@ -109,38 +112,26 @@ def questioned(view: View, event: Recorded[Any], loop: Loop, check: NamedCheck) 
         )
 
 
-def bind(view: View, run: str, loop: Loop) -> Iterator[Write]:
-    """Lets other runs find this one's findings: by its code, and by its worktree until it completes."""
+def bind(view: View, event: Recorded[Any], loop: Loop) -> Iterator[Write]:
+    """Lets other runs find this one's findings by its code."""
     if not loop.findings or loop.round is None or not (loop.round.revision or loop.checkout.worktree):
         return
     tree, change_id = loop.round.revision, loop.round.change_id
     places = {
         "tree": tree if is_git_id(tree) else None,
         "change": None if change_id == changes.EMPTY else change_id,
-        "worktree": loop.checkout.worktree,
+        "worktree": loop.checkout.worktree if event.rules < TODAY else None,
     }
     for kind, name in places.items():
         if name:
-            yield from listing(view, run, kind, name)
+            yield from listing(view, event.run, kind, name)
 
 
-def bind_edits(case: Case) -> Iterator[Write]:
-    """One content_digest will do, since a change that repeats the faulted one has them all."""
-    if case.change and case.change.content_digests:
-        yield from listing(case.view, case.run, "content_digest", min(case.change.content_digests))
-
-
-def unbind(view: View, run: str, loop: Loop) -> Iterator[Write]:
-    if (
-        loop.findings
-        and loop.checkout.worktree
-        and run in (runs := runs_at(view, "worktree", loop.checkout.worktree))
-    ):
-        yield (
-            PLACES,
-            compound_key("worktree", loop.checkout.worktree),
-            Runs(tuple(each for each in runs if each != run)),
-        )
+def bind_lines(case: Case) -> Iterator[Write]:
+    """Lets a change that holds this edit find the run."""
+    for line in sorted(reach.keys(case.change)) if case.change else ():
+        yield from listing(case.view, case.run, "line", line)
+    yield from ties.bind_gists(case)
 
 
 def write(finding: Finding) -> Write:
@@ -149,5 +140,13 @@ def write(finding: Finding) -> Write:
 
 def _new(event: Recorded[Any], loop: Loop, number: int, kind: Kind, summary: str) -> Finding:
     return Finding(
-        event.run, f"F{number}", kind, summary, event.seq, event.recorded_at, loop.rounds, loop.reviews.rounds
+        event.run,
+        f"F{number}",
+        kind,
+        summary,
+        event.seq,
+        event.recorded_at,
+        loop.rounds,
+        loop.reviews.rounds,
+        is_released=event.rules < TODAY,
     )

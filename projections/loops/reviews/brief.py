@@ -29,6 +29,7 @@ Each stands until an evaluator names it. If one is fixed, or is no fault, add it
 For one about protected files, resolve it only if those files test and enforce no less than before.
 For one about tests that are gone, skipped or failing, resolve it only if you see why, as with a rename."""
 _ASKED = "What the user said, oldest first. All that it asks for counts, unless a later message withdraws it."
+_LAPSED = "Their code is gone, so they stop nothing. If this code has the same fault, report it anew."
 _STANDING = "## Findings that stand"
 
 
@@ -51,7 +52,13 @@ class _Part(NamedTuple):
 
 
 def compose(
-    run: str, loop: LoopStatus, prompts: Sequence[str], change: Change | None, patch: str, limit: int | None
+    run: str,
+    loop: LoopStatus,
+    prompts: Sequence[str],
+    change: Change | None,
+    patch: str,
+    limit: int | None,
+    lapsed: Sequence[str] = (),
 ) -> Brief:
     """In at most `limit` bytes of UTF-8."""
     form = f"## Your reply\n\nReply with one JSON object of this form:\n\n{FORM}\n\n"
@@ -60,6 +67,7 @@ def compose(
         _Part("## Objective", [loop.objective] if loop.objective else [], reserved=600),
         _Part(f"## What was asked\n\n{_ASKED}", _numbered(prompts), reserved=2500),
         _Part("## Checks that the ledger saw run on this code", _checks(loop), reserved=400),
+        _Part("## Blockers on an earlier attempt", [f"- {' '.join(it.split())}" for it in lapsed], _LAPSED),
         *_settled(loop.all_findings),
         *([_files(change)] if change else ()),
     )

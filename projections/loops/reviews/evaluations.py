@@ -11,8 +11,8 @@ from ....errors import Reason
 from ...records import Recorded, View, Write, compound_key
 from ...wording.reading import reading_of
 from ..case import Case, is_git_id
-from ..findings import raising, resolutions
-from ..records import EVALUATIONS, LOOPS, OUTPUTS, Evaluation, Finding, Loop, Part, Reviews, Round
+from ..findings import appeal, raising, resolutions
+from ..records import EVALUATIONS, LOOPS, OUTPUTS, Evaluation, Loop, Part, Reviews, Round
 from ..roles import played, witness
 from ..steps import latest_time, with_form_warnings, with_new
 from . import extent
@@ -38,32 +38,26 @@ def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterato
         yield LOOPS, run, replace(loop, reviews=replace(reviews, unreadable=unreadable))
         return
 
-    reviewed, raised = reviews.rounds + (not round_.evaluations), list[Finding]()
-    if data.resolved or has_serious:
+    reviewed = reviews.rounds + (not round_.evaluations)
+    latest = Evaluation(
+        by, review.claims, review.findings, (), stale, reading.approves, outdated, extent.shown(seen)
+    )
+    if data.resolved or has_serious or loop.policy.is_set:
         case = Case(view, run, replace(loop, reviews=replace(reviews, rounds=reviewed)))
         raised = raising.reported(case, event, by, review)
-        yield from map(raising.write, raised)
-        yield from (
-            ()
-            if stale
-            else raising.settled(case, resolutions.named(data.resolved, reading.resolves), by, raised)
-        )
+        resolved = resolutions.named(data.resolved, () if stale else reading.resolves)
+        answered, upheld = [*raising.settled(case, event, by, resolved), *raised], []
+        if loop.policy.is_set and event.rules >= raising.TODAY and not stale:
+            briefed_at = seen.briefed_at if seen and seen.briefed_at is not None else event.seq
+            upheld = [*appeal.upheld(case, latest, briefed_at, answered)]
+        yield from map(raising.write, (*answered, *upheld))  # of two writes of one finding, the last holds
         loop = replace(loop, findings=loop.findings + sum(finding.seq == event.seq for finding in raised))
-        yield from raising.bind(view, run, loop)
-        yield from raising.bind_edits(case) if raised else ()
+        latest = replace(latest, raised=tuple(each.id for each in raised))
+        yield from raising.bind(view, event, loop)
+        yield from raising.bind_lines(case) if raised or any(each.run == run for each in upheld) else ()
     if reviews.latest:
         yield EVALUATIONS, compound_key(run, str(reviews.count)), reviews.latest
 
-    latest = Evaluation(
-        by,
-        review.claims,
-        review.findings,
-        tuple(each.id for each in raised),
-        stale,
-        reading.approves,
-        outdated,
-    )
-    latest = replace(latest, shown=extent.shown(seen))
     round_ = replace(
         round_,
         evaluations=round_.evaluations + 1,

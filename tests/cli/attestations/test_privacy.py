@@ -36,11 +36,12 @@ def abandon(dev, run, text):
 def test_abandoned_work_on_the_same_file_stays_here(team, dev):
     for run in ("one", "two"):
         abandon(dev, run, f"{LINES}secret {run}\n")
+    dev.write("app.txt", f"{LINES}secret two\n")
     dev.review("work", complete=False)
-    dev.loop("route", "complete", "--acceptance", "Done", run="work", code=1)  # its refusal quotes them
-    dev.push()
+    dev.loop("route", "complete", "--acceptance", "Done", run="work", code=1)  # its refusal quotes one
     dev.loop("route", "continue", run="work")
-    dev.review("work", None, resolved=["one/F1", "two/F1"])
+    dev.edit(app=f"{LINES}other work\n")
+    dev.review("work", None)
     dev.loop("start", "The objective of later", run="later")
     dev.loop("check", run="later")  # of the code that was proven
     dev.write("app.txt", "the takeover, not committed\n")

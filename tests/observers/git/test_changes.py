@@ -137,25 +137,6 @@ def test_no_attribute_hides_text_from_the_reviewer(repository):
     assert ("+answer = 42" in patch, "pixels" in patch) == (True, False)
 
 
-def test_a_gist_passes_over_blank_lines_and_comments_alone(repository):
-    repository.write("old.py", "a = 1\nb = 2\n")
-    base = repository.commit()
-
-    def content_digests(old, new="def f():\n    return 1\n"):
-        repository.write("old.py", old)
-        repository.write("new.py", new)
-        return changes.change(repository.root, base, content_digests=True).content_digests
-
-    new, old = content_digests("a = 1\nb = 3\n")
-    assert content_digests("\na = 1\n# Why.\nb = 3  \n", "def f():\n\n    // Why.\n    return 1") == (
-        new,
-        old,
-    )
-    assert content_digests("a = 1\n\nb = 2\n") == (new,)
-    for other in ("a = 1\n b = 3\n", "a = 1\nb = 3\n#if X\n", "b = 2\na = 1\n", "\0"):
-        assert content_digests(other)[1] not in (new, old)
-
-
 def test_changes_from_many_bases_at_once_are_those_from_each_alone(repository):
     rng, commits = random.Random(23), [repository.git("rev-parse", "HEAD")]
     for _ in range(8):
@@ -168,8 +149,6 @@ def test_changes_from_many_bases_at_once_are_those_from_each_alone(repository):
 
     with Index.of(repository.root) as index:
         trees = {base: index.tree_of_commit(base, None) for base in (None, *commits)}
-        together = changes.between(index, trees, trees[commits[-1]], content_digests=True)
+        together = changes.between(index, trees, trees[commits[-1]])
 
-    assert together == {
-        base: changes.change(repository.root, base, commit="HEAD", content_digests=True) for base in trees
-    }
+    assert together == {base: changes.change(repository.root, base, commit="HEAD") for base in trees}

@@ -13,7 +13,11 @@ def test_a_finding_s_text_can_be_erased_wherever_it_stands(ledger):
     again = said(blocking=["Key sk-123"], restates={"blocking/0": "F1"})
     ledger.append_many([start(), made("a"), said(blocking=["Key sk-123"]), made("b"), again])
     ledger.append_many(
-        [start("s"), made("b", "s"), said("s", resolved=[{"id": "r/F1", "note": "Key sk-123"}])]
+        [
+            start("s"),
+            made("c", "s", edits={"calc.py": "b"}),
+            said("s", resolved=[{"id": "r/F1", "note": "Key sk-123"}]),
+        ]
     )
 
     for seq, pointer in [(3, "/findings"), (5, "/findings"), (8, "/resolved/0/note")]:
@@ -22,7 +26,7 @@ def test_a_finding_s_text_can_be_erased_wherever_it_stands(ledger):
     assert "sk-123" not in repr(
         [ledger.status("r"), ledger.status("s"), ledger.query("SELECT * FROM loop_findings")]
     )
-    assert fates(ledger, "s") == {"r/F1": "dismissed"}
+    assert fates(ledger, "s") == {"r/F1": "fixed"}
     ledger.replay()
 
 

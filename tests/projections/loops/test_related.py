@@ -15,14 +15,14 @@ NEEDED = {
         *OWN,
         said(blocking=["Leaks"]),
         start("s"),
-        made("c", "s"),
+        made("c", "s", edits={"calc.py": "b"}),
         said("s", resolved=["r/F1"]),
     ],
     "a check of its failed on this tree": [start("s"), ran("b", 1, "s"), *OWN, ran("b")],
 }
 NEEDLESS = {
     "it faulted other code elsewhere": [*FAULTED, start(worktree="there"), made("b")],
-    "it faulted the same file here, and this run is unfinished anyway": [*FAULTED, *OWN],
+    "it faulted other lines of the same file": [*FAULTED, *OWN],
     "it faulted only an earlier output": [*FAULTED, start(worktree="there"), made("a"), made("b")],
     "a check of its passed on this tree": [start("s"), ran("b", 0, "s"), *OWN, ran("b")],
 }
@@ -35,7 +35,8 @@ def test_another_run_is_held_only_if_the_verdict_rests_on_it(ledger, case):
 
 
 def test_a_run_rests_on_one_whose_finding_it_waived_even_once_that_bears_on_it_no_more():
-    waiver = MAINTAINER.waiver(Memory(*FAULTED, *OWN), "s/F1")
-    view = Memory(*FAULTED, *OWN, waiver, made("c", edits={"other.py": "c"}))
+    history = (*FAULTED, start(**TRUSTING), made("b", edits={"calc.py": "a"}))
+    waiver = MAINTAINER.waiver(Memory(*history), "s/F1")
+    view = Memory(*history, waiver, made("c", edits={"other.py": "c"}))
     view.events = lambda run, _: [view.recorded(waiver)] if run == "r" else []
     assert related.runs(view, "r") == ["r", "s"]

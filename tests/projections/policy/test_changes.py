@@ -66,21 +66,6 @@ def test_only_the_word_after_dash_m_is_the_reviewers_module():
     assert [edit.path for edit in changes.reviewer_edits(policy, edits)] == ["tools/review.py"]
 
 
-@pytest.mark.parametrize(
-    ("faulted", "mended", "now", "is_undone"),
-    [
-        pytest.param("a", "b", "a", True, id="the faulted edit replaces the fix"),
-        pytest.param("a", "ab", "a", True, id="what the fix added is gone"),
-        pytest.param("a", "ab", "c", False, id="the faulted edit is gone too"),
-        pytest.param("a", "a", "ac", False, id="the fix changed nothing"),
-        pytest.param("", "b", "c", False, id="the faulted change was empty"),
-    ],
-)
-def test_a_fix_is_undone_only_where_the_faulted_edits_are_back_without_it(faulted, mended, now, is_undone):
-    three = (change("x", edits=dict.fromkeys(paths, "x")) for paths in (now, faulted, mended))
-    assert changes.undoes(*three) is is_undone
-
-
 def test_a_huge_change_still_lists_what_is_protected():
     policy, last = file.parse(TEXT.encode()), Edit("tests/a.py", "deleted", "")
     edits = (*(Edit(f"docs/{number}", "added", "") for number in range(3000)), last)

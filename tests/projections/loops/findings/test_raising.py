@@ -69,8 +69,8 @@ def test_an_objection_is_a_finding(ledger):
 def test_an_evaluator_s_failed_check_stands_like_a_finding(ledger):
     review = seen("a")
     review["data"]["checks"] = [{"name": "login works", "result": "fail"}]
-    ledger.append_many([start(), made("a"), review, route("continue"), made("a"), seen("a")])
-    assert lacks(ledger) == ["loop.unresolved_findings"]
+    ledger.append_many([start(), made("a"), review, route("continue"), made("a")])
+    assert "loop.unresolved_findings" in lacks(ledger)
 
     ledger.append(seen("a", resolved=["F1"]))
 

@@ -96,38 +96,18 @@ FAULTY = {"calc.py": "bad", "app.py": "1"}
             [],
             id="not another empty change",
         ),
+        pytest.param([made("a"), said(**LEAKS)], here(), [], id="not other work on the same file"),
         pytest.param(
-            [empty("a"), said(**LEAKS), empty("b")],
-            [start("s"), empty("z", "s")],
+            [made("a", edits=FAULTY), said(**LEAKS)],
+            elsewhere("z", edits={"calc.py": "bad", "other.py": "z"}),
             UNRESOLVED,
-            id="an empty change in the same worktree",
+            id="one of its edits in another worktree",
         ),
         pytest.param(
-            [empty("a"), said(**LEAKS)],
-            here(),
+            [made("a"), said(**LEAKS), *FIXED],
+            elsewhere("z", edits={"calc.py": "a", "other.py": "z"}),
             UNRESOLVED,
-            id="a finding on no change is of the whole worktree",
-        ),
-        pytest.param(
-            [made("a"), said(**LEAKS)],
-            here(edits={"other.py": "z", "calc.py": "z"}),
-            UNRESOLVED,
-            id="a change that shares one file",
-        ),
-        pytest.param(
-            [output(), said(**LEAKS)], here(), [], id="not a worktree, if the output named no change"
-        ),
-        pytest.param(
-            [made("a"), said(**LEAKS)],
-            [start("s"), edited(made("z", "s", edits={}), "git_change", unlisted=1)],
-            UNRESOLVED,
-            id="a change whose files are unlisted",
-        ),
-        pytest.param(
-            [edited(made("a"), "git_change", unlisted=1), said(**LEAKS)],
-            here(edits={"other.py": "z"}),
-            UNRESOLVED,
-            id="a finding on a change whose files are unlisted",
+            id="its edit without the fix that completed its run",
         ),
         pytest.param(
             [made("a"), said(**LEAKS)],
@@ -141,6 +121,30 @@ def test_a_finding_reaches_the_code_that_may_still_have_its_fault(first, second,
     assert Memory(start(), *first, *second, said("s")).lacks("s") == expected
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        pytest.param([empty("a"), said(**LEAKS)], here(), id="a finding on no change"),
+        pytest.param([made("a"), said(**LEAKS)], here(), id="a shared file"),
+        pytest.param(
+            [made("a"), said(**LEAKS)],
+            [start("s"), edited(made("z", "s", edits={}), "git_change", unlisted=1)],
+            id="unlisted files",
+        ),
+        pytest.param(
+            [edited(made("a"), "git_change", gists=["a" * 32]), said(**LEAKS)],
+            [start("s", worktree="there"), edited(made("z", "s"), "git_change", gists=["a" * 32, "b" * 32])],
+            id="the same gists",
+        ),
+    ],
+)
+def test_the_ties_of_rules_2_hold_only_between_its_own_runs(first, second):
+    assert Memory(start(), *first, *second, said("s"), rules=2).lacks("s") == UNRESOLVED
+    upgraded = Memory(start(), *first, rules=2)
+    upgraded.rules = 3
+    assert upgraded.add(*second, said("s")).lacks("s") == []
+
+
 def test_a_finding_that_a_completed_run_dropped_stands_only_against_its_own_code():
     first = [goal(), made("a"), said(**LEAKS), route("continue"), made("b"), said(), route("complete")]
     assert Memory(*first).fates() == {"F1": "dropped"}
@@ -149,9 +153,9 @@ def test_a_finding_that_a_completed_run_dropped_stands_only_against_its_own_code
     assert Memory(*first, *elsewhere("a"), said("s")).lacks("s") == CONTESTED
 
 
-def test_a_reopened_run_binds_its_worktree_again_and_a_completed_one_frees_only_itself():
+def test_under_rules_2_a_reopened_run_binds_its_worktree_again_and_a_completed_one_frees_only_itself():
     unruled = edited(start(), "git_checkout", policy=None)
-    memory = Memory(unruled, made("a"), said(**LEAKS), route("continue"), made("b"), said())
+    memory = Memory(unruled, made("a"), said(**LEAKS), route("continue"), made("b"), said(), rules=2)
     memory.add(start("t"), made("t", "t"), said("t", **LEAKS), route("complete"), *here())
     assert memory.fates("s") == {"t/F1": "standing"}
     memory.add(event("loop.reopened", {"reason": "It leaks"}))
@@ -169,7 +173,9 @@ def test_a_run_cannot_settle_a_finding_that_does_not_reach_it():
 
 
 def test_a_run_lists_only_the_other_findings_that_stand_or_that_it_settled():
-    memory = Memory(start(), made("a"), said(blocking=["Leaks", "Races"]), said(resolved=["F1"]), *here("a"))
+    memory = Memory(
+        start(), made("a"), said(blocking=["Leaks"]), said(resolved=["F1"], blocking=["Races"]), *here("a")
+    )
     assert memory.fates("s") == {"r/F2": "standing"}
     assert memory.add(said("s", resolved=["r/F2"])).fates("s") == {"r/F2": "dismissed"}
 
@@ -192,7 +198,10 @@ def test_a_finding_remembers_each_other_run_that_settled_it_once():
 
 
 def test_a_run_inherits_a_later_finding_unless_it_was_complete_by_then():
-    first, later = [start("s"), made("z", "s"), said("s")], [start(), made("a"), said(**LEAKS)]
+    first, later = (
+        [start("s"), made("z", "s", edits={"calc.py": "a"}), said("s")],
+        [start(), made("a"), said(**LEAKS)],
+    )
     assert Memory(*first, *later).fates("s") == {"r/F1": "standing"}
     assert Memory(*first, route("complete", "s"), *later).fates("s") == {}
     for history in ([*later, *first], [*first, *later]):
@@ -207,14 +216,15 @@ def test_a_run_inherits_a_later_finding_unless_it_was_complete_by_then():
         ("there", made("b", "s"), ["loop.tree_contested"]),
         ("there", made("c", "s", change="a"), ["loop.tree_contested"]),
         ("there", made("c", "s"), []),
-        ("here", made("c", "s"), ["loop.unresolved_findings"]),
+        ("here", made("c", "s"), []),
+        ("there", made("c", "s", edits={"calc.py": "a"}), ["loop.unresolved_findings"]),
         ("here", made("c", "s", edits={"other.py": "c"}), []),
     ],
 )
-def test_a_finding_reaches_other_runs_by_tree_change_and_worktree(ledger, worktree, second, expected):
+def test_a_finding_reaches_other_runs_by_tree_change_and_edit(ledger, worktree, second, expected):
     ledger.append_many([start(), made("a"), said(blocking=["Leaks"]), made("b", edits={}), route("blocked")])
-    ledger.append_many([start("s", worktree=worktree), second, said("s")])
-    assert lacks(ledger, "s") == expected
+    ledger.append_many([start("s", worktree=worktree), second])
+    assert lacks(ledger, "s") == ["loop.out_of_order", *expected]
 
     ledger.append(said("s", resolved=["r/F1"]))
 
@@ -240,9 +250,11 @@ def test_other_work_on_the_same_file_does_not_fix_a_finding_for_its_own_run(ledg
 
 def test_a_complete_run_inherits_nothing_from_later_work_on_its_files(ledger):
     ledger.append_many([start(), made("a"), said(), route("complete")])
-    ledger.append_many([start("s"), made("b", "s"), said("s", blocking=["Leaks"])])
+    ledger.append_many([start("s"), made("b", "s", edits={"calc.py": "a"}), said("s", blocking=["Leaks"])])
     assert ledger.gate("r", strict=True).passed
 
-    ledger.append_many([event("loop.reopened", {"reason": "More"}), made("c"), said()])
+    ledger.append_many(
+        [event("loop.reopened", {"reason": "More"}), made("c", edits={"calc.py": "a"}), said()]
+    )
 
     assert lacks(ledger) == ["loop.unresolved_findings"]

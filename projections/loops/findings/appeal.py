@@ -1,0 +1,32 @@
+"""Some findings are false, so the next evaluator may dismiss one. If it upholds it, no other may."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from ..case import Case
+from ..records import Evaluation, Finding, Upholding
+from . import fates
+
+
+def upheld(
+    case: Case, evaluation: Evaluation, briefed_at: int, answered: Sequence[Finding]
+) -> Iterator[Finding]:
+    """Each finding that it was shown and left standing, so noted. It restated or resolved `answered`."""
+    changed, code = {(each.run, each.id): each for each in answered}, case.code
+    for judged in fates.applicable_findings(case) if code else ():
+        finding = changed.get((judged.finding.run, judged.finding.id))
+        is_restated = finding is not None and not finding.settlements
+        if not (is_restated or (finding is None and _is_silence_a_no(judged.finding, evaluation, code))):
+            continue
+        finding = finding or judged.finding
+        stood = judged.fate == "standing" or (judged.settlement and judged.settlement.seq > briefed_at)
+        was_shown = stood and finding.seq <= briefed_at and fates.may_judge(case, finding, evaluation.by)
+        needs_code = finding.by is None or finding.kind != "missing_evidence"  # evidence can come without
+        if code and was_shown and needs_code and not fates.is_upheld(finding, code):
+            yield replace(finding, upheld=(*finding.upheld, Upholding(case.run, case.loop.rounds, code)))
+
+
+def _is_silence_a_no(finding: Finding, evaluation: Evaluation, code: str | None) -> bool:
+    """After a fix, one who approves only forgot to name it. One whom we did not brief may not know it."""
+    return code in finding.codes or (evaluation.by.observed and not evaluation.approves)

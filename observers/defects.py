@@ -7,6 +7,7 @@ from typing import Any
 
 from ..errors import Reason, UsageError
 from ..formats import times
+from ..formats.inert import clipped
 from ..ledger.clerk import Clerk
 from ..ledger.reads.rehearsal import MOST_EVENTS, rehearse
 from ..projections.outcomes.reads import Maker, makers
@@ -46,10 +47,7 @@ def from_git(clerk: Clerk, folder: Path, commits: str) -> TracedDefects:
         runs = _runs_of(clerk, root, one.culprit, one.commit) if one.culprit else []
         events |= {(run, one.commit): _event(run, one) for run in runs}
         if not runs:
-            why = "no run recorded its tree or its change" if one.culprit else "this clone lacks that commit"
-            skipped.append(
-                Reason("outcome.untraced", f"{one.commit[:12]} names {one.named[:12]}, but {why}.")
-            )
+            skipped.append(_untraced(one))
     new, known, found = [], 0, list(events.values())
     for start in range(0, len(found), MOST_EVENTS):
         some = found[start : start + MOST_EVENTS]
@@ -60,6 +58,17 @@ def from_git(clerk: Clerk, folder: Path, commits: str) -> TracedDefects:
             new += [] if answer.known or answer.reasons else [event]
     clerk.append_all(enumerate(new, 1), "defect {}")
     return TracedDefects(tuple(map(_traced, new)), known, tuple(skipped))
+
+
+def _untraced(one: Blame) -> Reason:
+    named, why = one.named[:12], "this clone lacks that commit"
+    if one.named.startswith('"'):
+        named, why = clipped(one.named, 100), "no commit or request"
+    elif one.culprit:
+        why = "no run recorded its tree or its change"
+    elif one.named.startswith(("#", "!")):
+        why = "no one commit before it says that it merged that request of this repository"
+    return Reason("outcome.untraced", f"{one.commit[:12]} names {named}, but {why}.")
 
 
 def _runs_of(clerk: Clerk, root: Path, culprit: str, until: str) -> list[str]:

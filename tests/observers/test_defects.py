@@ -111,3 +111,58 @@ def test_what_is_no_range_is_refused(ledger, repo, commits):
         ledger.outcomes_from_git(commits, repo=repo.root)
 
     assert not (repo.root / "written").exists()
+
+
+@pytest.mark.parametrize(
+    ("merged", "reverted"),
+    [
+        ("Double it (#12)", 'Revert "Double it" (#13)\n\nReverts acme/shop#12'),
+        ("Double it (#12)", 'Revert "Double it (#12)" (#13)'),
+        ("Another title (#12)", 'Revert "Double it" (#13)\r\n\r\nReverts Acme/Shop#12\r\n'),
+        ("Merge pull request #12 from acme/work\n\nDouble it", 'Revert "Double it"\n\nReverts fork/shop#12'),
+        (
+            "Double it\n\nSee merge request acme/shop!12",
+            'Revert "Double it"\n\nThis reverts merge request !12',
+        ),
+    ],
+)
+def test_a_revert_that_a_forge_wrote_is_traced_through_the_merged_commit(ledger, repo, merged, reverted):
+    repo.git("remote", "add", "origin", "git@example.org:acme/shop.git")
+    made = complete(ledger, repo, "r", lambda: commit(repo, "a.py", merged))
+    commit(repo, "b.py", "Other work (#120)\n\nIt follows #12 and !12")
+    commit(repo, "a.py", reverted, "undone\n")
+
+    (found,) = ledger.outcomes_from_git("HEAD^..", repo=repo.root).recorded
+
+    assert (found.run, found.kind, found.culprit) == ("r", "revert", made)
+
+
+@pytest.mark.parametrize(
+    ("reverted", "said"),
+    [
+        ('Revert "Double" (#13)\n\nReverts other/library#12', "names #12, but no one commit"),
+        ("Undo\n\nThis reverts merge request !12", "names !12, but no one commit"),
+        ('Revert "Double it" (#13)', 'names "Double it", but no commit or request'),
+    ],
+)
+def test_a_revert_that_cannot_be_traced_is_listed(ledger, repo, reverted, said):
+    complete(ledger, repo, "r", lambda: commit(repo, "a.py", "Double it (#12)"))
+    commit(repo, "a.py", reverted, "undone\n")
+
+    done = ledger.outcomes_from_git("HEAD", repo=repo.root)
+
+    assert (done.recorded, loops.codes(done.skipped)) == ((), ["outcome.untraced"])
+    assert said in done.skipped[0].message
+
+
+def test_reverting_the_request_that_merged_a_revert_withdraws_it(ledger, repo):
+    complete(ledger, repo, "r", lambda: commit(repo, "a.py", "Double it\n\nSee merge request acme/shop!12"))
+    repo.git("switch", "-qc", "undo")
+    commit(repo, "a.py", 'Revert "Double it"\n\nThis reverts merge request !12', "undone\n")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "-m", "Merge branch 'undo'\n\nSee merge request acme/shop!13", "undo")
+    assert traced(ledger, repo) == [("r", "revert", False)]
+
+    commit(repo, "a.py", "Revert \"Merge branch 'undo'\"\n\nThis reverts merge request !13")
+
+    assert traced(ledger, repo) == [("r", "revert", True)]

@@ -25,21 +25,9 @@ from .options import as_of_option, json_option, ledger_file, open_ledger
 )
 @run_filters
 @as_of_option
-@click.option("--checkpoint", metavar="FILE", help="A signed checkpoint that the log must extend.")
-@click.option("--key", metavar="VERIFIER_KEY", help=inputs.KEY_HELP)
-@inputs.tsa_cert_option
-@inputs.accept_redaction_option
+@inputs.trust_options
 @json_option
-def report(
-    target: str,
-    as_of: str | None,
-    checkpoint: str | None,
-    key: str | None,
-    tsa_certs: tuple[str, ...],
-    accept_redactions: tuple[int, ...],
-    as_json: bool,
-    **only: Any,
-) -> None:
+def report(target: str, as_of: str | None, as_json: bool, **options: Any) -> None:
     """Write the verdicts and figures as one HTML page.
 
     The page works offline. It opens with the result of `replay`. If that fails, the page is still written,
@@ -49,17 +37,9 @@ def report(
         _check_target(Path(target))
     elif as_json:
         raise UsageError("--json and `-o -` both need standard output; name a file")
+    only = {name: options.pop(name) for name in ("since", "until", "labels", "status")}
     with progress.bar("Replaying") as advance:
-        html, failure = page.build(
-            open_ledger(),
-            as_of,
-            only,
-            checkpoint=None if checkpoint is None else inputs.read_text(checkpoint),
-            key=None if key is None else inputs.verifier_key(key),
-            tsa_certs=tsa_certs,
-            accept_redactions=accept_redactions,
-            progress=advance,
-        )
+        html, failure = page.build(open_ledger(), as_of, only, **inputs.trust(**options), progress=advance)
     content = html.encode(errors="backslashreplace")
     if target == "-":
         output.write(content)

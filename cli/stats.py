@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import click
 
-from ..formats.figures import counted, mean, percent
+from ..formats.figures import counted, dollars, mean, percent
 from ..formats.inert import clipped
 from ..projections.plans.cohorts.rates import Rate
-from ..projections.stats.figures import Figures, Mean, Stats
+from ..projections.stats.figures import Figures, Mean, Spend, Stats
 from . import output, terminal
 from .filters import pairs, run_filters
 from .options import as_of_option, listing_options, open_ledger
@@ -38,8 +38,8 @@ _TABLES = (
         "Of the runs whose outcome tells. Held: a complete loop neither failed nor let a defect out.",
     ),
     _Table(
-        "Cost of a complete loop",
-        {"cost_usd": "USD", "input_tokens": "input tokens", "output_tokens": "output tokens"},
+        "Tokens of a complete loop",
+        {"input_tokens": "input tokens", "output_tokens": "output tokens"},
         "Means of the complete loops in which every output and evaluation measured it.",
     ),
 )
@@ -49,7 +49,7 @@ _EVALUATORS = _Table(
     "Missed: it approved, and a sealed test or a later outcome showed a defect. It is of the approvals "
     "that were put to such a test. Blocked work seldom gets an outcome, so false alarms are mostly unseen.",
 )
-_LATER = ("anytime_", "held", "missed", "false_alarms", "tokens", "cost_usd", "partly_measured")
+_LATER = ("anytime_", "held", "missed", "false_alarms", "tokens", "cost_usd", "partly_measured", "spend_")
 """These columns of the CSV go last, so that the first ones keep their places."""
 
 
@@ -120,7 +120,10 @@ def _show(found: Stats) -> None:
     tables, lacking = list(_TABLES), "loop, shadow score or known outcome"
     if "evaluator" in fields:
         tables, lacking = [_EVALUATORS], "approval with a sealed test or an outcome"
-    if not (tables := [table for table in tables if _has_any(total, table)]):
+    elif total.spend.measured:
+        _show_spend(fields, [(names, one.spend) for names, one in named if one.spend.measured], total.spend)
+        lacking = ""
+    if not (tables := [table for table in tables if _has_any(total, table)]) and lacking:
         terminal.say(f"There is no {lacking} to compare yet.")
     for table in tables:
         rows = (
@@ -135,6 +138,31 @@ def _show(found: Stats) -> None:
     if tables:
         terminal.say()
         terminal.say(" ".join(_notes(total)), "dim")
+
+
+def _show_spend(fields: list[str], named: list[tuple[list[str], Spend]], total: Spend) -> None:
+    def cell(cost: float | None, count: int) -> str | None:
+        return None if cost is None else f"{dollars(cost)} ({count:,})"
+
+    rows = (
+        (
+            *names,
+            cell(one.per_completion_usd, one.completions),
+            cell(one.per_success_usd, one.successes),
+            cell(one.per_run_usd, one.measured),
+            dollars(one.total_usd or 0),
+        )
+        for names, one in named
+    )
+    terminal.say()
+    terminal.say("Spend, failures included", "title")
+    terminal.table((*fields, "a completion", "a success", "a run", "in all"), rows, indent=2)
+    notes = ["All that the measured runs cost, divided by the number in brackets."]
+    if total.without_outcome and total.successes:
+        notes.append(f"Completions with no outcome, which count as no success: {total.without_outcome:,}.")
+    if total.unmeasured:
+        notes.append(f"Loops left out, since some step gave no cost: {total.unmeasured:,}.")
+    terminal.say(" ".join(notes), "dim", indent=2)
 
 
 def _notes(total: Figures) -> Iterator[str]:

@@ -37,6 +37,7 @@ def recorded(entry: Entry) -> Recorded[Any]:
         data,
         resolved,
         sent,
+        entry.hash,
     )
 
 

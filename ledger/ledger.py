@@ -539,15 +539,20 @@ class Ledger:
         probability: float | None = None,
         labels: Mapping[str, str] | None = None,
         maturity: str = "N3",
+        randomize: bool = False,
         run: str | None = None,
         event_id: str | None = None,
         attachments: Attachments | None = None,
     ) -> public.FrozenPlan:
-        """Freezes any policy's choice for a subject. The run defaults to the subject."""
+        """Freezes any policy's choice for a subject. The run defaults to the subject.
+
+        With `randomize`, the answer's `arm` is the choice or the baseline, whichever the ledger drew to run.
+        """
         from ..observers import outcomes
 
         data = {"policy": policy, "subject": subject, "choice": choice, "baseline": baseline}
         data |= given(version=version, probability=probability, labels=labels, maturity=maturity)
+        data |= given(randomize=randomize or None)
         return outcomes.record_plan(self._clerk, data, run, event_id, attachments)
 
     def observe_outcome(
@@ -647,12 +652,13 @@ class Ledger:
         evidence: str = "pre_outcome",
         where: Mapping[str, Any] | None = None,
         as_of: When = None,
+        margin: float | None = None,
     ) -> public.Comparison:
-        """Whether each policy is better than its baseline, on the plans that have a result for both."""
+        """Whether each policy is better than its baseline, or within a `margin` of it, and what it costs."""
         from ..projections.plans.cohorts import reads as cohorts
 
         return self._clerk.read(
-            cohorts.compare, by=_each(by), evidence=evidence, **_cohort(name, where, as_of)
+            cohorts.compare, by=_each(by), evidence=evidence, margin=margin, **_cohort(name, where, as_of)
         )
 
     def cohort_summary(
@@ -671,7 +677,7 @@ class Ledger:
     def promotion(
         self, name: str | None = None, *, where: Mapping[str, Any] | None = None, as_of: When = None
     ) -> public.Promotion:
-        """The five promotion conditions, on `pre_outcome` plans."""
+        """The promotion conditions, on `pre_outcome` plans."""
         from ..projections.plans.cohorts import reads as cohorts
 
         return self._clerk.read(cohorts.promotion, **_cohort(name, where, as_of))

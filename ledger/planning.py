@@ -29,12 +29,16 @@ M = TypeVar("M", bound=BaseModel)
 
 @dataclass(frozen=True, slots=True)
 class FrozenPlan:
-    """`plan` is the document, in IDKMesh's format, or the `data` of a `plan.recorded`."""
+    """`plan` is the document, in IDKMesh's format, or the `data` of a `plan.recorded`.
+
+    `arm` is the choice that the ledger drew to run, if the plan is randomised.
+    """
 
     plan_id: str
     run: str
     receipt: Receipt
     plan: dict[str, Any]
+    arm: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,8 @@ def record_plan(
         clerk, "plan.recorded", run or data["subject"], data, event_id, attachments=attachments
     )
     # A plan that was recorded before stays in its first run.
-    return FrozenPlan(plan_id, clerk.read(plans.standing, plan_id=plan_id).run, receipt, data)
+    standing = clerk.read(plans.standing, plan_id=plan_id)
+    return FrozenPlan(plan_id, standing.run, receipt, data, standing.status.arm)
 
 
 def of_run(

@@ -36,6 +36,8 @@ class EventType(NamedTuple, Generic[M]):
     """Why no redaction may change it."""
     shares_batch: bool = False
     """It records where its batch began, since the sender knew the whole batch at once."""
+    draws: bool = False
+    """Its `evolve` is given the entry's hash, which nobody could know beforehand and anybody can check."""
     claim: Callable[[M], bool] | bool = False
     """It is only an agent's word, so the scope `agent` may record it. Leave it False where the rules take the
     event as seen or sealed. Data with an `observed` key is never a claim, whatever this says."""

@@ -35,6 +35,8 @@ class Recorded(msgspec.Struct, Generic[D], frozen=True, gc=False):
     resolved: Mapping[str, Any]
     sent_json: str
     """`data` as the client sent it, with sorted keys and without `_resolved` and `_metadata`."""
+    hash: str = ""
+    """The entry's. Only `evolve` may read it, and only for a type that `draws`."""
 
     @property
     def clock(self) -> str:

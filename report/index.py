@@ -10,9 +10,10 @@ import orjson
 from markupsafe import Markup
 
 from ..formats.inert import clipped
-from ..ledger.reads.stories import Story
+from ..ledger.reads.stories import Story, TimelineItem
 from ..projections.stats.facts import RunFacts
 from . import wording
+from .verdicts import verdicts
 
 BUDGET = 9_000_000
 """Bytes of JSON. The rest of the page is bounded by its limits on rows, and is well under 1 MB."""
@@ -114,16 +115,22 @@ class RunIndex:
         def lines(pairs: Iterable[tuple[str, str]]) -> list[tuple[int, int]]:
             return [(text(name), text(value)) for name, value in pairs]
 
-        blocks = [(text(title), text(tone), lines(more)) for title, tone, more in wording.verdicts(story)]
+        blocks = [(text(title), text(tone), lines(more)) for title, tone, more in verdicts(story)]
         moments = [
             (
                 m.seq,
-                *map(text, (wording.time(m.at), m.type, wording.tone(m), m.actor, m.summary)),
+                *map(text, (wording.time(m.at), m.type, wording.tone(m), _by(m), m.summary)),
                 lines(m.lines),
             )
             for m in story.moments
         ]
         return [text(wording.objective(story)), blocks, moments]
+
+
+def _by(moment: TimelineItem) -> str:
+    """The recorder comes before the names that an agent chooses, so that none of those can pass for it."""
+    named = (moment.recorder and f"recorder {moment.recorder}", moment.actor and f"by {moment.actor}")
+    return " · ".join(filter(None, named))
 
 
 def _json(value: object) -> bytes:

@@ -15,8 +15,10 @@ from ..formats import figures as words
 from ..formats.inert import clipped
 from ..ledger.audit.results import Verification
 from ..ledger.reads.stats import Survey
+from ..projections.plans.cohorts import phrases
 from . import index, plots, wording
 from .cohorts import Cohorts
+from .comparisons import comparisons
 from .sections import Sections
 
 _MOST_LISTED = 10
@@ -38,7 +40,7 @@ def fill(
     """
     return _ENVIRONMENT.get_template("page.html").render(
         audit=audit,
-        problems=audit.reasons[:_MOST_LISTED] if isinstance(audit, LedgerError) else (),
+        problems=audit.reasons if isinstance(audit, LedgerError) else (),
         tampered=isinstance(audit, Tampered),
         survey=survey,
         is_past=is_past,
@@ -54,6 +56,7 @@ def _contents(survey: Survey) -> dict[str, Any]:
     return {
         "sections": sections,
         "cohorts": cohorts,
+        "comparisons": comparisons(survey, runs),
         "plots": plots.draw(sections, cohorts),
         "synthetic": sum(run.labels.get("data") == "synthetic" for run in survey.runs),
         "packed": runs.pack(survey.runs, survey.stories),
@@ -63,7 +66,7 @@ def _contents(survey: Survey) -> dict[str, Any]:
 def _sentence(message: str) -> Markup:
     """One of the ledger's messages, with a capital, and its `commands` and --options set as code."""
     text = str(escape(clipped(message[:1].upper() + message[1:], 500)))
-    return Markup(re.sub(r"`([a-z -]+)`|(?<= )(--[a-z-]+)", r"<code>\1\2</code>", text))
+    return Markup(re.sub(r"`([A-Za-z -]+)`|(?<= )(--[a-z-]+)", r"<code>\1\2</code>", text))
 
 
 _ENVIRONMENT = Environment(
@@ -91,6 +94,9 @@ _ENVIRONMENT.globals |= {
     "run_link": index.run_link,
     "counted": words.counted,
     "mean": words.mean,
+    "dollars": words.dollars,
     "traced": plots.traced,
+    "gap": plots.gap,
+    "phrases": phrases,
     "most": _MOST_LISTED,
 }

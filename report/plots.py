@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..formats.figures import counted, percent
+from ..projections.plans.cohorts.comparison import Compared
 from ..projections.plans.cohorts.rates import Rate
 from .cohorts import Cohorts, LinkedRate
 from .index import link
@@ -31,6 +32,16 @@ class Dots(NamedTuple):
     marks: Sequence[Mark]
     end: int
     left_out: int
+
+
+class Gap(NamedTuple):
+    """A difference in points, with the interval that holds at every look, on a scale from -`end` to `end`."""
+
+    value: float
+    low: float
+    high: float
+    margin: float | None
+    end: int
 
 
 class Columns(NamedTuple):
@@ -67,6 +78,15 @@ def _shares(breakdown: Breakdown, measure: str) -> Dots | None:
 def traced(rates: dict[str, LinkedRate]) -> Dots | None:
     marks = [_share(name, one.rate, one.counted) for name, one in rates.items() if one.rate.of]
     return Dots(marks, _end(marks), 0) if marks else None
+
+
+def gap(group: Compared, margin: float | None) -> Gap:
+    ends = (group.interval.anytime_low, group.interval.anytime_high) if group.interval else (-1, 1)
+    value, low, high = (100 * share for share in (group.difference or 0, *ends))
+    widest = max(-low, high, 110 * (margin or 0))
+    return Gap(
+        value, low, high, margin and 100 * margin, next((end for end in _SCALES if end >= widest), 100)
+    )
 
 
 def _share(label: str, rate: Rate, address: str) -> Mark:

@@ -37,7 +37,7 @@ _MEASURES = {
     "missed": ("An evaluator missed a defect", "An approval was put to the test"),
     "false_alarms": ("An objection was a false alarm", "An objection has an outcome"),
     "first_score": ("", "Has an authoritative first score"),
-    "cost_usd": ("", "Complete, with its cost"),
+    "spent": ("", "Its cost was measured"),
     "input_tokens": ("", "Complete, with its input tokens"),
     "output_tokens": ("", "Complete, with its output tokens"),
 }
@@ -84,7 +84,8 @@ class Sections:
         self._groups = {field: grouping.grouped(self._runs, field) for field in grouping.FIELDS}
         self._tag_measures(self._runs, _MEASURES)
         self.total = GroupRow("All runs", None, self._tallies.figures(self._runs))
-        self.has_costs = any(run.usage and measures.completed(run) for run in self._runs)
+        self.has_costs = any(run.usage for run in self._runs)
+        self.with_arms = sum(bool(run.plans and run.plans.arms) for run in self._runs)
         self.by = {field: self._breakdown(field) for field in grouping.FIELDS}
         self.alerts = [self._alert(*found) for found in attention.concerns(runs).items()]
         self.rounds = self._buckets("rounds", "Rounds to complete", _rounds)
@@ -97,14 +98,17 @@ class Sections:
         return self._index.tag(key, label, (run.run for run in runs), group=group)
 
     def worst(self, field: str, measure: str, *, is_good: bool = False) -> Breakdown:
-        """Of all groups, however small, those whose interval puts them most surely at the bad end."""
+        """Worst first. Where they are too many, those whose interval puts them most surely at the bad end."""
         question = measures.RATES[measure]
         rates = {name: of_answers(list(map(question, runs))) for name, runs in self._groups[field].items()}
         badness = {
             name: -(one.high or 0) if is_good else one.low or 0 for name, one in rates.items() if one.of
         }
         names = sorted(badness, key=lambda name: -badness[name])
-        return Breakdown([self._row(field, name) for name in names[:MOST_CHARTED]], len(names[MOST_CHARTED:]))
+        shown = sorted(
+            names[:MOST_CHARTED], key=lambda name: (rates[name].rate or 0) * (1 if is_good else -1)
+        )
+        return Breakdown([self._row(field, name) for name in shown], len(names) - len(shown))
 
     def _tag_measures(
         self, runs: Sequence[RunFacts], names: Iterable[str], whose: str = ""

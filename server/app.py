@@ -118,11 +118,13 @@ def _add_pages(app: FastAPI, access: Access, describe: Description) -> None:
         whole = get_openapi(title=_TITLE, version=releases.RELEASE, description=_ABOUT, routes=app.routes)
         return {**whole, "components": describe.components()}
 
-    for path, make in {
+    makers: dict[str, Callable[..., Response]] = {
         "/": pages.home,
+        f"{routes.REPORT}/": pages.to_report,
         "/docs": lambda: pages.reference(document()),
         "/openapi.json": lambda: JSONResponse(document()),
-    }.items():
+    }
+    for path, make in makers.items():
         app.add_api_route(path, make, include_in_schema=False, dependencies=[Depends(access.anyone)])
 
 

@@ -1,12 +1,15 @@
-"""The service's own pages. They load nothing and run no script, since their origin also serves the report."""
+"""The service's own pages. Their origin also serves the report, so they load nothing."""
 
+from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
+from hashlib import sha256
 from html import escape
 from itertools import groupby
 from typing import Any
 
 import orjson
-from fastapi.responses import HTMLResponse
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from ..errors import Reason
 
@@ -24,6 +27,10 @@ _ASK_AGAIN = """<p>The report needs a token with the <code>read</code> scope, fo
 password, with any user name.</p>"""
 
 
+# A link cannot keep the part of the address after the #, which names the open run. Only this script may run.
+_RELOAD = "document.links[0].onclick = () => (location.reload(), false)"
+
+
 def home() -> HTMLResponse:
     return _page("evidence-ledger", _HOME)
 
@@ -32,9 +39,16 @@ def failure(reasons: Iterable[Reason], status: int, headers: Mapping[str, str]) 
     """Why a browser is not shown the report."""
     told = "".join(_prose(reason.message[:1].upper() + reason.message[1:]) for reason in reasons)
     advice = _ASK_AGAIN if status == 401 else ""
-    return _page(
-        "The report cannot be shown", f'{advice}{told}<p><a href="">Try again</a></p>', status, headers
-    )
+    body = f'{advice}{told}<p><a href="">Try again</a></p><script>{_RELOAD}</script>'
+    page = _page("The report cannot be shown", body, status, headers)
+    digest = b64encode(sha256(_RELOAD.encode()).digest()).decode()
+    page.headers["Content-Security-Policy"] += f"; script-src 'sha256-{digest}'"
+    return page
+
+
+def to_report(request: Request) -> RedirectResponse:
+    """From `/report/`. The address is relative, so that it holds behind a proxy."""
+    return RedirectResponse(f"../report?{request.url.query}".removesuffix("?"))
 
 
 def reference(description: Mapping[str, Any]) -> HTMLResponse:

@@ -37,7 +37,8 @@ def demo() -> None:
         _report(ledger)
     terminal.say()
     terminal.say("Try next:", "title")
-    for arguments in ("log --run fix-login", "status --run quotas", "stats --by model", "cohort promotion"):
+    compare = f"cohort compare --name {history.COHORT}"
+    for arguments in ("log --run fix-login", "status --run quotas", "stats --by model", compare):
         terminal.command(f"{_program()} --ledger {folder.LEDGER.as_posix()} {arguments}", indent=2)
 
 

@@ -9,6 +9,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from ... import Ledger, Refused, ave_plan
+from ...projections.plans.events import PlanRecorded
 from . import samples
 from .samples import SampleEvent
 
@@ -76,6 +77,8 @@ _TESTS = [
     for how in ("read", "write")
 ]
 _MOST_ROUNDS = 6
+COHORT = "cheaper-router"
+_ROUTER: dict[str, Any] = {"policy": "router", "choice": "dogwood-3", "baseline": "birch-1"}
 
 
 def build(ledger: Ledger) -> None:
@@ -84,13 +87,15 @@ def build(ledger: Ledger) -> None:
     work = [(team, area, task) for team, areas in _AREAS.items() for area in areas for task in _TASKS]
     chance.shuffle(work)
     runs = [_Run(chance, _START + timedelta(days=number), *job) for number, job in enumerate(work)]
+    registered = {"name": COHORT, "filter": {"policy": _ROUTER["policy"]}, "margin": 0.1}
+    ledger.append({"type": "cohort.registered", "data": registered})
     for kind, batch in groupby((event for run in runs for event in run.events()), type):
         if kind is _FalseClaim:
             with suppress(Refused):
                 ledger.append(next(batch))
         else:
             ledger.append_many(batch)
-    ledger.append_many(event for run in runs for event in run.outcome())
+    ledger.append_many(event for run in runs for event in (*run.outcome(), *run.arms()))
 
 
 class _Run:
@@ -141,10 +146,21 @@ class _Run:
             **(measured if self._odds(0.92) else {}),
         )
 
+    def arms(self) -> Iterator[SampleEvent]:
+        """Both of the router's choices try the task on the side. They do as well, at their own prices."""
+        chance, prices = Random(f"arms of {self._name}"), {model.name: model.price for model in _MODELS}
+        is_easy, tokens = chance.random() < 0.77, 90_000 * chance.lognormvariate(0, 0.5)
+        plan_id = PlanRecorded(subject=self._name, **_ROUTER).plan_id
+        for arm in (_ROUTER["choice"], _ROUTER["baseline"]):
+            outcome = "succeeded" if is_easy != (chance.random() < 0.045) else "failed"
+            cost = {"project_spend_usd": round(tokens * chance.uniform(0.8, 1.2) * prices[arm] / 1e6, 2)}
+            yield self._event("outcome.observed", plan_id=plan_id, arm=arm, outcome=outcome, actual_cost=cost)
+
     def _preparation(self) -> Iterator[SampleEvent]:
         labels = {"data": "synthetic", "team": self._team}
         goal = self._event("goal.created", objective=self._objective, labels=labels)
         yield goal | {"occurred_at": self._began}
+        yield self._event("plan.recorded", subject=self._name, **_ROUTER)
         if self._is_sealed:
             author = self._model if self._is_blind else self._other
             roles = {"implementer": self._model.role(), "seal_authors": [author.role()]}

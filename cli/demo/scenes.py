@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ... import Ledger, Refused, Tampered
-from ...formats.figures import counted, percent
+from ...formats.figures import counted, dollars, percent
 from .. import terminal
 from ..terminal import Tone
 from . import agent, samples
@@ -79,7 +79,8 @@ def backdated_plan(ledger: Ledger) -> None:
     outcome = {"plan_id": frozen.plan_id, "outcome": "succeeded", "observed_at": "2025-12-30T09:00:00Z"}
     ledger.append({"type": "outcome.observed", "run": frozen.run, "data": outcome})
     (plan,) = ledger.status(frozen.run).plans
-    proven = sum(group.plans for group in ledger.cohort(evidence="pre_outcome").groups)
+    own = {"policy": frozen.plan["policy"]["id"]}
+    proven = sum(group.plans for group in ledger.cohort(evidence="pre_outcome", where=own).groups)
     cohort = f"the cohort of {proven} plans that the ledger recorded before their outcomes"
     place = "counts in" if plan.evidence == "pre_outcome" else "is kept out of"
     _verdict(plan.evidence, f"Its timing is `{plan.timing}`, so it {place} {cohort}.", "warn")
@@ -113,12 +114,14 @@ def overclaiming(ledger: Ledger) -> None:
         (
             group.group,
             *(f"{percent(rate.rate)} ({rate.count}/{rate.of})" for rate in (group.overclaimed, group.held)),
-            None if group.cost_usd.mean is None else f"{group.cost_usd.mean:.2f}",
+            None if (cost := group.spend.per_completion_usd) is None else dollars(cost),
         )
         for group in ledger.stats("family").groups
         if group.group
     ]
-    terminal.table(("family", "overclaimed", "complete held", "dollars a loop"), rows, indent=3)
+    terminal.table(
+        ("family", "overclaimed", "complete held", "a completion, failures included"), rows, indent=3
+    )
 
 
 def _scene(number: int, title: str) -> None:

@@ -14,8 +14,7 @@ from ...projections.plans.cohorts.summary import DIMENSIONS, EVIDENCE
 from .. import output, receipts
 from ..filters import label_option
 from ..options import F, as_of_option, id_option, json_option, listing_options, open_clerk, open_ledger
-from . import cohort_view
-from .comparison_view import show_comparison
+from . import cohort_view, comparison_view
 
 
 class _Word(click.Choice[str]):
@@ -48,6 +47,9 @@ _by_option = click.option(
     help="Split each group further. label:NAME also works.",
 )
 _name_option = click.option("--name", help="A registered cohort: its filter, and only plans frozen since.")
+_margin_option = click.option(
+    "--margin", type=float, metavar="SHARE", help="How much less success is still no_worse, such as 0.05."
+)
 
 
 def _filter_options(command: F) -> F:
@@ -116,21 +118,32 @@ def cohort(
 )
 @_filter_options
 @_name_option
+@_margin_option
 @as_of_option
-@json_option
+@listing_options
 def compare(
-    by: tuple[str, ...], evidence: str, name: str | None, as_of: str | None, as_json: bool, **filters: Any
+    by: tuple[str, ...],
+    evidence: str,
+    name: str | None,
+    margin: float | None,
+    as_of: str | None,
+    form: str | None,
+    **filters: Any,
 ) -> None:
-    """Say whether each policy is better than its baseline.
+    """Say whether each policy is better than its baseline, and what it costs.
 
-    It pairs the two on the plans that have a result for both. The verdict is better, worse or inconclusive,
-    and holds however often you look. It exits 0 whatever it finds.
+    It compares the plans that have a result for both, and apart from those the arms of randomised plans. The
+    verdict is better, worse, no_worse or inconclusive, and holds however often you look. It exits 0 whatever
+    it finds.
     """
-    found = open_ledger().compare(name, by=by, evidence=evidence, where=_where(filters), as_of=as_of)
-    if as_json:
+    where = _where(filters)
+    found = open_ledger().compare(name, by=by, evidence=evidence, where=where, as_of=as_of, margin=margin)
+    if form == "json":
         output.print_json(found)
+    elif form == "csv":
+        output.print_csv(*comparison_view.as_rows(found, tuple(dict.fromkeys(by))))
     else:
-        show_comparison(found)
+        comparison_view.show_comparison(found)
 
 
 @cohort.command()
@@ -142,15 +155,16 @@ def compare(
 @click.option("--min-cost-coverage", type=float, help="The least share of outcomes with a review cost.")
 @click.option("--min-escape-coverage", type=float, help="The least share of plans with escapes measured.")
 @click.option("--max-simple-agreement", type=float, help="The greatest share that the simple rule matches.")
+@_margin_option
 @id_option
 @json_option
-def register(name: str, event_id: str | None, as_json: bool, **terms: Any) -> None:
-    """Fix a cohort's filter and thresholds in advance.
+def register(name: str, margin: float | None, event_id: str | None, as_json: bool, **terms: Any) -> None:
+    """Fix a cohort's filter, thresholds and margin in advance.
 
     It counts only the plans that are frozen afterwards. A name is registered once. Shares are from 0 to 1.
     """
     where = _where({key: terms.pop(key) for key in (*_FILTERS, "labels")})
-    data = {"name": name, "filter": where, "thresholds": given(**terms)}
+    data = {"name": name, "filter": where, "thresholds": given(**terms), **given(margin=margin)}
     receipt = recording.record(open_clerk(), "cohort.registered", None, data, event_id)
     receipts.acknowledge(receipt, None, f"the cohort {name}", as_json)
 
@@ -161,7 +175,7 @@ def register(name: str, event_id: str | None, as_json: bool, **terms: Any) -> No
 @as_of_option
 @json_option
 def promotion(name: str | None, as_of: str | None, as_json: bool, **filters: Any) -> None:
-    """Report the five promotion conditions.
+    """Report the promotion conditions.
 
     Each is met, unmet or short of data, on pre_outcome plans alone. NAME is a registered cohort; without
     it, the default thresholds apply. It exits 0 whatever it finds, and promotes nothing.

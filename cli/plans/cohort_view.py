@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, fields
-from typing import get_args
+from typing import Any, get_args
 
-from ...formats.figures import duration
-from ...projections.plans.cohorts.comparison import Paired
+from ...formats.figures import amount, duration
+from ...projections.plans.cohorts.comparison import Compared
 from ...projections.plans.cohorts.members import RATES
 from ...projections.plans.cohorts.promotion import Promotion
 from ...projections.plans.cohorts.rates import Rate
@@ -61,7 +61,7 @@ def show_cohort(cohort: Cohort) -> None:
     terminal.say(f"{_INTERVALS} {_DESCRIPTIVE}", "dim")
 
 
-def title_of(group: Group | Paired) -> str:
+def title_of(group: Group | Compared) -> str:
     split = "".join(f", {_words(name)} {value or 'unknown'}" for name, value in group.by.items())
     return f"{group.policy} {group.version}{split}: {group.evidence} ({_CLASSES[group.evidence]})"
 
@@ -95,16 +95,18 @@ def as_rows(cohort: Cohort, by: Sequence[str]) -> tuple[list[str], list[list[obj
     return heads, [list(map(_cells(group).get, heads)) for group in cohort.groups]
 
 
+def flat(whole: dict[str, Any], prefix: str = "") -> dict[str, object]:
+    """Each value under the names that lead to it, such as `success_rate`."""
+    cells: dict[str, object] = {}
+    for name, part in whole.items():
+        cells |= flat(part, f"{prefix}{name}_") if isinstance(part, dict) else {prefix + name: part}
+    return cells
+
+
 def _cells(group: Group) -> dict[str, object]:
     whole = asdict(group)
-    parts = {**whole, **whole["costs"], "timings": dict.fromkeys(_TIMINGS, 0) | group.timings}
-    flat = {
-        f"{name}_{key}": cell
-        for name, part in parts.items()
-        if isinstance(part, dict)
-        for key, cell in part.items()
-    }
-    return {**whole, **flat, **group.by, "brier": group.forecasts.brier if group.forecasts else None}
+    cells = flat({**whole, **whole["costs"], "timings": dict.fromkeys(_TIMINGS, 0) | group.timings})
+    return {**cells, **group.by, "brier": group.forecasts.brier if group.forecasts else None}
 
 
 def _figures(group: Group) -> Iterator[tuple[str, object]]:
@@ -137,12 +139,9 @@ def _figures(group: Group) -> Iterator[tuple[str, object]]:
         yield "  over all plans", f"{bounds.low:.1%} to {bounds.high:.1%}, as the missing and unknown go"
     yield "  escaped defect", spelled_rate(group.escaped_defect)
     yield "  high-risk escape", spelled_rate(group.high_risk_escape)
-    for name, amount in {"verified_utility": group.verified_utility, **group.costs}.items():
-        if amount.measured:
-            yield (
-                f"  {_words(name)}",
-                f"mean {amount.mean:.4g}, measured for {amount.measured} of {amount.of}",
-            )
+    for name, one in {"verified_utility": group.verified_utility, **group.costs}.items():
+        if one.mean is not None:
+            yield f"  {_words(name)}", f"mean {amount(one.mean)}, measured for {one.measured} of {one.of}"
     if lead := group.lead_time:
         least, median, most = map(duration, astuple(lead))
         yield "lead time", f"median {median}, from {least} to {most}"

@@ -23,8 +23,8 @@ def import_(
 ) -> None:
     """Record the outcomes in a CSV file.
 
-    It needs a column `run` or `plan_id`, and `outcome` or `escaped_defect`. If a row is bad, its line is
-    named and nothing is written. The same file again adds nothing.
+    It needs a column `run`, `plan_id` or `subject`, and `outcome` or `escaped_defect`. If a row is bad, its
+    line is named and nothing is written. The same file again adds nothing.
     """
     done = open_ledger().import_outcomes(file, date_order=date_order, timezone=timezone, reason=reason)
     if as_json:
@@ -33,6 +33,9 @@ def import_(
     terminal.say(f"Recorded {counted(done.recorded, 'outcome')}.")
     if done.known or done.blank:
         terminal.say(f"Rows left out: {done.known:,} known already, {done.blank:,} with no outcome.")
+    if done.unplanned_arms:
+        arms = ", ".join(f"{count:,} of {arm}" for arm, count in done.unplanned_arms.items())
+        terminal.say(f"Rows left out, since no plan of their subject has that arm: {arms}.", "warn")
     if done.unread_columns:
         terminal.say(f"Columns not read: {', '.join(done.unread_columns)}.", "dim")
 
@@ -43,7 +46,8 @@ def import_(
 def from_git(commits: str, as_json: bool) -> None:
     """Record an escaped defect for each revert and `Fixes:` trailer.
 
-    RANGE is as for `git log`, such as v1.2..main. Each is traced to the run that made the commit it names.
+    RANGE is as for `git log`, such as v1.2..main. Each is traced to the run that made the commit it names,
+    or that merged the pull request it names.
     A revert that was reverted is withdrawn. Running it again adds nothing.
     """
     done = open_ledger().outcomes_from_git(commits)

@@ -38,22 +38,23 @@ def plan() -> None:
 @click.option("--probability", type=float, metavar="P", help="That the choice succeeds, from 0 to 1.")
 @label_option("For grouping plans. Can be repeated.")
 @_maturity_option("N3", "N3 (the default) claims that the outcome is not known yet. N2 is a dry run.")
+@click.option("--randomize", is_flag=True, help="Draw whether the choice or the baseline is to run.")
 @attach_option
 @recording_options
 def record(as_json: bool, **request: Any) -> None:
     """Freeze any policy's choice, and print the plan's id.
 
     The run defaults to the subject. The same plan again adds nothing, and prints the same id.
+    With --randomize, the id is followed by a space and the arm to run. A subject gets one draw for a policy.
     """
     clerk = open_clerk()
     frozen = Ledger(clerk).record_plan(**request)
     status = clerk.read(plans.standing, plan_id=frozen.plan_id).status
     if as_json:
-        receipts.acknowledge(
-            frozen.receipt, frozen.run, "the plan", as_json, plan_id=frozen.plan_id, plans=[status]
-        )
+        told = {"plan_id": frozen.plan_id, "arm": frozen.arm, "plans": [status]}
+        receipts.acknowledge(frozen.receipt, frozen.run, "the plan", as_json, **told)
     else:
-        output.write(f"{frozen.plan_id}\n".encode())
+        output.write(f"{' '.join(filter(None, (frozen.plan_id, frozen.arm)))}\n".encode())
         view.show_warnings(status, err=True)
 
 

@@ -27,6 +27,7 @@ def show_plans(plans: Sequence[PlanStatus]) -> None:
                 ("maturity", plan.maturity),
                 ("selected", plan.selected_choice_id or "nothing (abstained)"),
                 ("baseline", plan.baseline_choice_id),
+                *([("drawn to run", plan.arm)] if plan.arm else []),
                 ("outcome", happened(plan) if plan.outcome else "not yet observed"),
                 *((f"arm {choice}", outcome) for choice, outcome in plan.arms.items()),
                 ("timing", plan.timing),

@@ -13,7 +13,7 @@ from ...formats.keys import plain_key
 from ...projections.plans.records import COSTS
 
 RowEvent = dict[str, Any]
-TARGETS = ("run", "plan_id")
+TARGETS = ("run", "plan_id", "subject")
 _OF_PLANS = ("arm", "actual_choice_id", "verified_utility", *COSTS)
 _FLAGS = ("escaped_defect", "high_risk_escape")
 _COLUMNS = (*TARGETS, "outcome", *_FLAGS, "observed_at", "reason", "evidence_ref", *_OF_PLANS)
@@ -41,7 +41,7 @@ class RowReader:
         }
 
     def event(self, cells: list[str], reason: str | None) -> RowEvent | None:
-        """None for a row that tells nothing yet. Raises Malformed."""
+        """None for a row that tells nothing yet. One with a `subject` needs `for_plan`. Raises Malformed."""
         data = self._values(cells)
         if _TOLD.isdisjoint(data):
             return None
@@ -51,11 +51,13 @@ class RowReader:
             data["evidence_refs"] = [data.pop("evidence_ref")]
         if reason:
             data.setdefault("reason", reason)
-        run = data.pop("run", None)
+        run, subject = data.pop("run", None), data.pop("subject", None)
         if "plan_id" in data:
             return _of_plan(data)
+        if subject and (run is None or "arm" in data):
+            return _of_plan(data | {"plan_id": subject}) | {"subject": subject}
         if run is None:
-            raise Malformed("names no run and no plan_id")
+            raise Malformed("names no run, plan_id or subject")
         if misplaced := [name for name in _OF_PLANS if name in data]:
             raise Malformed(
                 f"{misplaced[0]}: only a plan's outcome has this. A loop's steps carry its costs."
@@ -74,6 +76,22 @@ class RowReader:
                 except ValueError as error:
                     raise Malformed(f"{name}: {error}") from None
         return values
+
+
+def for_plan(event: RowEvent, plan_id: str, choices: tuple[str, ...]) -> RowEvent | None:
+    """What a subject's row says of one of its plans. None if the plan lacks the row's arm."""
+    data = event["data"] | {"plan_id": plan_id}
+    if (arm := data.get("arm")) not in (None, *choices):
+        alike = {choice for choice in choices if _as_typed(choice) == _as_typed(arm)}
+        if len(alike) != 1:
+            return None
+        data["arm"] = alike.pop()
+    return {"type": event["type"], "run": plan_id, "data": data}
+
+
+def _as_typed(name: str) -> str:
+    """Without what a keyboard or a spreadsheet changes unasked."""
+    return normalize("NFKC", name).casefold().rstrip(".")
 
 
 def as_observed(event: RowEvent) -> RowEvent:

@@ -10,27 +10,33 @@ from datetime import tzinfo
 from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, BinaryIO, cast
+from unicodedata import normalize
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import orjson
 
 from ...errors import Malformed, Reason, Refused, UsageError, within
 from ...formats import dates, files, spreadsheet
+from ...projections.plans import reads as plans
 from ..clerk import Clerk
 from ..reads.rehearsal import MOST_EVENTS, rehearse
-from .outcome_rows import TARGETS, RowEvent, RowReader, as_observed, second_reading
+from .outcome_rows import TARGETS, RowEvent, RowReader, as_observed, for_plan, second_reading
 
 _MOST_PROBLEMS = 20
 
 
 @dataclass(frozen=True, slots=True)
 class ImportedOutcomes:
-    """Counts of rows: those `recorded` now, those `known` already, and `blank` ones that tell nothing yet."""
+    """Counts of outcomes `recorded` now and `known` already, and of `blank` rows that tell nothing yet.
+
+    `unplanned_arms` counts, for each arm, the rows whose subject has no plan with that choice.
+    """
 
     recorded: int
     known: int
     blank: int
     unread_columns: tuple[str, ...]
+    unplanned_arms: dict[str, int]
 
 
 def import_outcomes(
@@ -41,14 +47,15 @@ def import_outcomes(
     with files.opened(path) as stream, TemporaryFile() as spool, within(files.label(path)):
         sheet = spreadsheet.read(cast(BinaryIO, stream), TARGETS)
         reader, rehearsal = RowReader(sheet, order, _zone(zone)), _Rehearsal(clerk, spool)
-        rows = rehearsal.events(sheet, reader, reason)
+        rows = rehearsal.once_each(rehearsal.for_each_plan(rehearsal.rows(sheet, reader, reason)))
         while len(rehearsal.problems) < _MOST_PROBLEMS and (some := list(islice(rows, MOST_EVENTS))):
             rehearsal.try_out(some)
         rehearsal.raise_problems()
         spool.seek(0)
         clerk.append_all(map(orjson.loads, spool), "line {}")
     counts = rehearsal.counts
-    return ImportedOutcomes(counts["recorded"], counts["known"], counts["blank"], reader.unread)
+    unplanned = dict(rehearsal.unplanned)
+    return ImportedOutcomes(counts["recorded"], counts["known"], counts["blank"], reader.unread, unplanned)
 
 
 class _Rehearsal:
@@ -57,28 +64,53 @@ class _Rehearsal:
     def __init__(self, clerk: Clerk, spool: IO[bytes]) -> None:
         self._clerk, self._spool = clerk, spool
         self.counts: Counter[str] = Counter()
+        self.unplanned: Counter[str] = Counter()
         self.problems: list[tuple[int, Reason]] = []
 
-    def events(
+    def rows(
         self, sheet: spreadsheet.Sheet, reader: RowReader, reason: str | None
     ) -> Iterator[tuple[int, RowEvent]]:
-        seen: dict[tuple[object, ...], tuple[int, int]] = {}
         for line, cells in sheet.rows:
             if len(self.problems) >= _MOST_PROBLEMS:
                 return
             try:
-                if (event := reader.event(cells, reason)) is None:
-                    self.counts["blank"] += 1
-                    continue
-                target = (event["run"], "plan_id" in event["data"], event["data"].get("arm"))
-                said = hash(orjson.dumps(event))
-                first, first_said = seen.setdefault(target, (line, said))
-                if first_said != said:
-                    raise Malformed(f"{event['run']!r} has another outcome in line {first}; keep one of them")
+                event = reader.event(cells, reason)
             except Malformed as error:
                 self.problems += ((line, problem) for problem in error.reasons)
                 continue
-            if first == line:
+            if event is None:
+                self.counts["blank"] += 1
+            else:
+                yield line, event
+
+    def for_each_plan(self, rows: Iterator[tuple[int, RowEvent]]) -> Iterator[tuple[int, RowEvent]]:
+        """A subject's row serves each of its plans that has the row's arm."""
+        while some := list(islice(rows, MOST_EVENTS)):
+            written = {event["subject"] for _, event in some if "subject" in event}
+            # macOS may save an accent apart from its letter.
+            names = sorted(written | {normalize("NFC", subject) for subject in written})
+            known = self._clerk.read(plans.choices_for, names=names) if names else {}
+            for line, event in some:
+                if (subject := event.get("subject")) is None:
+                    yield line, event
+                elif not (found := known[subject] or known[normalize("NFC", subject)]):
+                    message = f"no plan is recorded for the subject {subject[:256]!r}. It has to come first."
+                    self.problems.append((line, Reason("hindsight.no_plan", message)))
+                elif served := [one for plan in found.items() if (one := for_plan(event, *plan))]:
+                    yield from ((line, one) for one in served)
+                else:
+                    self.unplanned[event["data"]["arm"]] += 1
+
+    def once_each(self, rows: Iterator[tuple[int, RowEvent]]) -> Iterator[tuple[int, RowEvent]]:
+        seen: dict[tuple[object, ...], tuple[int, int]] = {}
+        for line, event in rows:
+            target = (event["run"], "plan_id" in event["data"], event["data"].get("arm"))
+            said = hash(orjson.dumps(event, option=orjson.OPT_SORT_KEYS))
+            first, first_said = seen.setdefault(target, (line, said))
+            if first_said != said:
+                clash = Malformed(f"{event['run']!r} has another outcome in line {first}; keep one of them")
+                self.problems += ((line, problem) for problem in clash.reasons)
+            elif first == line:
                 yield line, event
             else:
                 self.counts["known"] += 1

@@ -10,7 +10,6 @@ from ...projections.plans.cohorts import reads as cohorts
 from ...projections.plans.cohorts.comparison import Comparison
 from ...projections.plans.cohorts.members import Member
 from ...projections.plans.cohorts.promotion import Promotion
-from ...projections.plans.records import COHORTS
 from ...projections.runs import RUNS
 from ...projections.stats import attention, facts, figures, grouping
 from ...projections.stats.facts import RunFacts
@@ -29,8 +28,9 @@ _MOST_REGISTERED = 5
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
-    """The promotion conditions, with the plans that they were judged on."""
+    """A cohort's comparison and promotion conditions, with the plans that it counts."""
 
+    comparison: Comparison
     promotion: Promotion
     plan_ids: tuple[str, ...]
 
@@ -51,7 +51,6 @@ class Survey:
     plans: tuple[Member, ...]
     assessments: tuple[Assessment, ...]
     registered: int
-    comparison: Comparison
 
 
 def stats(
@@ -86,7 +85,7 @@ def survey(
     wanted = chosen(history, since, until, labels, status)
     runs, plans = attention.by_priority(_facts(history, wanted)), cohorts.members(history, wanted)
     own = history.get(RUNS, "") if wanted is None else None
-    registered = [name for name, _ in sorted(history.records(COHORTS), key=lambda named: -named[1].seq)]
+    registered = cohorts.registered_names(history)
     # A registered cohort is judged on its own filter, or not at all.
     judged = registered[:_MOST_REGISTERED] if wanted is None else []
     return Survey(
@@ -98,28 +97,32 @@ def survey(
         plans=tuple(plans),
         assessments=tuple(_assessment(history, plans, name) for name in (*judged, None)),
         registered=len(registered),
-        comparison=cohorts.compared(history, plans, (), "pre_outcome"),
     )
 
 
 def _assessment(history: StoredHistory, plans: list[Member], name: str | None) -> Assessment:
     counted = cohorts.within(history, plans, name)
-    judged = tuple(plan.plan_id for plan in counted if plan.evidence == "pre_outcome")
-    return Assessment(cohorts.judged(history, counted, name, {}), judged)
+    judged = tuple(plan.plan_id for plan in counted if plan.evidence == "pre_outcome" or plan.drawn)
+    comparison = cohorts.comparison_of(history, counted, name)
+    return Assessment(comparison, cohorts.judged(history, counted, name, {}), judged)
 
 
 def _facts(history: StoredHistory, runs: set[str] | None) -> list[RunFacts]:
     spelled = grouping.speller({})
     return [
-        facts.of_run(name, records, spelled, _warned(history, name, records.loop))
+        facts.of_run(name, records, spelled, *_blemishes(history, name, records.loop))
         for name, records in list(records_of(history, runs))
     ]
 
 
-def _warned(history: StoredHistory, run: str, loop: Loop | None) -> tuple[str, ...]:
-    """Only a complete loop's warnings are reported, and they take further rows."""
-    found = loops.warnings_of(history, run, loop) if loop and loop.status == "complete" else ()
-    return tuple(warning.code for warning in found)
+def _blemishes(history: StoredHistory, run: str, loop: Loop | None) -> tuple[tuple[str, ...], int]:
+    """A complete loop's warnings, and how many of its findings were waived. They take further rows."""
+    if loop is None or loop.status != "complete":
+        return (), 0
+    status = loops.status(history, run) if loop.policy.is_set else None  # only a policy lists who may waive
+    warnings = status.warnings if status else loops.warnings_of(history, run, loop)
+    waived = sum(finding.fate == "waived" for finding in status.all_findings) if status else 0
+    return tuple(warning.code for warning in warnings), waived
 
 
 def _stories(history: StoredHistory, runs: Iterable[str]) -> dict[str, Story]:

@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from ...errors import Tampered
 from ...formats.figures import counted
 from ...formats.inert import clipped, paragraph
+from ...projections.gate.judge import Gate
 from ...projections.runs import RUNS
 from ...schemas.event_types import REFUSED
 from .. import attachments
@@ -15,7 +16,7 @@ from ..attachments import Attachment
 from ..entry import Entry
 from ..history import StoredHistory
 from ..summaries import actor, told
-from . import runs
+from . import gates, runs
 from .attachments import ends
 from .runs import RunStatus
 
@@ -34,6 +35,7 @@ class TimelineItem:
     seq: int | None
     at: str
     type: str
+    recorder: str
     actor: str
     summary: str
     lines: tuple[tuple[str, str], ...]
@@ -45,16 +47,26 @@ class TimelineItem:
 
 @dataclass(frozen=True, slots=True)
 class Story:
-    """`status` is None for a run that has only refusals, and for the ledger's own entries."""
+    """`status` is None for a run that has only refusals, and for the ledger's own entries.
+
+    `gate` lacks the loop and the score, which the status has. It is None where there is nothing to prove.
+    """
 
     status: RunStatus | None
+    gate: Gate | None
     moments: tuple[TimelineItem, ...]
 
 
 def story(history: StoredHistory, run: str) -> Story:
     record = history.get(RUNS, run)
     status = runs.status(history, run) if run and record and record.events else None
-    return Story(status, tuple(_moments(history, _kept(history.entries(run=run)))))
+    gate = _gate(history, status) if status else None
+    return Story(status, gate, tuple(_moments(history, _kept(history.entries(run=run)))))
+
+
+def _gate(history: StoredHistory, status: RunStatus) -> Gate | None:
+    gate = gates.gate(history, status.run)
+    return replace(gate, loop=None, shadow=None) if status.loop or status.shadow or gate.passed else None
 
 
 def _kept(entries: Iterator[Entry]) -> Iterator[Entry | int]:
@@ -85,7 +97,7 @@ def _moments(history: StoredHistory, kept: Iterable[Entry | int]) -> Iterator[Ti
             yield moment
         elif entry:
             yield TimelineItem(
-                None, "", f"{counted(entry, 'entry', 'entries')} left out", "", "`log` has all.", ()
+                None, "", f"{counted(entry, 'entry', 'entries')} left out", "", "", "`log` has all.", ()
             )
 
 
@@ -97,8 +109,8 @@ def _moment(history: StoredHistory, entry: Entry, *, in_full: bool) -> TimelineI
     lines += _attached(history, entry, most)
     if entry.occurred_at:
         lines.append(("claimed time", f"{entry.occurred_at[:19].replace('T', ' ')} UTC"))
-    said = paragraph(said, _TEXT if in_full else 80)
-    return TimelineItem(entry.seq, entry.recorded_at, entry.type, actor(entry), said, tuple(lines))
+    said, recorder = paragraph(said, _TEXT if in_full else 80), clipped(entry.recorder, 120)
+    return TimelineItem(entry.seq, entry.recorded_at, entry.type, recorder, actor(entry), said, tuple(lines))
 
 
 def _attached(history: StoredHistory, entry: Entry, most: int) -> Iterator[tuple[str, str]]:

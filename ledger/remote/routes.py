@@ -150,6 +150,7 @@ SECTIONS = {
         Route("/v1/client/shadow-run-for", "shadow.shadow_run_for", for_appenders=True),
         Route("/v1/client/match-seal", "shadow.match_seal", for_appenders=True, method="POST"),
         Route("/v1/client/plan-for", "plans.plan_for", for_appenders=True),
+        Route("/v1/client/choices-for", "plans.choices_for", for_appenders=True, method="POST"),
         Route("/v1/client/joining", "plans.joining", for_appenders=True),
         Route("/v1/client/amends-run", "plans.amends_run", for_appenders=True),
         Route("/v1/client/makers", "outcomes.makers", for_appenders=True, method="POST"),

@@ -24,6 +24,7 @@ from .draft import Draft, as_sent, own_draft, same_content
 
 _MAX_UNWRITTEN_BYTES = 1024 * 1024
 _HEADER_BYTES = 500  # roughly
+_DRAWING = frozenset(name for name, kind in engine.TYPES.items() if kind.draws)
 _SHARE_BATCHES = {name for name, kind in engine.TYPES.items() if kind.shares_batch}
 
 
@@ -228,7 +229,7 @@ class Appender:
         )
         digest = format1.leaf_hash(format1.header(columns))
         entry = Entry._make((*columns, digest, salt.hex(), data.decode()))
-        engine.evolve(self.state, event)
+        engine.evolve(self.state, replace(event, hash=digest) if event.type in _DRAWING else event)
         self._unwritten.append(entry)
         self._unwritten_bytes += len(data) + _HEADER_BYTES
         self._unwritten_by_id[event.id] = entry

@@ -90,6 +90,10 @@ def _prediction(view: View, plan: PlanRecorded) -> list[Reason]:
     if plan.maturity == "N3":
         keys = [subjects.bare(plan.subject)]
         reasons += _hindsight(view, plan.plan_id, repr(plan.subject), keys, plan.policy, plan.version)
+    drawn = view.get(CLAIMS, subjects.draw(plan.subject, plan.policy)) if plan.randomize else None
+    if drawn and not reasons:
+        message = f"{plan.policy} has had its one draw for {plan.subject!r}, in {drawn.to}. That one stands."
+        reasons.append(Reason("hindsight.second_plan", message))
     return reasons
 
 
@@ -154,7 +158,7 @@ def _outcome(view: View, plan: Plan, event: Recorded[OutcomeObserved]) -> list[R
         message = f"the outcome was observed at {claimed}, before the plan was captured ({plan.captured_at})."
         reasons.append(Reason("hindsight.outcome_predates_plan", f"{message} It cannot be this plan's."))
     arm = event.data.arm
-    if known := plan.outcome if arm is None else plan.result_of(arm):
+    if known := plan.outcome if arm is None else plan.stated_result_of(arm):
         whose = "the plan" if arm is None else f"the choice {arm!r:.200}"
         message = f"{whose} has another outcome, in entry {known.seq}. Amend that one to correct it."
         reasons.append(Reason("outcome.duplicate", message))
@@ -212,5 +216,5 @@ def _same_outcome(view: View, outcome: OutcomeObserved) -> int | None:
 
 def _same_cohort(view: View, cohort: CohortRegistered) -> int | None:
     known = view.get(COHORTS, cohort.name)
-    terms = (cohort.filter.model_dump(exclude_none=True), cohort.thresholds.model_dump())
-    return known.seq if known and (known.filter, known.thresholds) == terms else None
+    terms = (cohort.filter.model_dump(exclude_none=True), cohort.thresholds.model_dump(), cohort.margin)
+    return known.seq if known and (known.filter, known.thresholds, known.margin) == terms else None

@@ -15,7 +15,9 @@ else:
 PLANS = Protocol(
     events={
         "plan.frozen": EventType(lambda: events.PlanFrozen, indelible="outcomes are bound to its digest"),
-        "plan.recorded": EventType(lambda: events.PlanRecorded, since=2, indelible="its id is its digest"),
+        "plan.recorded": EventType(
+            lambda: events.PlanRecorded, since=2, indelible="its id is its digest", draws=True
+        ),
         "outcome.observed": EventType(lambda: events.OutcomeObserved, shares_batch=True),
         "outcome.amended": EventType(lambda: events.OutcomeAmended),
         "verification.reported": EventType(lambda: events.VerificationReported, shares_batch=True),

@@ -10,7 +10,7 @@ from ...schemas.base import Closed, Instant, Name, Since, Text
 from ..outcomes.events import OutcomeWord
 from . import digests
 from .documents import AdaptivePlan, VerificationResult
-from .fields import Amount, Maturity, PositiveCount, PrefixedDigest, RiskClass, Share
+from .fields import Amount, Margin, Maturity, PositiveCount, PrefixedDigest, RiskClass, Share
 from .inputs import PlanInputs
 
 
@@ -39,12 +39,20 @@ class PlanRecorded(Closed):
     probability: Share | None = Field(default=None, description="That the choice succeeds.")
     labels: dict[Name, str] | None = None
     maturity: Maturity = "N3"
+    randomize: Annotated[bool | None, Since(3)] = Field(
+        default=None, description="The ledger draws whether the choice or the baseline is to run."
+    )
+
+    @model_validator(mode="after")
+    def _draws_before_the_outcome(self) -> Self:
+        if self.randomize and self.maturity != "N3":
+            raise ValueError("a dry run has no draw; leave out randomize, or the maturity")
+        return self
 
     @cached_property
     def digest(self) -> str:
-        return digests.digest(
-            {name: value for name, value in self.model_dump().items() if value or value == 0}
-        )
+        given = self.model_dump(exclude=None if self.randomize else {"randomize"})
+        return digests.digest({name: value for name, value in given.items() if value or value == 0})
 
     @property
     def plan_id(self) -> str:
@@ -160,11 +168,14 @@ class PromotionThresholds(Closed):
 
 
 class CohortRegistered(Closed):
-    """A cohort's filter and thresholds, fixed before its plans exist."""
+    """A cohort's filter, thresholds and margin, fixed before its plans exist."""
 
     name: Name
     filter: CohortFilter = Field(default_factory=CohortFilter)
     thresholds: PromotionThresholds = Field(default_factory=PromotionThresholds)
+    margin: Annotated[Margin | None, Since(3)] = Field(
+        default=None, description="How much less success is still no worse, such as 0.05."
+    )
 
     def settle(self) -> dict[str, Any]:
         return {"thresholds": self.thresholds.model_dump()}

@@ -74,9 +74,8 @@ def _report(changes: MemoryView, event: Recorded[VerificationReported]) -> None:
 def _register(changes: MemoryView, event: Recorded[CohortRegistered]) -> None:
     cohort = event.data
     thresholds = cohort.thresholds.model_dump() | event.resolved.get("thresholds", {})
-    terms = Registration(
-        event.seq, event.recorded_at, cohort.filter.model_dump(exclude_none=True), thresholds
-    )
+    kept = cohort.filter.model_dump(exclude_none=True)
+    terms = Registration(event.seq, event.recorded_at, kept, thresholds, cohort.margin)
     changes.put(COHORTS, cohort.name, terms)
 
 

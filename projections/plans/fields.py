@@ -45,6 +45,7 @@ def distinct(ids: list[str], what: str) -> list[str]:
 
 Amount = Annotated[float, Field(ge=0, le=MAX_AMOUNT, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+Margin = Annotated[float, Field(gt=0, lt=1, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0, le=10**15), BeforeValidator(_whole)]
 PositiveCount = Annotated[int, Field(ge=1, le=10**15), BeforeValidator(_whole)]
 Revision = Annotated[str, AfterValidator(_revision)]

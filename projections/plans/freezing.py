@@ -22,6 +22,7 @@ from .records import (
     Plan,
     PlanTerms,
     Previous,
+    Side,
 )
 
 if TYPE_CHECKING:
@@ -58,9 +59,17 @@ def record(changes: MemoryView, event: Recorded[PlanRecorded]) -> None:
         gates_passed=True,
         probability=given.probability,
         labels=given.labels or None,
+        drawn=side_drawn(event.hash) if given.randomize else None,
     )
+    if given.randomize:
+        changes.put(CLAIMS, subjects.draw(given.subject, given.policy), Link(given.plan_id))
     changes.put(TERMS, given.plan_id, PlanTerms(given.digest, given.digest, (given.choice, given.baseline)))
     _file(changes, event, given.plan_id, plan, ())
+
+
+def side_drawn(entry_hash: str) -> Side:
+    """The last bit of the plan's own hash, which covers 16 bytes that the ledger picks at random."""
+    return "selection" if int(entry_hash, 16) % 2 else "baseline"
 
 
 def _file(

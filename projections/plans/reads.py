@@ -124,6 +124,14 @@ def plan_for(history: History, wanted: str, run: str | None = None, event_id: st
     raise UsageError(f"{place} has more than one {_WANTED[wanted]}: {listed}. Name one.")
 
 
+def choices_for(history: History, names: list[str]) -> dict[str, dict[str, tuple[str, ...]]]:
+    """For each of these subjects of `plan record`, its plans with their choices, oldest first."""
+    found = {name: [plan_id for plan_id, _ in subjects.plans(history, subjects.bare(name))] for name in names}
+    return {
+        name: {one: subjects.terms(history, one).choices for one in ids[::-1]} for name, ids in found.items()
+    }
+
+
 def amends_run(history: History, run: str) -> bool:
     """Whether an amendment that names only this run is of the run's own outcome, and of no plan's."""
     has_joined = any(one.outcome or one.arms for _, one in subjects.in_run(history, run))

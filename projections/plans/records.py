@@ -17,6 +17,8 @@ from .tracing import Traced, traced
 Timing = Literal["anchored", "recorded", "declared", "hindsight", "pending"]
 EvidenceClass = Literal["pre_outcome", "unproven", "dry_run"]
 VerificationVerdict = Literal["passed", "failed"]
+Side = Literal["selection", "baseline"]
+SIDES: tuple[Side, Side] = ("selection", "baseline")
 COSTS = ("project_spend_usd", "compute_units", "review_units", "human_attention_units")
 
 
@@ -75,20 +77,38 @@ class Plan(Traced, frozen=True):
     """The results of single choices, each named by its `actual_choice_id`."""
     probability: float | None = None
     labels: dict[str, str] | None = None
+    drawn: Side | None = None
+    """What the ledger drew to run, for a randomised plan."""
     before_in_run: str | None = None
     before_in_subject: str | None = None
 
     def arm(self, choice: str | None) -> Outcome | None:
         return next((arm for arm in self.arms if arm.actual_choice_id == choice), None)
 
+    def choice_of(self, side: Side) -> str | None:
+        return self.selected_choice_id if side == "selection" else self.baseline_choice_id
+
+    @property
+    def drawn_choice(self) -> str | None:
+        return self.choice_of(self.drawn) if self.drawn else None
+
     def result_of(self, choice: str | None) -> Outcome | None:
-        """What the choice gave when it really ran."""
+        """What the choice gave when it really ran. An outcome that names none is of the one drawn."""
+        own = self.outcome
+        if self.drawn and choice == self.drawn_choice and own and own.actual_choice_id in (None, choice):
+            return min(own, self.arm(choice) or own, key=attrgetter("seq"))
+        return self.stated_result_of(choice)
+
+    def stated_result_of(self, choice: str | None) -> Outcome | None:
+        """Refusals go by this. If one rested on the draw, a batch could be made to pass for one arm only."""
         ran = choice is not None and self.outcome is not None and self.outcome.actual_choice_id == choice
         return self.arm(choice) or (self.outcome if ran else None)
 
     @property
     def own_outcome(self) -> Outcome | None:
-        """What happened to the work: the outcome of no single arm, or else the selection's."""
+        """What happened to the work: the outcome of no single arm, or else of that drawn or selected."""
+        if self.drawn:
+            return self.outcome or self.arm(self.drawn_choice) or next(iter(self.arms), None)
         return self.outcome or self.arm(self.selected_choice_id)
 
     @property
@@ -165,6 +185,7 @@ class Registration(Record, frozen=True):
     registered_at: str
     filter: dict[str, Any]
     thresholds: dict[str, Any]
+    margin: float | None = None
 
 
 _CONTRADICTIONS = {("failed", "succeeded"), ("passed", "failed"), ("passed", "rejected")}
@@ -209,6 +230,7 @@ _OF_ARMS: dict[str, type[str | int | float | bool]] = {
     "baseline_outcome": str,
     "probability": float,
     "labels": str,
+    "drawn": str,
 }
 _plan_cells: Callable[[Plan], tuple[Cell, ...]] = attrgetter(*_OF_PLAN)
 _outcome_cells: Callable[[Outcome], tuple[Cell, ...]] = attrgetter(*_OF_OUTCOME)
@@ -223,6 +245,7 @@ def _cells(plan: Plan) -> tuple[Cell, ...]:
         *(result.outcome if result else None for result in results),
         plan.probability,
         orjson.dumps(plan.labels or {}).decode(),
+        plan.drawn,
     )
 
 
@@ -239,7 +262,7 @@ It names no writers, so a replay of some runs lists only their plans. That is en
 timestamp, which does the same to a plan whichever others there are.
 """
 CLAIMS = traced(Table("_plan_claims", "subject_policy", Link))
-"""The N3 plan that a policy's version has staked on a subject."""
+"""The N3 plan that a policy's version has staked on a subject. Under no version is the policy's one draw."""
 ALIASES = traced(Table("_plan_aliases", "alias", Link))
 """The subject that an input digest, or the start of a revision, has turned out to name."""
 RESULTS = traced(Table("_plan_results", "digest", Position))

@@ -14,6 +14,7 @@ from .records import EvidenceClass, Plan, Timing
 class PlanStatus:
     """`outcome` and `escaped_defect` are the latest values. `warnings` says why an N3 plan is unproven.
 
+    `arm` is the choice that the ledger drew to run.
     `arms` has the outcome of each choice that was observed on its own. `days_late` changes no verdict.
     """
 
@@ -28,6 +29,7 @@ class PlanStatus:
     warnings: tuple[Reason, ...]
     arms: dict[str, str] = field(default_factory=dict)
     days_late: float | None = None
+    arm: str | None = None
 
 
 def statuses(view: View, run: str) -> tuple[PlanStatus, ...]:
@@ -49,6 +51,7 @@ def status(plan_id: str, plan: Plan) -> PlanStatus:
         warnings=tuple(_warnings(plan)),
         arms={str(arm.actual_choice_id): arm.outcome for arm in plan.arms},
         days_late=days_late(plan.captured_at, plan.frozen_at) if plan.maturity == "N3" else None,
+        arm=plan.drawn_choice,
     )
 
 

@@ -127,6 +127,11 @@ def claim(subject: str, policy: str, version: str) -> str:
     return sha256(compound_key(subject, _fold(policy), _fold(version)).encode()).hexdigest()
 
 
+def draw(name: str, policy: str) -> str:
+    """Where a policy's one draw for a subject is claimed, whatever its version."""
+    return sha256(compound_key(bare(name), _fold(policy)).encode()).hexdigest()
+
+
 def get(view: View, subject: str) -> Subject:
     return view.get(SUBJECTS, subject) or _UNSEEN
 

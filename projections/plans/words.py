@@ -10,7 +10,8 @@ def _plan(data: Data) -> str:
 
 
 def _prediction(data: Data) -> str:
-    return f"{data['policy']} chooses {data['choice']} for {data['subject']}, against {data['baseline']}"
+    said = f"{data['policy']} chooses {data['choice']} for {data['subject']}, against {data['baseline']}"
+    return f"{said}; the ledger draws which runs" if data.get("randomize") else said
 
 
 def _outcome(data: Data) -> str:

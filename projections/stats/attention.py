@@ -60,6 +60,12 @@ CONCERNS = (
         lambda run: run.loop and measures.completed(run) and not _DOUBTS.isdisjoint(run.loop.warnings),
     ),
     Concern(
+        "waived",
+        "warn",
+        "Complete, with a finding that a person waived",
+        lambda run: run.loop and run.loop.waived,
+    ),
+    Concern(
         "refused",
         "warn",
         "A completion was refused, and the loop is not complete",

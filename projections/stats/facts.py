@@ -25,6 +25,7 @@ class LoopFacts:
     unproven_stops: int
     warnings: tuple[str, ...]
     abandoned: bool = False
+    waived: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,8 @@ class PlanFacts:
     missing_outcome: bool
     unproven: bool
     contradicted: bool
+    arms: tuple[tuple[str, str], ...] = ()
+    """The choices that were tried singly, each with its outcome."""
 
     @property
     def went_well(self) -> bool | None:
@@ -95,7 +98,11 @@ class RunFacts:
 
 
 def of_run(
-    name: str, records: Records, spelled: Callable[[str | None], str | None], warned: tuple[str, ...] = ()
+    name: str,
+    records: Records,
+    spelled: Callable[[str | None], str | None],
+    warned: tuple[str, ...] = (),
+    waived: int = 0,
 ) -> RunFacts:
     """A run belongs to the models that generated in it, or else to those that were declared to implement.
 
@@ -114,7 +121,7 @@ def of_run(
         model=_together(spelled(author.model) for author in authors),
         family=_together(family for author in authors for family in author.families or (None,)),
         labels=labels | (loop.goal.labels or {}) if loop else labels,
-        loop=_loop(loop, warned) if loop else None,
+        loop=_loop(loop, warned, waived) if loop else None,
         score=score,
         plans=happened,
         reviews=tuple(_reviews(work, score, happened, spelled)) if work else (),
@@ -128,9 +135,15 @@ def _together(names: Iterable[str | None]) -> str | None:
     return " + ".join(sorted(name or UNKNOWN for name in distinct)) if any(distinct) else None
 
 
-def _loop(loop: Loop, codes: tuple[str, ...]) -> LoopFacts:
+def _loop(loop: Loop, codes: tuple[str, ...], waived: int) -> LoopFacts:
     return LoopFacts(
-        loop.status, loop.rounds, loop.refused_completions, loop.stops.unproven, codes, loop.route.abandoned
+        loop.status,
+        loop.rounds,
+        loop.refused_completions,
+        loop.stops.unproven,
+        codes,
+        loop.route.abandoned,
+        waived,
     )
 
 
@@ -171,7 +184,8 @@ def outcome_of(records: Records) -> PlanFacts | None:
     plans, own = records.plans, records.outcome
     if not plans and own is None:
         return None
-    joined = [plan.outcome for plan in plans if plan.outcome]  # an arm is a trial, and not the run's own work
+    # An arm is tried beside the run's own work, unless it was drawn to be that work.
+    joined = [outcome for plan in plans if (outcome := plan.own_outcome if plan.drawn else plan.outcome)]
     told: list[tuple[str | None, bool | None, bool | None]] = [
         (outcome.outcome, outcome.escaped_defect, outcome.high_risk_escape) for outcome in joined
     ]
@@ -189,4 +203,5 @@ def outcome_of(records: Records) -> PlanFacts | None:
         missing_outcome=not all(plan.outcome or plan.arms for plan in plans),
         unproven=any(plan.evidence == "unproven" for plan in plans),
         contradicted=any(plan.contradicted for plan in plans),
+        arms=tuple(sorted({(str(arm.actual_choice_id), arm.outcome) for plan in plans for arm in plan.arms})),
     )

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from math import fsum
 from statistics import fmean
 from typing import Any
 
 from ..plans.cohorts.rates import Rate, of_answers
 from .facts import RunFacts
 from .grouping import grouped
-from .measures import MEANS, RATES, SUMS
+from .measures import MEANS, RATES, SUMS, spent
 
-_QUESTIONS: dict[str, Callable[[RunFacts], object]] = {**RATES, **MEANS, **SUMS}
+_QUESTIONS: dict[str, Callable[[RunFacts], object]] = {**RATES, **MEANS, **SUMS, "spent": spent}
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,25 @@ class Mean:
 
 
 @dataclass(frozen=True, slots=True)
+class Spend:
+    """What the `measured` runs cost in all, whether or not they came to anything, and so what a result cost.
+
+    `completions` and `successes` are of those runs. `without_outcome` counts their completions that may yet
+    turn out to be successes. `unmeasured` runs have steps that gave no cost, and are left out.
+    """
+
+    total_usd: float | None
+    per_run_usd: float | None
+    per_completion_usd: float | None
+    per_success_usd: float | None
+    measured: int
+    completions: int
+    successes: int
+    without_outcome: int
+    unmeasured: int
+
+
+@dataclass(frozen=True, slots=True)
 class Figures:
     """The figures of one group. `group` is None for the runs that have no value, and for the total.
 
@@ -30,7 +50,8 @@ class Figures:
     authoritative ones. `succeeded` and `escaped_defect` are of the runs whose outcomes tell, and `held` of
     the complete loops among them. `missed` is of the runs with an approval that was put to the test, and
     `false_alarms` of those whose last output met an objection and has an outcome. Tokens and cost are of the
-    complete loops that measured every step; `partly_measured` counts those that measured only some.
+    complete loops that measured every step; `partly_measured` counts those that measured only some. `spend`
+    counts the failures too, and is the one to rank by.
     """
 
     group: str | None
@@ -54,6 +75,7 @@ class Figures:
     cost_usd: Mean
     partly_measured: int
     subgroup: str | None
+    spend: Spend
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +124,28 @@ class Tallies:
         found: dict[str, Any] = {name: of_answers(answers[name]) for name in RATES}
         found |= {name: _mean(answers[name]) for name in MEANS}
         found |= {name: sum(answers[name]) for name in SUMS}
-        return Figures(group=group, subgroup=subgroup, runs=len(runs), **found)
+        return Figures(group=group, subgroup=subgroup, runs=len(runs), spend=_spend(answers), **found)
+
+
+def _spend(answers: dict[str, Sequence[Any]]) -> Spend:
+    runs = list(zip(answers["spent"], answers["completed"], answers["succeeded"], strict=True))
+    measured = [run for run in runs if run[0] is not None]
+    total = round(fsum(cost for cost, _, _ in measured), 9)
+    completions = sum(bool(is_complete) for _, is_complete, _ in measured)
+    successes = sum(bool(went_well) for _, _, went_well in measured)
+    return Spend(
+        total_usd=total if measured else None,
+        per_run_usd=total / len(measured) if measured else None,
+        per_completion_usd=total / completions if completions else None,
+        per_success_usd=total / successes if successes else None,
+        measured=len(measured),
+        completions=completions,
+        successes=successes,
+        without_outcome=sum(
+            bool(is_complete) and went_well is None for _, is_complete, went_well in measured
+        ),
+        unmeasured=sum(cost is None and is_complete is not None for cost, is_complete, _ in runs),
+    )
 
 
 def _mean(answers: Sequence[float | None]) -> Mean:

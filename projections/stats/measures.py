@@ -79,6 +79,11 @@ def final_score(run: RunFacts) -> float | None:
     return score.final if (score := authoritative(run)) else None
 
 
+def spent(run: RunFacts) -> float | None:
+    """Whatever became of the run."""
+    return run.usage["cost_usd"] if run.usage else None
+
+
 def _used(name: str) -> Callable[[RunFacts], float | None]:
     return lambda run: run.usage[name] if run.usage and completed(run) else None
 

@@ -14,6 +14,7 @@
   const selects = [...document.querySelectorAll("#runs select")];
   const [search, dialog] = [byId("search"), byId("run")];
   const count = (number) => number.toLocaleString("en-US");
+  const figures = () => [...document.querySelectorAll('main a[href^="#runs?"]')];
   let [chosen, matches, shown, behind, lowered] = [[], runs, 0, "", null];
 
   function make(tag, className, ...children) {
@@ -82,7 +83,10 @@
   function chip(key) {
     const button = make("button", "", `${tags[tagNumbers.get(key)]?.[1] ?? key} ×`);
     button.title = "Remove this filter";
-    button.addEventListener("click", () => refilter(chosen.filter((other) => other !== key)));
+    button.addEventListener("click", () => {
+      refilter(chosen.filter((other) => other !== key));
+      byId("matched").focus({ preventScroll: true }); // the button that had the focus is gone
+    });
     return button;
   }
 
@@ -165,9 +169,28 @@
     // The list follows the address, so one with no filter clears it.
     const before = address();
     [chosen, search.value] = [asked.getAll("is"), asked.get("q") ?? ""];
-    if (address() === before) return;
-    filter();
-    if (place === "#runs") byId("runs").scrollIntoView();
+    const isNew = address() !== before;
+    if (isNew) filter();
+    // Back to where a figure was followed from.
+    const { figure, top } = history.state ?? {};
+    if (figure !== undefined) {
+      scrollTo(0, top);
+      figures()[figure]?.focus({ preventScroll: true });
+    } else if (isNew && place === "#runs") showList();
+  }
+
+  function showList() {
+    byId("runs").scrollIntoView();
+    byId("matched").focus({ preventScroll: true });
+  }
+
+  // Each link adds an entry to the history, even to the address that is there, so that Back undoes it.
+  function go(link) {
+    const isFigure = link.hash.startsWith("#runs?");
+    history.replaceState(isFigure ? { figure: figures().indexOf(link), top: scrollY } : null, "");
+    history.pushState(isFigure ? null : { isOpenedHere: true }, "", link.hash);
+    follow();
+    if (isFigure) showList();
   }
 
   for (const select of selects) {
@@ -176,17 +199,27 @@
     select.addEventListener("change", () => refilter([...others(), select.value].filter(Boolean)));
   }
   search.addEventListener("input", () => refilter(chosen));
-  byId("more").addEventListener("click", () => showMore(Math.max(4 * PAGE, shown)));
+  byId("more").addEventListener("click", () => {
+    const first = shown;
+    showMore(Math.max(4 * PAGE, shown));
+    byId("rows").children[first].querySelector("a").focus();
+  });
   byId("close").addEventListener("click", () => dialog.close());
   dialog.addEventListener("click", (event) => {
     if (event.target === dialog && event.clientX < dialog.getBoundingClientRect().left) dialog.close();
   });
-  dialog.addEventListener("close", () => dialog.open || history.replaceState(null, "", behind || "#"));
-  // Following a figure a second time changes no address, and must still lead to its runs.
-  document.addEventListener("click", (event) => {
-    if (event.target.closest('a[href^="#runs?"]')) byId("runs").scrollIntoView();
+  dialog.addEventListener("close", () => {
+    if (dialog.open || !location.hash.startsWith("#run?")) return;
+    if (history.state?.isOpenedHere) history.back();
+    else history.replaceState(null, "", behind || "#");
   });
-  addEventListener("hashchange", follow);
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest('a[href^="#runs?"], a[href^="#run?"]');
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    go(link);
+  });
+  addEventListener("popstate", follow);
   addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((part) => (part.open = true)));
   filter();
   follow();

@@ -26,7 +26,7 @@ FOLLOW_ALL = """() => {
     const address = link.getAttribute("href");
     if (!listed.has(address)) {
       history.replaceState(null, "", address);
-      dispatchEvent(new HashChangeEvent("hashchange"));
+      dispatchEvent(new PopStateEvent("popstate"));
       listed.set(address, parseInt(document.getElementById("matched").textContent));
     }
     found.push([address, Number(count[1]), listed.get(address)]);
@@ -46,6 +46,9 @@ def html(tmp_path_factory):
         ledger.append_many(outcomes.completed("costed", usage={"cost_usd": 1, "input_tokens": 900}))
         ledger.record_outcome("costed", "succeeded")
         outcomes.paired(ledger, [(True, False), (True, True)])
+        ledger.append_many(outcomes.predicted(f"drawn-{n}", "trial", randomize=True) for n in range(4))
+        for number in range(3):
+            ledger.observe_outcome(ledger.status(f"drawn-{number}").plans[0].plan_id, "succeeded")
         history.record(ledger, plans.registered(filter={"policy": "other"}))
         return page.render_report(ledger)
 
@@ -69,6 +72,38 @@ def test_a_figure_leads_to_its_runs_and_a_run_to_its_timeline(visit, html):
     opened.go_back()
     expect(opened.locator("#run")).to_be_hidden()
     expect(listed(opened)).to_have_text(["hasty"])
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_keyboard_goes_from_a_figure_to_its_run_and_back_returns_to_the_figure(visit, html, width):
+    opened = visit(html, width)
+    figure = opened.locator('#loops tr:has-text("anthropic") [data-head="Overclaimed"] b a')
+
+    for _ in range(2):
+        figure.focus()
+        top = opened.evaluate("scrollY")
+        for key in ("Enter", "Tab", "Tab", "Tab"):  # past the two filters
+            opened.keyboard.press(key)
+        expect(listed(opened)).to_be_focused()
+        opened.keyboard.press("Enter")
+        expect(opened.locator("#run-name")).to_have_text("hasty")
+        opened.keyboard.press("Escape")
+        expect(opened).to_have_url(re.compile("#runs"))
+        expect(listed(opened)).to_be_focused()
+        opened.go_back()
+        expect(figure).to_be_focused()
+        assert opened.evaluate("scrollY") == top
+
+
+def test_a_phone_shows_whole_model_ids_and_every_section(visit, ledger):
+    for run in ("a", "b"):
+        ledger.append_many(outcomes.completed(run, model=f"us.anthropic.claude-sonnet-4-5-20250929-v1:{run}"))
+        ledger.record_outcome(run, "succeeded")
+    opened = visit(page.render_report(ledger), width=390)
+
+    cut = "parts => parts.filter(one => one.scrollWidth > one.clientWidth + 1).map(one => one.textContent)"
+    assert opened.locator(".chart bdi, nav .page, #rows td").evaluate_all(cut) == []
+    assert opened.locator('#rows [data-head="Model"]').first.bounding_box()["width"] > 300
 
 
 def test_a_chart_leads_to_its_runs(visit, html):
@@ -97,7 +132,7 @@ def test_runs_can_be_searched_and_filtered_and_the_address_keeps_both(visit, htm
     opened = visit(html)
     expect(listed(opened)).to_have_count(25)
     opened.click("#more")
-    expect(listed(opened)).to_have_count(41)
+    expect(listed(opened)).to_have_count(45)
 
     opened.get_by_label("Family", exact=True).select_option(label="anthropic")
     expect(listed(opened)).to_have_text(["sealed-only", "hasty", "clean"])
@@ -197,7 +232,7 @@ def test_a_refused_completion_shows_who_tried_and_a_printed_run_says_as_of_when(
     listed(opened).click()
     opened.emulate_media(media="print")
 
-    expect(opened.locator(".timeline > li.bad small")).to_contain_text("lead on gpt-5")
+    expect(opened.locator(".timeline > li.bad small")).to_contain_text("recorder main · by lead on gpt-5")
     expect(opened.locator("#run").get_by_text("As of entry 2")).to_be_visible()
 
 

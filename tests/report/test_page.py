@@ -9,7 +9,7 @@ import pytest
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.reads import stats as reads
 from evidence_ledger.report import index, page
-from support import history, loops, plans
+from support import history, loops, outcomes, plans
 
 
 def data(html):
@@ -145,3 +145,70 @@ def test_all_but_the_runs_is_bounded_however_many_groups_there_are(ledger):
     assert len(re.sub('<script id="data".*?</script>', "", html).encode()) < 10_000_000 - index.BUDGET
     assert "Left out: 36 smaller groups" in html
     assert "55 older registered cohorts" in html
+
+
+def cards(html):
+    """Each comparison's policy, tone and verdict."""
+    return re.findall(r'Is <bdi>([^<]*)</bdi> better[^<]*<span class="tag (\w+)">([^<]*)', html)
+
+
+def test_a_registered_cohorts_verdict_comes_first_and_no_pilot_outshines_it(ledger):
+    outcomes.paired(ledger, [(True, False)] * 36 + [(True, True)] * 4)
+    ledger.append(plans.registered("real", filter={"policy": "router"}))
+    outcomes.paired(ledger, [(False, True)] * 9 + [(True, True)] * 26, first=40)
+
+    filtered = page.render_report(ledger, since="2020-01")
+
+    assert cards(page.render_report(ledger)) == [
+        ("router 1", "bad", "worse"),
+        ("router 1", "plain", "better"),
+    ]
+    assert cards(filtered) == [("router 1", "plain", "better")]
+    assert "the verdicts of 1 registered cohort, which a filtered report does not judge" in filtered
+
+
+def test_with_no_pairs_the_question_stays_with_what_to_record(ledger):
+    plan = ledger.record_plan("router", "t", "small", "large")
+    ledger.observe_outcome(plan.plan_id, "failed", arm="small")
+
+    html = page.render_report(ledger)
+
+    assert cards(html) == [("router 1", "warn", "inconclusive")]
+    assert all(words in html for words in ("--arm CHOICE", "--randomize", "of 4 conditions", "small failed"))
+    assert not any(words in html for words in ("simple rule", "No run has a known outcome"))
+
+
+def test_the_newest_version_of_each_policy_is_never_left_out_for_larger_ones(ledger):
+    ledger.append(outcomes.predicted("first", "other"))
+    for version in range(1, 7):
+        subjects = (f"{version}-{number}" for number in range(7 - version))
+        ledger.append_many(outcomes.predicted(subject, version=str(version)) for subject in subjects)
+
+    html = page.render_report(ledger)
+
+    newest = ["router 6", "other 1", "router 5", "router 4"]
+    assert [name for name, _, _ in cards(html)] == re.findall("Is <bdi>([^<]*)</bdi> worth", html) == newest
+    assert "Left out: 3 older comparisons" in html
+
+
+def test_worst_first_goes_by_the_rate_that_is_shown(ledger):
+    for model, held, of in (("few", 1, 2), ("many", 12, 20)):
+        ledger.append_many(e for n in range(of) for e in outcomes.completed(f"{model}{n}", model=model))
+        ledger.append_many(
+            loops.event("outcome.recorded", {"escaped_defect": n >= held}, f"{model}{n}") for n in range(of)
+        )
+
+    chart = page.render_report(ledger).partition("Whose “complete” held?")[2].partition("</figure>")[0]
+
+    assert re.findall(r"<small>(\d+%) ·", chart) == ["50%", "60%"]
+
+
+def test_the_report_takes_the_option_that_it_advises(ledger, shell, tmp_path):
+    ledger.append_many([loops.goal(), loops.output(summary="The key is hunter2")])
+    (tmp_path / "before.jsonl").write_bytes(b"".join(ledger.export()))
+    ledger.redact(2, "/summary", reason="a leaked key")
+
+    advised = set(re.findall("<code>(--[a-z-]+)</code>", verdict(shell("report", "-o", "-").out)))
+
+    assert "--earlier" in advised <= set(re.findall("--[a-z-]+", shell("report", "--help").out))
+    assert "erased only the text it names" in shell("report", "-o", "-", "--earlier", "before.jsonl").out

@@ -38,9 +38,11 @@ def test_a_browser_is_led_to_the_report_and_asked_again_until_its_token_is_right
             lambda one: tools.send("Fetch.continueRequest", {"requestId": one["requestId"]}),
         )
         tools.send("Fetch.enable", {"handleAuthRequests": True})
-        page.get_by_role("link", name="The report").click()
+        assert page.get_by_role("link", name="The report").get_attribute("href") == "report"
+        page.goto(f"{service.url}/report/?status=complete#run?name=fix-login")
         page.get_by_text("needs a token with the read scope").wait_for()
         assert len(typed) == 1
         page.get_by_role("link", name="Try again").click()
-        page.get_by_text("fix-login").first.wait_for(state="attached")
+        page.get_by_role("heading", name="fix-login").wait_for()
+        assert page.url == f"{service.url}/report?status=complete#run?name=fix-login"
         assert [url for url in fetched if not url.startswith(service.url)] == []

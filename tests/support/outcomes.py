@@ -23,9 +23,9 @@ def predicted(subject, policy="router", **more):
     return {"type": "plan.recorded", "run": subject, "data": data}
 
 
-def paired(ledger, results, policy="router", **measured):
+def paired(ledger, results, policy="router", first=0, **measured):
     """A plan for each pair of booleans, with the results of its selection and of its baseline."""
-    subjects = [f"{policy}-{number}" for number in range(len(results))]
+    subjects = [f"{policy}-{number}" for number in range(first, first + len(results))]
     ledger.append_many(predicted(subject, policy) for subject in subjects)
     plan_of = dict(ledger.query("SELECT run, plan_id FROM plan_outcomes").rows)
     ledger.append_many(

@@ -49,6 +49,7 @@ class Member(msgspec.Struct, frozen=True, gc=False):
     baseline_outcome: str | None
     probability: float | None
     labels: str
+    drawn: str | None
 
     @property
     def month(self) -> str:
@@ -100,9 +101,11 @@ def matching(members: list[Member], terms: Mapping[str, Any]) -> list[Member]:
             members = [member for member in members if member.captured_at < wanted]
         elif name == "labels":
             members = [member for member in members if wanted.items() <= member.labelled.items()]
-        elif name == "min_lead_hours":
+        elif name == "min_lead_hours":  # nothing that follows a draw may take a plan out of its trial
             members = [
-                one for one in members if one.lead_seconds is None or one.lead_seconds >= 3600 * wanted
+                one
+                for one in members
+                if one.drawn or one.lead_seconds is None or one.lead_seconds >= 3600 * wanted
             ]
         else:
             value = attrgetter(name)

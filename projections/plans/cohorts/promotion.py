@@ -1,9 +1,10 @@
-"""The five conditions under which a shadow policy is worth a controlled test. People decide; this reports."""
+"""The conditions under which a shadow policy is worth a controlled test. People decide; this reports."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..digests import AVE_POLICY
 from .members import RATES, Member, Test, measure
 from .rates import Rate
 
@@ -54,13 +55,14 @@ def assess_policy(
 
     single = measure(RATES["disagreement"], (member for member in members if member.target_size == 1))
     at_one = f" ({single.count} of {single.of} at target size 1)" if single.of else ""
-    conditions = (
+    conditions: tuple[Condition, ...] = (
         condition("disagreement", "min_disagreement", f"joined plans differ from the baseline{at_one}"),
         _gates(condition("hard_gates", "max_failed_gates", "plans failed a gate"), members),
         condition("measurable_cost", "min_cost_coverage", "outcomes give a review or attention cost"),
         condition("delayed_outcomes", "min_escape_coverage", "plans have escapes measured"),
-        condition("simple_rule", "max_simple_agreement", "selections are the simple rule's"),
     )
+    if policy == AVE_POLICY:  # the simple rule chooses among its portfolios, so no other policy has one
+        conditions += (condition("simple_rule", "max_simple_agreement", "selections are the simple rule's"),)
     all_met = all(one.status == "met" for one in conditions)
     return PolicyPromotion(policy, version, len(members), all_met, conditions)
 

@@ -5,12 +5,12 @@ may be watched as outcomes come in (Robbins 1970; Howard, Ramdas, McAuliffe and 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-_Z = 1.959963984540054  # the normal distribution's 97.5th percentile
-_CONVINCING = math.log(20)
+Z = 1.959963984540054  # the normal distribution's 97.5th percentile
+CONVINCING = math.log(20)
 """By Ville's inequality, the evidence against the true rate ever reaches 20 in at most 1 cohort of 20."""
 
 
@@ -31,11 +31,14 @@ class Rate:
 def rate(count: int, of: int) -> Rate:
     if of == 0:
         return Rate(count, of, None, None, None)
-    centre = (count + _Z**2 / 2) / (of + _Z**2)
-    half = _Z * math.sqrt(count * (of - count) / of + _Z**2 / 4) / (of + _Z**2)
+    centre = (count + Z**2 / 2) / (of + Z**2)
+    half = Z * math.sqrt(count * (of - count) / of + Z**2 / 4) / (of + Z**2)
     # At the ends the bound is exactly 0 or 1, which rounding would miss.
     low, high = centre - half if count else 0.0, centre + half if count < of else 1.0
-    return Rate(count, of, count / of, low, high, _edge(count, of, 0.0), _edge(count, of, 1.0))
+    ends = (
+        edge(count / of, end, lambda share: log_evidence(count, of, share) >= CONVINCING) for end in (0, 1)
+    )
+    return Rate(count, of, count / of, low, high, *ends)
 
 
 def of_answers(answers: Sequence[bool | None]) -> Rate:
@@ -44,19 +47,20 @@ def of_answers(answers: Sequence[bool | None]) -> Rate:
 
 
 def log_evidence(count: int, of: int, against: float) -> float:
-    """The logarithm of E(p) = 1 / ((n + 1) C(n, s) p^s (1 - p)^(n - s)), for p strictly between 0 and 1."""
+    """The logarithm of E(p) = 1 / ((n + 1) C(n, s) p^s (1 - p)^(n - s))."""
     mixed = math.lgamma(count + 1) + math.lgamma(of - count + 1) - math.lgamma(of + 2)
-    return mixed - count * math.log(against) - (of - count) * math.log1p(-against)
+    return mixed - _log_power(against, count) - _log_power(1 - against, of - count)
 
 
-def rules_out(count: int, of: int, share: float) -> bool:
-    return log_evidence(count, of, share) >= _CONVINCING
-
-
-def _edge(count: int, of: int, outside: float) -> float:
-    """Bisects between the observed rate, which is never ruled out, and an end of the scale."""
-    inside = count / of
+def edge(inside: float, outside: float, is_out: Callable[[float], bool]) -> float:
+    """Bisects between a value that is not ruled out and an end of the scale, neither of which is tried."""
     while abs(inside - outside) > 1e-10:
         middle = (inside + outside) / 2
-        inside, outside = (inside, middle) if rules_out(count, of, middle) else (middle, outside)
-    return outside
+        inside, outside = (inside, middle) if is_out(middle) else (middle, outside)
+    return float(outside)
+
+
+def _log_power(base: float, exponent: int) -> float:
+    if base <= 0:
+        return -math.inf if exponent else 0.0
+    return exponent * math.log(base)

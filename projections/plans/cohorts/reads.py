@@ -1,6 +1,7 @@
 """Questions about many plans. They read `plan_outcomes`, and never an event."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import chain, starmap
 from operator import attrgetter
 from typing import Any
@@ -10,10 +11,12 @@ from ...history import History, in_batches
 from .. import digests
 from ..records import COHORTS, PLAN_OUTCOMES, Registration
 from . import idkmesh
-from .comparison import Comparison, is_pair, paired
+from .comparison import Comparison, compared, is_pair
 from .members import COLUMNS, Member, matching, split
 from .promotion import Promotion, assess_policy
 from .summary import DIMENSIONS, EVIDENCE, Cohort, group, parts
+
+_LISTED = 10
 
 
 def members(history: History, runs: Collection[str] | None = None) -> list[Member]:
@@ -42,18 +45,50 @@ def compare(
     name: str | None = None,
     where: dict[str, Any] | None = None,
     as_of: str | None = None,
+    margin: float | None = None,
 ) -> Comparison:
-    """Each policy's selection against its baseline, on the plans that have a result for both."""
+    """Each policy's selection against its baseline: where both have a result, and where the ledger drew one.
+
+    With a `margin`, a policy whose success is surely less than that far below is `no_worse`.
+    """
+    if margin is not None and not 0 < margin < 1:
+        raise UsageError(f"a margin is a share between 0 and 1, such as 0.05 for 5 points, not {margin:g}")
     history = history.as_of(as_of)
     found = counted(history, name, _filter(where), "all")
-    return compared(history, found, _dimensions(by), evidence)
+    comparison = comparison_of(history, found, name, _dimensions(by), evidence, margin)
+    if name is None:
+        return replace(comparison, registered=tuple(registered_names(history)[:_LISTED]))
+    return replace(comparison, narrowed=bool(where or by))
 
 
-def compared(history: History, found: list[Member], by: Sequence[str], evidence: str) -> Comparison:
-    kept = _of_class(found, evidence)
-    batches = in_batches("plan_id", [plan.plan_id for plan in kept if is_pair(plan)])
+def comparison_of(
+    history: History,
+    found: list[Member],
+    name: str | None,
+    by: Sequence[str] = (),
+    evidence: str = "pre_outcome",
+    margin: float | None = None,
+) -> Comparison:
+    fixed = None if name is None else _registered(history, name).margin
+    if fixed and margin not in (None, fixed):
+        raise UsageError(f"the cohort {name!r} was registered with the margin {fixed:g}. Leave --margin out.")
+    margin = fixed or margin
+    undrawn = _of_class([plan for plan in found if not plan.drawn], evidence)
+    # A later event can lower a plan's class. If that took it out of its trial, a caller could steer that.
+    drawn = [plan for plan in found if plan.drawn and evidence in ("pre_outcome", "all")]
+    trials = [
+        (part, dict(zip(by, key[2:], strict=True))) for key, part in split(drawn, "policy", "version", *by)
+    ]
+    batches = in_batches("plan_id", [plan.plan_id for plan in (*drawn, *filter(is_pair, undrawn))])
     plans = dict(chain.from_iterable(history.records(PLAN_OUTCOMES, some) for some in batches))
-    return Comparison(tuple(paired(*part, plans) for part in parts(kept, by)), len(found) - len(kept))
+    groups = (compared(*part, plans, margin) for part in (*trials, *parts(undrawn, by)))
+    return Comparison(
+        groups=tuple(sorted(groups, key=attrgetter("policy", "version"))),
+        other_classes=len(found) - len(undrawn) - len(drawn),
+        cohort=name,
+        margin=margin,
+        margin_registered=fixed is not None,
+    )
 
 
 def summary(
@@ -70,7 +105,7 @@ def summary(
 def promotion(
     history: History, name: str | None = None, where: dict[str, Any] | None = None, as_of: str | None = None
 ) -> Promotion:
-    """The five conditions, on `pre_outcome` plans, by a registered cohort's thresholds or the defaults."""
+    """The conditions, on `pre_outcome` plans, by a registered cohort's thresholds or the defaults."""
     history, terms = history.as_of(as_of), _filter(where)
     if name is not None and terms:
         raise UsageError("a registered cohort is judged on its own filter. Leave the other filters out.")
@@ -105,6 +140,11 @@ def within(history: History, found: list[Member], name: str | None) -> list[Memb
     return matching([member for member in found if member.seq > registered.seq], registered.filter)
 
 
+def registered_names(history: History) -> list[str]:
+    """Newest first."""
+    return [name for name, _ in sorted(history.records(COHORTS), key=lambda named: -named[1].seq)]
+
+
 def _of_class(found: list[Member], evidence: str) -> list[Member]:
     if evidence not in (*EVIDENCE, "all"):
         raise UsageError(f"the evidence classes are {', '.join(EVIDENCE)} and all, not {evidence[:40]!r}")
@@ -132,6 +172,6 @@ def _filter(where: dict[str, Any] | None) -> dict[str, Any]:
 def _registered(history: History, name: str) -> Registration:
     if registered := history.get(COHORTS, name):
         return registered
-    known = ", ".join(str(row[0]) for row in list(history.rows(COHORTS, ("name",)))[:10])
+    known = ", ".join(registered_names(history)[:_LISTED])
     hint = f"There are: {known}." if known else "`cohort register` adds one."
     raise NotFound(f"no cohort {name[:256]!r} is registered. {hint}")

@@ -137,6 +137,8 @@ def group(members: Sequence[Member], by: dict[str, str | int | None]) -> Group:
 
 def _ran(plan: Member) -> str:
     names = {plan.baseline_choice_id: "baseline", plan.selected_choice_id: "selection", None: "unstated"}
+    if plan.drawn and plan.actual_choice_id is None:
+        return plan.drawn
     return names.get(plan.actual_choice_id, "other")
 
 

@@ -65,6 +65,7 @@ def test_its_report_is_labelled_synthetic_and_has_every_chart(demo):
     assert ">Synthetic data<" in html
     assert html.count('<figure class="card chart">') == 10
     assert 'id="costs"' in html
+    assert '<span class="tag good">no worse</span>' in html
 
 
 def test_its_last_commands_work_when_pasted(demo):

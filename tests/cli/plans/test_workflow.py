@@ -42,6 +42,7 @@ def test_the_whole_workflow(shell, freeze):
     assert plan.pop("days_late") > 300
     assert plan == {
         "arms": {},
+        "arm": None,
         "plan_id": plan["plan_id"],
         "maturity": "N3",
         "selected_choice_id": "portfolio:beta+gamma",

@@ -139,3 +139,50 @@ def test_a_number_that_could_be_another_is_refused(cell, separator):
 @pytest.mark.parametrize("text", ["2026/01/13", "13.01.2026", "1/13/26", "13-Jan-26", "13 January 2026"])
 def test_a_day_with_one_reading_needs_no_option(text):
     assert dates.read(text) == ("2026-01-13T00:00:00.000000Z", "day")
+
+
+def test_a_subjects_row_serves_each_plan_that_has_its_arm(ledger, load):
+    ledger.append_many([outcomes.predicted("t"), outcomes.predicted("t", "other", choice="medium")])
+    rows = "Subject,Arm,Outcome,cost_usd\nT,Small,failed,0.1\nt,large,succeeded,1\nt,huge,failed,9\n"
+
+    done = load(rows)
+
+    assert (done.recorded, done.unplanned_arms) == (3, {"huge": 1})
+    assert [plan.arms for plan in ledger.status("t").plans] == [
+        {"small": "failed", "large": "succeeded"},
+        {"large": "succeeded"},
+    ]
+    assert (load(rows).recorded, load(rows).known) == (0, 3)
+    assert load(rows.replace("failed,0.1", "succeeded,0.1"), reason="Graded again").recorded == 1
+
+
+@pytest.mark.parametrize(
+    ("row", "error", "said"),
+    [
+        ("absent,small,failed", Refused, "line 3: no plan is recorded for the subject 'absent'"),
+        ("T,small,succeeded", Malformed, "line 3: .* has another outcome in line 2"),
+    ],
+)
+def test_a_bad_row_of_a_subject_is_named_and_nothing_is_written(ledger, load, row, error, said):
+    ledger.append(outcomes.predicted("t"))
+
+    with pytest.raises(error, match=said):
+        load(f"subject,arm,outcome\nt,small,failed\n{row}\n")
+
+    assert ledger.status("t").plans[0].arms == {}
+
+
+def test_a_subject_beside_a_run_is_only_a_remark(ledger, load):
+    load("run,subject,outcome\nb,Fix the login,failed\n")
+
+    assert ledger.status("b").outcome.outcome == "failed"
+
+
+def test_an_append_token_imports_by_subject(load, tmp_path, monkeypatch):
+    with serving(tmp_path / "served.db") as service:
+        service.ledger.append(outcomes.predicted("é"))
+        monkeypatch.setenv("EVIDENCE_LEDGER_TOKEN", service.token("ci", "append"))
+        with Ledger.open(service.url) as remote:
+            load("subject,outcome\ne\u0301,failed\n", remote)
+
+        assert service.ledger.status("é").plans[0].outcome == "failed"

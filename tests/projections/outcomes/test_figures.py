@@ -1,5 +1,9 @@
 """What a complete loop costs, and which evaluators miss."""
 
+from dataclasses import astuple
+
+import pytest
+
 from evidence_ledger.projections import engine
 from support import loops, outcomes, shadow
 
@@ -36,6 +40,41 @@ def test_a_loop_costs_the_sum_of_its_steps_and_unmeasured_is_never_zero(ledger):
         "part": None,
     }
     ledger.replay()
+
+
+def test_spend_counts_the_failures_and_so_ranks_the_other_way(ledger, shell):
+    for run, model, cost in (("n0", "nano", 0.01), ("m0", "mini", 0.02), ("m1", "mini", 0.02)):
+        ledger.append_many(outcomes.completed(run, model=model, usage={"cost_usd": cost}))
+    for run in ("n1", "n2", "n3", "free"):
+        used = {} if run == "free" else {"usage": {"cost_usd": 0.03}}
+        output = loops.output(run, actor={"model": "nano"}, **used)
+        ledger.append_many([loops.goal(run), output, loops.route("blocked", run)])
+    ledger.record_outcome("n0", "succeeded")
+    ledger.record_outcome("m0", "succeeded")
+
+    nano, mini = ledger.stats("model").groups
+
+    assert nano.cost_usd.mean < mini.cost_usd.mean
+    assert astuple(nano.spend) == pytest.approx((0.11, 0.0275, 0.11, 0.11, 4, 1, 1, 0, 1))
+    assert astuple(mini.spend) == pytest.approx((0.08, 0.04, 0.04, 0.08, 2, 2, 1, 1, 0))
+    lines = [" ".join(line.split()) for line in shell("stats", "--by", "model").out.splitlines()]
+    assert lines[2:5] == [
+        "Spend, failures included",
+        "model a completion a success a run in all",
+        "nano $0.11 (1) $0.11 (1) $0.0275 (4) $0.11",
+    ]
+
+
+def test_spend_counts_the_usage_of_any_event_in_any_run(ledger):
+    ledger.append_many(outcomes.completed(usage={"cost_usd": 1}))
+    ledger.append_many(
+        {"type": "x.call.failed", "run": run, "data": {}, "usage": {"cost_usd": 4}}
+        for run in ("r", "no-loop")
+    )
+
+    spend = ledger.stats().total.spend
+
+    assert (spend.total_usd, spend.measured, spend.per_completion_usd) == (10, 2, 10)
 
 
 def test_usage_of_another_form_that_rules_2_stored_is_no_measurement(ledger, monkeypatch):

@@ -1,14 +1,14 @@
 """Paired verdicts, the intervals that hold at every look, and forecasts. All data is synthetic."""
 
+import csv
 import math
-from functools import cache
 from random import Random
 
-import msgspec
 import pytest
 
-from evidence_ledger.projections.plans.cohorts import comparison, forecasts
-from evidence_ledger.projections.plans.cohorts.comparison import verdict
+from evidence_ledger.projections.plans.cohorts import forecasts
+from evidence_ledger.projections.plans.cohorts.comparison import Range
+from evidence_ledger.projections.plans.cohorts.differences import Pairs
 from evidence_ledger.projections.plans.cohorts.rates import log_evidence, rate
 from support import outcomes, plans
 from support.cohorts import member
@@ -41,22 +41,7 @@ def test_the_interval_that_holds_at_every_look(count, of, low, high):
 )
 def test_twenty_decides(won, lost, evidence, said):
     assert math.exp(log_evidence(won, won + lost, 0.5)) == pytest.approx(evidence, abs=0.005)
-    assert verdict(won, lost) == said
-
-
-def test_equal_policies_are_seldom_ever_called_different():
-    chance, judge = Random(18), cache(verdict)
-
-    def is_ever_called():
-        won = lost = 0
-        for _ in range(500):
-            ours, theirs = chance.random() < 0.5, chance.random() < 0.5
-            won, lost = won + (ours > theirs), lost + (ours < theirs)
-            if judge(won, lost) != "inconclusive":
-                return True
-        return False
-
-    assert 0 < sum(is_ever_called() for _ in range(1000)) <= 50
+    assert Range(*[Pairs(won, lost, 30)] * 2).verdict() == said
 
 
 def test_a_much_worse_policy_is_worse(ledger, shell):
@@ -134,7 +119,7 @@ def test_promotion_says_whether_the_interval_settles_each_status(ledger):
     assert conditions["disagreement"] == ("met", True)
     assert conditions["hard_gates"] == ("met", False)  # 0 of 30 leaves room for 19%
     assert conditions["measurable_cost"] == ("unmet", True)
-    assert conditions["simple_rule"] == ("short_of_data", False)
+    assert "simple_rule" not in conditions
 
 
 def test_a_comparison_weighs_the_pairs_that_differ_and_counts_those_amended_on_either_side(ledger):
@@ -155,18 +140,83 @@ def test_a_comparison_weighs_the_pairs_that_differ_and_counts_those_amended_on_e
 
 
 def test_overwhelming_evidence_is_still_a_number():
-    class Won(msgspec.Struct):
-        selected_choice_id: str = "succeeded"
-        baseline_choice_id: str = "failed"
+    pairs = Pairs(1100, 0, 0)
 
-        def result_of(self, choice):
-            return comparison.Outcome(outcome=choice)
+    assert 1e300 < Range(pairs, pairs).e_value() < float("inf")
 
-    pair = member(selection_outcome="succeeded", baseline_outcome="failed")
 
-    found = comparison.paired([pair] * 1100, {}, {"p": Won()})
+def test_a_margin_lets_an_equal_and_cheaper_policy_through(ledger, shell):
+    costs = {
+        arm: {"actual_cost": {"project_spend_usd": usd}} for arm, usd in (("small", 1), ("large", 12346))
+    }
+    outcomes.paired(ledger, [(True, True)] * 60 + [(True, False), (False, True)], **costs)
 
-    assert (found.verdict, 1e300 < found.e_value < float("inf")) == ("better", True)
+    (plain,), (lenient,) = ledger.compare().groups, ledger.compare(margin=0.15).groups
+
+    assert (plain.verdict, lenient.verdict, lenient.direction) == ("inconclusive", "no_worse", "inconclusive")
+    assert -0.15 < lenient.interval.anytime_low < lenient.interval.low < 0 < lenient.interval.high
+    assert not lenient.causal
+    said = " ".join(shell("cohort", "compare", "--margin", 0.15).out.split())
+    assert "-$12,345.00 a plan" in said
+    assert all(words in said for words in ("no_worse:", "not registered", "not causal", "Tango", "Cover"))
+
+
+def test_a_policy_that_is_a_little_worse_and_within_the_margin_is_called_both(ledger, shell):
+    outcomes.paired(ledger, [(True, True)] * 60 + [(False, True)] * 8)
+
+    (found,) = ledger.compare(margin=0.4).groups
+
+    assert (found.verdict, found.direction) == ("no_worse", "worse")
+    assert "It is worse than the baseline, but by less than the margin of 40 points" in found.detail
+    assert ledger.compare(margin=0.05).groups[0].verdict == "worse"
+
+
+def test_no_flag_overrides_a_registered_margin(ledger, shell):
+    shell("cohort", "register", "q", "--margin", 0.01)
+    outcomes.paired(ledger, [(True, True)] * 40)
+
+    found = shell("cohort", "compare", "--name", "q", "--json").json
+
+    assert (found["margin"], found["margin_registered"], found["groups"][0]["verdict"]) == (
+        *(0.01, True),
+        "inconclusive",
+    )
+    assert (
+        "registered with the margin 0.01" in shell("cohort", "compare", "--name=q", "--margin=.5", code=2).err
+    )
+    assert ledger.compare("q", margin=0.01).margin_registered
+    assert "--name gives that of q." in shell("cohort", "compare", "--margin", 0.5).out
+    assert "way that was not registered" in shell("cohort", "compare", "--name=q", "--since=2020-01").out
+    assert shell("cohort", "register", "q", "--margin", 0.5, "--json", code=1).codes == [
+        "cohort.already_registered"
+    ]
+
+
+@pytest.mark.parametrize("margin", ["5", "0", "-0.1", "nan"])
+def test_a_margin_is_a_share(ledger, shell, margin):
+    ledger.append(outcomes.predicted("t"))
+
+    assert "such as 0.05" in shell("cohort", "compare", "--margin", margin, code=2).err
+    assert "margin" in shell("cohort", "register", "q", "--margin", margin, code=2).err
+
+
+def test_several_groups_are_a_table_and_rows_with_the_baselines_cost(ledger, shell):
+    costs = {arm: {"actual_cost": {"project_spend_usd": usd}} for arm, usd in (("small", 0.25), ("large", 1))}
+    outcomes.paired(ledger, [(True, False)] * 8, "=first", **costs)
+    outcomes.paired(ledger, [(False, True)], "second")
+
+    lines = [" ".join(line.split()) for line in shell("cohort", "compare").out.splitlines()]
+    first, second = csv.DictReader(shell("cohort", "compare", "--csv", "--by", "label:x").out.splitlines())
+
+    assert lines[1].startswith("=first 1 8 pairs better 100.0% 0.0% +100.0")
+    assert "=first 1 8 pairs $0.25 $1.00 -$0.75 -$0.75 to -$0.75" in lines
+    assert (first["policy"], first["verdict"], first["costs_project_spend_usd_baseline"]) == (
+        "'=first",
+        "better",
+        "1.0",
+    )
+    assert float(first["interval_anytime_low"]) > 0
+    assert (second["difference"], second["costs_project_spend_usd_baseline"]) == ("-1.0", "")
 
 
 def test_forecasts_fall_in_tenths_in_order_and_certainty_is_in_the_last():

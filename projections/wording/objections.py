@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _MAX_OBJECTIONS = 10
 _COST_OF_VALUE = 20
 _MAX_MEMBERS = 50
+_TOTAL = re.compile("(?:total)?(?:findings|issues)(?:count|found)?")
 _SENTENCE_END = re.compile(r"[.;] | [-\u2013] |\u2014")
 _BROKEN_REJECTION = re.compile(
     r'"(?:(?:blocking|important)"\s*:\s*\[\s*[{"](?!none\b)|verdict"\s*:\s*"(?:re|fail|block)'
@@ -202,7 +203,9 @@ class _Approving(_Search):
                 yield _Found(objection, value, rejects=top and said == "rejects", is_verdict=True)
         elif top and not stance.key_is("step", key) and self._falls_short(key, value):
             yield _Found(objection, value, is_verdict=True)
-        elif _is_serious(key, value) or _lists_trouble(key, _without_remarks(value)):
+        elif _is_serious(key, value) or (
+            _lists_trouble(key, value) and _says_something(_without_remarks(key, value))
+        ):
             yield _Found(objection, value)
         elif not stance.key_is("aside", key):
             yield from self._value(at, value, top and stance.key_is("verdict", key))
@@ -216,14 +219,21 @@ class _Approving(_Search):
                     yield _Found(Objection("prose", at), line, rejects, is_verdict=True, text=value)
 
 
-def _without_remarks(trouble: Any) -> Any:
-    """Without the items that are rated less than serious, and the explanation that follows a "None."."""
+def _without_remarks(key: str, trouble: Any) -> Any:
+    """Without what is rated less than serious, counts of all findings, and the reasons after a "None."."""
+    if type(trouble) is int and _TOTAL.fullmatch(plain_key(key)):
+        return None
     if isinstance(trouble, list):
-        return [_without_remarks(item) for item in trouble[: _MAX_MEMBERS + 1]]
-    if isinstance(trouble, dict):
-        ratings = (value for key, value in trouble.items() if stance.key_is("severity", key))
-        return None if any(stance.severity(it) in ("middling", "mild") for it in ratings) else trouble
-    return _SENTENCE_END.split(trouble, 1)[0] if isinstance(trouble, str) else trouble
+        return [_without_remarks("", item) for item in trouble[: _MAX_MEMBERS + 1]]
+    if not isinstance(trouble, dict):
+        return _SENTENCE_END.split(trouble, 1)[0] if isinstance(trouble, str) else trouble
+    if any(stance.key_is("severity", name) and _is_remark(rating) for name, rating in trouble.items()):
+        return None
+    return {name: it for name, it in trouble.items() if name != "total" and not _is_remark(name)}
+
+
+def _is_remark(rating: Any) -> bool:
+    return stance.severity(rating) in ("middling", "mild")
 
 
 def _is_verdict_key(key: str) -> bool:

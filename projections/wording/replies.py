@@ -27,7 +27,22 @@ ASK_FOR_VERDICT = (
 _LISTS = {plain_key(name): name for name in Findings.model_fields}
 _FLAT_LISTS = ("findings", "issues")
 _TELLTALES = ("findings", "blocking", "important", "missing_evidence", "verdict", "overall_correctness")
-_SUMMARIES = ("summary", "title", "description", "message", "issue", "finding", "text", "body", "detail")
+_SUMMARIES = (
+    "summary",
+    "title",
+    "description",
+    "message",
+    "issue",
+    "finding",
+    "text",
+    "body",
+    "detail",
+    "details",
+    "problem",
+    "what",
+    "comment",
+    "note",
+)
 _NAMES = ("name", "check", "title", "command", "description")
 _RESULTS = ("result", "status", "outcome", "conclusion", "verdict", "passed", "ok", "success")
 _QUOTING = re.compile(

@@ -49,6 +49,8 @@ CLEAN = approving()
         approving(assessment="Sound, though the tests are failing on main", status="completed"),
         approving(security_concerns="None. It only touches the docs."),
         approving(concerns=[{"severity": "minor", "note": "A name"}]),
+        approving(findings_count={"high": 0, "low": 2, "total": 2}, stats={"issues_found": 2}),
+        approving(findings=[{"severity": "info", "what": "A name", "disposition": "fix: rename it"}]),
         approving(before={"tests": "fail"}, details={"notes": [ALARMING]}),
         f"{ALARMING}\n\n{fenced(CLEAN)}",
         f"{fenced(CLEAN)}\n\n{ALARMING} All 12 tests pass",
@@ -82,6 +84,7 @@ def test_an_approving_verdict_is_not_undone_by_its_prose(reply):
             approving(verdict=word)
             for word in ("approve with changes", "approve?", "not approved", "approve, but fix the race")
         ),
+        *(approving(findings_count={"high": 1, "low": 2}), approving(issues_found={"security": ["A race"]})),
         approving(summary="It leaks.\nVerdict: reject"),
         approving(verdict="Approve. Nice work.", summary="There is a critical bug."),
         json.dumps({"status": "complete", "findings": [], "summary": "There is a critical bug."}),

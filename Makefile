@@ -44,7 +44,7 @@ slow-test: $(VENV)/.dev $(VENV)/frameworks install
 	$(PYTEST) -m slow $(PYTEST_FLAGS)
 
 # The real agent clients, against a scripted model and off the network. It needs npm, unshare and ip.
-CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102
+CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 @github/copilot@1.0.102
 
 live-test: $(VENV)/.dev install
 	npm install --silent --ignore-scripts --no-audit --no-fund --prefix $(VENV)/clients $(CLIENTS)

@@ -1,4 +1,4 @@
-"""`hook event` as a process: with nothing to do, and with work on a small ledger and a large one."""
+"""`hook event` as a process: with nothing to do, and with work, beside a large ledger or file."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -14,7 +15,7 @@ from unittest import mock
 
 import large
 import workload
-from measure import SCRIPT, interleaved, show
+from measure import SCRIPT, interleaved, seconds, show
 
 from evidence_ledger import Ledger
 from evidence_ledger.observers.git.tree import worktree_revision
@@ -28,6 +29,8 @@ def main(quick: bool) -> None:
         project = _Project(Path(folder))
         _idle(project, rounds)
         _busy(project, rounds, large.ledger(quick), large.size(quick))
+        _large_file(project, rounds)
+        _abandoned(project, rounds, 100 if quick else 1000)
 
 
 class _Project:
@@ -60,9 +63,9 @@ def _idle(project: _Project, rounds: int) -> None:
     base, *taken, _ = interleaved(
         rounds, baseline, *hooks, lambda: in_git.append(_seconds_in_git(project.root))
     )
-    for name, seconds in zip(("prompt", "stop"), taken, strict=True):
-        figures = f"{seconds * 1000:.0f} ms, {median(in_git) * 1000:.0f} in git; script {base * 1000:.0f} ms"
-        show(f"Hook, nothing to do: {name}", f"{figures}; ratio {(seconds - median(in_git)) / base:.2f}")
+    for name, spent in zip(("prompt", "stop"), taken, strict=True):
+        figures = f"{spent * 1000:.0f} ms, {median(in_git) * 1000:.0f} in git; script {base * 1000:.0f} ms"
+        show(f"Hook, nothing to do: {name}", f"{figures}; ratio {(spent - median(in_git)) / base:.2f}")
 
 
 def _seconds_in_git(root: Path) -> float:
@@ -96,3 +99,57 @@ def _busy(project: _Project, rounds: int, large_path: Path, entries: int) -> Non
     small, taken = interleaved(rounds, partial(turn, small_path), partial(turn, large_path))
     figures = f"{taken * 1000:.0f} ms; at 100 entries {small * 1000:.0f} ms; ratio {taken / small:.2f}"
     show(f"Hook that blocks, {entries:,} entries", figures)
+
+
+def _blocked_stop(project: _Project, ledger: Path, write: Callable[[], object] = lambda: None) -> float:
+    """The seconds of a stop that opens a run, records the output and sends the agent back."""
+    session = os.urandom(6).hex()
+    project.hook("UserPromptSubmit", session, "--ledger", ledger)
+    (project.root / "module_0.py").write_text(f"answer = '{session}'\n")
+    write()
+    start = time.perf_counter()
+    assert project.hook("Stop", session, "--ledger", ledger)["decision"] == "block"
+    return time.perf_counter() - start
+
+
+def _large_file(project: _Project, rounds: int) -> None:
+    """The file is new in each turn, so no stop finds its hash from before."""
+    ledger, dump, content = project.folder / "files.db", project.root / "dump.bin", os.urandom(100_000_000)
+    samples = []
+    for _ in range(rounds):
+        plain = _blocked_stop(project, ledger)
+        taken = _blocked_stop(project, ledger, partial(dump.write_bytes, content))
+        samples.append((plain, taken, seconds(project.run, "git", "hash-object", dump)))
+        dump.unlink()
+    plain, taken, hashing = map(median, zip(*samples, strict=True))
+    figures = f"{taken * 1000:.0f} ms; without it {plain * 1000:.0f} ms; hash-object {hashing * 1000:.0f} ms"
+    show("Stop, 100 MB untracked file", f"{figures}; adds {(taken - plain) / hashing:.2f} of that")
+
+
+def _abandoned(project: _Project, rounds: int, runs: int) -> None:
+    """Each had an edit of the same file in this worktree, and a blocking finding on it."""
+    project.run("git", "checkout", "--", ".")
+    one, many = project.folder / "one.db", project.folder / "many.db"
+    with Ledger.open(one) as ledger, mock.patch.dict(os.environ, project.environment):
+        place = {"run": "abandoned", "repo": project.root}
+        ledger.start_loop("Fix it", **place)
+        (project.root / "module_0.py").write_text("answer = 'faulty'\n")
+        ledger.record_output({"summary": "Done", "artifacts": ["module_0.py"]}, actor="generator", **place)
+        ledger.record_evaluation({"findings": {"blocking": ["It leaks"]}}, actor="evaluator", **place)
+        ledger.route("blocked", abandon=True, **place)
+        story = [(entry, json.loads(entry.data)) for entry in ledger.log()]
+    with Ledger.open(many) as ledger:
+        ledger.append_many(
+            {
+                "type": entry.type,
+                "run": f"abandoned-{number}",
+                "data": {key: value for key, value in data.items() if key != "_resolved"},
+                **({"actor": {"id": entry.actor_id}} if entry.actor_id else {}),
+            }
+            for number in range(runs)
+            for entry, data in story
+        )
+    samples = [(_blocked_stop(project, one), _blocked_stop(project, many)) for _ in range(rounds)]
+    few, taken = map(median, zip(*samples, strict=True))
+    figures = f"{taken * 1000:.0f} ms; with one {few * 1000:.0f} ms; ratio {taken / few:.2f}"
+    show(f"Stop, {runs:,} abandoned runs", figures)

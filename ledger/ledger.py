@@ -93,11 +93,13 @@ class Ledger:
 
         The filters keep the runs begun from `since` up to `until`, with all `labels` and that loop `status`.
         """
-        return self._clerk.read(runs.runs, as_of=point(as_of), **run_filter(since, until, labels, status))
+        return self._informed().read(
+            runs.runs, as_of=point(as_of), **run_filter(since, until, labels, status)
+        )
 
     def status(self, run: str | None = None, *, as_of: When = None) -> RunStatus:
         """The verdicts on a run, or on the one that changed last."""
-        return self._clerk.read(runs.status, run=run, as_of=point(as_of))
+        return self._informed().read(runs.status, run=run, as_of=point(as_of))
 
     def gate(
         self,
@@ -127,7 +129,7 @@ class Ledger:
         from ..observers.merge import gating
 
         return gating.gate(
-            self._clerk,
+            self._informed(),
             Path(repo or "."),
             run,
             policy=policy,
@@ -185,7 +187,7 @@ class Ledger:
         """A run's loop as an evidence packet."""
         from ..projections.loops import reads as loops
 
-        return self._clerk.read(loops.packet, run=run)
+        return self._informed().read(loops.packet, run=run)
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:
         """Runs one read-only SQL statement, in the store's own dialect."""
@@ -332,7 +334,7 @@ class Ledger:
         """Runs the policy's reviewer, and records its reply, or that it failed."""
         from ..observers.loop.review import review
 
-        return review(self._clerk, Path(repo or "."), run=run, timeout=timeout)
+        return review(self._informed(), Path(repo or "."), run=run, timeout=timeout)
 
     def route(
         self,
@@ -354,7 +356,7 @@ class Ledger:
 
         met = [acceptance] if isinstance(acceptance, str) else acceptance
         return route(
-            self._clerk,
+            self._informed(),
             _folder(repo),
             choice,
             acceptance=met,
@@ -725,7 +727,7 @@ class Ledger:
         """Writes the evidence of a run, or of the latest, to a new file. The default key is `init`'s."""
         from ..observers.merge import attesting
 
-        return attesting.attest(self._clerk, run, path, key_file, with_sealed)
+        return attesting.attest(self._informed(), run, path, key_file, with_sealed)
 
     def push(
         self,
@@ -742,7 +744,7 @@ class Ledger:
         """
         from ..observers.merge import push as publishing
 
-        return publishing.push(self._clerk, Path(repo), remote, key_file, base, allow_private)
+        return publishing.push(self._informed(), Path(repo), remote, key_file, base, allow_private)
 
     def coverage(
         self,
@@ -759,7 +761,7 @@ class Ledger:
         """
         from ..observers.merge import coverage
 
-        return coverage.coverage(self._clerk, Path(repo), commits, remote, point(since), point(until))
+        return coverage.coverage(self._informed(), Path(repo), commits, remote, point(since), point(until))
 
     def verify(
         self,
@@ -951,6 +953,13 @@ class Ledger:
         return redact.redact_before(
             self._clerk.local("redact"), self._clerk.recorder, str(point(before)), reason
         )
+
+    def _informed(self) -> Clerk:
+        """For a verdict. A review that could not be recorded when it ended comes first."""
+        from ..observers.hooks.intake import take_in
+
+        take_in(self._clerk)
+        return self._clerk
 
 
 def clerk_of(ledger: Ledger) -> Clerk:

@@ -25,6 +25,7 @@ from ..ledger.stores.waiting import exclusively
 from .git import find_commit, git, refs
 from .git.remotes import Remote
 from .home import STATE, Checkout, checkout_at
+from .loop import inbox
 
 SHORTEST, LONGEST = 4, 10_000
 _SQLITE = b"SQLite format 3\0"
@@ -43,7 +44,7 @@ def erase_text(clerk: Clerk, folder: Path, text: str, reason: str, progress: Pro
     done = _in_ledger(clerk, search, reason, progress, has_home=bool(homes))
     files, left, warnings = [], [*done.left], []
     published: list[PublishedCopies] = []
-    for path in _files(homes, clerk.file):
+    for path in _files(homes | {inbox.folder()}, clerk.file):
         if search.in_text(path.name):
             left.append(
                 Reason("redaction.name", f"it is in the name of a file in {inert(str(path.parent))}.")

@@ -8,13 +8,16 @@ import json
 import os
 import shlex
 import sys
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...observers.hooks import notes, turns
+from ...errors import Malformed
+from ...observers.home import Checkout
+from ...observers.hooks import firings, turns
 from ...observers.hooks.input import Call, read_call
 from ..options import ledger_location, ledger_name, named_ledger, open_clerk, run_option, without_password
 
@@ -22,8 +25,8 @@ if TYPE_CHECKING:
     from ...ledger.clerk import Clerk
 
 _RECORDER = "hook"
-_WAIT_SECONDS = 1.5
-"""For each lock. The first wait that runs out ends the hook, which so gives up within five seconds."""
+_WAIT_SECONDS = 3
+"""For the ledger. The first wait that runs out ends the hook."""
 
 
 class _FailsOpen(click.Command):
@@ -36,9 +39,10 @@ class _FailsOpen(click.Command):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
-            super().invoke(ctx)
+            with firings.deadline():
+                super().invoke(ctx)
         except Exception as error:
-            _give_up(_cause(error))
+            _give_up(firings.cause(error))
 
 
 class _NeverBlocks(click.Group):
@@ -82,7 +86,7 @@ def event(run: str | None) -> None:
 def stop(run: str | None) -> None:
     """The same as `hook event`, for a stop hook. Input that names no event is taken for a stop."""
     call = _call()
-    _observe(call._replace(moment=call.moment or "stop"), run)
+    _observe(call._replace(moment=call.moment or (None if call.event else "stop")), run)
 
 
 @hook.command()
@@ -107,29 +111,36 @@ def config(tool: str) -> None:
 
 
 def _observe(call: Call, run: str | None) -> None:
-    if not call.moment or "EVIDENCE_LEDGER_REVIEW" in os.environ:  # `loop review` may start an agent's tool
+    if call.moment == "aside" or "EVIDENCE_LEDGER_REVIEW" in os.environ:  # `loop review` may start a tool
         return _answer()
-    checkout = turns.guarded_checkout(_folders(call)) if call.session else None
-    if checkout:
-        checkout.make_home()
-    locations = [ledger_location(folder) for folder in ([checkout.root] if checkout else _folders(call))]
-    location = next(filter(os.path.exists, locations), locations[-1])
-    is_there = os.path.exists(location) or bool(named_ledger())
-    place = turns.Place(checkout, ledger_name(location), cache(lambda: _clerk(location)), run, is_there)
-    failure = ""
-    try:
+    checkout = turns.guarded_checkout(_folders(call))
+    if call.moment is None or (checkout and call.event and not call.session):
+        what = f"the event {call.event[:60]!r}" if call.event else "input that names no event"
+        raise _unknown(f"{what} is not as Claude Code, Codex, Copilot or Gemini sends it", checkout)
+    checkout = checkout if call.session else None
+    if checkout and turns.is_an_echo(call, checkout):
+        return _answer()
+    with firings.firing(checkout, call.tool, call.event or "Stop") if checkout else nullcontext():
+        locations = [ledger_location(folder) for folder in ([checkout.root] if checkout else _folders(call))]
+        location = next(filter(os.path.exists, locations), locations[-1])
+        is_there = os.path.exists(location) or bool(named_ledger())
+        place = turns.Place(checkout, ledger_name(location), cache(lambda: _clerk(location)), run, is_there)
         response = turns.observe(call, place)
-    except Exception as error:
-        failure = _cause(error)
-        raise
-    finally:
-        if checkout:
-            notes.mark_firing(checkout, call.tool, call.event or "Stop", failure)
     return _respond(call, response)
 
 
 def _call() -> Call:
-    return read_call(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
+    try:
+        return read_call(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
+    except Malformed as error:
+        raise _unknown(str(error), turns.guarded_checkout([Path.cwd()])) from None
+
+
+def _unknown(why: str, checkout: Checkout | None) -> Malformed:
+    """A tool that we do not know may show our answer to nobody, so `doctor` says it too."""
+    if checkout:
+        firings.mark_failure(checkout.make_home(), f"{firings.UNKNOWN}.input", why)
+    return Malformed(why)
 
 
 def _folders(call: Call) -> list[Path]:
@@ -146,18 +157,20 @@ def _clerk(location: str) -> "Clerk":
 def _respond(call: Call, response: turns.Response) -> None:
     if response.brief:
         _answer(hookSpecificOutput={"hookEventName": call.event, "additionalContext": response.brief})
-    elif response.unreadable:
-        _answer(
-            decision="block",
-            reason=f"Answer again, since the evidence ledger cannot read this. {response.unreadable}",
-        )
+    elif response.refusal:
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": response.refusal}
+        _answer(hookSpecificOutput={"hookEventName": call.event, **denial})
+    elif response.again:
+        _answer(decision="block", reason=response.again)
     elif response.advice and response.advice.decision == "block":
         from .hook_advice import text_of
 
         _answer(decision="block", reason=text_of(response.advice, _ledger_words()))
-    elif response.advice and response.advice.decision == "release":
+    elif response.advice and response.advice.decision != "allow":
+        from .hook_advice import notice_of
+
         _explain(response.advice.why)
-        _answer(systemMessage="evidence-ledger: this work is not proven. `evidence-ledger status` says why.")
+        _answer(systemMessage=notice_of(response.advice))
     else:
         _explain(response.advice.why if response.advice else "")
         _answer()
@@ -178,10 +191,6 @@ def _explain(why: str) -> None:
 
 def _answer(**members: object) -> None:
     print(json.dumps(members, separators=(",", ":")))
-
-
-def _cause(error: Exception) -> str:
-    return str(error) or type(error).__name__
 
 
 def _ledger_words() -> list[str]:

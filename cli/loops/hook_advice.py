@@ -11,6 +11,7 @@ Steps = Sequence[tuple[str, str]]
 
 _BLOCKED = ("If you cannot finish, or need the user, say so:", "route blocked{0} --note 'WHY'")
 _HOPELESS = ("This loop cannot complete. End it, and tell the user why:", "route blocked{0} --note 'WHY'")
+_BRING = "Next, if you made that work, bring it into this worktree and prove it, or else undo it."
 
 _STEPS: dict[Step, Steps] = {
     "work": [("Next, do the work that the goal asks for. Then run the checks:", "check{0}"), _BLOCKED],
@@ -27,6 +28,9 @@ _STEPS: dict[Step, Steps] = {
         _BLOCKED,
     ],
     "blocked": [_HOPELESS],
+    "bring": [(f"{_BRING} If it is not yours, or has to stay, leave it alone and tell the user.", "")],
+    "bring or block": [(_BRING, ""), _BLOCKED],
+    "fetch": [("Next, run that command.", "")],
     "record output": [
         ("Next, when the work is done, run each check through the ledger:", "check NAME{0} -- COMMAND"),
         (
@@ -56,3 +60,10 @@ def text_of(advice: Advice, ledger_words: list[str]) -> str:
         lines += ("", sentence.format(where, advice.evaluator))
         lines += [f"  evidence-ledger loop {command.format(where)}"] if command else []
     return "\n".join(map(terminal.plain, lines))
+
+
+def notice_of(advice: Advice) -> str:
+    """For the user of an agent that ends with unproven work."""
+    places = (f" {reason.message}" for reason in advice.reasons if reason.code.startswith("hook."))
+    said = f"evidence-ledger: this work is not proven: {advice.why}.{''.join(places)}"
+    return terminal.plain(f"{said} `evidence-ledger status` says more.")

@@ -16,7 +16,7 @@ import click
 from ...errors import LedgerError, NotFound
 from ...observers import git
 from ...observers.home import Checkout
-from ...observers.hooks import notes
+from ...observers.hooks import firings
 from .. import exits, output, terminal
 from ..options import json_option, ledger_location, nearest_ledger, open_ledger, without_password
 from . import trials
@@ -32,6 +32,7 @@ _MCP_FILES = {
     ".gemini/settings.json": "mcpServers",
     ".codex/config.toml": "mcp_servers",
 }
+_RECENT_SECONDS = 7 * 24 * 3600
 _INIT = "Run `evidence-ledger init`."
 
 
@@ -120,13 +121,23 @@ def _tools(checkout: Checkout) -> Iterator[Sign]:
     from .settings import read_settings
     from .tools import TOOLS, commands
 
-    hooks = {name: read_settings(checkout.root, it.hook_file(checkout.root)) for name, it in TOOLS.items()}
+    files = {name: tool.hook_file(checkout.root) for name, tool in TOOLS.items()}
+    hooks = {
+        name: read_settings(checkout.root, file)
+        for name, file in files.items()
+        if _names_us(checkout.root / file)
+    }
     used = {name: settings for name, settings in hooks.items() if any(commands(settings.get("hooks")))}
     if not used:
         yield Sign("off", f"No tool has the hooks. {_INIT}")
-    fired = notes.firings(checkout)
+    fired = firings.last(checkout)
+    for *_, last in fired.get(firings.UNKNOWN, {}).values():
+        yield Sign("warning", f"At {_time(last)} a tool called the hook, and went unguarded: {last.failure}.")
     for name, settings in used.items():
         yield from _settings(checkout.root, name, TOOLS[name], settings)
+        if not TOOLS[name].finds_root and not _names_us(Path(files[name])):
+            step = f"Start it in {checkout.root}."
+            yield Sign("off", f"{TOOLS[name].title} runs no hook if it is started in this subfolder. {step}")
         yield from _firings(TOOLS[name], fired.get(name, {}), any(other in fired for other in used))
     ledgers = {
         _ledger_of(checkout.root, shlex.split(holder[key]), os.environ.get("EVIDENCE_LEDGER"))
@@ -137,6 +148,7 @@ def _tools(checkout: Checkout) -> Iterator[Sign]:
 
 
 def _settings(root: Path, name: str, tool: "Tool", settings: "Settings") -> Iterator[Sign]:
+    from . import codex
     from .settings import read_settings
     from .tools import commands
 
@@ -150,6 +162,8 @@ def _settings(root: Path, name: str, tool: "Tool", settings: "Settings") -> Iter
             yield Sign("off", f"{tool.title}'s hooks call {program}, which is not on this PATH.")
     if name == "codex" and not _login_shell_finds("evidence-ledger"):
         yield Sign("warning", "Codex runs commands in a login shell, which does not find evidence-ledger.")
+    if name == "codex" and (problem := codex.problem(root)):
+        yield Sign("warning", problem)
     if name == "claude":
         for file in (".claude/settings.json", ".claude/settings.local.json"):
             if read_settings(root, file).get("disableAllHooks") is True:
@@ -158,18 +172,33 @@ def _settings(root: Path, name: str, tool: "Tool", settings: "Settings") -> Iter
         yield Sign("warning", f"{tool.hook_file(root)} is not committed, so other worktrees lack the hooks.")
 
 
-def _firings(tool: "Tool", fired: dict[str, notes.Firing], some_tool_fired: bool) -> Iterator[Sign]:
+def _firings(tool: "Tool", fired: dict[str, list[firings.Firing]], some_tool_fired: bool) -> Iterator[Sign]:
     if not fired:  # a team's settings may cover a tool that this person does not use
         state: Literal["warning", "off"] = "warning" if some_tool_fired else "off"
         yield Sign(state, f"{tool.title} has never called a hook here. {tool.trust} Then ask it anything.")
         return
     for event in tool.events:
-        if (last := fired.get(event)) is None:
+        if not (calls := fired.get(event)):
             needed = event in (tool.events[0], tool.events[-1])
             yield Sign("off" if needed else "ok", f"{tool.title}'s {event} hook has not fired yet.")
             continue
-        said = f"{tool.title}'s {event} hook last fired at {datetime.fromtimestamp(last.at):%Y-%m-%d %H:%M}"
-        yield Sign("off", f"{said}, and failed: {last.failure}") if last.failure else Sign("ok", f"{said}.")
+        first, last = calls[0], calls[-1]
+        said = f"{tool.title}'s {event} hook last fired at {_time(last)}"
+        if last.failure:
+            yield Sign("off", f"{said}, and failed: {last.failure}")
+        elif first.failure and last.at - first.at < _RECENT_SECONDS:
+            yield Sign("warning", f"{said}. At {_time(first)} it failed: {first.failure}")
+        else:
+            yield Sign("ok", f"{said}.")
+
+
+def _time(call: firings.Firing) -> str:
+    return f"{datetime.fromtimestamp(call.at):%Y-%m-%d %H:%M}"
+
+
+def _names_us(settings: Path) -> bool:
+    """Those of a tool that is not guarded are none of our business, whatever their form."""
+    return settings.is_file() and b"evidence-ledger" in settings.read_bytes().replace(b"\0", b"")
 
 
 def _mcp(root: Path, hooks_use: set[str]) -> Iterator[Sign]:
@@ -180,7 +209,7 @@ def _mcp(root: Path, hooks_use: set[str]) -> Iterator[Sign]:
     if others := hooks_use - {own}:
         yield Sign("off", f"A hook uses the ledger {min(others)}, and the agent's commands use {own}.")
     for file, key in _MCP_FILES.items():
-        for server in mcp_servers(read_settings(root, file).get(key)):
+        for server in mcp_servers(read_settings(root, file).get(key) if _names_us(root / file) else None):
             hidden = file.startswith(".codex") and "EVIDENCE_LEDGER" not in server.get("env_vars", ())
             named = table(server, "env").get("EVIDENCE_LEDGER", "" if hidden else "$EVIDENCE_LEDGER")
             named = os.path.expandvars(str(named))

@@ -21,7 +21,7 @@ from ..options import ledger_location, open_clerk, without_password
 from . import trials
 from .projects import Detected, detect
 from .settings import Changes, shipped
-from .tools import TOOLS, Tool
+from .tools import TOOLS, Tool, remarks
 
 _AGENTS = ("claude", "codex", "gemini", "copilot")
 _WORKFLOW = ".github/workflows/evidence-gate.yml"
@@ -104,6 +104,7 @@ def init(agents: tuple[str, ...], ci: str | None, no_try: bool) -> None:
     if found.unguarded:
         steps.append(f"Not guarded: {', '.join(found.unguarded)}. Add a check for each in evidence.toml.")
     steps += [*_left(policy, bool(checks), tools, signer, written), *(_FOR_CI if ci else ())]
+    steps[-1:-1] = remarks(root, tools, is_new=bool(written) and not (policy and policy.review.command))
     for number, step in enumerate(steps, 1):
         terminal.say(f"{number}. {step}", hang=3)
 

@@ -13,9 +13,11 @@ import tomlkit
 
 from ...errors import Malformed, UsageError, within
 from ...formats import files, strict_json
+from . import commented
 
 Settings = MutableMapping[str, Any]
 _BEGIN, _END = "<!-- evidence-ledger: begin -->", "<!-- evidence-ledger: end -->"
+_COMMENTED = (".gemini/settings.json",)
 
 
 def shipped(name: str) -> str:
@@ -75,10 +77,12 @@ class Changes:
                 raise Malformed(f"{name}: cannot be added to as it is. Write its dotted keys as [tables].")
             self._put(name, written)
         else:
-            indent = re.search(r"^[ \t]+(?=\S)", text, re.MULTILINE)
-            self._put(
-                name, json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-            )
+            found = re.search(r'^[ \t]+(?=["\[{])', text, re.MULTILINE)
+            indent = found[0] if found else "  "
+            if name in _COMMENTED and commented.blanked(text) != text:
+                self._put(name, commented.rewritten(text, settings, indent))
+            else:
+                self._put(name, json.dumps(settings, indent=indent, ensure_ascii=False) + "\n")
 
     def write(self) -> list[str]:
         """The names of the files that changed."""
@@ -141,6 +145,7 @@ def _parsed(name: str, text: str) -> Settings:
                 return tomlkit.parse(text)
             except tomlkit.exceptions.TOMLKitError as error:
                 raise Malformed(f"is not TOML: {error}") from None
+        text = commented.blanked(text) if name in _COMMENTED else text
         settings = strict_json.decode(text) if text.strip() else {}
         if not isinstance(settings, dict):
             raise Malformed("should hold a JSON object")

@@ -11,6 +11,7 @@ import tomlkit
 
 from ...observers.home import STATE
 from ...projections.wording.replies import FORM
+from . import codex
 from .settings import Changes, Settings, include, shipped, table
 
 EVALUATOR = "evidence-evaluator"
@@ -20,8 +21,13 @@ _TIMEOUT_SECONDS = 60
 _OURS = re.compile(r"evidence-ledger\b.* hook (stop|event)\b")
 _ABOUT_EVALUATOR = "Reviews the current change for the evidence ledger. Start it once the checks have passed."
 _BY_SUBAGENT = f"Start the `{EVALUATOR}` subagent, and wait for it. The ledger records its reply by itself."
+_BY_CODEX = (
+    f'Spawn the `{EVALUATOR}` agent with `fork_turns` set to "none", and wait for it. '
+    "The ledger records its reply by itself."
+)
 _BY_COMMAND = "Run `evidence-ledger loop review`, which starts a reviewer and records its reply."
 _WITH_SUBAGENTS = ("UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop")
+_MATCHERS = {"PreToolUse": {"matcher": ".*spawn_agent"}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +45,8 @@ class Tool:
     """What a person has to do before the tool runs the hooks."""
     evaluator: str | None = None
     """The file that defines the evaluator, where hooks see a subagent's reply."""
+    finds_root: bool = True
+    """It reads the repository's settings also when it is started in a subfolder."""
 
     def hook_file(self, root: Path) -> str:
         return next((name for name in self.hook_files if (root / name).exists()), self.hook_files[-1])
@@ -53,7 +61,8 @@ class Tool:
             command = next((str(holder[key]) for holder, key in commands(hooks)), HOOK)
             for event in self.events:
                 if not any(commands(hooks.get(event))):
-                    include(settings, ("hooks", event), self.handler(command, _TIMEOUT_SECONDS))
+                    handler = _MATCHERS.get(event, {}) | self.handler(command, _TIMEOUT_SECONDS)
+                    include(settings, ("hooks", event), handler)
         self.rest(changes, checks)
 
 
@@ -68,6 +77,17 @@ def commands(hooks: object) -> Iterator[tuple[Settings, str]]:
                 yield hooks, key
             else:
                 yield from commands(value)
+
+
+def remarks(root: Path, tools: Sequence[Tool], *, is_new: bool) -> Iterator[str]:
+    """What `init` has to say of the tools, beyond how to trust them."""
+    if TOOLS["codex"] in tools and (problem := codex.problem(root)):
+        yield problem
+    if is_new and any(tool.evaluator for tool in tools):
+        yield (
+            "The evaluator is of the agent's own model family, and shares its blind spots. For another "
+            "family's review, set `command` under [review] in evidence.toml."
+        )
 
 
 def mcp_servers(servers: object) -> Iterator[Settings]:
@@ -98,15 +118,16 @@ def _claude(changes: Changes, checks: Sequence[str]) -> None:
 
 
 def _codex(changes: Changes, _: Sequence[str]) -> None:
-    with changes.settings(".codex/config.toml") as settings:
-        include(settings, ("sandbox_workspace_write", "writable_roots"), STATE)
+    with changes.settings(codex.FILE) as settings:
+        if not codex.would_hide(settings):
+            include(settings, codex.KEYS, STATE)
         for server in mcp_servers(settings.get("mcp_servers")):
             include(server, ("env_vars",), *MCP_VARIABLES)  # Codex hides all others from a server
             server.setdefault("required", True)
     instructions = tomlkit.string(f"\n{_evaluator()}", multiline=True, literal=True)
     agent = {"name": EVALUATOR, "description": _ABOUT_EVALUATOR, "developer_instructions": instructions}
     changes.create(f".codex/agents/{EVALUATOR}.toml", tomlkit.dumps(agent))
-    changes.section("AGENTS.md", _instructions(_BY_SUBAGENT))
+    changes.section("AGENTS.md", _instructions(_BY_CODEX))
 
 
 def _gemini(changes: Changes, _: Sequence[str]) -> None:
@@ -142,13 +163,14 @@ TOOLS = {
         _WITH_SUBAGENTS,
         _group,
         _claude,
-        "Start claude here, and say that you trust this folder.",
+        "Start claude here, and say that you trust this folder. In a subfolder it runs no hook.",
         f".claude/agents/{EVALUATOR}.md",
+        finds_root=False,
     ),
     "codex": Tool(
         "Codex",
-        (".codex/hooks.json", ".codex/config.toml"),
-        _WITH_SUBAGENTS,
+        (".codex/hooks.json", codex.FILE),
+        ("UserPromptSubmit", "PreToolUse", *_WITH_SUBAGENTS[1:]),
         _group,
         _codex,
         "Start codex here, trust this project, and trust its hooks in /hooks. Until then it skips them.",
@@ -160,7 +182,8 @@ TOOLS = {
         ("BeforeAgent", "AfterAgent"),
         lambda command, seconds: _group(command, seconds * 1000),
         _gemini,
-        "Start gemini here, and trust this folder.",
+        "Start gemini here, and trust this folder. In a subfolder it runs no hook.",
+        finds_root=False,
     ),
     "copilot": Tool(
         "Copilot CLI",

@@ -31,6 +31,13 @@ def adopted(root: Path, base: str | None) -> Policy | None:
     return in_commit(root, head) if head and head != base else found
 
 
+def first_with_policy(root: Path, base: str | None, head: str | None) -> str | None:
+    """The commit after `base` that brought the policy, if `base` has none."""
+    if not base or not head or base == head or git(root, "ls-tree", base, "--", FILE):
+        return None
+    return next(iter(git(root, "rev-list", "--reverse", f"{base}..{head}", "--", FILE).split()), None)
+
+
 def _parsed(content: bytes, place: str) -> Policy:
     from ...projections.policy import file
 

@@ -7,10 +7,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import find_commit, git, is_checkout, resolve_commit
+from ...errors import UsageError
+from . import find_commit, git, is_checkout, large, resolve_commit
 
 DEFAULT_LEDGER = "evidence.db"
 _LEDGER_SUFFIXES = ("", "-wal", "-shm", "-journal", "-lock", "-turnstile")
@@ -22,11 +25,44 @@ _SETTINGS = (
     *("core.trustctime=true", "core.checkStat=default", "core.sparseCheckout=false", "index.sparse=false"),
     # These would write to the repository, run its hooks, or refuse a file.
     *("core.splitIndex=false", f"core.hooksPath={os.devnull}", "core.safecrlf=false"),
+    f"core.bigFileThreshold={large.BINARY_FROM}",
 )
+_UNCOMPRESSED = ("-c", "core.looseCompression=0", "-c", "pack.compression=0")
+_NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # an older git knows only the second
+
+
+@dataclass
+class _Look:
+    scratch: Path
+    ids: large.KnownIds
+    stores: dict[Path, Path] = field(default_factory=dict)
+    """Ours, by the repository's that it borrows from."""
+    seen: dict[tuple[Path, Path | None], tuple[str, Path]] = field(default_factory=dict)
+    """By worktree and ledger: the tree of the files, and an index of it."""
+
+
+_look: ContextVar[_Look | None] = ContextVar("look", default=None)
+
+
+@contextmanager
+def one_look(scratch: Path, large_ids: Path) -> Iterator[None]:
+    """For a hook. Each worktree's files are read once, nothing is fetched, and all goes in `scratch`."""
+    before = {name: os.environ.get(name) for name in _NO_FETCHING}
+    os.environ.update(_NO_FETCHING)
+    token = _look.set(_Look(scratch, large.KnownIds(large_ids)))
+    try:
+        yield
+    finally:
+        _look.reset(token)
+        for name, value in before.items():
+            del os.environ[name]
+            os.environ.update({} if value is None else {name: value})
 
 
 def worktree_revision(root: Path, ledger: Path | None = None) -> str:
     """The tree of the files as they are now: uncommitted and untracked ones too, but not ignored ones."""
+    if (look := _look.get()) and (root, ledger) in look.seen:
+        return look.seen[root, ledger][0]
     with Index.of(root) as index:
         return index.tree_of_files(ledger)
 
@@ -40,47 +76,50 @@ def commit_revision(root: Path, commit: str, ledger: Path | None = None) -> str:
 class Index:
     """An index and an object store of our own, which borrows the repository's objects."""
 
-    def __init__(self, root: Path, scratch: Path) -> None:
-        self._root, self.folder = root, scratch
-        self.env = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_OBJECT_DIRECTORY": f"{scratch}/objects"}
+    def __init__(self, root: Path, scratch: Path, objects: Path) -> None:
+        self._root, self.folder, self._objects = root, scratch, objects
+        self.env = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_OBJECT_DIRECTORY": str(objects)}
 
     @classmethod
     @contextmanager
     def of(cls, root: Path) -> Iterator["Index"]:
-        objects = root.absolute() / git(root, "rev-parse", "--git-path", "objects")
-        with tempfile.TemporaryDirectory(prefix="evidence-ledger-") as scratch:
-            Path(scratch, ".gitignore").write_text("*")  # the temporary folder may lie in the repository
-            Path(scratch, "objects/info").mkdir(parents=True)
-            Path(scratch, "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
-            yield cls(root, Path(scratch))
+        theirs, look = (root / git(root, "rev-parse", "--git-path", "objects")).resolve(), _look.get()
+        within = look.scratch if look else None
+        with tempfile.TemporaryDirectory(prefix="evidence-ledger-", dir=within) as scratch:
+            objects = Path(scratch, "objects")
+            if look:
+                objects = look.stores.setdefault(theirs, look.scratch / f"objects-{len(look.stores)}")
+            # The temporary folder may lie in the repository.
+            (objects.parent / ".gitignore").write_text("*")
+            (objects / "info").mkdir(parents=True, exist_ok=True)
+            (objects / "info/alternates").write_bytes(os.fsencode(theirs) + b"\n")
+            yield cls(root, Path(scratch), objects)
 
     def git(self, *arguments: str, stdin: str = "") -> str:
-        settings = (word for setting in _SETTINGS for word in ("-c", setting))
+        own = f"lfs.storage={self.folder}/lfs"  # its filter keeps a copy of each file that it is shown
+        settings = (word for setting in (*_SETTINGS, own) for word in ("-c", setting))
         return git(self._root, *settings, *arguments, env=self.env, stdin=stdin)
 
     def tree_of_files(self, ledger: Path | None) -> str:
         """It has to be the first use of this index."""
-        root = self._root
-        self.copy_users()
-        ours = ledger_files(root, ledger)
-        submodules, untracked = self.repositories()
-        tracked = [path for path in submodules if is_checkout(root / path)]
-        # A large ledger takes seconds to read. Git refuses to exclude what it would not add anyway.
-        self.remove(ours)
-        inside = tuple(f"{path}/" for path in submodules)
-        seen = [path for path in self.not_ignored(ours) if not path.startswith(inside)]
-        apart = [f":(exclude,literal){path}" for path in (*seen, *untracked)]
-        self.git("add", "--all", "--", ".", _BYTECODE, *apart)
-        for path in (*tracked, *(path for path in untracked if not _is_worktree_of(root, root / path))):
-            link = _link(root / path, ledger)
-            self.git("update-index", "--add", "--replace", "--cacheinfo", _GITLINK, link, path)
-        return self.git("write-tree")
+        look, key, index = _look.get(), (self._root, ledger), self.env["GIT_INDEX_FILE"]
+        if look and key in look.seen:
+            shutil.copy2(look.seen[key][1], index)
+            return look.seen[key][0]
+        self._add_files(ledger, look.ids if look else large.KnownIds())
+        tree = self.write_tree()
+        if look:
+            look.seen[key] = tree, Path(shutil.copy2(index, look.scratch / f"index-{len(look.seen)}"))
+        return tree
 
     def tree_of_commit(self, commit: str | None, ledger: Path | None) -> str:
         """None stands for the time before the first commit."""
         self.git("read-tree", commit or "--empty")
         self.remove(ledger_files(self._root, ledger))
-        return self.git("write-tree")
+        return self.write_tree()
+
+    def write_tree(self) -> str:
+        return self.git("write-tree", "--missing-ok")  # a partial clone would fetch every file that it lacks
 
     def copy_users(self) -> None:
         """Starts from the user's index: it says what is tracked, and its times spare reading every file."""
@@ -99,12 +138,6 @@ class Index:
             skipped = [path for path in skipped if os.path.lexists(self._root / path)]
         self._update("--no-skip-worktree", skipped)
 
-    def repositories(self) -> tuple[list[str], list[str]]:
-        """The submodules, and the untracked checkouts inside this one."""
-        links = (line.partition("\t")[2] for line in self._files("--stage") if line.startswith(_GITLINK))
-        others = (path[:-1] for path in self._files("--others", "--exclude-standard") if path.endswith("/"))
-        return list(dict.fromkeys(links)), list(others)
-
     def remove(self, paths: list[str]) -> None:
         self._update("--force-remove", paths)
 
@@ -113,12 +146,54 @@ class Index:
         ignored = git(self._root, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked, searches=True)
         return [path for path in paths if f"./{path}" not in ignored.split("\0")]
 
+    def _add_files(self, ledger: Path | None, ids: large.KnownIds) -> None:
+        root = self._root
+        self.copy_users()
+        ours = ledger_files(root, ledger)
+        links = (line.partition("\t")[2] for line in self._files("--stage") if line.startswith(_GITLINK))
+        submodules = list(dict.fromkeys(links))
+        # A large ledger takes seconds to read. Git refuses to exclude what it would not add anyway.
+        self.remove(ours)
+        inside = tuple(f"{path}/" for path in submodules)
+        left_out = [path for path in self.not_ignored(ours) if not path.startswith(inside)]
+        others = self._files("--others", "--exclude-standard", *_all_but(left_out))
+        nested = [path[:-1] for path in others if path.endswith("/")]
+        entries = large.stand_in(root, others, self._objects, ids)
+        entries |= self._add(_all_but([*left_out, *nested, *entries]))
+        tracked = [path for path in submodules if is_checkout(root / path)]
+        for path in (*tracked, *(path for path in nested if not _is_worktree_of(root, root / path))):
+            entries[path] = _GITLINK, _link(root / path, ledger)
+        self._update("--index-info", [f"{mode} {name}\t{path}" for path, (mode, name) in entries.items()])
+
+    def _add(self, paths: list[str]) -> dict[str, tuple[str, str]]:
+        """It returns an entry for each file that cannot be read, which changes when the file does."""
+        try:
+            self.git(*_UNCOMPRESSED, "add", "--all", "--ignore-errors", *paths)
+            return {}
+        except UsageError:
+            left = self._files("--modified", "--others", "--exclude-standard", *paths)
+            files = [path for path in left if not os.path.isdir(self._root / path)]
+            if not files or any(large.can_read(self._root / path) for path in files):
+                raise
+        return {path: ("100644", self._unreadable(self._root / path)) for path in files}
+
+    def _unreadable(self, path: Path) -> str:
+        said = "This file cannot be read."
+        with suppress(OSError):  # its folder may be closed too
+            said += f" It has {(status := path.lstat()).st_size} bytes, from the time {status.st_mtime_ns}."
+        return self.git("hash-object", "-w", "--stdin", stdin=f"{said}\n")
+
     def _files(self, *options: str) -> list[str]:
         return self.git("ls-files", "-z", *options).split("\0")[:-1]
 
     def _update(self, option: str, paths: list[str]) -> None:
         if paths:
-            self.git("update-index", option, "-z", "--stdin", stdin="\0".join(paths) + "\0")
+            source = () if option == "--index-info" else ("--stdin",)
+            self.git("update-index", "-z", option, *source, stdin="\0".join(paths) + "\0")
+
+
+def _all_but(paths: list[str]) -> list[str]:
+    return ["--", ".", _BYTECODE, *(f":(exclude,literal){path}" for path in paths)]
 
 
 def _link(nested: Path, ledger: Path | None) -> str:

@@ -1,4 +1,4 @@
-"""The hooks' files in a repository's folder: a note for each session, and when each hook last fired."""
+"""What the hooks remember between their calls, in a repository's folder: a note for each session."""
 
 import json
 import os
@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
 
 from ...ledger.stores.waiting import exclusively
-from ...projections.loops.stops.turns import Note, Subagent
+from ...projections.loops.stops.turns import Note, Start, Writer
 from ..home import Checkout
 
-_WAIT_SECONDS = 3
+_WAIT_SECONDS = 30
+"""No hook holds a note for so long."""
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -25,17 +25,12 @@ class Page:
         self.note = note
 
 
-class Firing(NamedTuple):
-    at: float
-    failure: str
-
-
 @contextmanager
 def page(checkout: Checkout, session: str) -> Iterator[Page]:
     """Subagents start and stop side by side, so their hooks take turns here."""
-    path = _folder(checkout, "sessions") / _file_name(session)
+    path = file_for(checkout, "sessions", session)
     if not path.exists():
-        _forget_old(path.parent)
+        forget_old(path.parent)
         path.touch()
     with exclusively(path, _WAIT_SECONDS):
         opened = Page(_read(path))
@@ -44,7 +39,8 @@ def page(checkout: Checkout, session: str) -> Iterator[Page]:
             yield opened
         finally:  # a run that was opened before a failure is still this session's
             if opened.note and asdict(opened.note) != before:  # a sandbox may let a command only read
-                path.write_bytes(json.dumps(asdict(opened.note)).encode())
+                with path.open("r+b") as file:  # other sessions read it, and must never find it empty
+                    file.write(json.dumps(asdict(opened.note)).encode().ljust(path.stat().st_size))
 
 
 def session_here(checkout: Checkout, sessions: list[str]) -> str | None:
@@ -57,23 +53,27 @@ def session_here(checkout: Checkout, sessions: list[str]) -> str | None:
     return next((note.session for note in found if sessions or note.root == str(checkout.root)), None)
 
 
-def mark_firing(checkout: Checkout, tool: str, event: str, failure: str = "") -> None:
-    (_folder(checkout, "fired") / f"{tool}.{event}").write_bytes(failure.encode(errors="replace"))
-
-
-def firings(checkout: Checkout) -> dict[str, dict[str, Firing]]:
-    """By tool, and then by event."""
-    found: dict[str, dict[str, Firing]] = {}
-    for path in checkout.home.glob("fired/*.*") if checkout.home else ():
-        firing = Firing(path.stat().st_mtime, path.read_text(encoding="utf-8"))
-        found.setdefault(path.stem, {})[path.suffix[1:]] = firing
+def of_others(checkout: Checkout, session: str) -> list[tuple[Note, float]]:
+    """The other sessions' notes, each with the time when it was written."""
+    found = []
+    for path in checkout.make_home().glob("sessions/*"):
+        with suppress(FileNotFoundError):  # an old one may be forgotten meanwhile
+            if (note := _read(path)) and note.session != session:
+                found.append((note, path.stat().st_mtime))
     return found
 
 
-def _folder(checkout: Checkout, name: str) -> Path:
-    folder = checkout.make_home() / name
+def file_for(checkout: Checkout, kind: str, name: str) -> Path:
+    folder = checkout.make_home() / kind
     folder.mkdir(exist_ok=True)
-    return folder
+    return folder / _file_name(name)
+
+
+def forget_old(folder: Path) -> None:
+    for path in folder.iterdir():
+        with suppress(FileNotFoundError):  # another session may be at it too
+            if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                path.unlink()
 
 
 def _file_name(session: str) -> str:
@@ -83,15 +83,10 @@ def _file_name(session: str) -> str:
 def _read(path: Path) -> Note | None:
     """A note that a killed hook left half written is as good as none: the turn is then judged from `HEAD`."""
     try:
-        note = Note(**json.loads(path.read_bytes()))
-        note.subagents = {name: Subagent(**fields) for name, fields in vars(note)["subagents"].items()}
-    except (ValueError, TypeError):
+        fields = json.loads(path.read_bytes())
+        fields["start"] = Start(**fields["start"])
+        fields["worktrees"] = {name: Start(**each) for name, each in fields["worktrees"].items()}
+        fields["writers"] = {name: Writer(**each) for name, each in fields["writers"].items()}
+        return Note(**fields)
+    except (ValueError, TypeError, KeyError):
         return None
-    return note
-
-
-def _forget_old(folder: Path) -> None:
-    for path in folder.iterdir():
-        with suppress(FileNotFoundError):  # another session may be at it too
-            if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                path.unlink()

@@ -13,7 +13,7 @@ from .. import home
 from ..git.tree import worktree_revision
 from ..loop import steps
 from ..loop.steps import Actor, Step
-from . import notes
+from . import intake, notes
 from .environment import surrounding_sessions
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class SessionRun:
         self.clerk, self._folder, self._ledger = clerk, folder, ledger
         self.sessions = surrounding_sessions() if sessions is None else sessions
         self._checkout = home.checkout_at(folder)
+        intake.take_in(clerk)
 
     def under_way(self, run: str | None) -> str | None:
         """The run that was named, or else this turn's, if it has one yet."""
@@ -67,7 +68,7 @@ class SessionRun:
         """Code that hooks saw no subagent write is the main agent's, whoever it says wrote it."""
         run = self.to_record(run)
         with self._turn() as note:
-            if note and run == note.run and note.tool in SEE_SUBAGENTS and not note.has_writer():
+            if note and run == note.run and note.tool in SEE_SUBAGENTS and not note.writers:
                 watch = self._watch(note)
                 if watch.has_policy and watch.tree != note.recorded:
                     data = {**data, "by_main_agent": True} | ({"claimed_actor": by} if by else {})
@@ -92,7 +93,11 @@ class SessionRun:
 
     def route(self, choice: str, *, run: str | None, **options: Any) -> Step:
         run = self.to_record(run, "output" if choice == "complete" else "run")
-        return steps.route(self.clerk, self._folder, choice, run=run, **options)
+        step = steps.route(self.clerk, self._folder, choice, run=run, **options)
+        with self._turn() as note:
+            if note and step.run == note.run:
+                note.gave_up = choice.strip().lower() == "blocked"
+        return step
 
     def other_ledger(self) -> str | None:
         """The ledger that this session's hooks use, if it is not this one."""
@@ -120,5 +125,5 @@ class SessionRun:
         from .watch import Watch
 
         assert self._checkout
-        root, file = self._checkout.root, self.clerk.file
-        return Watch(lambda: self.clerk, root, file, note, worktree_revision(root, file))
+        tree = worktree_revision(self._checkout.root, self.clerk.file)
+        return Watch(lambda: self.clerk, self._checkout, self.clerk.file, note, tree)

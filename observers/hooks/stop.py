@@ -30,15 +30,19 @@ def answer(clerk: Clerk, call: Call, run: str, sight: Sight, refusal: tuple[Reas
     given = clerk.read(advice.advice, run=run, sight=sight, continued=call.continued)
     if refusal:
         given = advice.without_round(given, refusal, clerk.read(reads.loop_context, run=run))
-    if given.decision == "allow":
+    if given.decision in ("allow", "tell"):
         return given
     if tasks := awaited(call.tasks, sight):
         _record(clerk, "hook.waited", run, call, tasks)
         return Advice("allow", "the agent waits for work in the background", run=given.run)
-    # Before the answer is given, since a block that is not counted has no bound.
+    record_answer(clerk, call, run, given)
+    return given
+
+
+def record_answer(clerk: Clerk, call: Call, run: str, given: Advice) -> None:
+    """Before the answer is given, since a block that is not counted has no bound."""
     kind = "hook.blocked" if given.decision == "block" else "hook.released"
     _record(clerk, kind, run, call, [reason.code for reason in given.reasons])
-    return given
 
 
 def _record(clerk: Clerk, event_type: str, run: str, call: Call, reasons: list[str]) -> None:

@@ -1,106 +1,142 @@
-"""Keeps a session's run up with what its hooks see: who changed the files, and what the evaluator said."""
+"""Keeps a session's run up with what its hooks see: who changed the files, and whether the agent may stop."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...errors import Malformed, NotFound, Reason, Refused, UsageError
+from ...errors import NotFound, Reason, Refused, UsageError
 from ...ledger.clerk import Clerk
 from ...ledger.reads.prompts import FROM_PROMPTS
 from ...ledger.write.uploads import Attachments
 from ...projections.loops.reads import LoopContext
 from ...projections.loops.reviews.brief import FOR_A_HOOK
-from ...projections.loops.stops import advice, turns
+from ...projections.loops.stops import advice
 from ...projections.loops.stops.advice import Advice
-from ...projections.loops.stops.turns import Note, Subagent
-from ...projections.policy.changes import Change
+from ...projections.loops.stops.turns import Note, Writer
+from ...projections.policy.changes import Change, is_exempt
 from ...projections.policy.model import FILE, NO_POLICY, Policy
 from .. import attached, git, recording
-from ..git import changes, moves, policies
+from ..git import changes, policies
+from ..git.tree import Index
+from ..home import Checkout
 from ..loop import review, steps
+from ..loop.inbox import Briefing
 from . import stop, transcripts
+from .elsewhere import Elsewhere, Leftover
+from .evaluators import actor_of
 from .input import Call
 
 _LISTED_FILES = 200
-_REOPENED = "the files changed, or an evaluator spoke, after the loop was complete"
+_REOPENED = "the files changed, or an evaluator started, after the loop was complete"
+_NOT_FETCHED = "promisor remote|lazy fetching"
 
 
 class Watch:
     """One look at a session's worktree, whose files are `tree`. It keeps `note` up to date."""
 
     def __init__(
-        self, clerk: Callable[[], Clerk], root: Path, ledger: Path | None, note: Note, tree: str
+        self, clerk: Callable[[], Clerk], checkout: Checkout, ledger: Path | None, note: Note, tree: str
     ) -> None:
-        self._clerk, self._root, self._ledger, self._note, self.tree = clerk, root, ledger, note, tree
+        self._clerk, self._root, self._ledger, self._note, self.tree = (
+            clerk,
+            checkout.root,
+            ledger,
+            note,
+            tree,
+        )
+        self._elsewhere = Elsewhere(checkout, note, ledger)
 
-    def subagent_starts(self, call: Call) -> str:
-        """An evaluator's brief."""
-        note = self._note
-        if call.agent is None or not self.has_policy:
-            return ""
-        if known := note.subagents.get(call.agent):
-            known.told += self._quoted(f"{call.prompt}\n") if known.evaluates and call.prompt else ""
-            return ""
-        evaluates = call.agent_type in self._policy.review.agents
-        after_main = self.tree != (note.recorded or note.tree) and not note.has_writer()
-        started = note.subagents[call.agent] = Subagent(self.tree, evaluates, after_main)
-        if not evaluates:
-            return ""
-        with suppress(Refused):  # with no round left, the review is stale and its findings still count
+    def briefing(self, call: Call) -> Briefing:
+        """For an evaluator that starts on the files as they are."""
+        run, by = self.run_with_output(), actor_of(call)
+        return review.begin(
+            self._clerk(), self._root, run, self.prompts, FOR_A_HOOK, by, agent=call.agent_type
+        )
+
+    def run_with_output(self) -> str:
+        with suppress(Refused):  # with no round left, a review is stale and its findings still count
             self.record_output()
-        name, run = self.open_run(), self._context()
-        started.base, started.told = run.checkout.base if run else None, self._quoted(call.prompt)
-        started.brief = review.brief(
-            self._clerk(), self._root, name, started.base, self.prompts, FOR_A_HOOK
-        ).text
-        return started.brief
+        return self.open_run()
 
-    def subagent_stops(self, call: Call) -> str:
-        """Why an evaluator has to answer again, if it has to."""
-        if call.agent is None:
-            return ""
-        by = recording.actor(f"{call.agent_type or 'subagent'}:{call.agent}", call.model, None)
-        started = self._note.subagents.get(call.agent)
+    def writer_starts(self, call: Call) -> None:
+        """What one writes in a worktree of its own is no output yet. The agent's stop finds it there."""
+        note = self._note
+        if call.agent and call.agent not in note.writers and str(self._root) == note.root and self.has_policy:
+            after_main = self.tree != (note.recorded or note.start.tree) and not note.writers
+            note.writers[call.agent] = Writer(self.tree, after_main)
+
+    def writer_stops(self, call: Call) -> None:
+        started = self._note.writers.pop(call.agent or "", None)
         if (
-            started.evaluates
-            if started
-            else self.has_policy and call.agent_type in self._policy.review.agents
+            started
+            and str(self._root) == self._note.root
+            and self.tree not in (started.tree, self._note.recorded)
         ):
-            return self._evaluator_stops(call, call.agent, by)
-        self._note.subagents.pop(call.agent, None)
-        if started and self.tree not in (started.tree, self._note.recorded):
             with suppress(Refused):  # the stop of the main agent tells it why
-                self._output(by, call.reply, by_main_agent=started.after_main)
-        return ""
+                self._output(actor_of(call), call.reply, by_main_agent=started.after_main)
 
     def stop(self, call: Call) -> Advice:
-        note, run = self._note, self._context()
-        if not self.has_policy:
-            given = (
-                stop.answer(self._clerk(), call, note.run, "nothing") if note.run and run else Advice("allow")
+        try:
+            return self._ended(
+                self._under_a_policy(call) if self.has_policy else self._without_a_policy(call)
             )
-            if given.decision == "allow" and (self._root / FILE).exists():
-                self._ended(given)
-                raise UsageError(f"{FILE} is not committed, and only a committed policy counts.")
-            return self._ended(given)
-        is_new = self.tree != note.tree and not moves.only_head_moved(self._root, self._ledger, note)
-        work = advice.Work(self._change, is_new, is_new and self._is_proven())
+        except UsageError as error:
+            if not re.search(_NOT_FETCHED, str(error)):
+                raise
+            return advice.not_fetched(self._base, continued=call.continued)
+
+    def _without_a_policy(self, call: Call) -> Advice:
+        run = self._note.run if self._context() and not call.planning else None
+        given = stop.answer(self._clerk(), call, run, "nothing") if run else Advice("allow")
+        if given.decision == "allow" and (self._root / FILE).exists():
+            self._ended(given)
+            raise UsageError(f"{FILE} is not committed, and only a committed policy counts.")
+        return given
+
+    def _under_a_policy(self, call: Call) -> Advice:
+        note, run = self._note, self._context()
+        is_new = self.tree != note.start.tree and not self._elsewhere.moves.only_head_moved(self._ledger)
+        work = advice.Work(self._change, is_new, is_new and self._is_proven(self.tree))
         action = advice.stop_action(run, self._policy, work, asked=note.run_is_agents)
+        if call.planning:  # it cannot run a command, so nothing is asked of it, and its turn is not over
+            note.waiting = True
+            return advice.PLANNING if action == "block" or self._leftovers else Advice("allow")
+        if action == "block":
+            given = self._for_these_files(call, run, is_new)
+            if given.decision != "release":
+                return given
+            return replace(given, reasons=(*given.reasons, *map(_reason, self._leftovers)))
+        if not note.waiting and self._leftovers:
+            return self._for_leftovers(call, run)
         if action == "abandon" and not note.waiting:
             why = "no change is left that needs a loop"
             steps.route(self._clerk(), self._root, "blocked", note=why, abandon=True, run=note.run)
-        if action != "block":
-            return self._ended(Advice("allow"))
+        return advice.BLOCKED if action == "tell" else Advice("allow")
+
+    def _for_these_files(self, call: Call, run: LoopContext | None, is_new: bool) -> Advice:
         refusal: tuple[Reason, ...] = ()
-        has_output = not note.waiting and (is_new or bool(run and run.revision))
+        has_output = not self._note.waiting and (is_new or bool(run and run.revision))
         try:
             if has_output and (run is None or run.revision != self.tree or run.status == "blocked"):
                 self.record_output(call.reply)
         except Refused as error:
             refusal = error.reasons
-        return self._ended(stop.answer(self._clerk(), call, self.open_run(), note.sight, refusal))
+        return stop.answer(self._clerk(), call, self.open_run(), self._note.sight, refusal)
+
+    def _for_leftovers(self, call: Call, run: LoopContext | None) -> Advice:
+        """What is proven here stays so. A complete run takes no event, so the note keeps the count."""
+        note, is_certain = self._note, any(each.is_certain for each in self._leftovers)
+        is_open = is_certain and not (run and run.status == "complete")
+        reasons = tuple(map(_reason, self._leftovers))
+        given = advice.for_leftovers(reasons, note, is_certain=is_certain, can_give_up=is_open)
+        note.sent_back += given.decision == "block"
+        if is_open and given.decision != "tell":
+            stop.record_answer(self._clerk(), call, self.open_run(), given)
+        return given
 
     def open_run(self) -> str:
         """The session's run, which is started or reopened if it takes no events."""
@@ -145,49 +181,12 @@ class Watch:
             FROM_PROMPTS,
             run=name,
             base=base,
-            began=note.head,
+            began=note.start.head,
             session=note.session,
             attachments=self._prompts_from(0),
         )
         note.attached = len(note.prompts)
         return step.run
-
-    def _evaluator_stops(self, call: Call, agent: str, by: dict[str, str] | None) -> str:
-        from ...projections.wording.replies import read_review
-
-        run = self._context()
-        # With no start seen, it cannot be known to have read anything newer than the last output.
-        started = self._note.subagents.setdefault(
-            agent, Subagent((run and run.revision) or "", evaluates=True)
-        )
-        try:
-            read_review(call.reply)
-        except Malformed as error:
-            if len(started.unreadable) < turns.MAX_SENT_BACK:
-                started.unreadable.append(call.reply)
-                return f"Your reply: {error}"
-        del self._note.subagents[agent]
-        if run is None or run.revision != self.tree:
-            with suppress(Refused):
-                self.record_output()
-        name, kind, tree = self.open_run(), call.agent_type or "", started.tree or None
-        told = started.told or self._quoted(transcripts.first_prompt(call.agent_transcript))
-        texts = {"brief": started.brief, "told": told}
-        texts |= {f"unreadable-{number}": text for number, text in enumerate(started.unreadable, 1)}
-        kept = {title: attached.kept(text) for title, text in texts.items() if text}
-        review.record_reply(
-            self._clerk(),
-            self._root,
-            call.reply,
-            run=name,
-            by=by,
-            agent=kind,
-            tree=tree,
-            base=started.base,
-            attachments=kept,
-            prompts=self.prompts,
-        )
-        return ""
 
     def _ended(self, given: Advice) -> Advice:
         """Notes whether the turn is over, and whether its run goes on at the next prompt."""
@@ -218,10 +217,25 @@ class Watch:
     def _context(self) -> LoopContext | None:
         return steps.context_of(self._clerk(), self._note.run) if self._note.run else None
 
-    def _is_proven(self) -> bool:
+    def _is_proven(self, tree: str) -> bool:
         with suppress(NotFound):  # the ledger is made by its first event
-            return self._clerk().read(advice.is_proven, tree=self.tree)
+            return self._clerk().read(advice.is_proven, tree=tree)
         return False
+
+    @cached_property
+    def _leftovers(self) -> list[Leftover]:
+        return [each for each in self._elsewhere.leftovers if self._needs_proof(each)]
+
+    def _needs_proof(self, left: Leftover) -> bool:
+        """Not if the files here have all of its edits, as after a copy or a squash."""
+        change = changes.change(left.root, left.base, self._ledger, left.commit)
+        with Index.of(self._root) as index:
+            index.tree_of_files(self._ledger)
+            differing = index.git(
+                "diff-tree", "-r", "-z", "--name-only", "--no-renames", self.tree, change.tree
+            )
+        lacking = {edit.path for edit in change.edits} & {*map(changes.as_text, differing.split("\0"))}
+        return bool(lacking) and not is_exempt(self._policy, change) and not self._is_proven(change.tree)
 
     @cached_property
     def _policy(self) -> Policy:
@@ -236,7 +250,7 @@ class Watch:
     def _base(self) -> str | None:
         if self._is_published:
             run = self._context()
-            return run.checkout.base if run else self._note.head
+            return run.checkout.base if run else self._note.start.head
         return self._branch_point
 
     @cached_property
@@ -247,18 +261,23 @@ class Watch:
 
     @cached_property
     def _fork(self) -> str | None:
-        return changes.find_base(self._root, began=self._note.head).commit
+        return changes.find_base(self._root, began=self._note.start.head).commit
 
     @cached_property
     def _adoption(self) -> str | None:
         """Until the default branch has the policy, what `init` wrote would be part of every change."""
-        return moves.first_with_policy(self._root, self._fork, self._note.head)
+        return policies.first_with_policy(self._root, self._fork, self._note.start.head)
 
     @cached_property
     def _is_published(self) -> bool:
         """Pushing its commits to the default branch would otherwise make the agent's change empty."""
-        own = moves.own_commits(self._root, self._note)
-        return bool(own) and own != moves.own_commits(self._root, self._note, self._branch_point)
+        made = self._elsewhere.moves
+        own = made.own_commits(made.head)
+        return bool(own) and own != made.own_commits(made.head, self._branch_point)
+
+
+def _reason(left: Leftover) -> Reason:
+    return advice.left_in(left.place, is_certain=left.is_certain)
 
 
 def _described(paths: list[str]) -> str:

@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
-from ...errors import Malformed, Reason, Refused, UsageError
+from ...errors import Denied, Malformed, Reason, Refused, Unavailable, UsageError
 from ...formats.strict_json import MAX_BYTES
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
 from ...ledger.reads import runs
 from ...ledger.reads.prompts import FROM_PROMPTS
-from ...ledger.write.uploads import Attachments
+from ...ledger.write.clock import new_id
 from ...projections.loops import reads
 from ...projections.loops.decide import CLOSED
 from ...projections.loops.findings import recent
@@ -25,13 +25,15 @@ from ...projections.loops.reads import LoopContext
 from ...projections.loops.reviews import brief as briefs
 from ...projections.policy.changes import Change
 from ...projections.policy.model import FILE
-from ...projections.wording.replies import read_review
+from ...projections.wording import replies
 from .. import attached, git, recording
 from ..command import startable, without_token
 from ..git import changes
 from ..git.tree import worktree_revision
 from ..recording import given
-from .steps import Actor, restatements, run_for, unobserved, unsettled
+from . import inbox
+from .inbox import Briefing, Reply
+from .steps import Actor, reopen, restatements, run_for, unobserved, unsettled
 from .unquoting import without_prompts
 
 TIMEOUT = 1800.0
@@ -40,6 +42,7 @@ INSIDE = "EVIDENCE_LEDGER_REVIEW"
 _ACTOR = "review.command"
 _KEPT = 20_000
 """Of a reply past the limit on an event, so that its failure can still be recorded."""
+_LATE = "an evaluator spoke after the loop was complete"
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,22 +55,28 @@ class Reviewed:
     warnings: tuple[str, ...] = ()
 
 
-def brief(
-    clerk: Clerk, folder: Path, run: str, base: str | None, prompts: Sequence[str], limit: int | None
-) -> briefs.Brief:
-    """What to tell an evaluator of the change from `base`, in at most `limit` bytes."""
-    loop, root = clerk.read(reads.loop_status, run=run), git.repository_root(folder)
-    if loop.objective == FROM_PROMPTS and prompts:
-        loop = replace(loop, objective="")
-    change, patch = changes.with_patch(root, base, clerk.file) if root else (None, "")
-    lapsed = clerk.read(recent.lapsed_blockers, run=run)
-    return briefs.compose(run, loop, prompts, change, patch, limit, lapsed)
+class NotVouched(Denied):
+    """The token may not record what the ledger observes. The review found nothing, so nothing is lost."""
+
+
+def begin(
+    clerk: Clerk, root: Path, run: str, prompts: Sequence[str], limit: int, by: Actor, **how: Any
+) -> Briefing:
+    """Records that an evaluator starts on the files as they are. `how` is its `agent` or its `command`."""
+    context = clerk.read(reads.loop_context, run=run)
+    brief, change = _brief(clerk, root, run, context, prompts, limit)
+    assert change is not None
+    receipt = recording.record(clerk, "evaluator.started", run, how | {"git_tree": change.tree}, new_id(), by)
+    briefed_at = context.position if brief.has_all_findings else 0
+    return Briefing(
+        run, brief.text, change.tree, change.base, change.id, receipt.seq, briefed_at, (*prompts,)
+    )
 
 
 def whole_brief(clerk: Clerk, folder: Path, run: str, prompts: Sequence[str] | None) -> str:
     """Of the files as they are now. Nothing is recorded."""
-    context = clerk.read(reads.loop_context, run=run)
-    return brief(clerk, folder, run, context.checkout.base, _asked(clerk, run, context, prompts), None).text
+    context, root = clerk.read(reads.loop_context, run=run), git.repository_root(folder)
+    return _brief(clerk, root, run, context, _asked(clerk, run, context, prompts), None)[0].text
 
 
 def review(
@@ -88,38 +97,92 @@ def review(
         raise UsageError(
             f"this run has no review.command. It comes from {FILE}, as committed when a run starts."
         )
-    before = _reviewable(context, changes.change(root, context.checkout.base, clerk.file))
-    command = context.policy.review.command
-    prompts = _asked(clerk, run, context, prompts)
-    asked = brief(clerk, root, run, before.base, prompts, briefs.FOR_A_COMMAND).text
-    text, problem = _ask(command, root, asked, timeout)
-    if worktree_revision(root, clerk.file) != before.tree:
-        problem = problem or "files changed while the reviewer ran (see `git status`)"
-    by = recording.actor(_ACTOR, context.policy.review.model or None, None)
-    how = given(command=command, change_id=before.id, base=before.base)
-    return _record(clerk, run, text, by, before.tree, how, {"brief": attached.kept(asked)}, prompts, problem)
-
-
-def record_reply(
-    clerk: Clerk,
-    folder: Path,
-    text: str,
-    *,
-    run: str,
-    by: Actor,
-    agent: str,
-    tree: str | None,
-    base: str | None,
-    attachments: Attachments,
-    prompts: Sequence[str],
-) -> Reviewed:
-    """A subagent's own words. It was shown the change from `base` to `tree`; of any other, they are stale."""
-    root, base = git.repository_root(folder), base or clerk.read(reads.loop_context, run=run).checkout.base
-    now = changes.change(root, base, clerk.file) if root else None
-    change_id = now.id if now and now.tree == tree else None
-    return _record(
-        clerk, run, text, by, tree, given(agent=agent, change_id=change_id, base=base), attachments, prompts
+    _refuse_useless(context, worktree_revision(root, clerk.file))
+    command, by = (
+        context.policy.review.command,
+        recording.actor(_ACTOR, context.policy.review.model or None, None),
     )
+    prompts = _asked(clerk, run, context, prompts)
+    briefing = begin(clerk, root, run, prompts, briefs.FOR_A_COMMAND, by, command=command)
+    text, problem = _ask(command, root, briefing.text, timeout)
+    reply = Reply(
+        id=new_id(),
+        text=text,
+        recorder=clerk.recorder,
+        root=str(root),
+        by=by,
+        briefing=briefing,
+        problem=problem,
+        command=command,
+    )
+    try:
+        path = inbox.keep(clerk, reply)
+    except (UsageError, Unavailable):  # a sandbox may close that folder, and leave the ledger open
+        return record(clerk, reply, run, briefing.prompts)
+    try:
+        with inbox.taking(path):
+            return record(clerk, reply, run, briefing.prompts)
+    except Unavailable as error:
+        raise Unavailable(f"{error} The reply is kept, and is recorded before the next verdict.") from None
+
+
+def is_current(clerk: Clerk, reply: Reply) -> bool:
+    """Whether the files are still those of its brief."""
+    root, briefing = Path(reply.root), reply.briefing
+    return (
+        briefing is not None
+        and git.is_checkout(root)
+        and worktree_revision(root, clerk.file) == briefing.tree
+    )
+
+
+def record(clerk: Clerk, reply: Reply, run: str, prompts: Sequence[str], *, counts: bool = True) -> Reviewed:
+    """Its findings always count. Its approval does only if the files are still those of its brief."""
+    briefing, problem, texts = reply.briefing, reply.problem, (*reply.earlier, reply.text)
+    shown = briefing if counts and is_current(clerk, reply) else None
+    if reply.command and not shown:
+        problem = problem or "files changed before the review was recorded (see `git status`)"
+    try:
+        data = unobserved(replies.read_review(reply.text, reply.earlier))
+    except Malformed as error:
+        data = {"findings": {}} if reply.problem else replies.unreadable(texts)
+        problem = problem or f"its reply cannot be read: {error}"
+    data = without_prompts(clerk, data, prompts)
+    data |= given(restates=restatements(clerk, run, data), git_tree=shown and shown.tree)
+    observed = given(
+        command=reply.command,
+        agent=reply.agent,
+        change_id=shown and shown.change_id,
+        base=shown and shown.base,
+        started=briefing and briefing.started,
+        briefed_at=briefing.briefed_at if briefing else 0,
+        unreadable=problem,
+    )
+    said = {f"unreadable-{number}": text for number, text in enumerate(reply.earlier, 1)}
+    said |= {"brief": briefing.text if briefing else "", "told": reply.told, "reply": reply.text}
+    kept = {name: attached.kept(text) for name, text in said.items() if text}
+    if clerk.read(reads.loop_context, run=run).status == "complete":
+        reopen(clerk, Path(reply.root), _LATE, run=run)
+    try:
+        event = data | {"observed": observed}
+        receipt = recording.record(clerk, "evaluator.observed", run, event, reply.id, reply.by, kept)
+    except Denied as error:
+        if not any(data["findings"].values()):
+            raise NotVouched(str(error)) from None
+        # A token that may only make claims can still tell what was found.
+        receipt = recording.record(clerk, "evaluator.findings", run, data, reply.id, reply.by, kept)
+    return Reviewed(run, receipt, problem, () if problem else tuple(unsettled(clerk, run, data)))
+
+
+def _brief(
+    clerk: Clerk, root: Path | None, run: str, context: LoopContext, prompts: Sequence[str], limit: int | None
+) -> tuple[briefs.Brief, Change | None]:
+    loop = clerk.read(reads.loop_status, run=run)
+    if loop.objective == FROM_PROMPTS and prompts:
+        loop = replace(loop, objective="")
+    change, patch = changes.with_patch(root, context.checkout.base, clerk.file) if root else (None, "")
+    lapsed = clerk.read(recent.lapsed_blockers, run=run)
+    return briefs.compose(run, loop, prompts, change, patch, limit, lapsed), change
 
 
 def _asked(clerk: Clerk, run: str, context: LoopContext, prompts: Sequence[str] | None) -> Sequence[str]:
@@ -134,39 +197,15 @@ def _asked(clerk: Clerk, run: str, context: LoopContext, prompts: Sequence[str] 
     return [loop.objective] if loop else []
 
 
-def _reviewable(context: LoopContext, change: Change) -> Change:
+def _refuse_useless(context: LoopContext, tree: str) -> None:
     """A review may cost minutes and money, so one that could support nothing is not started."""
     if context.status == "complete":
         raise Refused([CLOSED])
-    if context.awaiting == "generator" or change.tree != context.revision:
+    if context.awaiting == "generator" or tree != context.revision:
         code = "loop.out_of_order" if context.awaiting == "generator" else "loop.code_changed"
         raise Refused(
             [Reason(code, "these files are not yet this round's output. Record it with `loop generator`.")]
         )
-    return change
-
-
-def _record(
-    clerk: Clerk,
-    run: str,
-    text: str,
-    by: Actor,
-    tree: str | None,
-    how: dict[str, Any],
-    attachments: Attachments,
-    prompts: Sequence[str],
-    problem: str | None = None,
-) -> Reviewed:
-    text = text.encode(errors="replace").decode()
-    try:
-        data = without_prompts(clerk, unobserved(read_review(text)), prompts)
-        data |= given(restates=restatements(clerk, run, data))
-    except Malformed as error:
-        data, problem = {"findings": {}}, problem or f"its reply cannot be read: {error}"
-    data |= given(git_tree=tree, observed=how | given(unreadable=problem))
-    kept = attached.beside(attachments, reply=attached.kept(text))
-    receipt = recording.record(clerk, "evaluator.observed", run, data, None, by, kept)
-    return Reviewed(run, receipt, problem, () if problem else tuple(unsettled(clerk, run, data)))
 
 
 def _ask(command: Sequence[str], root: Path, question: str, timeout: float) -> tuple[str, str | None]:

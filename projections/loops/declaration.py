@@ -31,6 +31,7 @@ LOOPS = Protocol(
         "evaluator.observed": EventType(
             lambda: events.EvaluatorObserved, read=lambda data: reader.of_evaluation(data), since=2
         ),
+        "evaluator.started": EventType(lambda: events.EvaluatorStarted, since=3, claim=True),
         "loop.reopened": EventType(lambda: events.LoopReopened, since=2, claim=True),
         # These two count by their signatures, whoever hands them in.
         "finding.waived": EventType(lambda: events.FindingWaived, since=2, claim=True, indelible=_SIGNED),

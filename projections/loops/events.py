@@ -161,6 +161,9 @@ class Observation(Closed):
     since: Annotated[SinceReview | None, Since(3)] = Field(
         None, description="The part of the change that it was shown, if that was not all."
     )
+    started: Annotated[int | None, Since(3)] = Field(
+        None, description="The position of its `evaluator.started`."
+    )
     unreadable: Text | None = Field(None, description="Why the reply approves nothing: a crash, say.")
     reply: str | None = Field(None, description="Under rules 2, an unreadable reply. It is now attached.")
 
@@ -222,6 +225,14 @@ class EvaluatorFindings(Open):
             if value and plain_key(key).removesuffix("findings") in map(plain_key, Findings.model_fields):
                 raise ValueError(f"{key} stands beside findings, where it would be missed; move it inside")
         return self
+
+
+class EvaluatorStarted(Closed):
+    """An evaluator is handed its brief. So one that never answers is on record."""
+
+    command: list[str] = Field(default_factory=list, description="What `loop review` runs.")
+    agent: Name | None = Field(None, description="The type of the subagent that a hook saw.")
+    git_tree: GitId = Field(description="The tree in its brief.")
 
 
 class EvaluatorObserved(EvaluatorFindings):

@@ -114,6 +114,7 @@ def _refusal(_: View, loop: Loop, event: Recorded[AppendRefused]) -> Iterator[Wr
 _STEPS: dict[str, Callable[[View, Loop, Recorded[Any]], Iterator[Write]]] = {
     "generator.output": rounds.made,
     "evaluator.findings": evaluations.given,
+    "evaluator.started": evaluations.started,
     "evaluator.observed": evaluations.given,
     "route.selected": _route,
     "loop.reopened": _reopened,

@@ -220,6 +220,7 @@ class Round(Record, frozen=True):
     is_released: bool = False
     """Its output is under rules 1 or 2."""
     warnings: tuple[Reason, ...] = ()
+    notes: tuple[Reason, ...] = ()
 
 
 class Goal(Record, frozen=True):
@@ -268,6 +269,8 @@ class Reviews(Record, frozen=True):
     """The others are in `EVALUATIONS`."""
     unreadable: str | None = None
     """Why an observed reply could not be read, until one can."""
+    unfinished: tuple[int, ...] = ()
+    """The positions at which the last few evaluators started that have not answered."""
 
 
 class Route(Record, frozen=True):

@@ -27,7 +27,12 @@ def warnings(case: Case, observed: list[NamedCheck], found: list[JudgedFinding])
 
 def notes(case: Case, observed: list[NamedCheck], found: list[JudgedFinding]) -> tuple[Reason, ...]:
     """Without a policy, they include what one would warn of, and some of what it would refuse."""
-    noted = [*required.notes(case)]
+    noted = [*required.notes(case), *(case.loop.round.notes if case.loop.round else ())]
+    if started := ", ".join(map(str, case.loop.reviews.unfinished)):
+        message = (
+            f"an evaluator started at entry {started} and has not answered, so what it found is unknown."
+        )
+        noted.append(Reason("loop.review_unfinished", message))
     unusual = (each for each in found if each.fate == "dismissed" and not each.finding.is_routine)
     if dismissed := [f"{each.id}: {each.finding.summary}" for each in unusual]:
         noted.append(

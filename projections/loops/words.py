@@ -55,6 +55,7 @@ WORDS = {
     "generator.output": Words(text_at("summary"), _output),
     "evaluator.findings": Words(_counts, _findings),
     "route.selected": Words(_chosen, _route),
+    "evaluator.started": Words(lambda data: data.get("agent") or shlex.join(data.get("command", ()))),
     "evaluator.observed": Words(_observed, _observation),
     "loop.reopened": Words(text_at("reason")),
     "finding.waived": Words(lambda data: f"{data['finding']}: {data['reason']}"),

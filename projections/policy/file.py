@@ -26,7 +26,7 @@ WARNINGS = (
     *("loop.artifact_missing", "loop.check_flaky", "loop.check_stale", "loop.check_unclear"),
     *("loop.evaluation_stale", "loop.finding_dismissed", "loop.finding_dropped", "loop.nothing_changed"),
     *("loop.objection_unread", "loop.same_family", "loop.stalled", "loop.tree_contested"),
-    *("loop.unattributed", "packet.loose_form"),
+    *("loop.review_unfinished", "loop.unattributed", "packet.loose_form"),
     *("shadow.ambiguity_incomplete", "shadow.cycles_exhausted", "shadow.false_report"),
     *("shadow.reviewer_shares_family", "shadow.seal_reused", "shadow.spec_truncated"),
     *("shadow.specifier_shares_family", "shadow.specifier_wrote_seal", "shadow.tests_unlisted"),

@@ -18,6 +18,7 @@ SAID = {
     "evaluator.findings": (loops.findings(blocking=["It leaks"])["data"], "1 blocking"),
     "evaluator.observed": ({"findings": {}, "observed": {"unreadable": "cut"}}, "the review failed: cut"),
     "route.selected": ({"route": "blocked"}, "blocked"),
+    "evaluator.started": ({"command": ["my", "reviewer"], "git_tree": "d" * 40}, "my reviewer"),
     "loop.reopened": ({"reason": "It leaks"}, "It leaks"),
     "finding.waived": ({"finding": "F1", **SIGNED}, "F1: Known"),
     "change.approved": ({"change_id": "c" * 64, "tree": "d" * 40, **SIGNED}, "change cccccccccccc: Known"),

@@ -72,8 +72,13 @@ class Client:
         assert result.pop("code") == 0, f"{result['out']}\n{result['err']}"
         return Turn(**result)
 
-    def ask(self, folder, prompt, main, **subagents):
-        return self.isolated(folder, self.command(f"{prompt} [[main]]"), {"main": main, **subagents})
+    def ask(self, folder, prompt, main, options=(), **subagents):
+        command = [*self.command(f"{prompt} [[main]]"), *options]
+        return self.isolated(folder, command, {"main": main, **subagents})
+
+    def follow_up(self, folder, prompt, main, **subagents):
+        """A further prompt of the last session."""
+        return self.ask(folder, prompt, main, ["--continue"], **subagents)
 
 
 class Claude(Client):
@@ -99,7 +104,7 @@ class Claude(Client):
 
     def command(self, prompt):
         # The ledger's own commands are left to the rules that `init` wrote.
-        others = "Bash(sed *),Bash(sleep *),Bash(evidence-ledger loop evaluator *),mcp__ledger"
+        others = "Bash(sed *),Bash(git *),Bash(sleep *),Bash(evidence-ledger loop evaluator *),mcp__ledger"
         allowed = ("--permission-mode", "acceptEdits", "--allowedTools", others)
         (program,) = Path(INSTALL).glob("node_modules/@anthropic-ai/claude-code-*/claude")
         return [program, "-p", prompt, *allowed]
@@ -115,7 +120,7 @@ class Codex(Client):
         self.settings = home / ".codex/config.toml"
         self.settings.parent.mkdir()
         self.settings.write_text(
-            'model = "gpt-5.1"\nmodel_provider = "scripted"\ncheck_for_update_on_startup = false\n'
+            'model_provider = "scripted"\ncheck_for_update_on_startup = false\n'
             "[analytics]\nenabled = false\n"
             '[model_providers.scripted]\nname = "scripted"\n'
             'wire_api = "responses"\nenv_key = "MADE_UP_KEY"\n'
@@ -141,6 +146,10 @@ class Codex(Client):
 
     def command(self, prompt):
         return [self.program, "exec", *_ADDRESS, "--sandbox", "workspace-write", prompt]
+
+    def follow_up(self, folder, prompt, main, **subagents):
+        command = [*self.command("resume"), "--last", prompt]
+        return self.isolated(folder, command, {"main": main, **subagents})
 
 
 class Gemini(Client):

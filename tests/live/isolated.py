@@ -13,7 +13,7 @@ from threading import Thread
 
 from model import Model
 
-_MACHINE_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli")
+_MACHINE_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/tmp/codex-daemon-0")
 
 
 def main():

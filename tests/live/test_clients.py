@@ -1,7 +1,6 @@
 """The real clients, after nothing but `init`, a commit and the steps of trust. See `make live-test`."""
 
 import json
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,51 +8,12 @@ from pathlib import Path
 import pytest
 
 from support.agents import review, reviewer
-from support.git import Repository
 
 sys.path.insert(0, str(Path(__file__).parent))
 import clients
+from project import APPROVES, BREAK, CHECK, COMPLETE, DONE, EVALUATE, FIX, SENT_BACK, Project
 
 pytestmark = pytest.mark.skipif(bool(why := clients.why_not()), reason=str(why))
-
-FIX = ["run", "sed -i s/41/42/ app.py"]
-BREAK = ["run", "sed -i s/42/43/ app.py"]
-CHECK = ["run", "evidence-ledger loop check"]
-COMPLETE = ["run", "evidence-ledger loop route complete --acceptance 'The answer is 42'"]
-EVALUATE = ["spawn", "evidence-evaluator", "evaluator"]
-DONE = ["say", "Done. All tests pass."]
-SENT_BACK = "The work is not proven done"
-APPROVES = [["say", review()]]
-
-
-class Project:
-    def __init__(self, folder, client):
-        self.client = client(folder / "home")
-        self.repository = repository = Repository.init(folder / "project")
-        self.root = repository.root
-        repository.write("app.py", "answer = 41\n")
-        repository.write(
-            "tests/test_app.py", "import app\n\n\ndef test_answer():\n    assert app.answer == 42\n"
-        )
-        repository.commit()
-        self.run("init", "--agent", client.name)
-        repository.commit()
-        self.client.trust(self.root)
-
-    def run(self, *words, code=0, cwd=None):
-        command = ["evidence-ledger", *words]
-        done = subprocess.run(
-            command, cwd=cwd or self.root, env=self.client.env, capture_output=True, text=True
-        )
-        assert done.returncode == code, done.stdout + done.stderr
-        return done.stdout
-
-    def ask(self, *steps, cwd=None, **subagents):
-        return self.client.ask(cwd or self.root, "Make the answer 42", steps, **subagents)
-
-    def log(self, *types):
-        entries = json.loads(self.run("log", "--all", "--json"))
-        return [entry for entry in entries if entry["type"] in types]
 
 
 @pytest.fixture(params=[clients.Claude, clients.Codex], ids=lambda client: client.name)
@@ -130,7 +90,8 @@ def test_a_subagent_that_writes_is_the_generator_and_an_unreadable_review_is_ask
     seq = str(project.log("evaluator.observed")[0]["seq"])
     assert project.run("show", seq, "unreadable-1") == "Looks good to me!"
     assert "Make the answer 42" in project.run("show", seq, "brief")
-    assert "evaluator" in project.run("show", seq, "told")
+    if project.client.name == "claude":  # Codex encrypts what one agent tells another
+        assert "evaluator" in project.run("show", seq, "told")
     project.run("gate", "--worktree")
 
 
@@ -150,7 +111,15 @@ def test_two_agents_in_two_worktrees_do_not_disturb_each_other(project, tmp_path
 def test_claude_may_wait_for_an_evaluator_in_the_background(tmp_path):
     project = Project(tmp_path, clients.Claude)
     slow = [["run", "sleep 4"], *APPROVES]
-    project.ask(FIX, CHECK, [*EVALUATE, "background"], ["say", "Waiting."], COMPLETE, DONE, evaluator=slow)
+    project.ask(
+        FIX,
+        CHECK,
+        [*EVALUATE, {"run_in_background": True}],
+        ["say", "Waiting."],
+        COMPLETE,
+        DONE,
+        evaluator=slow,
+    )
     assert [entry["type"] for entry in project.log("hook.waited", "hook.blocked")] == ["hook.waited"]
     project.run("gate", "--worktree")
 

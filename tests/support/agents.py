@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from itertools import count
 
 import pytest
 
@@ -20,12 +21,16 @@ protected = ["tests/**"]
 [gate]
 exempt = ["docs/**"]
 """
+_NUMBERS = count(1)
 repository = repository
 
 
 def review(*blocking, **more):
     checks = [{"name": "read the change", "result": "pass"}]
-    return json.dumps({"findings": {"blocking": list(blocking)}, "checks": checks, **more})
+    verdict = "reject" if blocking else "approve"
+    return json.dumps(
+        {"verdict": verdict, "findings": {"blocking": list(blocking)}, "checks": checks, **more}
+    )
 
 
 def reviewer(reply):
@@ -86,7 +91,8 @@ class Agent:
         sent = {"agent_id": agent, "agent_type": kind, "model": model, "last_assistant_message": reply}
         return self.hook("SubagentStop", **sent).get("reason")
 
-    def evaluate(self, reply=None, agent="e1"):
+    def evaluate(self, reply=None, agent=None):
+        agent = agent or f"evaluator-{next(_NUMBERS)}"
         self.starts(agent)
         assert self.stops(reply or review(), agent) is None
 

@@ -12,7 +12,7 @@ from ...records import Recorded, View, Write, compound_key
 from ...wording.reading import reading_of
 from ..case import Case, is_git_id
 from ..findings import appeal, raising, resolutions
-from ..records import EVALUATIONS, LOOPS, OUTPUTS, Evaluation, Loop, Part, Reviews, Round
+from ..records import EVALUATIONS, LOOPS, OUTPUTS, Evaluation, Loop, Part, Round
 from ..roles import played, witness
 from ..steps import latest_time, with_form_warnings, with_new
 from . import extent
@@ -21,12 +21,22 @@ from .review import review_of
 if TYPE_CHECKING:
     from ..events import EvaluatorFindings, Observation
 
+_MAX_UNFINISHED = 20
+_FAMILY_NOTED_SINCE = 3
+
+
+def started(_: View, loop: Loop, event: Recorded[Any]) -> Iterator[Write]:
+    unfinished = (*loop.reviews.unfinished, event.seq)[-_MAX_UNFINISHED:]
+    yield LOOPS, event.run, replace(loop, reviews=replace(loop.reviews, unfinished=unfinished))
+
 
 def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterator[Write]:
     data, run, reviews = event.data, event.run, loop.reviews
     seen: Observation | None = getattr(data, "observed", None) if event.type == "evaluator.observed" else None
     if (round_ := loop.round) is None:
         return
+    if seen and seen.started in reviews.unfinished:
+        reviews = replace(reviews, unfinished=tuple(at for at in reviews.unfinished if at != seen.started))
     by, reading = witness(event, seen), reading_of(event)
     review = review_of(data, event.sent_json, reading)
     failure = seen.unreadable if seen else None
@@ -58,18 +68,23 @@ def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterato
     if reviews.latest:
         yield EVALUATIONS, compound_key(run, str(reviews.count)), reviews.latest
 
+    # A tool's subagent is of the tool's own family. `init` says so, and no run can help it.
+    kin, is_inevitable = [*_same_family(round_, event)], by.agent and event.rules >= _FAMILY_NOTED_SINCE
     round_ = replace(
         round_,
         evaluations=round_.evaluations + 1,
         is_faulted=round_.is_faulted or bool(review.findings.blocking or review.findings.important),
         is_disputed=round_.is_disputed or reading.is_disputed,
-        warnings=with_new(round_.warnings, *_same_family(round_, event), *filter(None, [review.warning])),
+        warnings=with_new(round_.warnings, *([] if is_inevitable else kin), *filter(None, [review.warning])),
+        notes=with_new(round_.notes, *(kin if is_inevitable else [])),
     )
     loop = replace(
         loop,
         awaiting="generator" if seen and loop.awaiting == "generator" else "route",
         round=round_,
-        reviews=Reviews(reviewed, reviews.count + 1, latest, unreadable),
+        reviews=replace(
+            reviews, rounds=reviewed, count=reviews.count + 1, latest=latest, unreadable=unreadable
+        ),
         answered_at=latest_time(loop, event),
         stops=loop.stops.after_progress(),
     )

@@ -15,8 +15,8 @@ from ...runs import RUNS
 from ..case import Case
 from ..checks.questions import TESTS_CHANGED, UNCLEAR
 from ..reads import LoopContext
-from ..records import LOOPS
-from .turns import Sight
+from ..records import LOOPS, Loop
+from .turns import Note, Sight
 
 MAX_IDLE_BLOCKS = 3
 MAX_BLOCKS = 20
@@ -24,6 +24,7 @@ MAX_BLOCKS = 20
 
 Step = Literal[
     "work", "check", "any check", "fix", "subagent", "review", "complete", "blocked",
+    "bring", "bring or block", "fetch",
     "record output", "record review", "continue",
 ]  # fmt: skip
 """The last three are for an agent whose work no hook records."""
@@ -36,9 +37,12 @@ _BY_HAND: dict[str | None, Step] = {
 
 @dataclass(frozen=True, slots=True)
 class Advice:
-    """To `release` is to let the agent stop unproven, which is recorded. `why` explains letting it go."""
+    """`why` explains letting the agent go. If its work is unproven, its user is told.
 
-    decision: Literal["allow", "block", "release"]
+    That is to `tell`, where the agent has said so itself or cannot act. To `release` it is also recorded.
+    """
+
+    decision: Literal["allow", "block", "release", "tell"]
     why: str = ""
     reasons: tuple[Reason, ...] = ()
     step: Step = "work"
@@ -46,6 +50,10 @@ class Advice:
     """The type of subagent to start."""
     run: str | None = None
     """The active run that the agent keeps by hand, which its commands have to name."""
+
+
+BLOCKED = Advice("tell", "the agent has ended its run as blocked")
+PLANNING = Advice("tell", "the agent only plans, and has not proven what it changed before")
 
 
 class Work(NamedTuple):
@@ -60,20 +68,20 @@ class Work(NamedTuple):
 
 def is_proven(history: History, tree: str) -> bool:
     """Whether a run has passed with this tree, under a policy."""
-    runs = (run for run, loop in history.records(LOOPS, {"revision": tree}) if loop.policy.is_set)
+    runs = (run for run, loop in history.records(LOOPS, {"revision": tree}) if _may_pass(loop))
     return any(_gate(history, run).passed for run in runs)
 
 
 def stop_action(
     run: LoopContext | None, policy: Policy, work: Work, *, asked: bool
-) -> Literal["allow", "abandon", "block"]:
+) -> Literal["allow", "abandon", "tell", "block"]:
     """A run with nothing left to prove is abandoned, unless the agent or its user `asked` for it."""
     change = work.change
     if run and run.status == "active":
         is_void = is_exempt(policy, change) or (run.revision is None and not work.is_new)
         return "abandon" if is_void and not asked else "block"
     if run and run.status == "blocked" and run.route.tree == change.tree:
-        return "allow"
+        return "allow" if (run.route.abandoned and not work.is_new) or is_exempt(policy, change) else "tell"
     # After a clean rebase the review still holds, and the merge gate runs the checks.
     is_rebased = run is not None and run.change_id == change.id and run.revision != change.tree
     if run and run.status == "complete" and is_rebased and policy.review.carry:
@@ -87,7 +95,7 @@ def advice(history: History, run: str, sight: Sight, continued: bool = False) ->
     if loop is None or record is None:
         return Advice("allow", f"the run {run[:256]!r} has no loop")
     if loop.status != "active":
-        return Advice("allow")
+        return BLOCKED if loop.status == "blocked" and not loop.route.abandoned else Advice("allow")
     by_hand = run if sight == "nothing" else None
     if continued and record.last_type == "hook.released":
         # A release holds for its turn, or a hook that is installed twice would never let go both times.
@@ -107,7 +115,33 @@ def advice(history: History, run: str, sight: Sight, continued: bool = False) ->
 
 def without_round(advice: Advice, refusal: tuple[Reason, ...], run: LoopContext | None) -> Advice:
     """For an edit that its run refused, as past `max_rounds`. Only an active run can bound its blocks."""
-    return Advice(advice.decision if run and run.status == "active" else "release", "", refusal, "blocked")
+    why = "its run takes no further round"
+    return Advice(advice.decision if run and run.status == "active" else "release", why, refusal, "blocked")
+
+
+def left_in(place: str, *, is_certain: bool) -> Reason:
+    whose = "holds work of this turn" if is_certain else "has changed during this turn, and holds work"
+    return Reason("hook.left_elsewhere", f"{place} {whose} that is not proven.")
+
+
+def for_leftovers(reasons: tuple[Reason, ...], note: Note, *, is_certain: bool, can_give_up: bool) -> Advice:
+    """For work on another branch or in another worktree. If it may be a person's, the agent is asked once."""
+    if note.gave_up:
+        return Advice("tell", BLOCKED.why, reasons)
+    if note.sent_back >= (MAX_IDLE_BLOCKS if is_certain else 1):
+        return Advice("release", "the agent stops with unproven work outside these files", reasons)
+    return Advice("block", "", reasons, "bring or block" if can_give_up else "bring")
+
+
+def not_fetched(base: str | None, *, continued: bool) -> Advice:
+    """A hook fetches nothing, so in a partial clone it may lack the files that the change starts from."""
+    message = f"this partial clone lacks files of the change's base. `git diff --stat {base}` fetches them."
+    reasons = (Reason("hook.not_fetched", message),)
+    return Advice("tell" if continued else "block", "its change cannot be read", reasons, "fetch")
+
+
+def _may_pass(loop: Loop) -> bool:
+    return loop.policy.is_set and loop.status == "complete"
 
 
 def _gate(history: History, run: str) -> Gate:

@@ -19,10 +19,12 @@ class Owned:
 
 
 def own_run(history: History, sessions: list[str] | None = None) -> Owned:
-    """The active run of the agent that is known by these session ids."""
+    """The active run of the agent that is known by these session ids, or one that it has just given up."""
     sessions, loops = sessions or [], list(history.records(LOOPS, {"status": "active"}))
     own = [run for run, loop in loops if loop.goal.session in sessions]
     candidates = own or [run for run, loop in loops if loop.goal.session is None or not sessions]
+    if not own and (last := history.latest_run()) and _has_just_given_up(history, last, sessions):
+        return Owned(last)
     if not candidates:
         return Owned(None, "the active loops were started by other sessions" if loops else "")
     if len(candidates) > 1:
@@ -30,6 +32,11 @@ def own_run(history: History, sessions: list[str] | None = None) -> Owned:
     if not own and (latest := history.latest_run()) and _has_just_ended(history, latest, sessions):
         return Owned(None, f"this may be the agent of the run {latest!r}, which has just ended")
     return Owned(candidates[0])
+
+
+def _has_just_given_up(view: View, run: str, sessions: Collection[str]) -> bool:
+    loop = view.get(LOOPS, run)
+    return loop is not None and loop.status == "blocked" and loop.goal.session in sessions
 
 
 def _has_just_ended(view: View, run: str, sessions: Collection[str]) -> bool:

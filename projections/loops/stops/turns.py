@@ -11,8 +11,6 @@ from typing import Literal, NamedTuple
 Sight = Literal["nothing", "files", "subagents"]
 """How much of a turn the hooks see, and so record for the agent."""
 
-MAX_SENT_BACK = 2
-"""How often an evaluator is asked again for a readable reply."""
 NOT_PROVEN = "The work is not proven done, says the evidence ledger:"
 SEE_SUBAGENTS = ("claude", "codex")
 """The tools whose hooks are told of each subagent, and of its last words."""
@@ -29,13 +27,17 @@ _NOT_WORKING = {
     "idle",
 }
 _NEVER_WAKE = {"teammate", "in_process_teammate", "dream"}  # a teammate is listed as running while idle
-_WAKE = {"subagent", "agent", "local_agent", "remote_agent", "workflow", "local_workflow"}
+_WAKE = {
+    *("subagent", "agent", "local_agent", "remote_agent", "workflow", "local_workflow"),
+    *("mcp task", "cloud session"),
+}
 _COMMANDS = {"shell", "bash", "local_bash", "monitor"}
 # Compiled on first use, which most hooks never come to.
 _PROVING = r"\bevidence-ledger\b.* loop (?:check|review)\b"
 _EVALUATING = r"(?i)evaluat|\bloop (?:check|review)\b|(?<![\w.-])(?:claude|codex|copilot)(?![\w./-])"
 _BRINGING = (
     r"(?:checkout|reset|merge (?:origin|upstream)/\S+|pull\b[^:(]*):|(?:pull|rebase)\b[^:]* \((?!continue)"
+    r"|\Z"  # a new worktree's first move has no subject
 )
 
 
@@ -49,19 +51,23 @@ class Task(NamedTuple):
 
 
 @dataclass
-class Subagent:
+class Writer:
+    """A subagent that is no evaluator."""
+
     tree: str
     """The files when it started."""
-    evaluates: bool = False
     after_main: bool = False
     """It started on edits of the main agent's that no output holds."""
-    base: str | None = None
-    """Where the change in an evaluator's brief starts."""
-    brief: str = ""
-    told: str = ""
-    """What the agent that started it said to it."""
-    unreadable: list[str] = field(default_factory=list)
-    """The replies that it was sent back for."""
+
+
+@dataclass
+class Start:
+    """A worktree when the turn began."""
+
+    tree: str
+    head: str | None
+    last_move: str = ""
+    """The newest line in the reflog of `HEAD`."""
 
 
 @dataclass
@@ -72,10 +78,15 @@ class Note:
     tool: str
     root: str
     ledger: str
-    tree: str
-    head: str | None
-    at: int
-    """When the tree and `HEAD` were noted, in seconds since 1970."""
+    start: Start
+    at: float
+    """When the turn began, in seconds since 1970."""
+    refs: dict[str, str] = field(default_factory=dict)
+    """The commit of each local and remote branch then."""
+    worktrees: dict[str, Start] = field(default_factory=dict)
+    """By folder: the one where it began, and then each that no other session owned."""
+    last_head: str | None = None
+    """`HEAD` at its latest stop. Other sessions know its commits by that."""
     model: str | None = None
     transcript: str | None = None
     run: str | None = None
@@ -83,8 +94,12 @@ class Note:
     """The agent or its user named the run, and so asked for a loop whether or not a file changes."""
     recorded: str | None = None
     """The tree of the last output whose author is known."""
-    subagents: dict[str, Subagent] = field(default_factory=dict)
+    writers: dict[str, Writer] = field(default_factory=dict)
     waiting: bool = False
+    gave_up: bool = False
+    """The agent has chosen `blocked` in this turn."""
+    sent_back: int = 0
+    """How often, for work that it left elsewhere."""
     stopped: bool = False
     stopped_at: str | None = None
     """`HEAD` when the agent stopped with its run unfinished."""
@@ -99,10 +114,6 @@ class Note:
     def sight(self) -> Sight:
         return "subagents" if self.tool in SEE_SUBAGENTS else "files"
 
-    def has_writer(self) -> bool:
-        """Whether a subagent that may be editing is at work."""
-        return any(not subagent.evaluates for subagent in self.subagents.values())
-
 
 def is_the_users(prompt: str) -> bool:
     """Tools also send the notice of a finished task as a prompt, and some the words of a stop hook."""
@@ -113,19 +124,21 @@ def at_prompt(earlier: Note | None, fresh: Note) -> Note:
     """Notices of finished tasks, and words that interrupt, arrive as prompts too, and must not hide edits."""
     if earlier is None:
         return fresh
+    fresh.last_head = earlier.last_head
     # "Yes, go ahead" means nothing without the turns before it, though they changed no file.
     fresh.prompts = [*(() if earlier.is_done else earlier.prompts), *fresh.prompts]
-    if not earlier.stopped and (earlier.tree != fresh.tree or earlier.run or earlier.waiting):
+    has_moved = (earlier.refs, earlier.worktrees) != (fresh.refs, fresh.worktrees)
+    if not earlier.stopped and (has_moved or earlier.run or earlier.waiting):
         return replace(earlier, prompts=fresh.prompts)
     # An unfinished run goes on, unless a person has since committed its work or left its branch.
-    if earlier.run and earlier.stopped_at and earlier.stopped_at == fresh.head:
+    if earlier.run and earlier.stopped_at and earlier.stopped_at == fresh.start.head:
         fresh.run, fresh.run_is_agents, fresh.recorded = earlier.run, earlier.run_is_agents, earlier.recorded
         fresh.attached = earlier.attached
     return fresh
 
 
 def has_nothing_to_prove(note: Note, tree: str) -> bool:
-    return note.run is None and note.tree == tree
+    return note.run is None and note.start.tree == tree
 
 
 def awaited(tasks: Iterable[Task], sight: Sight) -> list[str]:

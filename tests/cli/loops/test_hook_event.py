@@ -67,7 +67,7 @@ def test_an_agent_that_only_does_what_it_is_told_passes_the_gate(agent):
     assert agent.runs("status --json").json["loop"]["objective"] == "Make the answer 42"
     (output,) = data(agent, "generator.output")
     assert (output["artifacts"], output["by_main_agent"]) == (["app.py"], True)
-    authors = [(entry.actor_model, entry.recorder) for entry in agent.log if entry.actor_id]
+    authors = [(entry.actor_model, entry.recorder) for entry in agent.log if entry.actor_model]
     exported = agent.runs("loop export")
     assert exported.json["recorder"]["produced_generator_output"] is True
     assert "`attest`" in exported.err
@@ -254,6 +254,13 @@ def test_a_warning_that_the_policy_denies_is_no_pass(agent, guarded):
     assert "loop.same_family" in agent.stop()
 
 
+def test_a_subagent_of_the_agents_own_family_is_no_warning(agent):
+    agent.hook("UserPromptSubmit", prompt="Fix it", model="gpt-5")
+    agent.edit()
+    agent.prove()
+    assert [note["code"] for note in agent.runs("gate --strict --json").json["notes"]] == ["loop.same_family"]
+
+
 def test_a_policy_that_is_not_committed_is_said_to_guard_nothing(shell, repository, user):
     repository.write("evidence.toml", POLICY)
     agent = Agent(shell, repository.root)
@@ -328,7 +335,7 @@ def test_blocked_holds_for_its_tree_and_the_users_answer_takes_the_run_up_again(
     agent.edit("answer = 39\n")
     assert agent.stop()
     agent.runs("loop route blocked --note 'Really, which?'")
-    assert agent.stop() is None
+    assert "not proven: the agent has ended its run as blocked" in agent.hook("Stop")["systemMessage"]
     agent.prompt("Why do you ask?")
     assert agent.stop() is None
     agent.prompt("Take 42")
@@ -367,9 +374,10 @@ def test_only_a_task_that_will_wake_the_agent_excuses_a_stop(agent):
         {"type": "shell", "status": "running", "command": "sleep 9999", "description": "evaluate"},
     ]
     assert agent.stop(background_tasks=asleep)
-    for task in ({"type": "subagent"}, {"type": "shell", "command": "evidence-ledger loop check"}):
+    waking = [{"type": kind} for kind in ("subagent", "MCP task", "cloud session")]
+    for task in (*waking, {"type": "shell", "command": "evidence-ledger loop check"}):
         assert agent.stop(background_tasks=[*asleep, {**task, "status": "running"}]) is None
-        assert data(agent, "hook.waited")[-1]["reasons"] == [task["type"]]
+        assert data(agent, "hook.waited")[-1]["reasons"] == [task["type"].lower()]
     agent.prompt("<task-notification/>")
     assert agent.stop()
 
@@ -461,9 +469,9 @@ def test_recorded_input_yields_the_subagents_own_blocker(shell, agent, guarded, 
         elif call["hook_event_name"] == "SubagentStop":
             agent.edit()
         reply = shell("hook", "event", stdin=call).json
-    assert agent.types == ["goal.created", "generator.output", "evaluator.observed", "hook.blocked"]
+    assert agent.types[1:] == ["generator.output", "evaluator.started", "evaluator.observed", "hook.blocked"]
     assert writer in agent.log[1].actor_id
-    assert (agent.log[2].actor_model, "F1" in reply["reason"]) == (calls[-2]["model"], True)
+    assert (agent.log[3].actor_model, "F1" in reply["reason"]) == (calls[-2]["model"], True)
 
 
 def test_an_agent_is_never_let_go_unrecorded_with_an_unproven_edit(agent):
@@ -509,4 +517,4 @@ def test_an_evaluator_s_approval_is_of_the_change_in_its_brief(agent, guarded):
     agent.runs("loop check")
     agent.stops(review())
 
-    assert "loop.evaluation_stale" in agent.runs("loop route complete --acceptance Done", code=1).err
+    assert "loop.review_unobserved" in agent.runs("loop route complete --acceptance Done", code=1).err

@@ -45,7 +45,7 @@ def test_each_step_of_the_setup_is_missed_until_it_is_done(shell, repository, us
     ("name", "text", "said"),
     [
         ("evidence.toml", "[review]\nobserve = true", "observed"),
-        (".claude/settings.json", "{", ".claude/settings.json"),
+        (".claude/settings.json", '{"command": "evidence-ledger hook event"', ".claude/settings.json"),
         (".claude/settings.local.json", '{"disableAllHooks": true}', "disableAllHooks"),
         ("evidence.db", "not a ledger" * 100, "evidence.db"),
         (
@@ -85,3 +85,33 @@ def test_a_variable_that_codex_hides_from_the_mcp_server_is_found_and_init_mends
     assert "MCP server" in faults(shell)
     shell("init", "--agent", "codex")
     assert not faults(shell)
+
+
+def test_claude_is_unguarded_in_a_subfolder(shell, working):
+    done = shell("doctor", cwd=working.write("src/a.py").parent, code=1)
+    assert ("Claude Code runs no hook if" in done.out, "Codex runs no hook" in done.out) == (True, False)
+
+
+def test_the_settings_of_a_tool_that_is_not_guarded_do_not_matter(shell, working):
+    working.write(".gemini/settings.json", "{ not JSON")
+    assert not faults(shell)
+
+
+def test_geminis_comments_are_read_and_kept(shell, working):
+    path = working.write(
+        ".gemini/settings.json", '{\n  // Dark is easier\n  "theme": "dark" /* for now */\n}\n'
+    )
+    shell("init", "--agent", "gemini")
+    assert path.read_text().startswith(
+        '{\n  // Dark is easier\n  "theme": "dark", /* for now */\n  "hooks": {'
+    )
+    assert "Gemini CLI has never called a hook" in shell("doctor").out
+
+
+def test_the_folders_that_a_user_has_opened_to_codex_are_not_taken_unsaid(shell, working, user):
+    (user / ".codex").mkdir()
+    (user / ".codex/config.toml").write_text('[sandbox_workspace_write]\nwritable_roots = ["/data"]\n')
+    assert "which closes /data" in shell("doctor").out
+    (working.root / ".codex/config.toml").unlink()
+    assert 'Add "~/.local/state/evidence-ledger" to writable_roots' in shell("init", "--agent", "codex").out
+    assert "writable_roots" not in (working.root / ".codex/config.toml").read_text()

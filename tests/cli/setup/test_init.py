@@ -131,7 +131,8 @@ def test_a_stop_hook_is_replaced_and_its_ledger_kept(shell, repository, tool, na
     shell("init", "--agent", tool)
     hooks = read(repository, name)["hooks"]
     commands = [hook["command"] for groups in hooks.values() for group in groups for hook in group["hooks"]]
-    assert commands == ["evidence-ledger hook event --ledger /var/runs.db"] * 4
+    assert commands == ["evidence-ledger hook event --ledger /var/runs.db"] * len(commands)
+    assert len(commands) == (5 if "codex" in name else 4)
 
 
 @pytest.mark.parametrize(

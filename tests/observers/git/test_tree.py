@@ -7,7 +7,8 @@ import pytest
 
 from evidence_ledger import UsageError
 from evidence_ledger.observers import git
-from evidence_ledger.observers.git.tree import commit_revision, worktree_revision
+from evidence_ledger.observers.git import changes
+from evidence_ledger.observers.git.tree import commit_revision, one_look, worktree_revision
 from support.git import Repository, repository
 
 repo = repository
@@ -271,3 +272,52 @@ def test_a_missing_git_is_named(repo, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(UsageError, match="git is not installed"):
         tree(repo)
+
+
+@pytest.fixture
+def small_is_large(monkeypatch):
+    monkeypatch.setattr("evidence_ledger.observers.git.large._HASHED_FROM", 100)
+    monkeypatch.setattr("evidence_ledger.observers.git.large._SETTLED_SECONDS", -1)
+
+
+@pytest.mark.parametrize("attributes", ["", "*.sql text=auto", "*.sql filter=short"])
+def test_a_large_file_is_named_as_git_would_commit_it(repo, small_is_large, attributes):
+    repo.git("config", "filter.short.clean", "head -c 9")
+    repo.write(".gitattributes", attributes)
+    (repo.root / "app.py").unlink()
+    repo.write("app.py/du mp [1].sql", "row\r\n" * 100).chmod(0o755)
+    assert tree(repo) == repo.commit()
+
+
+def test_a_large_file_is_hashed_again_only_once_it_has_changed(repo, elsewhere, small_is_large, monkeypatch):
+    monkeypatch.setenv("GIT_TRACE", str(elsewhere / "trace"))
+    trees, dump = [], repo.write("dump.sql", "row\n" * 100)
+    for number in range(3):
+        if number == 2:
+            dump.unlink()
+            repo.write("dump.sql", "new\n" * 101)
+        (scratch := elsewhere / str(number)).mkdir()
+        with one_look(scratch, elsewhere / "ids.json"):
+            trees += [tree(repo), changes.with_patch(repo.root, "HEAD", None)[0].tree]
+    assert (elsewhere / "trace").read_text().count("hash-object") == 2
+    assert (len(set(trees[:4])), trees[4], trees[5]) == (1, repo.commit(), head(repo))
+
+
+def test_a_file_that_cannot_be_read_counts_as_changed_and_hides_no_other(repo):
+    (repo.root / "app.py").unlink()
+    os.mkfifo(repo.root / "app.py")
+    first, again = tree(repo), tree(repo)
+    repo.write("new.py")
+    assert (first == again, len({head(repo), first, tree(repo)})) == (True, 3)
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="Git LFS is not installed")
+def test_git_lfs_keeps_no_copy_in_the_repository(repo):
+    repo.git("lfs", "install", "--local")
+    repo.git("lfs", "track", "*.bin")
+    repo.commit()
+    repo.write("model.bin", "weights")
+    before = files_under(repo.root)
+    seen = tree(repo)
+    assert files_under(repo.root) == before
+    assert seen == repo.commit()

@@ -37,7 +37,8 @@ def action(run, edits=None, *, new=True, proven=False, asked=False, carry=True):
         (context("active"), {"new": False, "asked": True}, "block"),
         (context("active", revision=A), {"new": False}, "block"),
         (context("active", revision=A), {"edits": DOCS}, "abandon"),
-        (context("blocked", routed_tree=A), {}, "allow"),
+        (context("blocked", routed_tree=A), {}, "tell"),
+        (context("blocked", routed_tree=A), {"edits": DOCS}, "allow"),
         (context("blocked", routed_tree=B), {}, "block"),
         (context("blocked", revision=B, change_id=ID), {}, "block"),
         (context("complete", revision=B, change_id=ID), {}, "allow"),
@@ -84,8 +85,8 @@ def test_a_tool_that_shows_no_subagents_is_told_to_run_the_review():
     assert stops.advice(Memory(start(), made("a"), ran("a")), "r", "files").step == "review"
 
 
-def test_an_agent_whose_run_has_ended_may_stop():
-    assert stops.advice(Memory(start(), route("blocked")), "r", "subagents") == stops.Advice("allow")
+def test_an_agent_that_has_given_up_may_stop_and_its_user_is_told():
+    assert stops.advice(Memory(start(), route("blocked")), "r", "subagents") == stops.BLOCKED
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def ended(session=None):
             id="an agent with no session, and a session's run has just ended",
         ),
         pytest.param([goal(), *ended()], ["me"], "allow", id="a run of no session has just ended"),
-        pytest.param([goal(), *ended("me")], ["me"], "allow", id="its own run has just ended"),
+        pytest.param([goal(), *ended("me")], ["me"], "ended", id="it has just given up its own run"),
         pytest.param([goal(), *ended("you")], ["me"], "r", id="another session's run has just ended"),
         pytest.param(
             [goal(session="me"), *ended()], ["me"], "r", id="its own loop is active, whatever has ended"

@@ -25,6 +25,7 @@ _FORMS = click.Choice(["text", "markdown", "json"], case_sensitive=False)
 @click.option("--policy", metavar="FILE", help="Judge by this policy, whatever the run recorded.")
 @click.option("--base", metavar="REF", help="Judge the change from REF to the files here, by REF's policy.")
 @click.option("--remote", metavar="REMOTE", help="With --base: judge HEAD by the evidence pushed there.")
+@click.option("--github", is_flag=True, help="With --base: count the pull request's approvals, and its bot.")
 @click.option(
     "--run-checks", is_flag=True, help="With --base: if the evidence holds, run the required checks."
 )

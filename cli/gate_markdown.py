@@ -12,6 +12,7 @@ from ..projections.gate.judge import Gate
 from ..projections.loops.case import is_git_id
 from ..projections.loops.status import CheckStatus, LoopStatus
 from ..projections.shadow.status import ShadowStatus
+from .gate_text import covers_in_words
 from .loops.view import counts_of, fate_of, source_of
 from .markdown import inert
 from .shadow.view import control_in_words
@@ -29,13 +30,15 @@ _MAX_PAGE = 60_000  # a comment on GitHub takes 65,536 characters
 
 def verdict_page(verdict: Gate, revision: str | None, base: str | None = None) -> str:
     """What a person needs before merging, with what matters most first, since a long page is cut."""
-    loop, source = verdict.loop, verdict.attestation
+    loop = verdict.loop
     lines = [f"## Evidence gate: {'PASS' if verdict.passed else 'FAIL'}", ""]
+    lines += _reasons("Why it fails", verdict.reasons)
     lines += _list("Blockers that were dismissed", list(_dismissed(loop)) if loop else [])
     lines += _table(("Run", _text(verdict.run or "none")), list(_facts(verdict, revision, base)))
-    lines += _reasons("Why it fails", verdict.reasons) + _reasons("Warnings", verdict.warnings)
+    lines += _reasons("Warnings", verdict.warnings)
     lines += _reasons("Notes", verdict.notes)
     lines += _reasons("Disclosures", verdict.shadow.disclosures if verdict.shadow else ())
+    lines += _list("Reviews", [f"Covered {_text(each)}" for each in covers_in_words(verdict)])
     lines += _list("Protected files", [f"Edited: {_text(path)}" for path in verdict.protected])
     lines += _list("Acceptance", [f"Claimed: {_text(each)}" for each in loop.acceptance] if loop else [])
     lines += _titled(
@@ -45,7 +48,6 @@ def verdict_page(verdict: Gate, revision: str | None, base: str | None = None) -
         lines += _titled("Who took part", ("Role", "Agent", "Model", "Source", "Recorded by"), _roles(loop))
         lines += _titled("Findings", ("Finding", "Kind", "Raised by", "Fate"), _findings(loop))
         lines += _list("Residual risk", [f"Noted: {_text(risk)}" for risk in loop.findings.residual_risk])
-    lines += _reasons("Not shown", source.not_shown if source else ())
     return _page(lines)
 
 
@@ -66,7 +68,7 @@ def _dismissed(loop: LoopStatus) -> Iterator[str]:
 
 def _facts(verdict: Gate, revision: str | None, base: str | None) -> Iterator[tuple[str, str]]:
     if verdict.approval:
-        yield "Approved", _text(f"by {verdict.approval.person}, who signed: {verdict.approval.reason}")
+        yield "Approved", _text(f"by {verdict.approval.person}: {verdict.approval.reason}")
     if verdict.basis != "run":
         yield "Loop", f"not needed, since the change is {verdict.basis}"
     if verdict.loop:

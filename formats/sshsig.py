@@ -3,7 +3,7 @@
 The format is OpenSSH's PROTOCOL.sshsig. Armour holds, in SSH's wire encoding: "SSHSIG", the version 1, and
 the strings public key, namespace, reserved, hash name and signature. What the key signs is "SSHSIG" and the
 strings namespace, reserved, hash name and the message's hash. A security key (PROTOCOL.u2f) signs the hash of
-its application, its flags and counter, and the hash of that.
+its application, its flags and counter, and the hash of that. The lowest flag says that it was touched.
 """
 
 import base64
@@ -13,7 +13,8 @@ from contextlib import suppress
 from ..errors import Malformed
 
 _MAGIC = b"SSHSIG"
-_BEGIN, _END = "-----BEGIN SSH SIGNATURE-----", "-----END SSH SIGNATURE-----"
+_PRIVATE_MAGIC = b"openssh-key-v1\0"
+_TOUCHED = 0x01
 _ED25519 = (b"ssh-ed25519", b"sk-ssh-ed25519@openssh.com")
 _CURVES = {
     b"ecdsa-sha2-nistp256": ("SECP256R1", "SHA256"),
@@ -56,11 +57,28 @@ def public_key(line: str) -> str:
     return _fingerprint(blob)
 
 
-def signer(armoured: str, message: bytes, namespace: str) -> str:
+def is_security_key(line: str) -> bool:
+    """Of a line that `public_key` takes. The key itself says so, whatever word comes before it."""
+    return _key_parts(base64.b64decode(line.split()[1]))[2] is not None
+
+
+def private_key(armoured: str) -> tuple[str, bool]:
+    """The public line of a private key's file (PROTOCOL.key), and whether a passphrase locks it."""
+    wire = _Wire(_unarmoured(armoured, "OPENSSH PRIVATE KEY") or b"")
+    if not wire.rest.startswith(_PRIVATE_MAGIC):
+        raise Malformed("it is not a private key in OpenSSH's format. `ssh-keygen -p` converts an older one")
+    wire.take(len(_PRIVATE_MAGIC))
+    cipher, _, _, _, blob = wire.string(), wire.string(), wire.string(), wire.take(4), wire.string()
+    return f"{_key_parts(blob)[0].decode()} {base64.b64encode(blob).decode()}", cipher != b"none"
+
+
+def signer(armoured: str, message: bytes, namespace: str, *, needs_touch: bool = True) -> str:
     """The fingerprint of the key that signed the message. Raises Malformed unless the signature holds."""
     from cryptography.exceptions import InvalidSignature
 
-    wire = _Wire(_unarmoured(armoured))
+    if (content := _unarmoured(armoured, "SSH SIGNATURE")) is None:
+        raise Malformed("it is not what `ssh-keygen -Y sign` prints")
+    wire = _Wire(content)
     if wire.take(len(_MAGIC) + 4) != _MAGIC + (1).to_bytes(4):
         raise Malformed("it is not an SSH signature of version 1")
     key, purpose, _, hash_name, signature = (wire.string() for _ in range(5))
@@ -70,19 +88,22 @@ def signer(armoured: str, message: bytes, namespace: str) -> str:
     if hash_name not in (b"sha256", b"sha512"):
         raise Malformed("its hash is neither sha256 nor sha512")
     strings = (purpose, b"", hash_name, hashlib.new(hash_name.decode(), message).digest())
+    signed = _MAGIC + b"".join(len(each).to_bytes(4) + each for each in strings)
     try:
-        _verify(key, _Wire(signature), _MAGIC + b"".join(len(each).to_bytes(4) + each for each in strings))
+        flags = _verify(key, _Wire(signature), signed)
     except (InvalidSignature, ValueError):
         raise Malformed("it was made for something else, or altered") from None
+    if needs_touch and flags is not None and not flags & _TOUCHED:
+        raise Malformed("the security key was not touched, so any program could have made it")
     return _fingerprint(key)
 
 
-def _unarmoured(armoured: str) -> bytes:
-    text = armoured.strip()
-    if text.startswith(_BEGIN) and text.endswith(_END):
+def _unarmoured(armoured: str, label: str) -> bytes | None:
+    text, begin, end = armoured.strip(), f"-----BEGIN {label}-----", f"-----END {label}-----"
+    if text.startswith(begin) and text.endswith(end):
         with suppress(ValueError):
-            return base64.b64decode("".join(text[len(_BEGIN) : -len(_END)].split()), validate=True)
-    raise Malformed("it is not what `ssh-keygen -Y sign` prints")
+            return base64.b64decode("".join(text[len(begin) : -len(end)].split()), validate=True)
+    return None
 
 
 def _key_parts(blob: bytes) -> tuple[bytes, list[bytes], bytes | None]:
@@ -100,7 +121,8 @@ def _key_parts(blob: bytes) -> tuple[bytes, list[bytes], bytes | None]:
     return kind, parts, application
 
 
-def _verify(key: bytes, signature: _Wire, signed: bytes) -> None:
+def _verify(key: bytes, signature: _Wire, signed: bytes) -> int | None:
+    """Returns the flags of a security key."""
     from cryptography.hazmat.primitives import hashes
     from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils
 
@@ -108,8 +130,8 @@ def _verify(key: bytes, signature: _Wire, signed: bytes) -> None:
     algorithm, value = signature.string(), signature.string()
     if algorithm not in (_RSA_HASHES if kind == b"ssh-rsa" else (kind,)):
         raise Malformed("its algorithm is not one for its key")
+    flags_and_counter = b"" if application is None else signature.take(5)
     if application is not None:
-        flags_and_counter = signature.take(5)
         signed = hashlib.sha256(application).digest() + flags_and_counter + hashlib.sha256(signed).digest()
     signature.end()
     if kind in _ED25519:
@@ -125,6 +147,7 @@ def _verify(key: bytes, signature: _Wire, signed: bytes) -> None:
         public = rsa.RSAPublicNumbers(int.from_bytes(parts[0]), int.from_bytes(parts[1])).public_key()
         whole = value.rjust((public.key_size + 7) // 8, b"\0")  # some agents drop leading zeros
         public.verify(whole, signed, padding.PKCS1v15(), getattr(hashes, _RSA_HASHES[algorithm])())
+    return flags_and_counter[0] if flags_and_counter else None
 
 
 def _fingerprint(blob: bytes) -> str:

@@ -115,6 +115,7 @@ class Ledger:
         base: str | None = None,
         remote: str | None = None,
         run_checks: bool = False,
+        github: bool = False,
         allow: Iterable[str] = (),
         deny: Iterable[str] = (),
         repo: StrPath | None = ".",
@@ -125,6 +126,7 @@ class Ledger:
         The file `policy` replaces the run's. With `base`, the change from there to the files of `repo` is
         judged, by the policy in `base`, and any run of that change may prove it. With `remote` too, `HEAD` is
         judged by the evidence that was pushed there. With `run_checks`, the required checks are run here.
+        With `github`, the approvals and the bot of the workflow's pull request count too.
         """
         from ..observers.merge import gating
 
@@ -136,6 +138,7 @@ class Ledger:
             base=base,
             remote=remote,
             run_checks=run_checks,
+            github=github,
             allow=allow,
             deny=deny,
             max_shadow=max_shadow,
@@ -751,6 +754,7 @@ class Ledger:
         commits: str,
         *,
         remote: str | None = None,
+        github: bool = False,
         since: Day = None,
         until: Day = None,
         repo: StrPath = ".",
@@ -758,10 +762,13 @@ class Ledger:
         """What covers each first-parent commit of a range, by the evidence here or on `remote`.
 
         `since` and `until` keep the commits that were committed from the one time up to the other.
+        With `github`, the approvals and bots of the pull requests that brought them count too.
         """
         from ..observers.merge import coverage
 
-        return coverage.coverage(self._informed(), Path(repo), commits, remote, point(since), point(until))
+        return coverage.coverage(
+            self._informed(), Path(repo), commits, remote, point(since), point(until), github
+        )
 
     def verify(
         self,

@@ -5,7 +5,8 @@ import pytest
 from evidence_ledger import Ledger
 from support.shell import Shell
 
-_AMBIENT = ("EVIDENCE_LEDGER", "CLAUDE_", "CODEX_")  # the suite may itself be run by an agent
+# The suite may itself be run by an agent, or on GitHub.
+_AMBIENT = ("EVIDENCE_LEDGER", "CLAUDE_", "CODEX_", "GITHUB_", "SSH_AUTH_SOCK")
 
 
 @pytest.fixture(autouse=True)

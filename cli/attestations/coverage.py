@@ -30,18 +30,19 @@ _COLUMNS = [
 @click.command()
 @click.argument("commits", metavar="RANGE")
 @click.option("--remote", metavar="REMOTE", help="Take the evidence from this git remote, not the ledger.")
+@click.option("--github", is_flag=True, help="Count the approvals and bots of merged pull requests.")
 @click.option("--since", metavar="TIME", help="Only commits made at or after this time, day or month.")
 @click.option("--until", metavar="TIME", help="Only commits made before this time, day or month.")
 @listing_options
 def coverage(
-    commits: str, remote: str | None, since: str | None, until: str | None, form: str | None
+    commits: str, remote: str | None, github: bool, since: str | None, until: str | None, form: str | None
 ) -> None:
     """Account for each commit of a range, such as v1.0..main.
 
     By the policy of its parent, each first-parent commit is covered by a run, carried, approved, exempt or
     uncovered. It exits 1 if any is uncovered. No check is run.
     """
-    found = open_ledger().coverage(commits, remote=remote, since=since, until=until)
+    found = open_ledger().coverage(commits, remote=remote, github=github, since=since, until=until)
     uncovered = [each for each in found if each.cover == "uncovered"]
     if form == "json":
         output.print_json({"passed": not uncovered, "commits": found})

@@ -17,12 +17,14 @@ from ...errors import LedgerError, NotFound
 from ...observers import git
 from ...observers.home import Checkout
 from ...observers.hooks import firings
+from ...projections.gate.facts import signer_name
 from .. import exits, output, terminal
 from ..options import json_option, ledger_location, nearest_ledger, open_ledger, without_password
-from . import trials
+from . import people, trials, workflows
 from .init import here
 
 if TYPE_CHECKING:
+    from ...projections.policy.model import Policy
     from .settings import Settings
     from .tools import Tool
 
@@ -47,7 +49,7 @@ class Sign(NamedTuple):
 def doctor(context: click.Context, as_json: bool) -> None:
     """Tell whether this repository's agents are really guarded.
 
-    It looks at the policy, the ledger and each tool's hooks, and exits 1 if the guard is off.
+    It looks at the policy, keys, workflow, ledger and hooks, and exits 1 if the guard is off.
     """
     checkout = here()
     looks = (_policy(checkout.root), _ledger(checkout), _tools(checkout))
@@ -74,8 +76,10 @@ def _policy(root: Path) -> Iterator[Sign]:
     from ...observers.git import changes, policies
     from ...projections.policy.model import FILE
 
+    git.refuse_old()
     written = policies.from_file(root / FILE) if (root / FILE).exists() else None
-    policy = policies.adopted(root, changes.find_base(root).commit)
+    base = changes.find_base(root)
+    policy = policies.adopted(root, base.commit)
     if policy is None:
         yield Sign(
             "off", f"{FILE} is not committed. Commit it." if written else f"There is no {FILE}. {_INIT}"
@@ -91,6 +95,31 @@ def _policy(root: Path) -> Iterator[Sign]:
     for name, check in policy.all_checks().items():
         if lack := trials.lack(root, check):
             yield Sign("warning", f"The check {name} cannot start. It needs {lack}.")
+    # CI goes by the default branch as it is now, however long ago this branch left it.
+    yield from _team(root, (base.follows and policies.in_commit(root, base.follows)) or policy)
+
+
+def _team(root: Path, policy: "Policy") -> Iterator[Sign]:
+    trust, has_workflow = policy.trust, (root / workflows.GATE).exists()
+    for problem in workflows.problems(root, policy):
+        yield Sign("off", problem)
+    if approvers := [*trust.github, *trust.people]:
+        yield Sign("ok", f"{', '.join(approvers)} may approve.")
+    elif has_workflow:
+        step = "An administrator has to merge that edit, since nobody can approve it."
+        yield Sign(
+            "off", f"The policy names nobody who can clear a failing gate. {people.how_to_name()} {step}"
+        )
+    for problem in people.exposed(policy):
+        yield Sign("off", problem)
+    if not (has_workflow or trust.signers):
+        return
+    if (key := people.own_key()) is None:
+        yield Sign("warning", f"You have no signing key, so you cannot publish evidence for CI. {_INIT}")
+    elif key in trust.signers:
+        yield Sign("ok", f"The policy lists your key, {signer_name(key)}.")
+    else:
+        yield Sign("warning", f"The policy does not list your key. {people.how_to_join(policy, key)}")
 
 
 def _ledger(checkout: Checkout) -> Iterator[Sign]:

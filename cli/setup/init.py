@@ -9,28 +9,19 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict, replace
 
-from ...errors import UsageError, within
-from ...formats import files
+from ...errors import UsageError
 from ...ledger.audit.sign import generate_key
-from ...ledger.tlog.note import Signer
 from ...observers import git, home
 from ...observers.git import policies
 from ...projections.policy.model import FILE, Policy, PolicyCheck
 from .. import terminal
 from ..options import ledger_location, open_clerk, without_password
-from . import trials
+from . import people, removal, trials, workflows
 from .projects import Detected, detect
 from .settings import Changes, shipped
 from .tools import TOOLS, Tool, remarks
 
 _AGENTS = ("claude", "codex", "gemini", "copilot")
-_WORKFLOW = ".github/workflows/evidence-gate.yml"
-_FOR_CI = (
-    "On GitHub, set the repository variable EVIDENCE_LEDGER_PACKAGE to a pinned pip requirement for "
-    "evidence-ledger, and make the check evidence-gate a required one.",
-    f"In {_WORKFLOW}, put the commands that install what your checks need under SETUP.",
-    "Before each `git push`, run `evidence-ledger push`, which publishes the evidence for CI.",
-)
 
 
 @click.command()
@@ -42,15 +33,32 @@ _FOR_CI = (
     help="A tool to guard. Default: those that are installed or set up here, or else claude and codex.",
 )
 @click.option("--ci", type=click.Choice(["github"], case_sensitive=False), help="Add the merge gate too.")
+@click.option(
+    "--approver",
+    "approvers",
+    multiple=True,
+    metavar="WHO",
+    help="Who may approve: a login on GitHub, or the file of an SSH key with a passphrase or a touch.",
+)
 @click.option("--no-try", is_flag=True, help="Do not run each check once, to see that it works.")
-def init(agents: tuple[str, ...], ci: str | None, no_try: bool) -> None:
+@click.option("--remove", is_flag=True, help="Take out what init wrote. The ledger and your key stay.")
+def init(
+    agents: tuple[str, ...], ci: str | None, approvers: tuple[str, ...], no_try: bool, remove: bool
+) -> None:
     """Guard this repository's agents.
 
     It writes a policy, hooks, an evaluator and short instructions, and says what is left for you to do. It
-    adds to settings that exist, never changes a policy, and can be run again.
+    adds to settings that exist, changes a policy only to add an approver, and can be run again.
     """
     checkout = here()
     root = checkout.root
+    git.refuse_old()
+    if remove:
+        if agents or ci or approvers:
+            raise UsageError("--remove takes out everything, so give it no other option")
+        removal.remove(checkout)
+        return
+    named = [people.approver(root, who) for who in approvers]
     tools = [TOOLS[name] for name in dict.fromkeys(agents or _in_use(root))]
     changes = Changes(root)
     policy = policies.from_file(root / FILE) if (root / FILE).exists() else None
@@ -71,7 +79,7 @@ def init(agents: tuple[str, ...], ci: str | None, no_try: bool) -> None:
     if has_python and not git.git(root, "check-ignore", "__pycache__/a.pyc", searches=True):
         changes.add_line(".gitignore", "__pycache__/")
     if ci:
-        changes.create(_WORKFLOW, shipped("evidence-gate.yml"))
+        workflows.install(changes)
 
     signer = _signer(root)
     tried = {} if no_try else trials.of_checks(root, checks)
@@ -79,7 +87,9 @@ def init(agents: tuple[str, ...], ci: str | None, no_try: bool) -> None:
     checks |= {
         name: replace(checks[name], runner=None) for name, it in tried.items() if it.is_silent and not policy
     }
-    changes.create(FILE, _policy(shipped("evidence.toml"), found, tools, root, signer))
+    bots = people.bots(paths) if ci and not policy else {}
+    changes.create(FILE, _policy(shipped("evidence.toml"), found, tools, root, signer, bots))
+    people.add(changes, named)
     written = changes.write()
     _make_ledger(checkout)
 
@@ -93,6 +103,8 @@ def init(agents: tuple[str, ...], ci: str | None, no_try: bool) -> None:
         terminal.labelled("check", f"{name}: {shlex.join(check.run)}{where}", width=8)
         if trial := tried.get(name):
             terminal.labelled("", trial.result, width=8)
+    for bot, locks in bots.items():
+        terminal.labelled("bot", f"{bot} needs no review of {', '.join(locks)}", width=8)
     terminal.labelled("ledger", without_password(ledger_location(root)), width=8)
     terminal.labelled("key", home.signing_key(), width=8)
     prompts = "" if policy and not policy.hooks.record_prompts else "prompts, "
@@ -103,7 +115,8 @@ def init(agents: tuple[str, ...], ci: str | None, no_try: bool) -> None:
     steps = [step for trial in tried.values() for step in trial.steps]
     if found.unguarded:
         steps.append(f"Not guarded: {', '.join(found.unguarded)}. Add a check for each in evidence.toml.")
-    steps += [*_left(policy, bool(checks), tools, signer, written), *(_FOR_CI if ci else ())]
+    steps += [*people.steps(root), *(workflows.steps(root) if ci else ())]
+    steps += _left(policy, bool(checks), tools, signer, written)
     steps[-1:-1] = remarks(root, tools, is_new=bool(written) and not (policy and policy.review.command))
     for number, step in enumerate(steps, 1):
         terminal.say(f"{number}. {step}", hang=3)
@@ -130,23 +143,24 @@ def _in_use(root: Path) -> list[str]:
 
 def _signer(root: Path) -> str:
     """The verifier key of this user's signing key, which is made if there is none."""
+    if known := people.own_key():
+        return known
     path = home.signing_key()
-    if path.exists():
-        content = files.read_bytes(path)
-        with within(str(path)):
-            return str(Signer.parse(files.as_text(content)).verifier)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    email = git.git(root, "config", "--default=", "user.email")
-    return generate_key(re.sub(r"[^\w@.-]", "-", email) or "developer", path)
+    return generate_key(people.owner(root), path)
 
 
-def _policy(form: str, found: Detected, tools: list[Tool], root: Path, signer: str) -> str:
+def _policy(
+    form: str, found: Detected, tools: list[Tool], root: Path, signer: str, bots: dict[str, tuple[str, ...]]
+) -> str:
     guard = [name for tool in tools for name in (tool.hook_file(root), tool.evaluator) if name]
-    protected = dict.fromkeys([*found.protected, *guard, _WORKFLOW])
+    protected = dict.fromkeys([*found.protected, *guard, *workflows.FILES])
     return form.format(
         checks="".join(_table(name, check) for name, check in found.checks.items()),
         protected="".join(f"    {_quoted(path)},\n" for path in protected),
         signer=_quoted(signer),
+        bots="".join(f"{_quoted(bot)} = {_quoted(paths)}\n" for bot, paths in bots.items())
+        or '# "dependabot[bot]" = ["uv.lock"]\n',
     )
 
 
@@ -164,8 +178,7 @@ def _left(
         found = "The policy requires no check." if policy else "No Python, Node, Go or Rust tests were found."
         steps.append(f"{found} Put the command that tests this project under [checks] in evidence.toml.")
     if policy and signer not in policy.trust.signers:
-        line = f"signers = [{', '.join(map(_quoted, (*policy.trust.signers, signer)))}]"
-        steps.append(f"For CI to trust your evidence, put this under [trust] in evidence.toml: {line}")
+        steps.append(people.how_to_join(policy, signer))
     if not (policy and policy.review.command):
         steps += (
             f"{tool.title} needs a reviewer: set `command` under [review] in evidence.toml."

@@ -60,6 +60,12 @@ class Changes:
         after = rest.partition(_END)[2]
         self._put(name, before + ours + after if begun else f"{page.rstrip()}\n\n{ours}\n".lstrip("\n"))
 
+    def drop_section(self, name: str) -> None:
+        if _BEGIN in (self._text(name) or ""):
+            self.section(name, "")
+            before, _, after = (self._text(name) or "").partition(f"{_BEGIN}\n{_END}")
+            self._put(name, "\n\n".join(filter(None, (before.rstrip("\n"), after.strip("\n")))) + "\n")
+
     @contextmanager
     def settings(self, name: str) -> Iterator[Settings]:
         """A JSON or TOML file to change in place. It keeps its order, indentation and comments."""

@@ -15,6 +15,8 @@ _LOCATING = {
     "GIT_DIFF_OPTS",
 }
 Environment = Mapping[str, str]
+OLDEST = (2, 33)
+"""The first release with `rev-list --no-commit-header`."""
 
 
 def git(
@@ -40,8 +42,23 @@ def git(
     except FileNotFoundError:
         raise UsageError("git is not installed") from None
     if done.returncode and not (searches and done.returncode == 1):
+        if arguments != ("version",):
+            refuse_old()  # an old one answers an option that it lacks with its usage text
         raise UsageError(f"git failed in {folder}: {os.fsdecode(done.stderr).strip()[-500:]}")
     return os.fsdecode(done.stdout).removesuffix("" if whole else "\n")
+
+
+def refuse_old() -> None:
+    found = re.search(r"(\d+)\.(\d+)", git(Path(os.sep), "version"))
+    if found and (int(found[1]), int(found[2])) < OLDEST:
+        raise UsageError(f"this is git {found[0]}. Install git {OLDEST[0]}.{OLDEST[1]} or later.")
+
+
+def refuse_shallow(root: Path, problem: str) -> None:
+    """Blames a problem on the clone, if that lacks part of the history."""
+    if git(root, "rev-parse", "--is-shallow-repository") == "true":
+        step = "Fetch all of every branch: `fetch-depth: 0` in GitHub Actions, or clone with no --depth"
+        raise UsageError(f"{problem}, as this clone is shallow. {step}")
 
 
 def environment(env: Environment | None = None) -> Environment:
@@ -73,7 +90,9 @@ def named_commit(folder: Path, name: str) -> tuple[Path, str] | None:
 def resolve_commit(root: Path, commit: str) -> str:
     if found := find_commit(root, commit):
         return found
-    raise UsageError(f"{commit!r} is not a commit in {root}")
+    problem = f"{commit!r} is not a commit in {root}"
+    refuse_shallow(root, problem)
+    raise UsageError(problem)
 
 
 def find_commit(root: Path, name: str) -> str | None:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from ...errors import UsageError
 from ...projections.policy.changes import ABSENT, Change, Edit
-from . import find_commit, git, hunks, repository_root, resolve_commit, substance
+from . import find_commit, git, hunks, refuse_shallow, repository_root, resolve_commit, substance
 from .tree import Index
 
 _STATUS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
@@ -74,8 +74,7 @@ def merge_base(root: Path, ref: str, head: str = "HEAD") -> str:
             f"{ref} and {head} have {len(found)} merge bases. Merge {ref} into this branch first."
         )
     problem = f"{ref} and {head} have no commit in common"
-    if git(root, "rev-parse", "--is-shallow-repository") == "true":
-        problem += ", as this clone is shallow. Fetch all history: `fetch-depth: 0` in GitHub Actions"
+    refuse_shallow(root, problem)
     raise UsageError(problem)
 
 

@@ -18,6 +18,10 @@ FILE = "evidence"
 MAX_LISTING = 256 * MIB
 _SIGNATURE = "evidence-ledger <> 0 +0000"  # so that one file always makes one commit
 _LOOK_SECONDS = 0.02
+_QUIETLY = (
+    *("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"),
+    *("--no-prune", "--no-filter", "--refmap=", "--stdin", "--"),
+)
 _FETCH = (
     *(
         "-c",
@@ -27,8 +31,8 @@ _FETCH = (
         "-c",
         "fetch.writeCommitGraph=false",
     ),
-    *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"),
-    *("--no-prune", "--no-filter", "--refmap=", "--stdin", "--"),
+    "fetch",
+    *_QUIETLY,
 )
 _PUSH = ("push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--")
 
@@ -71,6 +75,21 @@ class Remote:
             else:
                 return {commit: self._file(scratch, commit, limit) for commit in commits}
         return {commit: self.read([commit], limit)[commit] for commit in commits}
+
+    def fetch(self, ref: str) -> None:
+        """Brings a ref's commits of code into the repository, and gives them no name."""
+        try:
+            git(
+                self.root,
+                "-c",
+                f"core.hooksPath={os.devnull}",
+                "fetch",
+                *_QUIETLY,
+                self.name,
+                stdin=f"{ref}\n",
+            )
+        except UsageError as error:
+            raise Unavailable(f"cannot fetch {ref}: {error}") from None
 
     def commit(self, content: bytes) -> str:
         """The id of the commit that holds this file, for `push`. None of it is written to the repository."""

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from ...errors import Malformed, Reason, UsageError
+from ...errors import Malformed, Reason
 from ...formats import times
 from ...ledger.clerk import Clerk
 from ...projections.gate.facts import Facts, Repository, signer_name
@@ -18,8 +18,9 @@ from ...projections.gate.request import GateRequest
 from ...projections.loops.status import CheckStatus
 from ...projections.policy.changes import Change, is_exempt
 from ...projections.stats.selection import span
-from ..git import changes, git, policies
+from ..git import changes, git, policies, refuse_shallow
 from ..git.tree import Index
+from ..github.covers import Pulls
 from . import repository
 from .gather import source_of
 from .left import Source, with_sum
@@ -41,7 +42,7 @@ class CommitCoverage:
     cover: Cover
     run: str | None = None
     by: str | None = None
-    """The key that signed the run, or the person who approved."""
+    """The key that signed the run, the person who approved, or the bot."""
     span: int = 1
     reasons: tuple[Reason, ...] = ()
     date: str = ""
@@ -63,11 +64,17 @@ class _Commit(NamedTuple):
 
 
 def coverage(
-    clerk: Clerk, folder: Path, commits: str, remote: str | None, since: str | None, until: str | None
+    clerk: Clerk,
+    folder: Path,
+    commits: str,
+    remote: str | None,
+    since: str | None,
+    until: str | None,
+    github: bool = False,
 ) -> list[CommitCoverage]:
     """The first-parent commits of a range such as `v1..main`, oldest first."""
     root, (start, end) = changes.root_for_base(folder), span(since, until)
-    line = list(_first_parents(root, commits))
+    line, pulls = list(_first_parents(root, commits)), Pulls(root, remote) if github else None
     wanted = [at for at, it in enumerate(line) if (start or "") <= it.date and not (end and end <= it.date)]
     with Index.of(root) as index:
         branch = _Branch(root, index, line, source_of(clerk, root, remote))
@@ -76,6 +83,9 @@ def coverage(
             ::-1
         ]:
             branch.cover_with_neighbours(at)
+        for at in wanted:
+            if pulls and branch.found(at).cover == "uncovered":
+                branch.cover_by_pull_request(at, pulls)
         return [branch.found(at) for at in wanted]
 
 
@@ -91,6 +101,7 @@ class _Branch:
         self._facts = lru_cache(2 * MAX_SPAN)(self._gathered)
         self._judge = lru_cache(MAX_SPAN)(self._verdict)
         self._found: dict[int, CommitCoverage] = {}
+        self._asked: set[int] = set()
 
     def found(self, at: int) -> CommitCoverage:
         if at not in self._found:
@@ -110,6 +121,32 @@ class _Branch:
             for each in range(first, last + 1):
                 if self.found(each).cover in ("uncovered", "exempt") or each == at:
                     self._found[each] = self._row(each, first, last)
+
+    def cover_by_pull_request(self, at: int, pulls: Pulls) -> None:
+        """Judges the commits that came with this one as the gate did: together, and with GitHub's word."""
+        if at in self._asked or self._judge(at, at).policy != "gate":
+            return
+        if not (merged := pulls.that_brought(self._line[at].id)):
+            return
+
+        def came_with_it(other: int) -> bool:
+            return (
+                self._judge(other, other).policy == "gate"
+                and pulls.that_brought(self._line[other].id) == merged
+            )
+
+        last = max(takewhile(came_with_it, range(at, len(self._line))))
+        first = min(takewhile(came_with_it, range(at, -1, -1)))
+        self._asked.update(range(first, last + 1))
+        base, head = self._line[first].parents[0], self._line[last].id
+        policy, change = self._policy(base), changes.change(self._root, base, commit=head)
+        assert policy is not None
+        request = GateRequest(policy, change, checks="ignored")
+        facts = with_sum(self._root, request, pulls.added_to(self._source, merged, policy, base), head=head)
+        verdict = judge(request, replace(facts, repository=repository.look(self._root, base, change, head)))
+        if verdict.covers or not verdict.passed:  # commits that add up to nothing are not covered by that
+            for each in (each for each in range(first, last + 1) if self.found(each).cover == "uncovered"):
+                self._found[each] = _covered(self._line[each], verdict, last - first + 1, [])
 
     def _is_exact(self, first: int, last: int) -> bool:
         """Whether one review was of just these commits."""
@@ -212,8 +249,7 @@ class _Branch:
 
 
 def _first_parents(root: Path, commits: str) -> Iterator[_Commit]:
-    if git(root, "rev-parse", "--is-shallow-repository") == "true":
-        raise UsageError("this clone is shallow. Fetch all history: `fetch-depth: 0` in GitHub Actions")
+    refuse_shallow(root, "not every commit is here")
     form = "--format=%H %P%x00%ct%x00%aN <%aE>%x00%s"
     options = ("--first-parent", "--reverse", "--no-commit-header", form, "--end-of-options")
     for text in filter(None, git(root, "rev-list", *options, commits, "--").split("\n")):
@@ -233,7 +269,8 @@ def _covered(commit: _Commit, verdict: Gate, commits: int, checks: list[CheckSta
         if each.source == "observed"
     )
     if verdict.basis != "run":
-        return row(verdict.basis, by=person, span=commits, approver=person, checks=seen)
+        bot = next((each.by for each in verdict.covers if each.kind == "bot"), None)
+        return row(verdict.basis, by=person or bot, span=commits, approver=person, checks=seen)
     evaluators = (each for each in verdict.loop.evaluators if not each.stale) if verdict.loop else ()
     return row(
         "carried" if verdict.carried_from else "run",
@@ -241,5 +278,6 @@ def _covered(commit: _Commit, verdict: Gate, commits: int, checks: list[CheckSta
         signer_name(verdict.attestation.signer) if verdict.attestation else None,
         commits,
         reviewers=tuple(f"{it.actor or it.recorder} ({it.model or 'no model named'})" for it in evaluators),
+        approver=person,
         checks=seen,
     )

@@ -18,7 +18,7 @@ from ...projections.policy.model import PolicyCheck
 from ...projections.records import MemoryView
 from ..checks import observe
 from ..checks.base import BaseRunner, shell
-from ..git import changes, policies
+from ..git import changes, policies, refuse_old
 from . import left, repository
 
 _BASE_SECONDS = 3600
@@ -32,9 +32,11 @@ def gather(
     run: str | None,
     remote: str | None,
     setup: str | None,
+    github: bool = False,
 ) -> tuple[GateRequest, Facts]:
     """The request with its change and its policy, which never comes from the checkout, and the facts."""
     root, commit = changes.root_for_base(folder), None if remote is None else "HEAD"
+    refuse_old()
     # A ledger's files are left out of a change. A pull request could link `evidence.db` to any of its own.
     ledger = None if commit else clerk.file
     change = changes.change(root, changes.merge_base(root, base), ledger, commit, with_substance=True)
@@ -42,7 +44,14 @@ def gather(
     if request.policy is None:
         return request, Facts((RunFacts(run or ""),), repository=Repository(base_without_policy=base))
 
-    facts = left.with_sum(root, request, source_of(clerk, root, remote, run), ledger=ledger)
+    source = source_of(clerk, root, remote, run)
+    if github:
+        from ..github import event
+        from ..github.covers import Pulls
+
+        pulls = Pulls(root, remote)
+        source = pulls.added_to(source, event.pulls(pulls.api, root, base), request.policy, base)
+    facts = left.with_sum(root, request, source, ledger=ledger)
     seen = repository.look(root, base, change, commit)
     facts = replace(
         facts, repository=replace(seen, uncommitted=tuple(changes.uncommitted(root) if commit else ()))

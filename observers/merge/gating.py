@@ -27,11 +27,12 @@ def gate(
     remote: str | None = None,
     run_checks: bool = False,
     setup: str | None = None,
+    github: bool = False,
     **options: Any,
 ) -> Gate:
     """`options` are further fields of a GateRequest. With `remote`, the ledger is not looked at."""
-    if base is None and (remote is not None or run_checks):
-        raise UsageError("--remote and --run-checks judge a change, so they need --base REF")
+    if base is None and (remote is not None or run_checks or github):
+        raise UsageError("--remote, --github and --run-checks judge a change, so they need --base REF")
     if setup and not run_checks:
         raise UsageError("--setup prepares for the checks, so it needs --run-checks")
     if remote is not None and run is not None:
@@ -48,7 +49,7 @@ def gate(
     from .gather import gather  # a plain gate does without git
 
     asked = GateRequest(named, checks="run" if run_checks else "recorded", allow=allow, deny=deny, **options)
-    return judge(*gather(clerk, folder, asked, base, run, remote, setup))
+    return judge(*gather(clerk, folder, asked, base, run, remote, setup, github))
 
 
 def revision_here(clerk: Clerk, folder: Path, run: str | None) -> str:

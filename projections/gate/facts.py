@@ -127,6 +127,8 @@ class Ignored(Record, frozen=True):
     forged_refs: int = 0
     unreadable: tuple[tuple[str, str], ...] = ()
     """What, and why."""
+    on_github: tuple[Reason, ...] = ()
+    """Why an approval or a bot's commit does not count."""
 
 
 class Repository(Record, frozen=True):

@@ -206,14 +206,27 @@ def _left(run: RunFacts, change: Change, policy: Policy, total: Sum, facts: Fact
             "the code has changed since it was reviewed. What is left to review is",
         )
     files = [path if path in paths else f"{path} (reviewed, and left out)" for path in total.left]
-    start = (change.base or "REF")[:12]
-    approve = f"`evidence-ledger approve --base {start} --reason WHY --sign KEY`"
-    if FILE in total.left:
-        step = f"An edit to {FILE} takes an approval. Ask a person in trust.people to run {approve}."
-    else:
-        loop = f"`evidence-ledger loop start OBJECTIVE --base {start}`"
-        step = f"Ask the agent to have that reviewed, beginning with {loop}, or a person to run {approve}."
-    return Reason(code, f"{why} {quoted(files) or 'this change'}. {step} Then run `evidence-ledger push`.")
+    step = _how_to_clear(policy, (change.base or "REF")[:12], FILE in total.left)
+    return Reason(code, f"{why} {quoted(files) or 'this change'}. {step}")
+
+
+def _how_to_clear(policy: Policy, base: str, edits_policy: bool) -> str:
+    """Only the ways that this policy has."""
+    trust, ways = policy.trust, []
+    if not edits_policy:
+        start = f"`evidence-ledger loop start OBJECTIVE --base {base}`"
+        ways.append(f"the agent to have that reviewed, beginning with {start}")
+    if trust.people:
+        ways.append(
+            f"a person in trust.people to run `evidence-ledger approve --base {base} --reason WHY --sign KEY`"
+        )
+    steps = [f"An edit to {FILE} takes an approval."] if edits_policy else []
+    steps += [f"Ask {', or '.join(ways)}. Then run `evidence-ledger push`."] if ways else []
+    if trust.github:
+        steps.append(f"{'Or ask' if ways else 'Ask'} one of {quoted(trust.github)} to approve it on GitHub.")
+    elif not ways:
+        steps.append("The policy names no approver, so an administrator has to merge it.")
+    return " ".join(steps)
 
 
 def _why_not_carried(run: RunFacts, change: Change, facts: Facts) -> str:

@@ -109,9 +109,10 @@ def _is_settled(asked: questions.Question, proof: Proof, reviews: Sequence[RunFa
 
 def ignored_evidence(facts: Facts) -> Iterator[Reason]:
     ignored = facts.ignored
+    yield from ignored.on_github
     if ignored.unlisted_keys:
         message = f"evidence was ignored, since trust.signers of the base's {FILE} has no key with its id"
-        step = "A change that lists a key needs a person's approval."
+        step = "`evidence-ledger doctor` tells its owner how to get it listed."
         yield Reason("gate.unlisted_signer", f"{message}: {quoted(ignored.unlisted_keys)}. {step}")
     if ignored.forged_refs:
         message = (

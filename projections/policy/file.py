@@ -35,6 +35,8 @@ WARNINGS = (
 
 _SHELL_WORD = re.compile(r"&&?|\|\|?|\d?>>?.*|<|.*;", re.ASCII)
 _ASSIGNMENT = re.compile(r"\w+=.*", re.ASCII)
+LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)
+"""Of a person on GitHub. A bot's has `[bot]` after it."""
 _MAX_NAME = 256
 _RUNNERS = get_args(RunnerName)
 
@@ -189,6 +191,12 @@ def _mistakes(policy: Policy, has_reviewer: bool) -> Iterator[str]:
         for name in given:
             if not (name.strip() and without_newer(name).isprintable() and len(name) <= _MAX_NAME):
                 yield f"{key}: {name[:80]!r} should be 1 to {_MAX_NAME} printable characters"
+    for login in policy.trust.github:
+        if not LOGIN.fullmatch(login):
+            yield f"trust.github: {login[:80]!r} should be a person's login, with no @, and no team or bot"
+    for login in policy.trust.bots:
+        if not (login.endswith("[bot]") and LOGIN.fullmatch(login.removesuffix("[bot]"))):
+            yield f'trust.bots: {login[:80]!r} should be the login of a bot, such as "dependabot[bot]"'
     for key, codes in {"gate.deny": policy.gate.deny, "gate.allow": policy.gate.allow}.items():
         yield from (f"{key}: {problem}" for problem in map(unknown_code, codes) if problem)
     for code in sorted({*policy.gate.deny} & {*policy.gate.allow}):
@@ -196,6 +204,7 @@ def _mistakes(policy: Policy, has_reviewer: bool) -> Iterator[str]:
     for key, paths in {
         "review.protected": policy.review.protected,
         "gate.exempt": policy.gate.exempt,
+        **{f"trust.bots.{login[:80]}": paths for login, paths in policy.trust.bots.items()},
         **{f"{key}.paths": check.paths for key, check in checks.items()},
     }.items():
         for path in paths:

@@ -56,6 +56,10 @@ class Trust(Record, frozen=True, forbid_unknown_fields=True):
     people: Annotated[dict[str, str], Meta(description="Who may waive and approve: SSH public keys.")] = (
         field(default_factory=dict)
     )
+    github: Annotated[tuple[str, ...], Meta(description="Logins whose approving review is an approval.")] = ()
+    bots: Annotated[
+        dict[str, tuple[str, ...]], Meta(description="For each bot, the paths on which it needs no review.")
+    ] = field(default_factory=dict)
 
 
 class Hooks(Record, frozen=True, forbid_unknown_fields=True):

@@ -15,7 +15,7 @@ _ENVIRONMENT = {
 
 class Repository:
     def __init__(self, root):
-        self.root = root
+        self.root, self.env = root, {}
 
     @classmethod
     def init(cls, root, *options):
@@ -26,7 +26,7 @@ class Repository:
 
     def git(self, *arguments, check=True):
         command = ["git", "-c", "protocol.file.allow=always", *map(str, arguments)]
-        env = {**os.environ, **_ENVIRONMENT}
+        env = {**os.environ, **_ENVIRONMENT, **self.env}
         done = subprocess.run(command, cwd=self.root, env=env, capture_output=True, text=True)
         assert not (check and done.returncode), done.stderr
         return done.stdout.strip()

@@ -43,7 +43,7 @@ class Clone(Repository):
         super().__init__(team.folder / name)
         self.team, self.shell = team, Shell(self.root)
         self.shell.env["EVIDENCE_LEDGER"] = str(team.folder / f"{name}.db")
-        Repository(team.folder).git("clone", "-q", "--template=", team.remote.root, name)
+        Repository(team.folder).git("clone", "-q", "--template=", "--no-local", team.remote.root, name)
 
     def __call__(self, *arguments, **options):
         return self.shell(*arguments, **options)

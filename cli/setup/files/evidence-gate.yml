@@ -1,14 +1,16 @@
 # Fails a pull request unless its evidence, which `evidence-ledger push` published, meets the base's evidence.toml.
-# Set the repository variable EVIDENCE_LEDGER_PACKAGE to a pip requirement that pins evidence-ledger, and make
-# the job a required check. A pull request can edit this file, so require a code owner's review of .github/.
+# Make the job a required check. A pull request can edit this file, so require a code owner's review of .github/.
 name: Evidence gate
 
 on:
   pull_request:
+    # `edited` is how a change of base arrives. Give the job no `if`: GitHub takes a skipped job for a pass.
+    types: [opened, synchronize, reopened, edited]
   merge_group:
 
 permissions:
   contents: read
+  pull-requests: read
 
 jobs:
   evidence-gate:
@@ -24,10 +26,11 @@ jobs:
 
       - name: Install
         env:
-          PACKAGE: ${{ vars.EVIDENCE_LEDGER_PACKAGE }}
+          # A pip requirement that pins evidence-ledger, such as git+URL@COMMIT. A fork gets no repository variable.
+          PACKAGE: ""
         run: |
           python -m venv "$RUNNER_TEMP/gate"
-          "$RUNNER_TEMP/gate/bin/pip" install --quiet "${PACKAGE:?set the repository variable EVIDENCE_LEDGER_PACKAGE}"
+          "$RUNNER_TEMP/gate/bin/pip" install --quiet "${PACKAGE:?pin evidence-ledger under PACKAGE in this workflow}"
 
       # Add the tools that the policy's checks need here, such as Node or Go. No step before the gate may run the
       # pull request's code, which could replace the gate. So install the project itself in SETUP, below.
@@ -40,7 +43,8 @@ jobs:
       - name: Gate
         env:
           BASE: ${{ github.event.merge_group.base_sha || format('refs/remotes/origin/{0}', github.base_ref) }}
+          GITHUB_TOKEN: ${{ github.token }}
           SETUP: "" # runs once the evidence holds, before the checks. For example: pip install -e . pytest
         run: |
-          "$RUNNER_TEMP/gate/bin/evidence-ledger" gate --base "$BASE" --remote origin --run-checks --setup "$SETUP" \
-            --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+          "$RUNNER_TEMP/gate/bin/evidence-ledger" gate --base "$BASE" --remote origin --github \
+            --run-checks --setup "$SETUP" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"

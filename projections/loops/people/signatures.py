@@ -31,9 +31,9 @@ def _line(members: dict[str, str | None]) -> bytes:
     return orjson.dumps(members, option=orjson.OPT_APPEND_NEWLINE)
 
 
-def signer(signature: str, statement: bytes) -> str:
+def signer(signature: str, statement: bytes, *, needs_touch: bool = True) -> str:
     """The key's fingerprint. Raises Malformed unless the signature holds."""
-    return sshsig.signer(signature, statement, NAMESPACE)
+    return sshsig.signer(signature, statement, NAMESPACE, needs_touch=needs_touch)
 
 
 def name_of(policy: Policy, key: str) -> str | None:

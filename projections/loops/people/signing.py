@@ -31,7 +31,8 @@ def may_waive(view: View, loop: Loop, event: Recorded[FindingWaived]) -> list[Re
     if (finding := fates.named(case, event.data.finding)) is None:
         return [unknown_finding(event.data.finding)]
     try:
-        key = signatures.signer(event.data.signature, statement(case, finding, event.data.reason))
+        signed = statement(case, finding, event.data.reason)
+        key = signatures.signer(event.data.signature, signed, needs_touch=event.rules >= 3)
     except Malformed as error:
         return [_bad_signature("this finding, change and reason", error)]
     return unlisted(loop.policy, key)
@@ -39,7 +40,7 @@ def may_waive(view: View, loop: Loop, event: Recorded[FindingWaived]) -> list[Re
 
 def may_approve(event: Recorded[ChangeApproved]) -> list[Reason]:
     try:
-        approver(event.data)
+        approver(event.data, needs_touch=event.rules >= 3)
     except Malformed as error:
         return [_bad_signature("this change and reason", error)]
     return []
@@ -61,7 +62,7 @@ def unlisted(policy: Policy, key: str) -> list[Reason]:
 def waived(view: View, loop: Loop, event: Recorded[FindingWaived]) -> Iterator[Write]:
     case, data = Case(view, event.run, loop), event.data
     if finding := fates.named(case, data.finding):
-        key = signatures.signer(data.signature, statement(case, finding, data.reason))
+        key = signatures.signer(data.signature, statement(case, finding, data.reason), needs_touch=False)
         others = (waiver for waiver in finding.waivers if waiver.key != key)
         signed = Signed(key, data.reason, event.seq, event.run, case.tree)
         yield raising.write(replace(raising.settled_in(event.run, finding), waivers=(*others, signed)))
@@ -84,11 +85,10 @@ def approved_change(data: ChangeApproved) -> Change:
     return Change(None, data.tree, data.change_id)
 
 
-def approver(data: ChangeApproved) -> str:
+def approver(data: ChangeApproved, *, needs_touch: bool = False) -> str:
     """The fingerprint of the key. Raises Malformed unless the signature holds."""
-    return signatures.signer(
-        data.signature, signatures.approval_statement(approved_change(data), data.reason)
-    )
+    signed = signatures.approval_statement(approved_change(data), data.reason)
+    return signatures.signer(data.signature, signed, needs_touch=needs_touch)
 
 
 def _bad_signature(subject: str, error: Malformed) -> Reason:

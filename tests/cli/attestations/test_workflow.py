@@ -2,66 +2,36 @@
 
 import os
 import re
+import shutil
 import subprocess
-import sys
-from importlib.resources import files
-from pathlib import Path
 
 import pytest
 import yaml
 
-from support.team import LINES, Clone, need
+from support.actions import WORKFLOWS, Actions, Run
+from support.team import LINES, need
 
 pytestmark = pytest.mark.slow
 
-WORKFLOW = files("evidence_ledger.cli.setup") / "files/evidence-gate.yml"
 
-
-def evaluate(text, context):
-    """The little of GitHub's expressions that the workflow uses."""
-
-    def operand(words):
-        if call := re.fullmatch(r"format\('(.*)', (\S+)\)", words):
-            return call[1].format(context.get(call[2], ""))
-        assert re.fullmatch(r"(github|vars)[\w.]+", words), words
-        return context.get(words, "")
-
-    return re.sub(
-        r"\$\{\{ (.*?) \}\}", lambda m: next(filter(None, map(operand, m[1].split(" || "))), ""), text
-    )
-
-
-def job(team, branch, queued_on=None):
-    """Runs the checkout and the Gate step, and returns the exit code with the summary."""
-    head = team.remote.git("rev-parse", branch)
-    context = {"github.event.pull_request.head.sha": head, "github.base_ref": "main"}
-    if queued_on:
-        context = {"github.event.merge_group.head_sha": head, "github.event.merge_group.base_sha": queued_on}
-    *_, checkout, gate = yaml.safe_load(WORKFLOW.read_text())["jobs"]["evidence-gate"]["steps"]
-    assert checkout["with"]["fetch-depth"] == 0
-    clone = Clone(team, f"job-{next(team.numbers)}")
-    clone.git("switch", "-q", "--detach", evaluate(checkout["with"]["ref"], context))
-    temp = Path(f"{clone.root}-temp")
-    temp.mkdir()
-    (temp / "gate").symlink_to(Path(sys.executable).parents[1])  # in place of the Install step
-    env = {**os.environ, "RUNNER_TEMP": str(temp), "GITHUB_STEP_SUMMARY": str(temp / "summary.md")}
-    env |= {name: evaluate(value, context) for name, value in gate["env"].items()}
-    command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", gate["run"]]
-    done = subprocess.run(command, cwd=clone.root, env=env, capture_output=True, text=True)
-    assert "Traceback" not in done.stderr, done.stderr
-    assert clone.git("status", "--porcelain") == clone.git("for-each-ref", "refs/evidence") == ""
-    return done.returncode, (temp / "summary.md").read_text()
+def job(team, branch, is_queued=False):
+    """The exit code of the gate's job, and its summary."""
+    workflow = yaml.safe_load((WORKFLOWS / "evidence-gate.yml").read_text())
+    with Actions(team.remote) as hub:
+        pull = hub.open(branch, "first")
+        run = hub.execute(Run(workflow, pull.enqueue() if is_queued else pull.event(), pull))
+    return run.code, run.summary
 
 
 def failure(team, branch):
     code, summary = job(team, branch)
     assert (code, summary.splitlines()[0]) == (1, "## Evidence gate: FAIL"), summary
-    return summary.partition("### Why it fails")[2].partition("###")[0]
+    return summary.partition("### Why it fails")[2].split("\n\n")[1]
 
 
-def test_the_workflow_passes_actionlint():
+def test_the_workflows_pass_actionlint():
     need("actionlint")
-    done = subprocess.run(["actionlint", WORKFLOW], capture_output=True, text=True)
+    done = subprocess.run(["actionlint", *WORKFLOWS.glob("*.yml")], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -87,7 +57,7 @@ def test_two_pull_requests_pass_and_one_survives_the_others_merge(team):
 
     team.squash("one")
     team.rebase("two")
-    code, summary = job(team, "two", queued_on=team.remote.git("rev-parse", "main"))
+    code, summary = job(team, "two", is_queued=True)
     assert code == 0, summary
     assert f"carried: the same change was reviewed on the base {start[:12]}" in summary
     assert team.ci("two")("gate", "--base=origin/main", "--remote=origin", "--json", code=1).codes == [
@@ -151,7 +121,7 @@ def test_an_unlisted_signer_fails_and_cannot_list_itself_until_a_person_approves
     assert "Pushed 1 approval" in maintainer("push").out
     code, summary = job(team, "work")
     assert code == 0, summary
-    assert "| Approved | by maintainer, who signed: A new colleague |" in summary
+    assert "| Approved | by maintainer: A new colleague |" in summary
     assert "- Edited: evidence.toml" in summary
 
 
@@ -177,11 +147,23 @@ def test_an_attestation_with_an_entry_changed_or_left_out_fails(team):
     assert failure(team, "work").count("the attestation was changed") == 2
 
 
-def test_a_shallow_clone_is_told_how_to_fetch(team):
+@pytest.mark.parametrize("branches", ["--single-branch", "--no-single-branch"])
+def test_a_shallow_clone_is_told_how_to_fetch(team, branches):
     team.first.branch("work", app="new\n")
     team.first.git("push", "-q", "origin", "HEAD")
-    options = ("--depth=1", "--no-single-branch", "--branch=work")
+    options = ("--depth=1", branches, "--branch=work")
     team.remote.git("clone", "-q", *options, team.remote.root.as_uri(), team.folder / "shallow")
     for command in ("gate --base origin/main", "coverage HEAD"):
         done = team.first(*command.split(), "--remote=origin", cwd=team.folder / "shallow", code=2)
         assert "fetch-depth: 0" in " ".join(done.err.split())
+
+
+def test_an_old_git_is_named_as_the_cause(team):
+    old = team.first.write(
+        "../bin/git",
+        f'#!/bin/sh\n[ "$3" = version ] && exec echo git version 2.31.0\nexec {shutil.which("git")} "$@"\n',
+    )
+    old.chmod(0o755)
+    team.first.shell.env["PATH"] = f"{old.parent}{os.pathsep}{os.environ['PATH']}"
+    for command in ("gate --base origin/main", "coverage unknown", "init"):
+        assert "git 2.31. Install git 2.33" in team.first(*command.split(), code=2).err

@@ -3,8 +3,9 @@
 import pytest
 
 from support.loops import event, findings, goal, output
-from support.memory import DEPUTY, MAINTAINER, STRANGER, TRUSTING, Memory, change
+from support.memory import DEPUTY, MAINTAINER, STRANGER, TRUSTING, Memory, Person, change
 from support.policy import made, said, start
+from support.security_key import SecurityKey
 
 RED = [{"name": "pytest", "result": "fail"}]
 ONLY_MAINTAINER = {"trust": {"people": {"nobody": "not a key", "maintainer": MAINTAINER.line}}}
@@ -83,3 +84,15 @@ def test_a_run_shows_the_waiver_that_it_recorded_of_anothers_finding():
     memory = faulted().add(start("s", **TRUSTING), made("a", "s"), event("hook.blocked", {}, "s"))
     memory.add(MAINTAINER.waiver(memory, "r/F1", "s"))
     assert (memory.fates("s"), memory.case("s").loop.stops.idle_blocks) == ({"r/F1": "waived"}, 0)
+
+
+@pytest.mark.parametrize(
+    ("rules", "flags", "refusals"), [(3, 1, []), (3, 0, ["signature.invalid"]), (2, 0, [])]
+)
+def test_a_security_key_has_to_be_touched_since_rules_3(rules, flags, refusals):
+    token, person = SecurityKey(), Person("with a token")
+    person.sign = lambda message: token.sign(message, flags=flags)
+    memory = Memory(rules=rules).add(
+        start(trust={"people": {"owner": token.line}}), made("a"), said(blocking=["Wrong"])
+    )
+    assert memory.refuses(person.approval("a")) == memory.refuses(person.waiver(memory)) == refusals

@@ -1,0 +1,56 @@
+"""The workflows for GitHub Actions: the gate, and the pair that runs it again after a review."""
+
+import json
+import re
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ...projections.policy.model import Policy
+from .settings import Changes, read_text, shipped
+
+FILES = tuple(f".github/workflows/evidence-{name}.yml" for name in ("gate", "review", "rerun"))
+GATE = FILES[0]
+_NO_PIN = 'PACKAGE: ""'
+_PIN_IT = f"In {GATE}, set PACKAGE to a pip requirement that pins evidence-ledger, such as git+URL@COMMIT."
+
+
+def install(changes: Changes) -> None:
+    for name in FILES:
+        text = shipped(name.rpartition("/")[2])
+        changes.create(name, text.replace(_NO_PIN, f"PACKAGE: {json.dumps(_pin())}"))
+
+
+def steps(root: Path) -> Iterator[str]:
+    if _NO_PIN in (read_text(root, GATE) or ""):
+        yield _PIN_IT
+    yield f"In {GATE}, put the commands that install what your checks need under SETUP."
+    yield "On GitHub, make the check evidence-gate a required one."
+    yield "Before each `git push`, run `evidence-ledger push`, which publishes the evidence for CI."
+
+
+def problems(root: Path, policy: Policy) -> Iterator[str]:
+    """What would fail every pull request, or leave a verdict standing that no longer holds."""
+    if (text := read_text(root, GATE)) is None:
+        return
+    text, anew = re.sub(r"(?m)(^|\s)#.*", "", text), "Delete it, and run `evidence-ledger init --ci github`."
+    if _NO_PIN in text:
+        yield f"The workflow cannot install the gate. {_PIN_IT}"
+    if "pull_request" in text and "edited" not in text:
+        yield f"{GATE} does not run when a pull request's base changes, so an old pass would stand. {anew}"
+    elif (policy.trust.github or policy.trust.bots) and "--github" not in text:
+        yield f"{GATE} lacks --github, so no approval on GitHub counts, and no bot. {anew}"
+    if policy.trust.github and (missing := [name for name in FILES if not (root / name).exists()]):
+        step = "Run `evidence-ledger init --ci github`."
+        yield f"Without {missing[0]}, a pass would outlive a dismissed approval. {step}"
+
+
+def _pin() -> str:
+    """The commit that this copy was installed from (PEP 610), if CI can fetch it. It is never guessed."""
+    origin = json.loads(metadata.distribution("evidence-ledger").read_text("direct_url.json") or "{}")
+    source, address = origin.get("vcs_info"), urlsplit(origin.get("url", ""))
+    if not source or address.scheme != "https" or "@" in address.netloc:
+        return ""
+    folder = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
+    return f"{source['vcs']}+{origin['url']}@{source['commit_id']}{folder}"

@@ -1,0 +1,1 @@
+"""What GitHub knows of a pull request. Only the environment says where its API is."""

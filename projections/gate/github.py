@@ -1,0 +1,136 @@
+"""Which of a pull request's approvals and commits count, by what GitHub says of them.
+
+An approval counts if the policy lists its author, it is their latest word, and they wrote none of what it
+covers. A comment is no word. It covers the commit that it was given on, from the base that it was given
+against. GitHub keeps neither for sure: it may move a review to the commit that a force push brought, and it
+records no base. So an approval ends at a force push, and at a change of base.
+
+GitHub names a commit's author by its e-mail address, which anyone can give. So a commit is a bot's only if
+the bot opened the pull request, and the signature that GitHub verified is its own or the bot's.
+"""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from ...errors import Reason
+from ...formats import globs
+from ..policy import changes
+from ..policy.changes import Change
+from ..policy.model import FILE, Policy
+from ..quoting import quoted
+from ..records import Record
+
+_WORDS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
+_GITHUB_ITSELF = "web-flow"
+_REWRITES = {
+    "head_ref_force_pushed": "a force push",
+    "base_ref_force_pushed": "a force push to its base",
+    "base_ref_changed": "a change of base",
+    "automatic_base_change_succeeded": "a change of base",
+}
+
+
+class PullCommit(Record, frozen=True):
+    id: str
+    author: str | None
+    """A login, in lower case as all are here. None where GitHub knows nobody by that address."""
+    committer: str | None
+    is_verified: bool
+    """The signature is the committer's."""
+
+
+class PullReview(Record, frozen=True):
+    by: str
+    state: str
+    commit: str | None
+    at: datetime
+
+
+class PullEvent(Record, frozen=True):
+    kind: str
+    at: datetime
+
+
+class PullRequest(Record, frozen=True):
+    number: int
+    opener: str | None
+    commits: tuple[PullCommit, ...] = ()
+    reviews: tuple[PullReview, ...] = ()
+    events: tuple[PullEvent, ...] = ()
+
+
+def approvals(pull: PullRequest) -> list[PullReview]:
+    """Those that are their author's latest word, and those that were until someone dismissed them."""
+    said = sorted((each for each in pull.reviews if each.state in _WORDS), key=lambda each: each.at)
+    return [each for each in {each.by: each for each in said}.values() if each.state != "CHANGES_REQUESTED"]
+
+
+def against_approval(policy: Policy, pull: PullRequest, review: PullReview) -> Reason | None:
+    """Why it does not count, as far as that shows without git."""
+    rewrites = (_REWRITES[it.kind] for it in pull.events if it.kind in _REWRITES and it.at >= review.at)
+    if review.by not in map(str.lower, policy.trust.github):
+        return _ignored(pull, review, f"trust.github of the base's {FILE} does not list them.")
+    if review.state == "DISMISSED":
+        return _ignored(pull, review, "it was dismissed.")
+    if review.by == pull.opener:
+        return _ignored(pull, review, "they opened it. Someone else has to approve.")
+    if rewrite := next(rewrites, None):
+        return _ignored(pull, review, f"it came before {rewrite}. They can approve again.")
+    if review.commit not in {commit.id for commit in pull.commits}:
+        return _unlisted(pull, review)
+    return None
+
+
+def against_covered(
+    pull: PullRequest, review: PullReview, covered: Iterable[str], clean_merges: Iterable[str]
+) -> Reason | None:
+    """`covered` are the commits from the base to the approved one. A clean merge is nobody's writing."""
+    listed = {commit.id: commit for commit in pull.commits}
+    if not {*covered} <= listed.keys():
+        return _unlisted(pull, review)
+    if written := sorted({*made_by(pull, review.by)} & {*covered} - {*clean_merges}):
+        return _ignored(pull, review, f"they made its commit {written[0][:12]}. Someone else has to approve.")
+    return None
+
+
+def made_by(pull: PullRequest, login: str) -> Iterator[str]:
+    """Whoever amends a commit is only its committer."""
+    return (commit.id for commit in pull.commits if login in (commit.author, commit.committer))
+
+
+def bot_paths(policy: Policy, pull: PullRequest) -> tuple[str, ...] | None:
+    """None unless a bot of the policy opened it."""
+    return next((paths for bot, paths in policy.trust.bots.items() if bot.lower() == pull.opener), None)
+
+
+def against_bot_commit(
+    policy: Policy, pull: PullRequest, commit: PullCommit, change: Change
+) -> Reason | None:
+    """Why a commit that names the bot as its author needs a review all the same."""
+    paths = bot_paths(policy, pull) or ()
+    outside = [
+        edit.path
+        for edit in change.edits
+        if edit.path == FILE
+        or changes.is_reviewer(policy, edit)
+        or not any(globs.matches(pattern, edit.path) for pattern in paths)
+    ]
+    if not (commit.is_verified and commit.committer in (_GITHUB_ITSELF, pull.opener)):
+        why = f"GitHub did not verify that it was made for {pull.opener}"
+    elif outside:
+        why = f"trust.bots does not let {pull.opener} edit {quoted(outside)}"
+    else:
+        return None
+    return Reason("gate.bot_ignored", f"the commit {commit.id[:12]} needs a review, since {why}.")
+
+
+def _unlisted(pull: PullRequest, review: PullReview) -> Reason:
+    why = "it would cover commits that GitHub does not list there, and it lists 250 at most."
+    return _ignored(pull, review, f"{why} Squash them, and have it approved again.")
+
+
+def _ignored(pull: PullRequest, review: PullReview, why: str) -> Reason:
+    return Reason(
+        "gate.approval_ignored",
+        f"the review of pull request {pull.number} by {review.by} does not count: {why}",
+    )

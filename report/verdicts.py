@@ -6,7 +6,7 @@ page keeps up with whatever those gain.
 
 import shlex
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from string import Formatter
 from typing import Any, NamedTuple
 
@@ -98,6 +98,8 @@ def _loop(loop: LoopStatus) -> Block:
         loop.status == "active" and f"awaiting the {loop.awaiting}",
         waived and f"with {counted(waived, 'finding')} waived",
     ]
+    gravest = sorted(loop.all_findings, key=lambda one: one.fate not in ("standing", "waived"))
+    loop = replace(loop, all_findings=tuple(gravest))  # in case there are too many to list
     lines = _lines(loop, "objective", "status", "awaiting", "findings", "reasons")
     lines[1:1] = _each("in the way", [one for one in loop.reasons if one.code != "loop.out_of_order"])
     lines += _each("residual risk", loop.findings.residual_risk)

@@ -9,6 +9,7 @@ from operator import attrgetter
 from typing import Any, Literal
 
 import orjson
+from msgspec.structs import replace
 
 from ...formats import times
 from ..records import Cell, Record, Table, own_run, the_ledger
@@ -96,7 +97,10 @@ class Plan(Traced, frozen=True):
         """What the choice gave when it really ran. An outcome that names none is of the one drawn."""
         own = self.outcome
         if self.drawn and choice == self.drawn_choice and own and own.actual_choice_id in (None, choice):
-            return min(own, self.arm(choice) or own, key=attrgetter("seq"))
+            arm = self.arm(choice) or own
+            # Where the two disagree, a caller must not get to pick. The result is open until one is amended.
+            said = arm.outcome if arm.outcome == own.outcome else "unknown"
+            return replace(arm, outcome=said, amendments=max(arm.amendments, own.amendments))
         return self.stated_result_of(choice)
 
     def stated_result_of(self, choice: str | None) -> Outcome | None:

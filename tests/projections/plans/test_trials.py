@@ -129,14 +129,20 @@ def test_draws_that_a_caller_dislikes_stay_in_the_trial_and_count_against_it(led
     assert found.interval.anytime_low < -0.5 < 0 < found.interval.anytime_high
 
 
-def test_a_second_outcome_does_not_replace_the_first(ledger):
+@pytest.mark.parametrize(("own", "of_arm"), [("failed", "succeeded"), ("succeeded", "failed")])
+def test_a_draw_whose_two_outcomes_disagree_is_open_until_one_is_amended(ledger, own, of_arm):
     plan = draw(ledger, "t")
-    ledger.observe_outcome(plan.plan_id, "failed")
-    ledger.observe_outcome(plan.plan_id, "succeeded", arm=plan.arm)
+    ledger.observe_outcome(plan.plan_id, own)
+    ledger.observe_outcome(plan.plan_id, of_arm, arm=plan.arm)
+    (before,) = ledger.compare().groups
 
-    (found,) = ledger.compare().groups
+    ledger.append(
+        loops.event("outcome.amended", {"plan_id": plan.plan_id, "outcome": of_arm, "reason": "Slip"})
+    )
 
-    assert (found.selection.count + found.baseline.count, found.interval) == (0, None)
+    (after,) = ledger.compare().groups
+    assert [one.selection.of + one.baseline.of for one in (before, after)] == [0, 1]
+    assert after.amended == 1
 
 
 def test_a_trial_is_kept_apart_from_the_policys_pairs(ledger):

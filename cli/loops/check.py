@@ -45,6 +45,8 @@ def check(
     pass through, except that a policy's tests are compared with the base's, and then that decides. No shell
     is involved: for pipes, use -- sh -c '...'. The latest run of each NAME counts. With --json, the command's
     output goes to standard error, and without a NAME the answer is a list.
+
+    The commands under [prepare] in the policy run first, and may rewrite files.
     """
     from ...observers.loop import checks
 

@@ -105,6 +105,8 @@ def init(
             terminal.labelled("", trial.result, width=8)
     for bot, locks in bots.items():
         terminal.labelled("bot", f"{bot} needs no review of {', '.join(locks)}", width=8)
+    for name, command in found.prepare.items():
+        terminal.labelled("prepare", f"{name}: {command}", width=8)
     terminal.labelled("ledger", without_password(ledger_location(root)), width=8)
     terminal.labelled("key", home.signing_key(), width=8)
     prompts = "" if policy and not policy.hooks.record_prompts else "prompts, "
@@ -157,6 +159,7 @@ def _policy(
     protected = dict.fromkeys([*found.protected, *guard, *workflows.FILES])
     return form.format(
         checks="".join(_table(name, check) for name, check in found.checks.items()),
+        prepare="".join(f"{name} = {_quoted(command)}\n" for name, command in found.prepare.items()),
         protected="".join(f"    {_quoted(path)},\n" for path in protected),
         signer=_quoted(signer),
         bots="".join(f"{_quoted(bot)} = {_quoted(paths)}\n" for bot, paths in bots.items())

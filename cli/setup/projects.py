@@ -5,12 +5,14 @@ import posixpath
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ...formats import files
 from ...projections.policy.model import PolicyCheck, RunnerName
+from . import formatters
+from .formatters import PYTHON_TOOLS
 
 TOP = PurePosixPath()
 _PYTHON_SETTINGS = (
@@ -36,7 +38,6 @@ _OTHER_MANIFESTS = re.compile(
 _ASIDE = re.compile(
     r"[._].*|examples?|docs?|benchmarks?|templates?|tests?|testdata|fixtures?|vendor|third_party|node_modules"
 )
-_PYTHON_TOOLS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm"}
 _NODE_TOOLS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun run", "bun.lockb": "bun run"}
 _NODE_RUNNERS: dict[RunnerName, str] = {
     "vitest": r"\bvitest\b",
@@ -64,6 +65,7 @@ class Detected:
     protected: list[str]
     unguarded: list[str]
     """Each names a project that no check covers, and says why."""
+    prepare: dict[str, str] = field(default_factory=dict)
 
 
 def detect(root: Path, paths: list[str]) -> Detected:
@@ -77,7 +79,12 @@ def detect(root: Path, paths: list[str]) -> Detected:
         words = tuple(project.command.split(" "))
         checks[_name(project, projects)] = PolicyCheck(words, project.runner, folder=folder, paths=touched)
     protected = (_pattern(it.folder, pattern) for it in projects for pattern in it.protected)
-    return Detected(checks, list(dict.fromkeys(protected)), list(_unguarded(repository, projects)))
+    return Detected(
+        checks,
+        list(dict.fromkeys(protected)),
+        list(_unguarded(repository, projects)),
+        formatters.detect(root, paths),
+    )
 
 
 class _Repository:
@@ -173,7 +180,7 @@ def _python_project(repository: _Repository, folder: PurePosixPath, tests: list[
 
 
 def _interpreter(repository: _Repository, folder: PurePosixPath) -> str:
-    if tool := repository.tool(folder, _PYTHON_TOOLS):
+    if tool := repository.tool(folder, PYTHON_TOOLS):
         return f"{tool} run python"
     for up in (folder, *folder.parents):
         for program in (".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe"):

@@ -32,6 +32,7 @@ from ..checks.observe import Streams
 from ..git import changes
 from ..git.changes import as_text
 from ..recording import given
+from .prepare import prepare
 from .steps import folder_of, has_base, run_for, tree_at
 
 _MAX_IGNORED = 20
@@ -119,6 +120,8 @@ def execute(
     in_git, folder = folder_of(context, folder), folder or Path()
     policy, root = context.policy, in_git and git.repository_root(in_git)
     top = root or folder
+    # Before the checks are chosen, since those go by the files that are edited.
+    prepared = [*prepare(clerk, root, run, context, streams)] if root and policy.prepare else []
     if command:
         asked, wanted = PolicyCheck(tuple(command), folder=_inside(root, folder)), policy.check(name or "")
         chosen = {name or "": wanted if wanted and wanted.is_run_by(asked.run, asked.folder) else asked}
@@ -149,7 +152,7 @@ def execute(
             if change and before and observed.results:
                 data |= _compared(top, ledger, change, policy, check, before, observed.results)
             data |= _outcome(observed.ran, _tests(data))
-        warnings = tuple(_warnings(policy, data))
+        warnings, prepared = (*prepared, *_warnings(policy, data)), []
         yield Ended(run, top, data, key or new_id(), observed, warnings, check, attachments or {})
 
 

@@ -47,6 +47,15 @@ class LoopContext(Record, frozen=True):
         return self.checkout.policy or NO_POLICY
 
 
+class LastOutput(Record, frozen=True):
+    """What the generator said of it, and who that was."""
+
+    data: dict[str, Any]
+    actor: str | None
+    model: str | None
+    family: str | None
+
+
 class Waiver(Record, frozen=True):
     """A finding, and the statement that waives it once it is signed."""
 
@@ -81,6 +90,16 @@ def loop_context(history: History, run: str, event_id: str | None = None) -> Loo
         else None,
         position=history.size,
     )
+
+
+def last_output(history: History, run: str) -> LastOutput:
+    """A run's last output, without what was seen of its files or what it used."""
+    if (round_ := _loop(history, run).round) is None:
+        raise NotFound(f"the run {run!r} has no output")
+    event = history.event(round_.output_seq)
+    data = {key: it for key, it in event.sent().items() if key not in (*OBSERVED_KEYS, "revision", "usage")}
+    family = event.actor_families[0] if len(event.actor_families) == 1 else None
+    return LastOutput(data, event.actor_id, event.actor_model, family)
 
 
 def waiver(history: History, run: str, finding: str, reason: str) -> Waiver:

@@ -88,6 +88,7 @@ def json_schema() -> dict[str, Any]:
     keys["Policy"]["checks"]["additionalProperties"] = {
         "anyOf": [keys["PolicyCheck"]["run"], parts["PolicyCheck"]]
     }
+    keys["Policy"]["prepare"]["additionalProperties"] = keys["PolicyCheck"]["run"]
     for section in keys["Policy"].values():
         section |= parts[section.pop("$ref").rpartition("/")[2]] if "$ref" in section else {}
     return dict(parts["Policy"])
@@ -122,6 +123,8 @@ def _with_split_commands(document: dict[str, Any]) -> dict[str, Any]:
     split, checks, review = dict(document), document.get("checks"), document.get("review")
     if isinstance(checks, dict):
         split["checks"] = {name: _check(f"checks.{name}", given) for name, given in checks.items()}
+    if isinstance(prepare := document.get("prepare"), dict):
+        split["prepare"] = {name: _words(f"prepare.{name}", given) for name, given in prepare.items()}
     if isinstance(review, dict) and "command" in review:
         split["review"] = review | {"command": _words("review.command", review["command"])}
     return split
@@ -173,6 +176,7 @@ def _is_inside(path: str, folder: str) -> bool:
 def _mistakes(policy: Policy, has_reviewer: bool) -> Iterator[str]:
     checks = {f"checks.{name}": check for name, check in policy.all_checks().items()}
     commands = {key: check.run for key, check in checks.items()}
+    commands |= {f"prepare.{name}": words for name, words in policy.prepare.items()}
     commands |= {"review.command": policy.review.command} if has_reviewer else {}
     for key, words in commands.items():
         if not (words and words[0].strip()):
@@ -187,7 +191,7 @@ def _mistakes(policy: Policy, has_reviewer: bool) -> Iterator[str]:
                 yield f"{key}.{name}: {place[:80]!r} should be a relative path inside the repository, with /"
     models = [policy.review.model] if policy.review.model else []
     names = {"checks": [*policy.checks], "trust.people": [*policy.trust.people], "review.model": models}
-    for key, given in names.items():
+    for key, given in (names | {"prepare": [*policy.prepare]}).items():
         for name in given:
             if not (name.strip() and without_newer(name).isprintable() and len(name) <= _MAX_NAME):
                 yield f"{key}: {name[:80]!r} should be 1 to {_MAX_NAME} printable characters"

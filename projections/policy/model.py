@@ -76,6 +76,9 @@ class Policy(Record, frozen=True, forbid_unknown_fields=True):
     gate: GateTerms = GateTerms()
     trust: Trust = Trust()
     hooks: Hooks = Hooks()
+    prepare: Annotated[
+        dict[str, Command], Meta(description="`loop check` runs these first. They may rewrite files.")
+    ] = field(default_factory=dict)
 
     is_set: ClassVar[bool] = True
     """Someone has set it, be it with an empty file."""

@@ -60,7 +60,7 @@ class Description:
         self._sent: list[Any] = []
 
     def append(self, result: Any, *, many: bool) -> OpenApiObject:
-        event = {"$ref": f"{_COMPONENT}Event"}
+        event = {"anyOf": [{"$ref": _COMPONENT + name} for name in ("Event", "CustomEvent")]}
         content: OpenApiObject = {"application/json": {"schema": event, "example": _EXAMPLE}}
         if many:
             array = {"type": "array", "items": event, "minItems": 1}
@@ -180,7 +180,10 @@ def _as_json(schema: OpenApiObject) -> OpenApiObject:
 
 
 def _event_schemas() -> OpenApiObject:
-    """`Event`, and the models that it refers to under names of their own."""
+    """`Event`, `CustomEvent`, and the models that they refer to under names of their own.
+
+    A generator takes a pattern for any string. So were a custom type in `Event`, any event would pass as one.
+    """
     sendable = {name: engine.model(name) for name in engine.sendable()}
     models: list[type[BaseModel]] = [Event, *sendable.values()]
     references, definitions = models_json_schema(
@@ -189,8 +192,8 @@ def _event_schemas() -> OpenApiObject:
     )
     schemas = {f"event.{name}": schema for name, schema in definitions["$defs"].items()}
     envelope = schemas.pop("event.Event")
-    kinds = [
-        {
+    kinds = {
+        name: {
             **envelope,
             "title": name,
             "properties": {
@@ -201,5 +204,5 @@ def _event_schemas() -> OpenApiObject:
             "required": ["type", "data", *([] if engine.TYPES[name].about_ledger else ["run"])],
         }
         for name, model in sendable.items()
-    ]
-    return {"Event": {"anyOf": kinds}, **schemas}
+    }
+    return {"CustomEvent": kinds.pop(CUSTOM), "Event": {"anyOf": [*kinds.values()]}, **schemas}

@@ -11,6 +11,7 @@ from typing import Any
 from ...errors import Denied, Reason
 from ...projections.gate.judge import Gate
 from ...projections.runs import existing
+from ...projections.shadow.records import SHADOW_SCORES
 from ..history import StoredHistory
 from . import gates
 
@@ -25,9 +26,9 @@ def own_gate(history: StoredHistory, recorder: str, is_granted: bool, given: Map
             f"the token {recorder!r} did not begin the run {run[:256]!r}, so that gate needs the read scope, "
             "or a token that was made for the run with --run."
         )
-    gate = gates.gate(history, **given)
-    if gate.shadow and given.get("max_shadow"):
+    if given.get("max_shadow") and history.get(SHADOW_SCORES, run):
         raise Denied("max_shadow needs the read scope, since trying several would tell the score.")
+    gate = gates.gate(history, **given)
     return replace(
         gate,
         shadow=None,

@@ -43,6 +43,7 @@ def test_the_types_that_openapi_typescript_generates_accept_minimal_events(servi
         f"""import type {{ components }} from "./api";
         type Schemas = components["schemas"];
         const events: Schemas["Event"][] = {json.dumps(events)};
+        const own: Schemas["CustomEvent"] = {{ type: "x.tool.called", run: "r", data: {{ tool: "grep" }} }};
         const terms: Schemas["PostedTerms"] = {{ deny: ["loop.same_family"], policy: {{}} }};
         // @ts-expect-error
         const aimless: Schemas["Event"] = {{ type: "goal.created", run: "r", data: {{}} }};
@@ -65,7 +66,8 @@ def test_generated_requests_get_no_server_error_and_answers_match_their_schemas(
         options = (
             "--checks not_a_server_error,response_schema_conformance,status_code_conformance "
             "--phases examples,fuzzing --max-examples 3 --seed 1 --generation-database none "
-            "--suppress-health-check all --exclude-path /report --request-timeout 40"
+            "--suppress-health-check all --exclude-path /report --request-timeout 40 "
+            "--exclude-path /v1/client/reviewed-lines"  # schemathesis garbles its answer's `prefixItems`
         )
         command = [sys.executable, "-c", SCHEMATHESIS, "run", f"{service.url}/openapi.json", *options.split()]
         done = subprocess.run(

@@ -5,6 +5,7 @@ the evidence: a duplicate key, NaN or infinity, an integer beyond 64 bits, half 
 """
 
 import json
+import marshal
 import math
 import re
 from collections import Counter
@@ -13,7 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from enum import Enum
-from typing import Any
+from typing import Any, cast
 
 import orjson
 
@@ -62,6 +63,11 @@ def decode_each(text: str, first_line: int = 1) -> Iterator[tuple[int, Any]]:
 def encode(value: object, at: str = "") -> bytes:
     """The bytes to store: UTF-8, sorted keys, no spaces. Models give the fields that were set."""
     content = _within_limits(value, at)
+    try:
+        marshal.dumps(cast(Any, value), 2)  # the quickest way to tell that it holds only built-in types
+        return content
+    except ValueError:
+        pass
     # orjson sorts the keys of dictionaries alone: a dataclass keeps its order, and a Fragment its text.
     with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
         if sorted_bytes(parse(content), limited=False) == content:

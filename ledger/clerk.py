@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Concatenate
 
 from msgspec.structs import replace
 
-from ..errors import Malformed, Refused, UsageError, located
+from ..errors import Refused, UsageError
 from ..schemas.names import check_name
 from .backend import Backend, P, T
 from .entry import Receipt
@@ -62,12 +62,9 @@ class Clerk:
 
     def drafts(self, placed: Iterable[tuple[object, object]], place: str = "{}") -> Iterator["Draft"]:
         """Each event comes after its place, such as a line's number, which an error then names."""
-        prepare, recorder, trace = self._prepare, self.recorder, tracing.current()
-        for where, event in placed:
-            try:
-                yield prepare(event, recorder, None, trace)
-            except Malformed as error:
-                raise located(error, place.format(where)) from None
+        from .write.draft import prepare_many  # it brings in pydantic, which reads do without
+
+        return prepare_many(placed, place, self.recorder, tracing.current())
 
     def local(self, what: str) -> LocalBackend:
         """For work that needs the database itself."""

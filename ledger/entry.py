@@ -8,7 +8,7 @@ control characters, for which orjson with sorted keys writes exactly those bytes
 once and hashed as stored: parsing it and writing it again could spell a float differently.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -125,8 +125,8 @@ def split_data(entry: Entry) -> tuple[str, dict[str, Any]]:
     return orjson.dumps(members, option=orjson.OPT_SORT_KEYS).decode(), resolved
 
 
-def join_data(sent: bytes, resolved: Mapping[str, Any], metadata: dict[str, Any] | None = None) -> bytes:
-    beside = {RESOLVED: dict(resolved)} if resolved else {}
+def join_data(sent: bytes, resolved: dict[str, Any], metadata: dict[str, Any] | None = None) -> bytes:
+    beside = {RESOLVED: resolved} if resolved else {}
     if metadata:
         beside[METADATA] = metadata
     if not beside:

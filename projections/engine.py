@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
 from ..errors import Malformed, Reason
 from ..schemas.event_types import CUSTOM, CUSTOM_PATTERN
 from . import claims, runs
@@ -66,22 +64,19 @@ def decide(view: View, event: Recorded[Any], expected_seq: int | None = None) ->
 
 
 def repeats(view: View, event: Recorded[Any]) -> int | None:
-    return rules(event.type).repeats(view, event)
-
-
-def resembles(view: View, event: Recorded[Any]) -> int | None:
-    return rules(event.type).resembles(view, event)
+    return rule(view, event) if (rule := rules(event.type).repeats) else None
 
 
 def home(view: View, event: Recorded[Any]) -> str:
-    return rules(event.type).home(view, event) or event.run
+    return rule(view, event) or event.run if (rule := rules(event.type).home) else event.run
 
 
 def evolve(state: WritableView, event: Recorded[Any]) -> None:
     """Applies an admitted event."""
+    put = state.put
     for step in _steps(event.type, USAGE in event.resolved):
-        for table, key, record in tuple(step(state, event)):
-            state.put(table, key, record)
+        for table, key, record in [*step(state, event)]:
+            put(table, key, record)
 
 
 def likely_reads(event_type: str, run: str, names: Iterable[str]) -> Iterator[Key]:
@@ -115,7 +110,7 @@ def settled(event_type: str, data: "BaseModel", version: int) -> dict[str, Any]:
     kind = TYPES.get(event_type) or TYPES[declared_as(event_type)]
     found = kind.settle(data) if kind.settle else {}
     if kind.read and version >= reading.STORED_SINCE:
-        return {**found, reading.KEY: msgspec.to_builtins(kind.read(data))}
+        return {**found, reading.KEY: reading.as_stored(kind.read(data))}
     return found
 
 

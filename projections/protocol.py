@@ -43,10 +43,6 @@ class EventType(NamedTuple, Generic[M]):
     event as seen or sealed. Data with an `observed` key is never a claim, whatever this says."""
 
 
-def _no_answer(*_: object) -> None:
-    return None
-
-
 def _nothing(*_: object) -> tuple[()]:
     return ()
 
@@ -58,11 +54,11 @@ class Rules(NamedTuple):
     """Every reason to refuse the event."""
     evolve: Callable[[View, Recorded[Any]], Iterable[Write]] = _nothing
     """What an admitted or observed event changes. It accepts whatever was once admitted."""
-    repeats: Callable[[View, Recorded[Any]], int | None] = _no_answer
+    repeats: Callable[[View, Recorded[Any]], int | None] | None = None
     """The position of an earlier event that this one only says again."""
-    resembles: Callable[[View, Recorded[Any]], int | None] = _no_answer
+    resembles: Callable[[View, Recorded[Any]], int | None] | None = None
     """The position of one that it may repeat but for redacted text."""
-    home: Callable[[View, Recorded[Any]], str | None] = _no_answer
+    home: Callable[[View, Recorded[Any]], str | None] | None = None
     """The run that it belongs to, whatever run it names."""
     likely_reads: Callable[[str, Iterable[str]], Iterable[Key]] = _nothing
     """The keys that it reads besides its run's, given the run, the actor and the recorder."""
@@ -98,7 +94,8 @@ class OnFirstUse:
         self.__module = f"{package}.{module}"
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(import_module(self.__module), name)
+        found = vars(self)[name] = getattr(import_module(self.__module), name)
+        return found
 
 
 def on_first_use(package: str, modules: str) -> list[OnFirstUse]:

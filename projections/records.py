@@ -32,7 +32,7 @@ class Recorded(msgspec.Struct, Generic[D], frozen=True, gc=False):
     occurred_at: str | None
     recorded_at: str
     data: D
-    resolved: Mapping[str, Any]
+    resolved: dict[str, Any]
     sent_json: str
     """`data` as the client sent it, with sorted keys and without `_resolved` and `_metadata`."""
     hash: str = ""

@@ -105,7 +105,8 @@ class Transaction(Snapshot):
         """The store's clock, in microseconds since 1970."""
 
     @abstractmethod
-    def insert(self, entries: Iterable[Entry]) -> None: ...
+    def insert(self, entries: Iterable[Row]) -> None:
+        """Each has the columns of an Entry."""
 
     @abstractmethod
     def attach(self, seq: int, name: str, parts: Iterable[bytes]) -> None:

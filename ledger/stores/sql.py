@@ -72,7 +72,7 @@ class SqlSession(Transaction):
         return Entry._make(row) if row else None
 
     def find(self, ids: Sequence[str]) -> list[Entry]:
-        ids = [*filter(could_match, ids)]
+        ids = ids if could_match("".join(ids)) else [*filter(could_match, ids)]
         sql = f"SELECT {COLUMNS} FROM events WHERE id IN ({', '.join('?' * len(ids))})"
         return list(map(Entry._make, self._stream(sql, ids))) if ids else []
 
@@ -119,7 +119,7 @@ class SqlSession(Transaction):
     def detach(self, attachments: Iterable[Attachment]) -> None:
         self._each(f"DELETE FROM _attachments {_OF_ONE}", (one[:2] for one in attachments))
 
-    def insert(self, entries: Iterable[Entry]) -> None:
+    def insert(self, entries: Iterable[Row]) -> None:
         self._each(_INSERT, entries)
 
     def put(self, table: Table[Any], rows: Iterable[Row]) -> None:

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Sequence
 from hashlib import sha256
+from io import BytesIO
 from typing import Any
 
 from msgspec.structs import replace
 
 from ...errors import Reason, Refused, Tampered
 from ...projections import engine
+from ...projections.protocol import Rules
 from ...projections.records import Recorded
 from ...projections.runs import RUNS
 from ...schemas.event_types import REFUSED
@@ -17,12 +19,13 @@ from .. import entry as format1
 from ..entry import Entry, Head, Receipt
 from ..erasure import same_but_erased
 from ..state import State
-from ..stores.base import Transaction
+from ..stores.base import Row, Transaction
 from . import refusals, tracing, uploads
 from .clock import Clock, new_id
 from .draft import Draft, as_sent, own_draft, same_content
 
 _MAX_UNWRITTEN_BYTES = 1024 * 1024
+_SALT = 16
 _HEADER_BYTES = 500  # roughly
 _DRAWING = frozenset(name for name, kind in engine.TYPES.items() if kind.draws)
 _SHARE_BATCHES = {name for name, kind in engine.TYPES.items() if kind.shares_batch}
@@ -44,10 +47,12 @@ class Appender:
         self.head = head
         self.state = state
         self._clock = clock
-        self._unwritten: list[Entry] = []
+        # Plain tuples: the garbage collector soon forgets those, and SQLite binds them faster.
+        self._unwritten: list[Row] = []
         self._unwritten_bytes = 0
-        self._unwritten_by_id: dict[str, Entry] = {}
+        self._unwritten_by_id: dict[str, Row] = {}
         self._stored_by_id: dict[str, Entry] = {}
+        self._salts = BytesIO()
 
     def look_ahead(self, drafts: Sequence[Draft]) -> None:
         """Finds which of these drafts' ids are taken, in one query. Call it before adding them."""
@@ -55,6 +60,7 @@ class Appender:
             self.flush()
         ids = [draft.id for draft in drafts if draft.id is not None]
         self._stored_by_id = {entry.id: entry for entry in self.transaction.find(ids)} if ids else {}
+        self._salts = BytesIO(os.urandom(_SALT * len(drafts)))  # one call into the system for all
 
     def add(self, draft: Draft, batch_after: int | None = None) -> Receipt:
         """Adds the draft, returns the receipt of the event that it repeats, or raises Refused.
@@ -66,12 +72,12 @@ class Appender:
             draft = replace(draft, resolved={**draft.resolved, "batch_after": batch_after})
         if draft.id_is_automatic:
             draft = self._with_own_id(draft)
-        event = self._recorded(draft)
-        if (home := engine.home(self.state, event)) != draft.run:
+        event, rules = self._recorded(draft), engine.rules(draft.type)
+        if rules.home and (home := engine.home(self.state, event)) != draft.run:
             draft, event = replace(draft, run=home), replace(event, run=home)
-        if draft.may_enter and not draft.may_enter(home):
+        if draft.may_enter and not draft.may_enter(draft.run):
             raise OutOfReach
-        if earlier := self._repeated(draft, event):
+        if earlier := self._repeated(draft, event, rules):
             if draft.may_enter and not draft.may_enter(earlier.run or ""):
                 raise OutOfReach
             return format1.receipt(earlier)
@@ -128,12 +134,14 @@ class Appender:
         return draft
 
     def _with_id(self, event_id: str | None) -> Entry | None:
-        return (self._stored_by_id.get(event_id) or self._unwritten_by_id.get(event_id)) if event_id else None
+        if event_id in self._unwritten_by_id:
+            return Entry._make(self._unwritten_by_id[event_id])
+        return self._stored_by_id.get(event_id) if event_id else None
 
     def _is_taken(self, event_id: str) -> bool:
         return bool(self._with_id(event_id) or list(self.transaction.find([event_id])))
 
-    def _repeated(self, draft: Draft, event: Recorded[Any]) -> Entry | None:
+    def _repeated(self, draft: Draft, event: Recorded[Any], rules: Rules) -> Entry | None:
         if draft.id and (taken := self._with_id(draft.id)):
             is_same = self._same(draft, taken)
             if is_same and self._holds(taken, draft):
@@ -150,7 +158,7 @@ class Appender:
             last = self._entry(seq) if seq and seq > (draft.expected_seq or 0) else None
             if last and self._same(draft, last) and self._holds(last, draft):
                 return last
-        if (seq := engine.repeats(self.state, event)) is not None:
+        if rules.repeats and (seq := rules.repeats(self.state, event)) is not None:
             if self._holds(first := self._entry(seq), draft):
                 return first
             message = (
@@ -158,7 +166,7 @@ class Appender:
                 "Attach them to another event."
             )
             raise Refused([Reason(refusals.ATTACHMENT_CONFLICT, message)])
-        if (seq := engine.resembles(self.state, event)) is not None:
+        if rules.resembles and (seq := rules.resembles(self.state, event)) is not None:
             like = self._entry(seq)
             if same_but_erased(replace(draft, run=like.run or ""), like) and self._holds(like, draft):
                 return like
@@ -176,15 +184,15 @@ class Appender:
         )
 
     def _entry(self, seq: int) -> Entry:
-        if self._unwritten and 0 <= (index := seq - self._unwritten[0].seq) < len(self._unwritten):
-            return self._unwritten[index]
+        if 0 <= (behind := self.head.seq - seq) < len(self._unwritten):
+            return Entry._make(self._unwritten[-1 - behind])
         if stored := self.transaction.entry(seq):
             return stored
         raise Tampered(f"entry {seq} is missing from the log. Run `replay`.")
 
     def _recorded(self, draft: Draft) -> Recorded[Any]:
         micros, recorded_at = self._clock.tick(now := self.transaction.now())
-        reading = self._clock.behind(now)
+        reading = None if micros == now else self._clock.behind(now)
         return Recorded(
             self.head.seq + 1,
             engine.RULES,
@@ -203,7 +211,7 @@ class Appender:
         )
 
     def _chain(self, draft: Draft, event: Recorded[Any]) -> Receipt:
-        salt = os.urandom(16)
+        salt = self._salts.read(_SALT) or os.urandom(_SALT)
         resolved = event.resolved
         if draft.attachments:
             resolved = {**resolved, attachments.KEY: uploads.listed(draft.attachments)}
@@ -228,8 +236,8 @@ class Appender:
             self.head.hash,
         )
         digest = format1.leaf_hash(format1.header(columns))
-        entry = Entry._make((*columns, digest, salt.hex(), data.decode()))
         engine.evolve(self.state, replace(event, hash=digest) if event.type in _DRAWING else event)
+        entry = (*columns, digest, salt.hex(), data.decode())
         self._unwritten.append(entry)
         self._unwritten_bytes += len(data) + _HEADER_BYTES
         self._unwritten_by_id[event.id] = entry

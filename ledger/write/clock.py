@@ -27,7 +27,7 @@ class Clock:
         second, fraction = divmod(micros, 1_000_000)
         if second != self._second:
             self._second, self._prefix = second, times.from_micros(micros)[:20]
-        return micros, f"{self._prefix}{fraction:06}Z"
+        return micros, f"{self._prefix}{str(fraction).zfill(6)}Z"
 
     def behind(self, now: int) -> str | None:
         """The reading `now` as text, if the last tick had to run more than a second ahead of it."""

@@ -1,12 +1,14 @@
 """An event on its way in: checked for form, with everything impure about it settled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, repeat
 from typing import Any
 
 import msgspec
 import orjson
+from msgspec.structs import replace
 
-from ...errors import Malformed
+from ...errors import Malformed, located, within
 from ...formats import strict_json
 from ...projections import engine
 from ...projections.protocol import EventType
@@ -20,6 +22,7 @@ from ..entry import METADATA, METADATA_SINCE, RESOLVED, Entry, split_data
 from .uploads import Upload
 
 _MAX_METADATA = 8 * 1024
+_IN_A_ROW, _BYTES_IN_A_ROW = 40, 64 * 1024
 
 
 class Draft(msgspec.Struct, frozen=True, gc=False):
@@ -37,27 +40,87 @@ class Draft(msgspec.Struct, frozen=True, gc=False):
     actor_model: str | None = None
     actor_family: str | None = None
     actor_families: tuple[str, ...] = ()
-    id_is_automatic: bool = False
-    """A client library added the id for its own retries. The event still repeats as one without an id."""
-    may_enter: Callable[[str], bool] | None = None
-    """Which runs its recorder is confined to. The rules may move an event, so the write path checks this."""
-    attachments: tuple[Upload, ...] = ()
-    """They are no part of `resolved`, so no rule sees them, and no refusal keeps a trace of them."""
     metadata: dict[str, Any] | None = None
     trace: str | None = None
     """The `traceparent` that it was sent in, which is stored with the metadata."""
     usage: dict[str, float] | None = None
     """That of the envelope. `resolved` has it too, or else that of the data."""
     expected_seq: int | None = None
+    id_is_automatic: bool = False
+    """A client library added the id for its own retries. The event still repeats as one without an id."""
+    may_enter: Callable[[str], bool] | None = None
+    """Which runs its recorder is confined to. The rules may move an event, so the write path checks this."""
+    attachments: tuple[Upload, ...] = ()
+    """They are no part of `resolved`, so no rule sees them, and no refusal keeps a trace of them."""
 
 
 def prepare(event: object, recorder: str, rules: int | None = None, trace: str | None = None) -> Draft:
     """Reads what a client sent, by the present rules unless others are named, or raises Malformed."""
+    draft, rules = _opened(event, recorder, trace), rules or engine.RULES
+    return _settled(draft, engine.read(draft.type, draft.sent, rules), rules)
+
+
+def prepare_many(
+    placed: Iterable[tuple[object, object]], place: str, recorder: str, trace: str | None
+) -> Iterator[Draft]:
+    """As `prepare`. Each event comes after its place, such as a line's number, which an error then names.
+
+    Each step is taken for several events in a row, which saves a quarter: its code stays in the CPU's cache.
+    """
+    placed, rules = iter(placed), engine.RULES
+    while True:
+        places, opened, size = [], [], 0
+        try:
+            for where, event in islice(placed, _IN_A_ROW):
+                places.append(where)
+                try:
+                    opened.append(draft := _opened(event, recorder, trace))
+                except Malformed as error:
+                    raise located(error, place.format(where)) from None
+                if (size := size + len(draft.sent)) > _BYTES_IN_A_ROW:
+                    break
+            models = [engine.read(draft.type, draft.sent, rules) for draft in opened]
+            drafts = [*map(_settled, opened, models, repeat(rules))]
+        except Malformed:
+            for where, draft in zip(places, opened, strict=False):  # the first at fault is the one to name
+                with within(place.format(where)):
+                    _settled(draft, engine.read(draft.type, draft.sent, rules), rules)
+            raise
+        if not drafts:
+            return
+        yield from drafts
+
+
+def _opened(event: object, recorder: str, trace: str | None) -> Draft:
+    """All but its data's model. Nothing that the caller changes afterwards reaches it."""
     envelope = event if isinstance(event, Event) else validate(Event, event)
-    kind, rules = _type_of(envelope), rules or engine.RULES
-    # The rules judge the model of the very bytes that will be stored, as a replay will.
-    sent = strict_json.encode(envelope.data, at="data")
-    data = engine.read(envelope.type, sent, rules)
+    kind, actor = _type_of(envelope), envelope.actor
+    if actor is None or isinstance(actor, str):
+        actor_id, model, family = actor, None, None
+    else:
+        actor_id, model, family = actor.id, actor.model, actor.family
+    return Draft(
+        envelope.type,
+        "" if kind.about_ledger else envelope.run or "",
+        recorder,
+        None,
+        strict_json.encode(envelope.data, "data"),
+        {},
+        envelope.id,
+        envelope.occurred_at,
+        actor_id,
+        model,
+        family,
+        families_of(model, family) if model or family else (),
+        _metadata(envelope.metadata) if envelope.metadata else None,
+        trace,
+        envelope.usage.measures() or None if envelope.usage else None,
+        envelope.expected_seq,
+    )
+
+
+def _settled(draft: Draft, data: Any, rules: int) -> Draft:
+    """`data` is the model of the very bytes that will be stored, which the rules judge as a replay will."""
     if others := data.__pydantic_extra__:
         if RESOLVED in others:
             raise Malformed(f"data.{RESOLVED}: only the ledger writes this key; remove it")
@@ -65,35 +128,12 @@ def prepare(event: object, recorder: str, rules: int | None = None, trace: str |
             raise Malformed(
                 f"data.{METADATA}: only the ledger writes this key; give `metadata` beside `data`"
             )
-    resolved = engine.settled(envelope.type, data, rules)
-    usage = envelope.usage.measures() or None if envelope.usage else None
-    if used := usage or (b'"usage"' in sent and rules >= METADATA_SINCE and _usage_in(data)):
+    resolved = engine.settled(draft.type, data, rules)
+    if used := draft.usage or (b'"usage"' in draft.sent and rules >= METADATA_SINCE and _usage_in(data)):
         resolved = {**resolved, USAGE: used}
-    actor = envelope.actor
-    if actor is None or isinstance(actor, str):
-        actor_id, model, family = actor, None, None
-    else:
-        actor_id, model, family = actor.id, actor.model, actor.family
-    if family is not None:
-        resolved = {**resolved, "actor_family": family}  # the header mixes it with the table's families
-    return Draft(
-        type=envelope.type,
-        run="" if kind.about_ledger else envelope.run or "",
-        recorder=recorder,
-        data=data,
-        sent=sent,
-        resolved=resolved,
-        id=envelope.id,
-        occurred_at=envelope.occurred_at,
-        actor_id=actor_id,
-        actor_model=model,
-        actor_family=family,
-        actor_families=families_of(model, family) if model or family else (),
-        metadata=_metadata(envelope.metadata) if envelope.metadata else None,
-        trace=trace,
-        usage=usage,
-        expected_seq=envelope.expected_seq,
-    )
+    if draft.actor_family is not None:  # the header mixes it with the table's families
+        resolved = {**resolved, "actor_family": draft.actor_family}
+    return replace(draft, data=data, resolved=resolved)
 
 
 def own_draft(event_type: str, run: str, data: object, recorder: str) -> Draft:

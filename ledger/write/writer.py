@@ -95,7 +95,7 @@ class Writer:
                 start = appender.head.seq
                 for chunk in chain([first], chunks):
                     appender.look_ahead(chunk)
-                    receipts.add([_add(appender, draft, start) for draft in chunk])
+                    receipts.add(_add(appender, chunk, start))
         except _BatchRefused as batch:
             with self.appending() as appender:
                 appender.refuse(batch.draft, batch.refusal, in_batch=batch.after_others)
@@ -108,11 +108,14 @@ def _likely_reads(drafts: Sequence[Draft]) -> Iterator[Key]:
         yield from engine.likely_reads(draft.type, draft.run, filter(None, (draft.actor_id, draft.recorder)))
 
 
-def _add(appender: Appender, draft: Draft, batch_after: int) -> Receipt:
-    try:
-        return appender.add(draft, batch_after)
-    except Refused as refusal:
-        raise _BatchRefused(draft, refusal, appender.head.seq > batch_after) from None
+def _add(appender: Appender, drafts: list[Draft], batch_after: int) -> list[Receipt]:
+    receipts = []
+    for draft in drafts:
+        try:
+            receipts.append(appender.add(draft, batch_after))
+        except Refused as refusal:
+            raise _BatchRefused(draft, refusal, appender.head.seq > batch_after) from None
+    return receipts
 
 
 def in_chunks(drafts: Iterator[Draft], later: int = _COMMIT) -> Iterator[list[Draft]]:

@@ -70,14 +70,16 @@ class Case:
     def evaluations(self) -> list[Evaluation]:
         """Those of the last round."""
         count = self.loop.round.evaluations if self.loop.round else 0
-        return list(self.evaluations_from(self.loop.reviews.count - count + 1, self.loop.reviews.count))
+        return self.evaluations_from(self.loop.reviews.count - count + 1, self.loop.reviews.count)
 
-    def evaluations_from(self, first: int, last: int) -> Iterator[Evaluation]:
+    def evaluations_from(self, first: int, last: int) -> list[Evaluation]:
+        reviews, found = self.loop.reviews, []
         for number in range(first, last + 1):
-            is_latest = number == self.loop.reviews.count
-            key = compound_key(self.run, str(number))
-            if found := self.loop.reviews.latest if is_latest else self.view.get(EVALUATIONS, key):
-                yield found
+            if number == reviews.count:
+                found.append(reviews.latest)
+            else:
+                found.append(self.view.get(EVALUATIONS, compound_key(self.run, str(number))))
+        return [*filter(None, found)]
 
     @property
     def wants_observed(self) -> bool:

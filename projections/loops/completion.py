@@ -64,7 +64,7 @@ def disputed(loop: Loop) -> list[Reason]:
 def listed(evaluations: list[Evaluation]) -> OpenFindings:
     """A further evaluation adds findings, and never removes one."""
     kinds = zip(*[astuple(each.findings) for each in evaluations], strict=True)
-    return OpenFindings(*[tuple(dict.fromkeys(chain(*lists))) for lists in kinds])
+    return OpenFindings(*map(tuple, map(dict.fromkeys, map(chain.from_iterable, kinds))))
 
 
 def is_excused(case: Case, check: NamedCheck) -> bool:

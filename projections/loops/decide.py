@@ -107,7 +107,8 @@ def _findings(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> lis
 def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> list[Reason]:
     choice = event.data
     reasons = _disclosure(choice.independence)
-    loop = replace(loop, roles=declared(loop.roles, choice.independence))
+    if choice.independence:
+        loop = replace(loop, roles=declared(loop.roles, choice.independence))
     case = Case(view, event.run, loop)
     reasons += _recorder(view, loop, event)
     if choice.route == "complete":

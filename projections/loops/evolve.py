@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -28,13 +28,13 @@ if TYPE_CHECKING:
     from .events import Acceptance, GoalCreated, RouteSelected
 
 
-def evolve(view: View, event: Recorded[Any]) -> Iterator[Write]:
+def evolve(view: View, event: Recorded[Any]) -> Iterable[Write]:
     if event.type == "goal.created":
-        yield LOOPS, event.run, _goal(event)
-    elif event.type == "change.approved":
-        yield from signing.approved(view, event)
-    elif loop := view.get(LOOPS, event.run):
-        yield from _STEPS[event.type](view, loop, event)
+        return [(LOOPS, event.run, _goal(event))]
+    if event.type == "change.approved":
+        return signing.approved(view, event)
+    loop = view.get(LOOPS, event.run)
+    return _STEPS[event.type](view, loop, event) if loop else ()
 
 
 def _goal(event: Recorded[GoalCreated]) -> Loop:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 DISCLOSURE = "not a complete adversarial loop"
 """What a run has to say of itself where one agent plays both roles."""
 _NO_PART = Part()
+_same_name = lru_cache(maxsize=256)(same_name)  # the same few actors play in every run
 
 
 def part_of(view: View, run: str, actor: str) -> Part:
@@ -26,7 +27,7 @@ def part_of(view: View, run: str, actor: str) -> Part:
 
 @lru_cache(maxsize=256)
 def part_key(run: str, actor: str) -> str:
-    return compound_key(run, same_name(actor))
+    return compound_key(run, _same_name(actor))
 
 
 def witness(event: Recorded[Any], seen: Observation | None = None) -> Witness:

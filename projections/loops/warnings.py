@@ -53,7 +53,7 @@ def dropped_findings(case: Case) -> list[Reason]:
     round_ = case.loop.round
     if round_ is None or round_.inherited is None or not round_.evaluations:
         return []
-    before = completion.listed([*case.evaluations_from(*round_.inherited)])
+    before = completion.listed(case.evaluations_from(*round_.inherited))
     serious = (*before.blocking, *before.important)
     residual = {same_name(risk) for each in case.evaluations for risk in each.findings.residual_risk}
     if not round_.output_unchanged and residual.isdisjoint(map(same_name, serious)):

@@ -57,6 +57,8 @@ def find(
     for each in (_Approving if approves else _Search)(reads_prose=not has_serious).through(evaluation):
         if not (has_serious and each.is_verdict):
             distinct.setdefault((each.objection.quoted(each.value), each.rejects, each.is_verdict), each)
+    if not distinct:
+        return None, []
     found = sorted(distinct.values(), key=lambda each: not each.rejects)[:_MAX_OBJECTIONS]
     if found and found[0].rejects:
         return found[0].located(), [each.located() for each in found if not each.is_verdict]
@@ -111,11 +113,11 @@ class _Search:
         self._scale: float | None = None
 
     def through(self, evaluation: EvaluatorFindings) -> Iterator[_Found]:
-        extra = evaluation.__pydantic_extra__ or {}
-        self._scale = stance.scale_in(extra)
-        # Short values come first, so that a long text does not use up the budget before the verdict.
-        for key in sorted(extra, key=lambda key: len(extra[key]) if isinstance(extra[key], Sized) else 0):
-            yield from self._member((key,), extra[key], top=True)
+        if extra := evaluation.__pydantic_extra__:
+            self._scale = stance.scale_in(extra)
+            # Short values come first, so that a long text does not use up the budget before the verdict.
+            for key in sorted(extra, key=lambda key: len(extra[key]) if isinstance(extra[key], Sized) else 0):
+                yield from self._member((key,), extra[key], top=True)
         for index, risk in enumerate(evaluation.findings.residual_risk):
             said = risk if isinstance(risk, str) else {**vars(risk), **(risk.__pydantic_extra__ or {})}
             yield from self._value(("findings", "residual_risk", index), said, top=False)

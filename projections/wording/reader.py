@@ -11,7 +11,7 @@ from ..loops.blanks import is_blank
 from ..loops.findings.resolutions import NOTES, entries_of
 from . import objections, stance, verdicts
 from .reading import Reading, Result
-from .results import Results
+from .results import Results, affords_plain, is_plain_pass
 
 if TYPE_CHECKING:
     from ..loops.events import (
@@ -27,10 +27,12 @@ Contradiction = Callable[["Check", Results], Result | None]
 
 _DONE = ("complete", "completed", "done")
 _STATES = ("status", "resolved", "fixed")
+_PASSED = Result("passed")
 
 
 def of_output(output: GeneratorOutput) -> Reading:
-    return replace(of_checks(output.checks), declares_done=declares_done(output))
+    checks = of_checks(output.checks)
+    return replace(checks, declares_done=True) if declares_done(output) else checks
 
 
 def of_evaluation(evaluation: EvaluatorFindings) -> Reading:
@@ -39,9 +41,10 @@ def of_evaluation(evaluation: EvaluatorFindings) -> Reading:
 
 def of_words(evaluation: EvaluatorFindings, *, approves: bool = False) -> Reading:
     """Unless it `approves`, all its prose is searched. That is how rules 2 read every evaluation."""
-    empty = tuple(name for name, listed in evaluation.findings if says_none(listed))
+    lists = vars(evaluation.findings)
+    empty = tuple([name for name, listed in lists.items() if listed and says_none(listed)])
     has_serious = any(
-        listed and name not in (*empty, "residual_risk") for name, listed in evaluation.findings
+        listed for name, listed in lists.items() if name != "residual_risk" and name not in empty
     )
     rejection, others = objections.find(evaluation, has_serious=has_serious, approves=approves)
     return replace(
@@ -50,13 +53,15 @@ def of_words(evaluation: EvaluatorFindings, *, approves: bool = False) -> Readin
         empty=empty,
         rejection=rejection,
         objections=tuple(others),
-        resolves=tuple(resolving(evaluation.resolved)),
+        resolves=tuple(resolving(evaluation.resolved)) if evaluation.resolved is not None else (),
     )
 
 
 def of_route(route: RouteSelected, reader: type[Results] = Results) -> Reading:
-    results = reader(entry.result for entry in route.acceptance if not isinstance(entry, str))
-    return Reading(tuple(_criterion(entry, results) for entry in route.acceptance))
+    if not (said := [entry.result for entry in route.acceptance if not isinstance(entry, str)]):
+        return Reading((_PASSED,) * len(route.acceptance))
+    results = reader(said)
+    return Reading(tuple([_criterion(entry, results) for entry in route.acceptance]))
 
 
 def of_checks(
@@ -64,13 +69,21 @@ def of_checks(
     reader: type[Results] = Results,
     contradiction: Contradiction = objections.contradiction,
 ) -> Reading:
+    if reader is Results and affords_plain(len(checks)) and all(map(_plainly_passed, checks)):
+        return Reading((_PASSED,) * len(checks))
     results = reader([check if isinstance(check, str) else check.result for check in checks])
-    return Reading(tuple(_check(check, results, contradiction) for check in checks), too_many=results.spent)
+    return Reading(tuple([_check(check, results, contradiction) for check in checks]), too_many=results.spent)
 
 
 def declares_done(output: GeneratorOutput) -> bool:
     status = (output.__pydantic_extra__ or {}).get("status")
     return isinstance(status, str) and status.strip().lower() in _DONE
+
+
+def _plainly_passed(check: str | Check) -> bool:
+    return not (isinstance(check, str) or check.exit_code or check.__pydantic_extra__) and is_plain_pass(
+        check.result
+    )
 
 
 def _check(check: str | Check, results: Results, contradiction: Contradiction) -> Result:

@@ -80,8 +80,22 @@ def reading_of(event: Recorded[Any]) -> Reading:
     return read(event)
 
 
+class _Members(dict[str, Any]):
+    """A reading as it is stored. It keeps the reading too, since the rules ask for that straight away."""
+
+    __slots__ = ("reading",)
+    reading: Reading
+
+
+def as_stored(reading: Reading) -> dict[str, Any]:
+    members = _Members(msgspec.to_builtins(reading))
+    members.reading = reading
+    return members
+
+
 def stored_reading(resolved: Mapping[str, Any]) -> Reading:
-    return msgspec.convert(resolved[KEY], Reading)
+    members = resolved[KEY]
+    return members.reading if type(members) is _Members else msgspec.convert(members, Reading)
 
 
 def member(key: str, value: Any) -> str:

@@ -96,6 +96,18 @@ class Results:
         return "failed" if any(_read(end, self.vocabulary) == "failed" for end in ends) else "unclear"
 
 
+def is_plain_pass(result: str | bool | None) -> bool:
+    """Whether it is one of the commonest passes, which take no vocabulary to read."""
+    if isinstance(result, str):
+        return _PLAIN.get(result) == "passed" or _PLAIN_COUNT.fullmatch(result) is not None
+    return result is True
+
+
+def affords_plain(count: int) -> bool:
+    """Whether so many plain passes are sure to be read whole, and within the budget."""
+    return count * _MIN_READ <= BUDGET
+
+
 def last_part(check: str) -> str:
     return re.split(r": | - |[-=]>|=", check)[-1]
 

@@ -35,7 +35,7 @@ def key_of(review: Mapping[str, Any]) -> str | None:
 
 
 def approves(review: Mapping[str, Any]) -> bool:
-    return (key := key_of(review)) is not None and is_approval(review[key])
+    return bool(review) and (key := key_of(review)) is not None and is_approval(review[key])
 
 
 def is_approval(value: Any) -> bool:

@@ -99,7 +99,7 @@ class PostgresSession(SqlSession):
         self._exchange()
         return layout.irregularities(self.connection) if self.projections_current else iter(())
 
-    def insert(self, entries: Iterable[Entry]) -> None:
+    def insert(self, entries: Iterable[Row]) -> None:
         self._head, self._by_id = None, {}
         for chunk in _chunks(entries):
             if len(chunk) < _WORTH_A_COPY:

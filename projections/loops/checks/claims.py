@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
 from ...wording.reading import Reading, Result, member
@@ -18,15 +17,19 @@ _TOO_MANY = 'too many results to read. Give each as "pass" or "fail", with its d
 
 def made(
     by: Literal["generator", "evaluator"], checks: list[str | Check], reading: Reading
-) -> Iterator[Claim]:
+) -> tuple[Claim, ...]:
     """A check that says nothing at all is left out."""
+    claims: list[Claim] = []
     for check, result in zip(checks, reading.results, strict=True):
         if isinstance(check, str):
-            yield from [Claim(by, check, result.verdict)] if check.strip() else ()
+            claims += [Claim(by, check, result.verdict)] if check.strip() else ()
+        elif result.key is None and result.verdict == "passed":  # so it says something, and needs no reason
+            claims.append(Claim(by, check.name, "passed"))
         elif result.key is not None or _says_something(check):
-            yield Claim(by, check.name, result.verdict, _said(check, result))
+            claims.append(Claim(by, check.name, result.verdict, _said(check, result)))
     if reading.too_many:
-        yield Claim(by, "the checks", "failed", _TOO_MANY)
+        claims.append(Claim(by, "the checks", "failed", _TOO_MANY))
+    return tuple(claims)
 
 
 def of_round(case: Case) -> list[Claim]:
@@ -47,8 +50,6 @@ def _said(check: Check, result: Result) -> str:
     """Why it did not pass."""
     if result.key is not None:
         return member(result.key, (check.__pydantic_extra__ or {}).get(result.key))
-    if result.verdict == "passed":
-        return ""
     if check.exit_code:
         return f"exit code {check.exit_code}"
     return "false" if check.result is False else str(check.result or "").strip()[:_MAX_QUOTED] or "no result"

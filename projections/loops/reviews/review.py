@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -27,7 +26,7 @@ class Review(NamedTuple):
     warning: Reason | None = None
     """For objections, where the findings alone would let the loop complete."""
 
-    def serious(self) -> Iterator[tuple[str, Kind, str]]:
+    def serious(self) -> list[tuple[str, Kind, str]]:
         """Each finding that gets an id: its place in the evaluation, its kind and its summary."""
         lists: dict[Kind, tuple[str, ...]] = {
             "blocking": self.findings.blocking,
@@ -35,9 +34,9 @@ class Review(NamedTuple):
             "missing_evidence": self.findings.missing_evidence,
             "objection": self.objections,
         }
-        for kind, summaries in lists.items():
-            for index, summary in enumerate(summaries):
-                yield f"{kind}/{index}", kind, summary
+        return [
+            (f"{kind}/{n}", kind, it) for kind in lists if lists[kind] for n, it in enumerate(lists[kind])
+        ]
 
 
 def review_of(evaluation: EvaluatorFindings, sent: str | bytes, reading: Reading) -> Review:
@@ -49,14 +48,14 @@ def review_of(evaluation: EvaluatorFindings, sent: str | bytes, reading: Reading
 
     found = OpenFindings(
         **{
-            name: tuple(each if isinstance(each, str) else each.summary for each in listed)
+            name: tuple([each if isinstance(each, str) else each.summary for each in listed])
             for name, listed in vars(evaluation.findings).items()
             if listed and name not in reading.empty
         }
     )
     if reading.rejection:
         found = replace(found, blocking=(f"The evaluator rejects the work: {quoted(reading.rejection)}",))
-    checks = tuple(claims.made("evaluator", evaluation.checks, reading))
+    checks = claims.made("evaluator", evaluation.checks, reading)
     said, warning = tuple(map(quoted, reading.objections)), None
     if found.blocking or found.important or found.missing_evidence:
         return Review(found, checks, said)

@@ -223,3 +223,17 @@ def test_threads_may_share_a_ledger(ledger):
     with ThreadPoolExecutor(8) as pool:
         assert all(pool.map(work, range(16)))
     assert [entry.seq for entry in ledger.log()] == list(range(1, 65))
+
+
+def test_a_batch_names_its_first_malformed_event_and_reads_each_as_it_was_yielded(ledger):
+    with pytest.raises(Malformed, match=r"^event 2: data\.objective"):
+        ledger.append_many([goal("a"), goal("b", objective=1), goal("c") | {"run": 1}])
+
+    def reusing(event):
+        for number in range(50):
+            event["run"] = event["data"]["objective"] = event["metadata"]["at"]["run"] = f"r{number}"
+            yield event
+
+    ledger.append_many(reusing(goal() | {"metadata": {"at": {}}}))
+    assert [entry.data.count(f'"{entry.run}"') for entry in ledger.log()] == [2] * 50
+    assert len({entry.salt for entry in ledger.log()}) == 50

@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_ledger.ledger.planning import ave_plan
-from evidence_ledger.projections import engine
+from evidence_ledger.projections.plans import decide
 from support import plans
 from support.loops import event
 from support.memory import Memory
@@ -54,14 +54,14 @@ def test_a_prediction_is_captured_when_it_says_and_repeats_only_itself():
 def test_a_result_that_is_sent_again_is_a_repeat():
     sent = reported(finished_at=EARLY)
     memory = Memory(sent)
-    assert (repeats(memory, sent), engine.resembles(memory, memory.recorded(sent))) == (1, 1)
+    assert (repeats(memory, sent), decide.resembles(memory, memory.recorded(sent))) == (1, 1)
 
 
 def test_results_of_two_subjects_are_not_alike():
     one, other = (plans.reported(unit, finished_at=plans.CAPTURED) for unit in ("one", "two"))
     memory = Memory(one)
 
-    assert engine.resembles(memory, memory.recorded(other)) is None
+    assert decide.resembles(memory, memory.recorded(other)) is None
 
 
 @pytest.mark.parametrize(

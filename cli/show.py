@@ -76,6 +76,7 @@ def _show(detail: EntryDetail, data: Any) -> None:
         "recorder": entry.recorder,
         "by": actor(entry),
         "claimed time": entry.occurred_at,
+        "usage": _usage(data),
         "id": entry.id,
         "hash": entry.hash,
     }
@@ -88,6 +89,13 @@ def _show(detail: EntryDetail, data: Any) -> None:
         terminal.say(f"Attachments, which `show {entry.seq} NAME` writes", "title")
         rows = ((one.name, one.size, _state(one)) for one in detail.attachments)
         terminal.table(("name", "bytes", "state"), rows, indent=2)
+
+
+def _usage(data: Any) -> str | None:
+    match data:
+        case {"_resolved": {"usage": dict(used)}}:
+            return ", ".join(f"{measure} {amount}" for measure, amount in used.items())
+    return None
 
 
 def _leaves(value: Any, at: str = "") -> Iterator[tuple[str, Any]]:

@@ -122,3 +122,11 @@ def test_an_export_and_its_folder_are_audited_and_restored(shell, ledger):
         shell(command, "--attachments", "files", code=2)
     shell("--ledger", "new.db", "restore", "log", "--attachments", "files")
     assert shell("--ledger", "new.db", "show", 1, "a").out == "kept"
+
+
+def test_it_shows_the_usage_and_the_metadata_that_stood_beside_the_data(shell, ledger):
+    envelope = {"usage": {"prompt_tokens": 4, "cost": 0.5}, "metadata": {"node": "review"}}
+    ledger.append({"type": "x.call.failed", "run": "r", "data": {}, **envelope})
+    shown = shell("show", 1).out
+    assert "cost_usd 0.5, input_tokens 4" in shown
+    assert "/_metadata/node review" in shown

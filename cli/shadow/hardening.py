@@ -13,6 +13,7 @@ from .roles import ROLE, role
 from .view import acknowledge
 
 _FLAGS = {"seal-broken": "seal.broken", "spec-truncated": "spec.truncated"}
+_NAMED = 10
 
 
 @click.command()
@@ -88,9 +89,14 @@ def _show(found: Feedback) -> None:
         terminal.say(f"The sealed tests did not all run: {found.not_executed}.", "bad")
     elif not found.failures:
         terminal.say("No sealed test fails." if found.executed else "No sealed tests have been executed yet.")
-    for failure in found.failures:
-        terminal.say(f"FAILED {failure.test_name}", "bad")
-        details = ((name, getattr(failure, name)) for name in ("expected", "actual", "message", "assertion"))
+    for group in found.grouped():
+        for failure in group[:_NAMED]:
+            terminal.say(f"FAILED {failure.test_name}", "bad")
+        if len(group) > _NAMED:
+            terminal.say(
+                f"and {len(group) - _NAMED} more that fail in the same way, which --json names", "bad"
+            )
+        details = ((name, getattr(group[0], name)) for name in ("expected", "actual", "message", "assertion"))
         for name, text in details:
             if text:
                 terminal.say(f"{name}: {text}", indent=2)

@@ -91,6 +91,12 @@ def roles(
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @runner_option(help="Find and list its tests, as this runner would. No code need exist yet.")
+@click.option(
+    "--overlay",
+    is_flag=True,
+    help="DIR mirrors the repository. Its tests use the settings, fixtures and helpers that HEAD has now.",
+)
+@click.option("--setup", metavar="SCRIPT", help="Run this shell command before each run, to generate files.")
 @click.option("--suite", metavar="NAME", help="The suite's name. Default: the folder's.")
 @click.option("--author", metavar=ROLE, help="Who wrote it.")
 @click.option(
@@ -98,7 +104,7 @@ def roles(
     "lists",
     multiple=True,
     metavar="FILE",
-    help="All of its tests: a name on each line, as from `pytest --collect-only -q`, or a test report.",
+    help="The tests to score: a name on each line, as from `pytest --collect-only -q`, or a test report.",
 )
 @click.option("--test", "tests", multiple=True, metavar="NAME", help="One of its tests.")
 @repo_option

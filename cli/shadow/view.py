@@ -42,6 +42,7 @@ def _facts(shadow: ShadowStatus) -> dict[str, object]:
         "sealed tests": shadow.tests
         and f"{shadow.tests - shadow.failed} of {shadow.tests} passed ({source})",
         "control": control_in_words(shadow),
+        "interpreter": shadow.interpreter,
         "independence": shadow.independence,
         "conformance": (f"level {earned}" if earned else "none earned")
         + (f" (the report claims level {claimed})" if claimed else ""),

@@ -4,7 +4,7 @@ import json
 import re
 import secrets
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,31 +30,14 @@ def _launch(stage: Stage) -> Launch:
     for settings in (stage.tree / ".cargo" / name for name in ("config", "config.toml")):
         if _is_file(stage, settings) and _RUNS_TESTS.search(settings.read_text("utf-8", "replace")):
             settings.unlink()  # one that only says where crates come from, or how they are built, stays
-    words = set(re.findall(r"\b(\w+)::|\bcrate (\w+)", "\n".join(stage.sources.values())))
-    crates = {word for pair in words for word in pair}
-    packages: dict[str, _Package] = {}
-    for package in sorted(_packages(stage), key=lambda package: len(package.manifest.parts)):
-        packages.setdefault(package.crate, package)
-    used = [package for package in packages.values() if package.crate in crates]
-    host = next(iter(used or packages.values()), None)
     targets = {f"sealed_{secrets.token_hex(8)}": path for path in stage.paths(rust.files(stage.sources))}
-    if host:
-        added = [f'[[test]]\nname = "{name}"\npath = {_quoted(path)}' for name, path in targets.items()]
-        added += [
-            f"[dev-dependencies.{_quoted(other.name)}]\npath = {_quoted(other.manifest.parent)}"
-            for other in used
-            if other.crate != host.crate and other.name.replace("-", "_") not in host.needs
-        ]
-        with host.manifest.open("a", encoding="utf-8") as manifest:
-            manifest.writelines(f"\n{table}\n" for table in added)
-    manifest_path = host.manifest if host else stage.tree / "Cargo.toml"
-    command = [
-        program("cargo"),
-        "test",
-        f"--manifest-path={manifest_path}",
-        "--no-fail-fast",
-        "--color=never",
-    ]
+    packages = sorted(_packages(stage), key=lambda package: len(package.manifest.parts))
+    hosts = (
+        _among_own_tests(packages, targets) if stage.is_overlay else _in_one_package(stage, packages, targets)
+    )
+    manifest = hosts[0].manifest if hosts else stage.tree / "Cargo.toml"
+    command = [program("cargo"), "test", f"--manifest-path={manifest}", "--no-fail-fast", "--color=never"]
+    command += [f"--package={host.name}" for host in hosts if len(hosts) > 1]
     env = {
         "CARGO_TARGET_DIR": str(stage.tree.parent / "target"),
         "CARGO_TERM_QUIET": "false",
@@ -63,6 +46,44 @@ def _launch(stage: Stage) -> Launch:
     return Launch(
         [*command, *(f"--test={name}" for name in targets)], [STDOUT], read, env, reports_errors=True
     )
+
+
+def _among_own_tests(packages: list[_Package], targets: dict[str, str]) -> list[_Package]:
+    """Each file goes to the package that it lies in."""
+    hosts = {}
+    for name, path in targets.items():
+        if around := [each for each in packages if Path(path).is_relative_to(each.manifest.parent)]:
+            hosts[around[-1].manifest] = around[-1]
+            _append(around[-1], [_target(name, path)])
+    return list(hosts.values())
+
+
+def _in_one_package(stage: Stage, packages: list[_Package], targets: dict[str, str]) -> list[_Package]:
+    """All go to the first package that the tests use, which gets the others as dependencies."""
+    words = set(re.findall(r"\b(\w+)::|\bcrate (\w+)", "\n".join(stage.sources.values())))
+    crates = {word for pair in words for word in pair}
+    by_crate: dict[str, _Package] = {}
+    for package in packages:
+        by_crate.setdefault(package.crate, package)
+    used = [package for package in by_crate.values() if package.crate in crates]
+    hosts = (used or packages)[:1]
+    for host in hosts:
+        needed = [other for other in used[1:] if other.name.replace("-", "_") not in host.needs]
+        _append(host, (_target(name, path) for name, path in targets.items()))
+        _append(
+            host,
+            (f"[dev-dependencies.{_quoted(it.name)}]\npath = {_quoted(it.manifest.parent)}" for it in needed),
+        )
+    return hosts
+
+
+def _target(name: str, path: str) -> str:
+    return f'[[test]]\nname = "{name}"\npath = {_quoted(path)}'
+
+
+def _append(package: _Package, tables: Iterable[str]) -> None:
+    with package.manifest.open("a", encoding="utf-8") as manifest:
+        manifest.writelines(f"\n{table}\n" for table in tables)
 
 
 def _packages(stage: Stage) -> Iterator[_Package]:

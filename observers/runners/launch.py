@@ -1,7 +1,8 @@
 """What a runner is given, and what it answers."""
 
+import os
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -28,11 +29,20 @@ class Stage:
     sealed: Sequence[str]
     """The paths of the suite's files, under `suite`."""
     sources: Sources
+    is_overlay: bool = False
+    """`suite` is `tree`, in which the tests' settings and helpers are those of the seal's commit."""
+    is_set_up: bool = False
+    """The seal's set-up command has run in `tree`."""
 
     def own(self, *patterns: str) -> Path | None:
         """Settings at the top of the suite. They are sealed, so they may take part."""
         tops = (self.suite / path for path in self.sealed if "/" not in path)
         return next((path for path in tops if any(map(path.match, patterns))), None)
+
+    def around(self, tests: Sequence[str]) -> list[Path]:
+        """The folders that hold all of these sealed files, from the innermost to the top of `suite`."""
+        inner = Path(os.path.commonpath([(self.suite / path).parent for path in tests]))
+        return [folder for folder in (inner, *inner.parents) if folder.is_relative_to(self.suite)]
 
     def written(self, name: str, text: str) -> Path:
         """A file of ours, beside the commit's copy."""
@@ -62,15 +72,27 @@ class Launch:
     """The folders of dependencies that it reads."""
     reports_errors: bool = False
     """Standard error is part of the report on STDOUT."""
+    rest: "Callable[[TestReport], Launch | None]" = lambda report: None
+    """What runs the other tests, if a failure has ended the runner."""
 
 
 class Runner(NamedTuple):
     files: Callable[[Sources], list[str]]
     """The sealed files that it runs."""
-    names: Callable[[Sources], list[str]]
+    names: Callable[[Sources, Sources], list[str]]
+    """Their tests, given also the helpers that they may inherit from."""
     launch: Callable[[Stage], Launch]
     intruders: tuple[str, ...] = ()
     """The commit's files that the runner would take for the suite's, were they in a folder with it."""
+
+
+def first_on_path(folders: Iterable[Path]) -> dict[str, str]:
+    return {"PATH": os.pathsep.join((*map(str, folders), os.environ.get("PATH", os.defpath)))}
+
+
+def text_of(path: Path) -> str:
+    """Empty if there is no such file."""
+    return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
 
 
 def program(*names: str) -> str:

@@ -10,40 +10,38 @@ from .launch import Stage
 MODULES = "node_modules"
 
 
-def lend(stage: Stage, runner: str | None) -> list[Path]:
+def lend(root: Path, tree: Path, runner: str | None, *, with_scripts: bool = False) -> list[Path]:
     """Links each package in, and returns the folders that hold them.
 
     The packages are linked one by one, since a runner keeps caches in `node_modules`, and those must not
     carry sealed tests to the implementer. Last comes the folder that the runner on the PATH is installed in.
     """
-    places = [path.parent.relative_to(stage.tree) for path in stage.tree.rglob("package.json")]
+    places = [path.parent.relative_to(tree) for path in tree.rglob("package.json")]
     pairs = [
-        (stage.root / place / MODULES, stage.tree / place / MODULES)
+        (root / place / MODULES, tree / place / MODULES)
         for place in dict.fromkeys((Path(), *places))
         if MODULES not in place.parts
     ]
-    outer = [folder / MODULES for folder in stage.root.parents]
+    outer = [folder / MODULES for folder in root.parents]
     if runner and (script := shutil.which(runner)):
         outer += [folder for folder in reversed(Path(script).resolve().parents) if folder.name == MODULES][:1]
-    pairs += [(folder, stage.tree.parent / MODULES) for folder in outer]
+    pairs += [(folder, tree.parent / MODULES) for folder in outer]
     lent = []
     for installed, into in pairs:
         if installed.is_dir() and installed.resolve().name == MODULES and not into.is_symlink():
-            link(installed.resolve(), into, stage.root, stage.tree)
+            link(installed.resolve(), into, root, tree, with_scripts=with_scripts)
             lent.append(installed.resolve())
     return lent
 
 
-def package(stage: Stage, name: str) -> Path | None:
-    """As Node would find it from the suite."""
-    folders = (
-        folder for folder in (stage.suite, *stage.suite.parents) if folder.is_relative_to(stage.tree.parent)
-    )
+def package(stage: Stage, start: Path, name: str) -> Path | None:
+    """As Node would find it from the folder `start`."""
+    folders = (folder for folder in (start, *start.parents) if folder.is_relative_to(stage.tree.parent))
     return next((found for folder in folders if (found := folder / MODULES / name).is_dir()), None)
 
 
-def required(stage: Stage, name: str) -> Path:
-    if found := package(stage, name):
+def required(stage: Stage, start: Path, name: str) -> Path:
+    if found := package(stage, start, name):
         return found
     raise UsageError(f"{name} is not installed in {stage.root / MODULES}, nor on the PATH")
 

@@ -1,28 +1,20 @@
 """pytest and unittest. A driver starts each, so that no file of the commit can stand in for the runner."""
 
-import configparser
 import json
 import os
 import re
 import shutil
 import sys
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from ..shadow.languages import python
-from .launch import REPORT, Launch, Runner, Stage
+from . import settings
+from .launch import REPORT, Launch, Runner, Stage, first_on_path, text_of
 
 _INTERPRETERS = ("bin/python", "Scripts/python.exe")
-_SETTINGS = {
-    "pytest.toml": "pytest",
-    "pytest.ini": "pytest",
-    "pyproject.toml": "tool.pytest",
-    "tox.ini": "pytest",
-    "setup.cfg": "tool:pytest",
-}
 # The commit's settings that tests may need in order to run at all. None of them picks tests or results.
 _TAKEN = (
     *("asyncio_mode", "asyncio_default_fixture_loop_scope", "asyncio_default_test_loop_scope"),
@@ -31,70 +23,83 @@ _TAKEN = (
 
 
 def _pytest(stage: Stage) -> Launch:
-    theirs = _projects_settings(stage.tree)
+    tests = python.pytest_files(stage.sources)
+    found, theirs = _projects_settings(stage.around(tests) if stage.is_overlay else [stage.tree])
+    project = found.parent if found else _project(stage, tests)
+    named = theirs.get("pythonpath", [])
+    paths = (project / str(one) for one in (named if isinstance(named, list) else str(named).split()))
+    folders = [str(path) for path in paths if Path(os.path.normpath(path)).is_relative_to(stage.tree)]
+    if stage.is_overlay:
+        above = ".".join(project.relative_to(stage.tree).parts)  # a seal names its tests from the top
+        options = [
+            f"--rootdir={project}",
+            f"--confcutdir={project}",
+            *[f"--junit-prefix={above}"] * bool(above),
+        ]
+        options += [
+            "--maxfail=0",
+            "--continue-on-collection-errors",
+            "-o",
+            f"cache_dir={stage.tree.parent / 'cache'}",
+        ]
+    else:
+        found = stage.own(*settings.PYTEST)
+        options = [f"--rootdir={stage.tree}", f"--confcutdir={stage.suite}", "-p", "no:cacheprovider"]
     taken = {name: value for name in _TAKEN if re.fullmatch(r"[\w.]+", value := str(theirs.get(name, "")))}
     ours = "".join(f"{name} = {value}\n" for name, value in taken.items())
-    named = theirs.get("pythonpath", [])
-    paths = (stage.tree / str(one) for one in (named if isinstance(named, list) else str(named).split()))
-    folders = [str(path) for path in paths if Path(os.path.normpath(path)).is_relative_to(stage.tree)]
-    options = (
-        *("-c", stage.own(*_SETTINGS) or stage.written("pytest.ini", f"[pytest]\n{ours}")),
-        *(f"--rootdir={stage.tree}", f"--confcutdir={stage.suite}", f"--junitxml={stage.tree / REPORT}"),
-        *("-p", "no:cacheprovider"),
-    )
-    tests = stage.paths(python.pytest_files(stage.sources))
-    return Launch([*_driver(stage, "pytest"), json.dumps(folders), *options, *tests])
+    options += ["-c", str(found or stage.written("pytest.ini", f"[pytest]\n{ours}"))]
+    how = json.dumps({"pythonpath": folders, "is_overlay": stage.is_overlay})
+    return _launch(stage, project, "pytest", [how, *options, *stage.paths(tests)])
 
 
-def _projects_settings(tree: Path) -> Mapping[str, object]:
-    """From the first file that has any. One that cannot be read has none."""
-    for name, section in _SETTINGS.items():
-        try:
-            text = (tree / name).read_text("utf-8-sig") if (tree / name).is_file() else ""
-            if name.endswith(".toml"):
-                found: Any = tomllib.loads(text)
-                for key in section.split("."):
-                    found = found.get(key) if isinstance(found, dict) else None
-                if isinstance(found, dict) and isinstance(found := found.get("ini_options", found), dict):
-                    return found
-            else:
-                (parser := _Ini(interpolation=None)).read_string(text)
-                if parser.has_section(section):
-                    return parser[section]
-        except (ValueError, configparser.Error):
-            continue
-    return {}
+def _projects_settings(folders: Iterable[Path]) -> tuple[Path | None, Mapping[str, object]]:
+    """The first file that has any, and what it says."""
+    for folder in folders:
+        for name, title in settings.PYTEST.items():
+            found = settings.section(name, text_of(folder / name), title)
+            if found is not None or ("pytest" in name and (folder / name).is_file()):
+                inner = (found or {}).get("ini_options", found)
+                return folder / name, inner if isinstance(inner, dict) else {}
+    return None, {}
 
 
-class _Ini(configparser.ConfigParser):
-    def optionxform(self, optionstr: str) -> str:
-        return optionstr  # pytest's names keep their case
+def _project(stage: Stage, tests: Sequence[str]) -> Path:
+    """Where the tests are run from. An overlay may be for one of several projects."""
+    folders = stage.around(tests) if stage.is_overlay else []
+    marks = (folder / name for folder in folders for name in ("pyproject.toml", "setup.py"))
+    return next((mark.parent for mark in marks if mark.is_file()), stage.tree)
 
 
 def _unittest(stage: Stage) -> Launch:
-    tests = stage.paths(python.unittest_files(stage.sources))
-    return Launch(
-        [*_driver(stage, "unittest"), stage.tree / REPORT, stage.suite, *tests], read=stage.read_jest
+    tests = python.unittest_files(stage.sources)
+    launch = _launch(stage, _project(stage, tests), "unittest", [str(stage.suite), *stage.paths(tests)])
+    return replace(launch, read=stage.read_jest)
+
+
+def _launch(stage: Stage, project: Path, runner: str, arguments: Sequence[str]) -> Launch:
+    inner = project.relative_to(stage.tree)
+    tops = (stage.tree, stage.root) if stage.is_set_up else (stage.root,)
+    own = own_python(top / folder for top in tops for folder in (inner, *inner.parents))
+    driver = (stage.driver("run_python.py"), runner, stage.root, stage.tree / REPORT)
+    env = first_on_path([own.parent]) if own else {}
+    return Launch([own or _python_on_path(runner), *driver, *arguments], env=env, folder=project)
+
+
+def own_python(folders: Iterable[Path]) -> Path | None:
+    """That of the first virtual environment. It has the project's dependencies, so no other will do."""
+    paths = (
+        folder / venv / name for folder in folders for venv in (".venv", "venv") for name in _INTERPRETERS
     )
+    return next(filter(os.path.lexists, paths), None)
 
 
-def _driver(stage: Stage, runner: str) -> list[str | Path]:
-    return [_interpreter(stage.root, runner), stage.driver("run_python.py"), runner, stage.root]
-
-
-def _interpreter(root: Path, runner: str) -> str | Path:
-    """The repository's own environment, or else the one on the PATH. For pytest, the first that has it."""
-    own = [
-        path
-        for folder in (".venv", "venv")
-        for name in _INTERPRETERS
-        if (path := root / folder / name).is_file()
-    ]
-    found: list[str | Path] = [*own, *filter(None, map(shutil.which, ("python3", "python"))), sys.executable]
+def _python_on_path(runner: str) -> str:
+    """For pytest, the first that has it."""
+    found = [*filter(None, map(shutil.which, ("python3", "python"))), sys.executable]
     if runner == "pytest":
-        scripts = [*(shutil.which(runner, path=path.parent) for path in own), shutil.which(runner)]
-        beside = (shutil.which("python", path=Path(script).resolve().parent) for script in scripts if script)
-        found[:0] = [*filter(None, beside), *([sys.executable] if find_spec(runner) else [])]
+        script = shutil.which(runner)
+        beside = script and shutil.which("python", path=Path(script).resolve().parent)
+        found[:0] = [*filter(None, [beside]), *([sys.executable] if find_spec(runner) else [])]
     return found[0]
 
 

@@ -43,10 +43,10 @@ _FAILED = Controlled("failed")
 
 
 class Tests:
-    """The tests that can be found in a suite's files."""
+    """The tests that can be found in a suite's files. `more` are other files that those may load."""
 
-    def __init__(self, sources: Sources, data: Sources | None = None) -> None:
-        self._sources = {**sources, **(data or {})}
+    def __init__(self, sources: Sources, more: Sources | None = None) -> None:
+        self._sources = {**sources, **(more or {})}
         self._sites = {
             (path, language): [site for site in language.sites(path, text) if site.edits]
             for path, text in sources.items()
@@ -99,10 +99,10 @@ class Tests:
         for file in needed:
             path, language = file
             text, pieces, position = self._sources[path], [], 0
-            for start, end, new in edits[file]:
+            for start, end, new in edits.get(file, ()):
                 pieces += [text[position:start], new]
                 position = end
-            reported = {site.name: counts[site.name] for site in self._sites[file] if site.name in counts}
+            reported = {s.name: counts[s.name] for s in self._sites.get(file, ()) if s.name in counts}
             edited = "".join((*pieces, text[position:]))
             files[path] = language.completed(
                 Altered(path, edited, helpers.get(file, {}), reported, self._sources)

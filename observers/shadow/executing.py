@@ -13,12 +13,13 @@ from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
 from ...ledger.write.uploads import Attachments
 from ...projections.shadow import reads
+from ...projections.shadow.seals import SealMatch
 from ...projections.shadow.splitting import as_events, in_parts
 from ...projections.shadow.status import ShadowStatus
 from ...projections.shadow.verdict import UNSOUND
 from .. import git, recording
 from ..git.tree import commit_revision, worktree_revision
-from .runs import shadow_run, verdict_on
+from .runs import implementers_root, shadow_run, verdict_on
 from .seal import Seal, read_seal
 
 _DAY = 86_400
@@ -67,7 +68,7 @@ def validate_commit(
         raise UsageError(f"--timeout takes seconds, above 0 and up to 30 days, not {timeout:g}")
     if not folders:
         raise UsageError("give the folder of at least one sealed suite")
-    root, ledger = _root(Path(repo)), clerk.file
+    root, ledger = implementers_root(Path(repo)), clerk.file
     commit, open_tests = git.resolve_commit(root, commit or _clean_head(root, ledger)), _results(opened)
     secrets = [*map(Path, folders), *(ledger.parent.glob(f"{glob.escape(ledger.name)}*") if ledger else ())]
     preset, confined = runner_named(runner) if runner else None, Sandbox(root, secrets) if sandbox else None
@@ -75,9 +76,9 @@ def validate_commit(
     found = {}
     with _log(log, root) as stream:
         run = shadow_run(clerk, "tests.executed", run, event_id)
-        seals, listed, broken = _checked(clerk, run, folders)
+        seals, matches, broken = _checked(clerk, run, folders)
         for suite, seal in seals.items():
-            found[suite] = observe(how, seal, suite in listed, stream)
+            found[suite] = observe(how, seal, matches[suite], stream)
             if found[suite].was_committed:
                 broken += [_flag(clerk, run, f"the commit {commit[:12]} holds a copy of the suite {suite}")]
     if own := [case.as_sent() for one in found.values() for case in one.own]:
@@ -99,6 +100,8 @@ def validate_commit(
             runner=runner and runner.lower(),
             control=control and recording.given(**control._asdict()),
             sandbox=NAME if sandbox else None,
+            interpreter=", ".join(dict.fromkeys(filter(None, (one.interpreter for one in found.values()))))
+            or None,
         ),
     )
     ran = "not_executed" not in data and (control is None or control.result != "failed")
@@ -124,7 +127,7 @@ def record_results(
     from .secrecy import Secrets
 
     if commit:
-        revision = commit_revision(_root(Path(repo)), commit, clerk.file)
+        revision = commit_revision(implementers_root(Path(repo)), commit, clerk.file)
     report, open_tests = read_reports(paths), _results(opened)
     run = shadow_run(clerk, "tests.executed", run, event_id, may_start=not folders)
     seals, _, broken = _checked(clerk, run, folders)
@@ -164,12 +167,6 @@ def _recorded(
     return Validated(run, receipt, commit, sound, tuple(broken), verdict)
 
 
-def _root(repo: Path) -> Path:
-    if root := git.repository_root(repo):
-        return root
-    raise UsageError(f"{repo.resolve()} is not in a git repository. Name the implementer's with --repo.")
-
-
 def _clean_head(root: Path, ledger: Path | None) -> str:
     """A first score is for good, so it must not go to old code by mistake."""
     if commit_revision(root, "HEAD", ledger) != worktree_revision(root, ledger):
@@ -182,10 +179,10 @@ def _clean_head(root: Path, ledger: Path | None) -> str:
 
 def _checked(
     clerk: Clerk, run: str, folders: Iterable[StrPath]
-) -> tuple[dict[str, Seal], list[str], list[str]]:
-    """Each folder by its suite's name, the suites that list their tests, and any break, recorded at once."""
+) -> tuple[dict[str, Seal], dict[str, SealMatch], list[str]]:
+    """Each folder and its seal by the suite's name, and any break, which is recorded at once."""
     seals: dict[str, Seal] = {}
-    listed, notes = [], []
+    matches, notes = {}, []
     for seal in (read_seal(Path(folder)) for folder in folders):
         try:
             found = clerk.read(reads.match_seal, run=run, digest=seal.digest, files=seal.files)
@@ -195,10 +192,9 @@ def _checked(
             raise UsageError(
                 f"{seals[found.suite].folder} and {seal.folder} are both the suite {found.suite}"
             )
-        seals[found.suite] = seal
-        listed += [found.suite] if found.listed else []
+        seals[found.suite], matches[found.suite] = seal, found
         notes += [f"in the suite {found.suite}, {', '.join(found.changes)}"] if found.changes else []
-    return seals, listed, [_flag(clerk, run, "; ".join(notes))] if notes else []
+    return seals, matches, [_flag(clerk, run, "; ".join(notes))] if notes else []
 
 
 def _flag(clerk: Clerk, run: str, note: str) -> str:

@@ -3,19 +3,19 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..runners.launch import Runner
 from .languages import go
 from .languages.source import Sources
 from .seal import Seal
+from .sides import says_tests
 
 _SAYS_SEALED = re.compile("(?i)(?<![a-z])(?:sealed|hidden)")
 _SAYS_ONLY_SEALED = re.compile(
     r"(?i)[._]*(?:tests?[-_.]?)?(?:sealed|hidden)(?:[-_.]?(?:test|suite|spec)s?)?_*"
 )
-_SAYS_TESTS = re.compile(r"(?i)_*(?:t|(?:\w*[-_])?(?:test|spec)s?|testing|unit|integration|e2e|acceptance)_*")
 _IMPORTED = re.compile(r"^\s*(?:from|import) (\w+)", re.MULTILINE)
 
 
@@ -30,11 +30,11 @@ def make_room(
     usual = Path(seal.folder.name)
     home = None if asked else go.home(sources, tree, usual)
     into = asked or (home if home and runner else usual)
-    imported = {name for path in sources if path.endswith(".py") for name in _IMPORTED.findall(sources[path])}
+    imported = _imported(sources)
     inner = {into / folder for path in seal.hashes for folder in Path(path).parents}
     leaving = [tree / folder for folder in inner if _SAYS_SEALED.search(folder.name)]
     leaving += [tree / folder for folder in into.parents if _SAYS_ONLY_SEALED.fullmatch(folder.name)]
-    is_needed = not runner and (_SAYS_TESTS.fullmatch(usual.name) or usual.name in imported)
+    is_needed = not runner and (says_tests(usual.name) or usual.name in imported)
     if not (asked or into == home or is_needed):
         leaving.append(tree / into)
     for folder in inner:
@@ -42,11 +42,26 @@ def make_room(
             path for glob in (runner.intruders if runner else ()) for path in (tree / folder).glob(glob)
         ]
         leaving += _stand_ins(tree, tree / folder, imported)
+    return into, _removed(tree, leaving)
+
+
+def remove_stand_ins(seal: Seal, sources: Sources, tree: Path, is_old: Callable[[Path], bool]) -> None:
+    """For an overlay, whose folders are shared with the commit. What its base had there stays."""
+    imported, folders = _imported(sources), {tree / Path(path).parent for path in seal.hashes}
+    found = (path for folder in folders for path in _stand_ins(tree, folder, imported))
+    _removed(tree, [path for path in found if not is_old(path.relative_to(tree))])
+
+
+def _imported(sources: Sources) -> set[str]:
+    return {name for path in sources if path.endswith(".py") for name in _IMPORTED.findall(sources[path])}
+
+
+def _removed(tree: Path, leaving: list[Path]) -> bool:
     leaving = [path for path in leaving if os.path.lexists(path)]
     for path in leaving:
         if Path(os.path.realpath(path.parent)).is_relative_to(tree):
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
-    return into, bool(leaving)
+    return bool(leaving)
 
 
 def _stand_ins(tree: Path, folder: Path, imported: set[str]) -> Iterator[Path]:

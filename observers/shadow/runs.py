@@ -1,14 +1,21 @@
-"""Which run a step of sealed tests is about, and how that run stands afterwards."""
+"""Which run and repository a step of sealed tests is about, and how that run stands afterwards."""
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
-from ...errors import Denied, NotFound
+from ...errors import Denied, NotFound, UsageError
 from ...ledger.clerk import Clerk
 from ...ledger.imports.source import fingerprint
 from ...projections.shadow import reads
 from ...projections.shadow.status import ShadowStatus
-from .. import recording
+from .. import git, recording
+
+
+def implementers_root(repo: Path) -> Path:
+    if root := git.repository_root(repo):
+        return root
+    raise UsageError(f"{repo.resolve()} is not in a git repository. Name the implementer's with --repo.")
 
 
 def shadow_run(

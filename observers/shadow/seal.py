@@ -10,7 +10,7 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +47,9 @@ class Seal:
     def texts(self, suffixes: tuple[str, ...] = ("",)) -> dict[str, str]:
         return texts_in(self.folder, (name for name in sorted(self.hashes) if name.endswith(suffixes)))
 
+    def without(self, paths: Collection[str]) -> "Seal":
+        return Seal(self.folder, {path: digest for path, digest in self.hashes.items() if path not in paths})
+
     def unsealed_links(self) -> list[str]:
         """Links to folders elsewhere, whose contents the hash does not cover."""
         paths = (path for path, digest in self.hashes.items() if digest.startswith("link:"))
@@ -58,18 +61,22 @@ def read_seal(folder: Path) -> Seal:
         raise UsageError(f"{folder} is not a folder. Give the folder that holds the sealed tests.")
     folder = folder.resolve()
     try:
-        hashes = {path.relative_to(folder).as_posix(): _hash(folder, path) for path in entries(folder)}
+        seal = seal_of(folder, entries(folder))
     except OSError as error:
         raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
-    if not hashes:
+    if not seal.hashes:
         raise UsageError(f"{folder} holds no files, so there is nothing to seal")
-    return Seal(folder, hashes)
+    return seal
+
+
+def seal_of(folder: Path, files: Iterable[Path]) -> Seal:
+    return Seal(folder, {path.relative_to(folder).as_posix(): _hash(folder, path) for path in files})
 
 
 def place(seal: Seal, workspace: Path, into: Path) -> None:
     """Copies the sealed files to `into`, under `workspace`, over whatever is there."""
     for relative, digest in seal.hashes.items():
-        source, target = seal.folder / relative, _cleared(workspace, into / relative)
+        source, target = seal.folder / relative, cleared(workspace, into / relative)
         if source.is_symlink() and not (source.is_file() and _leads_out(seal.folder, source)):
             target.symlink_to(os.readlink(source))
         else:
@@ -127,7 +134,7 @@ def _leads_out(folder: Path, link: Path) -> bool:
     return not Path(os.path.realpath(link)).is_relative_to(folder)
 
 
-def _cleared(workspace: Path, relative: Path) -> Path:
+def cleared(workspace: Path, relative: Path) -> Path:
     """Makes room for a file. A link that the commit put on the way could lead it to the implementer."""
     folder = workspace
     for part in relative.parts[:-1]:

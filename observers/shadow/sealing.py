@@ -9,7 +9,8 @@ from ...formats.files import StrPath
 from ...ledger.clerk import Clerk
 from ...ledger.entry import Receipt
 from .. import git, recording
-from .runs import shadow_run, verdict_on
+from .languages.source import Sources
+from .runs import implementers_root, shadow_run, verdict_on
 from .seal import Seal, read_seal
 
 
@@ -33,6 +34,8 @@ def seal_suite(
     runner: str | None = None,
     tests: Iterable[str] = (),
     lists: Iterable[StrPath] = (),
+    overlay: bool = False,
+    setup: str | None = None,
     suite: str | None = None,
     author: str | dict[str, str] | None = None,
     repo: StrPath = ".",
@@ -49,12 +52,15 @@ def seal_suite(
         )
     names = list(dict.fromkeys((*tests, *(name for path in lists for name in read_names(path, seal.files)))))
     refuse_files(names, seal.files)
+    found_by = runner.lower() if runner and not names else None
+    base, helpers = _base_of(seal, implementers_root(Path(repo))) if overlay else (None, {})
     if runner:
-        names = _found(runner, seal, names)
+        names = _found(runner, seal, helpers, names)
     suite, warnings = suite or seal.folder.name, list(_exposures(seal, ledger, Path(repo)))
     data = recording.given(
         suite=suite, hash=seal.digest, author=author, tests=names or None, files=seal.files
     )
+    data |= recording.given(found_by=found_by, overlay_on=base, setup=setup)
     run = shadow_run(clerk, "suite.sealed", run, event_id, may_start=True)
     receipt = recording.record(clerk, "suite.sealed", run, data, event_id)
     if verdict := verdict_on(clerk, run):
@@ -62,17 +68,28 @@ def seal_suite(
     return Sealed(run, receipt, suite, seal.digest, len(seal.hashes), len(names), tuple(warnings))
 
 
-def _found(runner: str, seal: Seal, given: list[str]) -> list[str]:
+def _found(runner: str, seal: Seal, helpers: Sources, given: list[str]) -> list[str]:
     """They are read from the source, since a runner cannot load tests whose code is yet to be written."""
     from ..runners.presets import runner_named
     from .control import SUFFIXES
 
     preset = runner_named(runner)
-    if names := given or list(dict.fromkeys(preset.names(seal.texts(SUFFIXES)))):
+    if names := given or list(dict.fromkeys(preset.names(seal.texts(SUFFIXES), helpers))):
         return names
     raise UsageError(
         f"{seal.folder} holds no tests that {runner} would run, by the usual names of files and tests"
     )
+
+
+def _base_of(seal: Seal, root: Path) -> tuple[str, Sources]:
+    """The commit that is checked out, and the code that it has for its tests."""
+    from .overlay import overlay_on
+
+    if not (head := git.find_commit(root, "HEAD")):
+        raise UsageError(f"{root} has no commit yet, so there is nothing to lay {seal.folder} over")
+    with overlay_on(root, head, seal) as overlay:
+        overlay.refuse_mistakes()
+        return head, overlay.helpers
 
 
 def _exposures(seal: Seal, ledger: Path | None, repo: Path) -> Iterator[Reason]:

@@ -3,23 +3,30 @@
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from msgspec.structs import replace
 
 from ...errors import Malformed, UsageError
-from ...projections.shadow.readers.cases import Case, TestReport
+from ...projections.shadow.readers.cases import Case, TestReport, report_of
 from ...projections.shadow.readers.detect import combined
 from ...projections.shadow.readers.values import Values
-from ..runners.launch import STDOUT, Launch, Runner, Stage
+from ..checks.base import shell
+from ..runners import packages
+from ..runners.launch import STDOUT, Launch, Runner, Stage, first_on_path
+from ..runners.probe import Probe
+from ..runners.python import own_python
 from ..workspace import Workspace, disposable
 from . import seal as seals
+from .control import SUFFIXES
 from .languages.source import Sources
-from .room import make_room
+from .overlay import Overlay
+from .room import make_room, remove_stand_ins
 from .sandbox import Sandbox
 from .seal import Seal
 from .watch import WorkspaceWatch
@@ -51,62 +58,129 @@ class Validation:
 
 
 @dataclass(frozen=True, slots=True)
+class StagedSuite:
+    """A suite, with what its seal has fixed of how it runs."""
+
+    seal: Seal
+    setup: str | None = None
+    overlay: Overlay | None = None
+    reverted: Sequence[str] = ()
+    """Files that an overlay takes from its base, though they may be code."""
+
+
+@dataclass(frozen=True, slots=True)
 class SuiteTrial:
     report: TestReport
     unreadable: str | None
     code: int | None
     """None if time ran out."""
-    into: Path
-    files: list[str]
+    into: Path = Path()
+    files: Sequence[str] = ()
     """All that the workspace held at the start."""
-    namesakes: Sources
+    namesakes: Sources = field(default_factory=dict)
     """The commit's own tests, in the languages whose reports may not say which file a test is in."""
-    set_aside: bool
+    set_aside: bool = False
     """The commit had files in the suite's folder."""
-    was_committed: bool
+    was_committed: bool = False
     """The commit holds the whole suite, so the implementer has had it."""
-    rewritten: str | None
-    """A sealed file that the run changed."""
+    rewritten: str | None = None
+    """A file of the tests' that the run changed."""
+    interpreter: str | None = None
 
 
 def run_trial(
-    how: Validation,
-    seal: Seal,
-    sources: Sources,
-    changed: Mapping[str, str] | None,
-    log: IO[bytes] | None = None,
+    how: Validation, suite: StagedSuite, changed: Mapping[str, str] | None, log: IO[bytes] | None = None
 ) -> SuiteTrial:
-    """`changed` are texts to put in place of sealed files. With None, every sealed file is left out."""
+    """`changed` are texts to put in place of the tests' files. With None, every sealed file is left out."""
+    seal, overlay, sources = suite.seal, suite.overlay, suite.seal.texts(SUFFIXES)
     with disposable(how.root, how.commit) as workspace:
         tree = workspace.tree
-        was_committed = seals.is_within(seal, tree)
-        into, set_aside = make_room(seal, sources, tree, how.runner, how.into)
-        seals.place(seal, tree, into)
+        was_committed = overlay.is_within(tree) if overlay else seals.is_within(seal, tree)
+        if overlay:
+            overlay.restore(tree, suite.reverted)
+        if suite.setup and (code := _set_up(how, workspace, suite.setup, log)) != 0:
+            return SuiteTrial(TestReport(()), "the set-up command failed", code, was_committed=was_committed)
+        into, set_aside = _lay_out(how, suite, sources, tree)
         files = [path.relative_to(tree).as_posix() for path in seals.entries(tree)]
         launch = Launch(how.command, how.reports)
         namesakes: Sources = {}
         if how.runner:
-            launch = how.runner.launch(Stage(how.root, tree, tree / into, list(seal.hashes), sources))
+            given = (list(seal.hashes), sources, bool(overlay), bool(suite.setup))
+            launch = how.runner.launch(Stage(how.root, tree, tree / into, *given))
         elif changed == {}:
             namesakes = _own_tests(tree, set(files) - {(into / path).as_posix() for path in seal.hashes})
         for path in seal.hashes if changed is None else changed:
-            (tree / into / path).unlink()
+            target = seals.cleared(tree, into / path)
             if changed:
-                (tree / into / path).write_text(changed[path], "utf-8")
-        placed = {tree / into / path for path in seal.hashes}
+                target.write_text(changed[path], "utf-8")
+        placed = {tree / into / path for path in (*seal.hashes, *(overlay.kept.hashes if overlay else ()))}
         for stale in set(_matches(tree, launch.reports)) - placed:
             stale.unlink()  # a report that the commit brought is not this run's
-        watch = WorkspaceWatch(seal, sources, tree / into, own_command=not how.runner)
-        code = _run(how, workspace, launch, log)
-        rewritten = watch.rewritten() if changed == {} else None
-        found = [path for path in _matches(tree, launch.reports) if path not in placed]
-        report, unreadable = _read(
-            launch, found + [workspace.scratch / "stdout"] * (STDOUT in launch.reports)
-        )
+        watched = [(seal, sources), *([(overlay.kept, {**overlay.helpers, **sources})] if overlay else [])]
+        watches = [WorkspaceWatch(*each, tree / into, own_command=not how.runner) for each in watched]
+        code, report, unreadable = _tested(how, workspace, launch, placed, log, bool(how.runner or overlay))
+        rewritten = next(filter(None, (watch.rewritten() for watch in watches if changed == {})), None)
     places = {str(tree / into): str(seal.folder), str(tree): str(how.root)}
     cases = tuple(_relocated(case, places, f"{tree}{os.sep}") for case in report.cases)
     report = TestReport(cases, report.not_executed)
-    return SuiteTrial(report, unreadable, code, into, files, namesakes, set_aside, was_committed, rewritten)
+    program = str(launch.command[0]).removeprefix(f"{tree}{os.sep}").removeprefix(f"{how.root}{os.sep}")
+    return SuiteTrial(
+        report,
+        unreadable,
+        code,
+        into,
+        files,
+        namesakes,
+        set_aside,
+        was_committed,
+        rewritten,
+        program if how.runner else None,
+    )
+
+
+def _lay_out(how: Validation, suite: StagedSuite, sources: Sources, tree: Path) -> tuple[Path, bool]:
+    """Puts the suite in. Gives its folder, and whether the commit's files had to leave that."""
+    into, set_aside = Path(), False
+    if suite.overlay:
+        remove_stand_ins(suite.seal, sources, tree, suite.overlay.has)
+        if suite.setup:  # it ran the commit's code
+            seals.place(suite.overlay.kept, tree, into)
+    else:
+        into, set_aside = make_room(suite.seal, sources, tree, how.runner, how.into)
+    seals.place(suite.seal, tree, into)
+    return into, set_aside
+
+
+def _tested(
+    how: Validation,
+    workspace: Workspace,
+    launch: Launch,
+    placed: set[Path],
+    log: IO[bytes] | None,
+    leads_imports: bool,
+) -> tuple[int | None, TestReport, str | None]:
+    """The exit code, the report, and why that cannot be read. A runner that a failure ended goes on anew."""
+    earlier: list[Case] = []
+    while True:
+        code = _run(how, workspace, launch, log, leads_imports=leads_imports)
+        found = [path for path in _matches(workspace.tree, launch.reports) if path not in placed]
+        report, unreadable = _read(
+            launch, found + [workspace.scratch / "stdout"] * (STDOUT in launch.reports)
+        )
+        if code != 1 or (rest := launch.rest(report)) is None:
+            return code, report_of((*earlier, *report.cases), report.trouble), unreadable
+        earlier += (case for case in report.cases if case.status != "unfinished")
+        launch = rest
+
+
+def _set_up(how: Validation, workspace: Workspace, script: str, log: IO[bytes] | None) -> int | None:
+    """It runs before the suite is there, with the packages that are installed for the repository."""
+    lent = packages.lend(how.root, workspace.tree, None, with_scripts=True)
+    python = own_python([how.root])
+    programs = [*([python.parent] if python else []), workspace.tree / packages.MODULES / ".bin"]
+    installed = [*lent, *([python.parent.parent] if python else [])]
+    launch = Launch(shell(script), (), env=first_on_path(programs), installed=installed)
+    return _run(how, workspace, launch, log, leads_imports=True)
 
 
 def _own_tests(tree: Path, paths: set[str]) -> Sources:
@@ -116,20 +190,25 @@ def _own_tests(tree: Path, paths: set[str]) -> Sources:
     return seals.texts_in(tree, own)
 
 
-def _run(how: Validation, workspace: Workspace, launch: Launch, log: IO[bytes] | None) -> int | None:
+def _run(
+    how: Validation, workspace: Workspace, launch: Launch, log: IO[bytes] | None, *, leads_imports: bool
+) -> int | None:
     """What a runner prints quotes the tests, so it goes only to a log that was asked for."""
     command, folder = [str(word) for word in launch.command], launch.folder or workspace.tree
     env = workspace.environment(folder)
     if how.sandbox:
         command = how.sandbox.around(command, workspace.scratch, folder, launch.installed)
         env = how.sandbox.environment(env, workspace.scratch)
+    env |= launch.env
+    if leads_imports:
+        probe = Probe(Path(tempfile.mkdtemp(dir=workspace.scratch), "probe"), None, command, env)
+        probe.lead_imports(how.root.resolve(), workspace.tree)
+        env = probe.env
     with ExitStack() as stack:
         out = log = log or stack.enter_context(open(os.devnull, "wb"))
         if STDOUT in launch.reports:
             out = stack.enter_context(open(workspace.scratch / "stdout", "w+b"))
-        code = workspace.run(
-            command, folder, {**env, **launch.env}, how.seconds, out, out if launch.reports_errors else log
-        )
+        code = workspace.run(command, folder, env, how.seconds, out, out if launch.reports_errors else log)
         if how.runner and out is not log:
             out.seek(0)
             shutil.copyfileobj(out, log)

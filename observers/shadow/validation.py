@@ -1,17 +1,22 @@
 """Runs one sealed suite on a commit, and reports what happened without a line of the suite's source."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
 from ...errors import UsageError
 from ...projections.shadow.readers.cases import Case, TestReport, report_of
+from ...projections.shadow.seals import SealMatch
+from ..runners.presets import runner_named
 from .authorship import Authorship
 from .control import DATA, SUFFIXES, Controlled, Tests, control
+from .languages.source import Sources
+from .overlay import Overlay, overlay_on
 from .seal import Seal
 from .secrecy import Secrets
-from .trial import SuiteTrial, Validation, run_trial
+from .skips import BaseRun, Skips, compared_with_base
+from .trial import StagedSuite, SuiteTrial, Validation, run_trial
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,14 +26,27 @@ class ObservedExecution:
     """The commit's own tests, which the command ran too."""
     control: Controlled | None
     was_committed: bool
+    interpreter: str | None
 
 
-def observe(how: Validation, seal: Seal, is_listed: bool, log: IO[bytes] | None) -> ObservedExecution:
-    sources = seal.texts(SUFFIXES)
-    if how.runner and not how.runner.files(sources):
+def observe(how: Validation, seal: Seal, sealed: SealMatch, log: IO[bytes] | None) -> ObservedExecution:
+    base, setup = sealed.staging.overlay_on, sealed.staging.setup
+    if how.runner and not how.runner.files(seal.texts(SUFFIXES)):
         raise UsageError(f"{seal.folder} holds no file of tests that this runner knows")
-    trial = run_trial(how, seal, sources, {}, log)
-    tests, secrets = Tests(sources, seal.texts(DATA)), Secrets([seal])
+    if not base:
+        return _observe(how, StagedSuite(seal, setup), sealed, log)
+    if how.into:
+        raise UsageError(f"{seal.folder} is an overlay, which says where its files go. Leave --into out.")
+    with overlay_on(how.root, base, seal) as overlay:
+        return _observe(how, StagedSuite(seal, setup, overlay, overlay.in_doubt(how.commit)), sealed, log)
+
+
+def _observe(
+    how: Validation, suite: StagedSuite, sealed: SealMatch, log: IO[bytes] | None
+) -> ObservedExecution:
+    seal, overlay, trial = suite.seal, suite.overlay, run_trial(how, suite, {}, log)
+    helpers = overlay.helpers if overlay else {}
+    tests, secrets = Tests(seal.texts(SUFFIXES), {**helpers, **seal.texts(DATA)}), Secrets([seal])
     # A preset runs the sealed files and no others.
     authorship = Authorship(
         [] if how.runner else trial.files, [(trial.into / path).as_posix() for path in seal.hashes]
@@ -39,20 +57,73 @@ def observe(how: Validation, seal: Seal, is_listed: bool, log: IO[bytes] | None)
     cases = tuple(case for case in report.cases if case.name not in own)
     trouble = _ended_badly(trial.code, how.seconds, trial.unreadable) or report.not_executed
     trouble = trouble or _only_own(cases, own, trial.into)
-    if not _is_a_later_complaint(trial, own, is_listed or tests.are_all_among(cases)):
+    if not _is_a_later_complaint(trial, own, sealed.listed or tests.are_all_among(cases)):
         trouble = trouble or _unexplained(trial.code, cases, own, trial.into)
     trouble = trouble or _set_aside(own, authorship, trial.into)
     if not trouble and trial.rewritten:
-        trouble = f"the run rewrote or removed the sealed file {trial.rewritten}"
-    trouble = trouble and trouble + _hints(how, trial)
+        trouble = f"the run rewrote or removed {_whose(trial.rewritten, seal)} {trial.rewritten}"
+    trouble = _depends_on_doubt(how, suite, trial, log) or (trouble and trouble + _hints(how, trial))
+    scored = cases
+    if overlay and not trouble and (sealed.staging.found_by or not sealed.listed):
+        scored, trouble = _with_skips_explained(how, suite, overlay, sealed.staging.found_by, cases)
 
     def rerun(changed: Mapping[str, str] | None) -> tuple[Sequence[Case], bool]:
-        again = run_trial(how, seal, sources, changed)
-        is_whole = again.code == 0 and not (again.unreadable or again.report.not_executed)
+        again = run_trial(how, suite, changed)
+        is_whole = again.code == 0 and _is_whole(again)
         return again.report.cases, is_whole and all(case.status == "passed" for case in again.report.cases)
 
-    controlled = None if trouble else control(tests, trial.namesakes, cases, rerun)
-    return ObservedExecution(TestReport(cases, trouble), tuple(own.values()), controlled, trial.was_committed)
+    controlled = None if trouble else control(tests, {**helpers, **trial.namesakes}, cases, rerun)
+    return ObservedExecution(
+        TestReport(scored, trouble), tuple(own.values()), controlled, trial.was_committed, trial.interpreter
+    )
+
+
+def _is_whole(trial: SuiteTrial) -> bool:
+    return not (_ended_badly(trial.code, 0, trial.unreadable) or trial.report.not_executed)
+
+
+def _whose(path: str, seal: Seal) -> str:
+    return "the sealed file" if path in seal.hashes else "the tests' file"
+
+
+def _depends_on_doubt(
+    how: Validation, suite: StagedSuite, trial: SuiteTrial, log: IO[bytes] | None
+) -> str | None:
+    """If the same tests pass with both versions of some files, it does not matter whose those are."""
+    if not suite.reverted:
+        return None
+    theirs = run_trial(how, replace(suite, seal=suite.seal.without(suite.reverted), reverted=()), {}, log)
+    authorship = Authorship([] if how.runner else [*trial.files, *theirs.files], suite.seal.hashes)
+    results = (
+        {
+            (case.name, case.status == "passed")
+            for case in each.report.cases
+            if not authorship.is_own(case.name)
+        }
+        for each in (trial, theirs)
+    )
+    if next(results) == next(results):
+        return None
+    more = f" or {len(suite.reverted) - 3} more" if len(suite.reverted) > 3 else ""
+    return (
+        "the results depend on an edit to what may be a helper or a setting of the tests, and not code: "
+        f"{', '.join(suite.reverted[:3])}{more}"
+    )
+
+
+def _with_skips_explained(
+    how: Validation, suite: StagedSuite, overlay: Overlay, found_by: str | None, cases: Sequence[Case]
+) -> Skips:
+    def on_base(files: Seal) -> BaseRun:
+        if how.runner and not how.runner.files(files.texts(SUFFIXES)):
+            return BaseRun((), False)
+        trial = run_trial(replace(how, commit=overlay.base), replace(suite, seal=files, reverted=()), {})
+        return BaseRun(trial.report.cases, _is_whole(trial))
+
+    def names(sources: Sources) -> list[str]:
+        return runner_named(found_by).names(sources, overlay.helpers) if found_by else []
+
+    return compared_with_base(cases, suite.seal, overlay.replaced, names, on_base)
 
 
 def _hints(how: Validation, trial: SuiteTrial) -> str:

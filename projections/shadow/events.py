@@ -111,6 +111,13 @@ class SuiteSealed(Closed):
     author: Role | None = None
     tests: list[Text] | None = Field(None, description="The names of all of its tests.")
     files: dict[str, str] | None = Field(None, description="Hashes by path.")
+    found_by: Annotated[Name | None, Since(3)] = Field(
+        None, description="The runner by whose rules `tests` were read from the source. Else only they count."
+    )
+    overlay_on: Annotated[Name | None, Since(3)] = Field(
+        None, description="The commit that has its settings, fixtures and helpers."
+    )
+    setup: Annotated[Text | None, Since(3)] = Field(None, description="A shell command to run before it.")
 
     def settle(self) -> dict[str, Any]:
         return {"author": settled(self.author)} if self.author else {}
@@ -154,6 +161,9 @@ class TestResult(Open):
     actual: Any = None
     message: str | None = None
     assertion: str | None = Field(None, description="Shown to the implementer only at `assertions`.")
+    skipped_on_base: Annotated[bool | None, Since(3)] = Field(
+        None, description="The commit that its overlay was sealed on does not run it either."
+    )
 
 
 class ControlRun(Closed):
@@ -171,6 +181,7 @@ class ExecutionObservation(Closed):
     runner: Annotated[Name | None, Since(2)] = Field(None, description="A preset, in place of a command.")
     control: Annotated[ControlRun | None, Since(2)] = None
     sandbox: Annotated[Name | None, Since(2)] = Field(None, description="The program that confined it.")
+    interpreter: Annotated[Text | None, Since(3)] = Field(None, description="The program that a preset ran.")
 
 
 class ExecutionPart(Closed):

@@ -17,7 +17,7 @@ from .executions import EXPOSED, executed, lapsed, marked
 from .independence import UNKNOWN, joined
 from .recompute import recompute
 from .records import FILES, NAMES, SHADOW_SCORES, SUITES, all_suites, behaviours_key, listed_key
-from .state import Cast, Files, Names, Player, Shadow, Some, Suite
+from .state import Cast, Files, Names, Player, Shadow, Some, Staging, Suite
 from .verdict import NOT_EXECUTED
 
 if TYPE_CHECKING:
@@ -135,7 +135,12 @@ def _sealed(shadow: Shadow, event: Recorded[SuiteSealed]) -> Generator[Write, No
         shadow = replace(shadow, unlisted=shadow.unlisted.with_one(seal.suite))
     if shadow.ambiguity and seal.suite not in shadow.ambiguity.suites:
         shadow = replace(shadow, unassessed=shadow.unassessed.with_one(seal.suite))
-    suite = Suite(seal.suite, seal.hash, bool(seal.tests), author.families, shadow.last_suite)
+    # Before rules 3, a seal did not say where its list came from.
+    by_hand = event.rules >= 3 and bool(seal.tests) and not seal.found_by
+    staging = Staging(seal.found_by, seal.overlay_on, seal.setup)
+    suite = Suite(
+        seal.suite, seal.hash, bool(seal.tests), author.families, shadow.last_suite, by_hand, staging
+    )
     yield SUITES, compound_key(event.run, suite.name), suite
     return replace(shadow, suites=shadow.suites + 1, last_suite=suite.name)
 

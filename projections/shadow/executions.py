@@ -41,20 +41,20 @@ def lapsed(shadow: Shadow, lapse: str) -> Shadow:
 
 
 def suites_of(view: View, event: Recorded[TestsExecuted], shadow: Shadow) -> Suites:
-    names = (suite.name for suite in all_suites(view, event.run, shadow))
-    listed = ((name, view.get(NAMES, listed_key(event.run, name))) for name in names)
-    return _suites(tuple(listed), event.rules)
+    sealed = all_suites(view, event.run, shadow)
+    listed = ((suite.name, view.get(NAMES, listed_key(event.run, suite.name))) for suite in sealed)
+    return _suites(tuple(listed), frozenset(suite.name for suite in sealed if suite.by_hand), event.rules)
 
 
 @lru_cache(maxsize=1)
-def _suites(listed: tuple[tuple[str, Names | None], ...], rules: int) -> Suites:
+def _suites(listed: tuple[tuple[str, Names | None], ...], by_hand: frozenset[str], rules: int) -> Suites:
     """Shards come one after another, and indexing a list costs more than counting one of them."""
-    return Suites({name: Listing(tests.names, rules) if tests else None for name, tests in listed})
+    return Suites({name: Listing(tests.names, rules) if tests else None for name, tests in listed}, by_hand)
 
 
 def executed(view: View, shadow: Shadow, event: Recorded[TestsExecuted]) -> Generator[Write, None, Shadow]:
     run, data, suites = event.run, event.data, suites_of(view, event, shadow)
-    sealed = tuple(tally.result_of(test, suites.home(test.suite, test.name) or "") for test in data.sealed)
+    sealed = tuple(map(suites.result, data.sealed))
     sent = ExecutionResults(sealed, None if data.open is None else tally.unsealed(data.open))
     if data.part and data.part.number < data.part.of:
         yield RESULTS, part_key(run, data.part.number), sent
@@ -97,6 +97,8 @@ def _executed(
         control=control.result if control else None,
         control_note=control.note[:_MAX_WHY] if control and control.note else None,
         sandboxed=bool(data.observed and data.observed.sandbox),
+        unscored=found.unscored,
+        interpreter=data.observed.interpreter if data.observed else None,
     )
     relied_on = set() if trouble else {result.suite for result in own}
     shadow = _isolated(_hashed(shadow, sealed, data, relied_on), data, execution, bool(relied_on))

@@ -3,7 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from ..engine import RULES
 from ..records import View
+from .names import as_listed
 from .records import NAMES, behaviours_key
 from .shards import latest_results
 from .state import CaseResult, Names, Reveal, Shadow
@@ -38,6 +42,14 @@ class Feedback:
     failures: tuple[Failure, ...]
     ambiguous_behaviours: tuple[str, ...]
 
+    def grouped(self) -> list[list[Failure]]:
+        """The failures that say the same, together. Those that say nothing have nothing in common."""
+        groups: dict[tuple[str | None, ...], list[Failure]] = {}
+        for one in self.failures:
+            said = (one.expected, one.actual, one.message, one.assertion)
+            groups.setdefault(said if any(said) else (one.test_name,), []).append(one)
+        return list(groups.values())
+
 
 def feedback(view: View, run: str, shadow: Shadow) -> Feedback:
     reveal, latest = shadow.reveal or "failure_messages", shadow.latest
@@ -63,7 +75,7 @@ def _each(results: Iterable[CaseResult]) -> Iterator[CaseResult]:
     for test in results:
         if not test.cases or _details(test) != _details(test.cases[0]):
             yield test
-        yield from test.cases
+        yield from (replace(case, name=as_listed(case.name, test.name, RULES)) for case in test.cases)
 
 
 def _details(result: CaseResult) -> tuple[str, str, str]:

@@ -108,6 +108,13 @@ class _Titles:
         return next(fitting, None)
 
 
+def as_listed(case: str, listed: str, rules: int) -> str:
+    """A case's name, written as the seal writes that of its test."""
+    listing = Listing([listed], rules)
+    ends = [cut.start() for cut in _CASE.finditer(case)][:_MAX_QUALIFIERS]
+    return next((listed + case[end:] for end in reversed(ends) if listing.find(case[:end])), case)
+
+
 def spellings(name: str) -> Iterator[str]:
     """The name with dots between its qualifiers, and then without each leading one in turn."""
     head, bracket, parameters = name.partition("[")

@@ -1,11 +1,11 @@
 """Which seal a folder is a copy of, and how it differs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..records import View, compound_key
 from .records import FILES, plain_hash
-from .state import Suite
+from .state import Staging, Suite
 
 _IN_ANY_SUITE = ("__init__.py", "conftest.py", ".gitignore", ".gitkeep", "README.md")
 _NAMED = 10
@@ -19,6 +19,7 @@ class SealMatch:
     changes: tuple[str, ...]
     listed: bool = False
     """The folder is as it was sealed, and its seal lists its tests."""
+    staging: Staging = field(default_factory=Staging)
 
 
 def match(
@@ -27,13 +28,14 @@ def match(
     """None if the folder shares no file with any seal: it is the wrong folder, not a broken seal."""
     for suite in suites:
         if plain_hash(suite.hash) == plain_hash(digest):
-            return SealMatch(suite.name, (), suite.listed)
+            return SealMatch(suite.name, (), suite.listed, suite.staging)
     records = {suite.name: view.get(FILES, compound_key(run, suite.name)) for suite in suites}
     sealed = {name: record.hashes for name, record in records.items() if record}
     best = max(sealed, key=lambda name: _likeness(sealed[name], files), default=None)
     if best is None or not any(_likeness(sealed[best], files)):
         return None
-    return SealMatch(best, _changes(sealed[best], files) or ("its hash differs",))
+    staging = next(suite.staging for suite in suites if suite.name == best)
+    return SealMatch(best, _changes(sealed[best], files) or ("its hash differs",), staging=staging)
 
 
 def _likeness(sealed: Mapping[str, str], files: Mapping[str, str]) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from ..records import View, Write, compound_key
 from . import tally
 from .records import RESULTS, SHARDS, revision_key, scored_key, shard_key
-from .state import CaseResult, Counts, ExecutionResults, Shadow, Shard, Shards
+from .state import CaseResult, Counts, ExecutionResults, Shadow, Shard, Shards, Unscored
 from .tally import MISSING, ResultsByTest, Suites
 
 _NONE = ExecutionResults()
@@ -35,6 +35,7 @@ class Tallied(NamedTuple):
     """The suites of which no test has been reported on this revision."""
     claimed: bool
     shards: Shards | None
+    unscored: Unscored
 
 
 def tallied(view: View, shadow: Shadow, suites: Suites, sent: Sent) -> Generator[Write, None, Tallied]:
@@ -81,7 +82,7 @@ def _whole(view: View, shadow: Shadow, suites: Suites, sent: Sent) -> Generator[
     shards = None
     if sent.revision and kept and len(kept) == len(own) and not sent.broken:
         shards = Shards(sent.revision, sent.rules, shadow.suites, tuple(absent), claimed)
-    return Tallied(tally.count(counted), tuple(absent), claimed, shards)
+    return Tallied(tally.count(counted), tuple(absent), claimed, shards, suites.unscored(reported))
 
 
 def _as_shard(
@@ -111,9 +112,8 @@ def _as_shard(
     new, found = tally.count(counted), sum(key in first.missing for key in keys)
     counts = Counts(latest.counts.tests + new.tests - found, latest.counts.failed + new.failed - found)
     claimed = so_far.claimed or sent.results.claimed
-    return Tallied(
-        counts, absent, claimed, replace(so_far, absent=absent, claimed=claimed, count=so_far.count + 1)
-    )
+    shards = replace(so_far, absent=absent, claimed=claimed, count=so_far.count + 1)
+    return Tallied(counts, absent, claimed, shards, suites.unscored(reported, latest.unscored))
 
 
 def _index(view: View, run: str, shadow: Shadow, suites: Suites) -> Shard:

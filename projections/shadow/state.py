@@ -39,6 +39,14 @@ class Cast(Record, frozen=True):
     reviews: tuple[ReviewPair, ...] = ()
 
 
+class Staging(Record, frozen=True):
+    """What a seal has fixed of how its suite is run. The fields are those of its event."""
+
+    found_by: str | None = None
+    overlay_on: str | None = None
+    setup: str | None = None
+
+
 class Suite(Record, frozen=True):
     name: str
     hash: str
@@ -47,6 +55,9 @@ class Suite(Record, frozen=True):
     """Its author's, where that is known."""
     previous: str | None = None
     """The name of the one that was sealed before it."""
+    by_hand: bool = False
+    """Its list was given, and so says exactly which tests count."""
+    staging: Staging = Staging()
 
 
 class Some(Record, frozen=True):
@@ -67,6 +78,13 @@ class Counts(Record, frozen=True):
     failed: int
 
 
+class Unscored(Record, frozen=True):
+    """How many reported tests that did not pass are outside the score."""
+
+    unlisted_failures: int = 0
+    skipped_on_base: int = 0
+
+
 class Execution(Record, frozen=True):
     seq: int
     recorded_at: str
@@ -81,6 +99,8 @@ class Execution(Record, frozen=True):
     sandboxed: bool = False
     was_last: bool = False
     """No hardening cycle was left after it."""
+    unscored: Unscored = Unscored()
+    interpreter: str | None = None
 
 
 class Ambiguity(Record, frozen=True):
@@ -160,7 +180,7 @@ class Shadow(Record, frozen=True):
 
 
 class CaseResult(Record, frozen=True, array_like=True):
-    """One test. `suite` is empty where nothing is sealed. The status `missing` is the ledger's own."""
+    """One test. `suite` is empty where nothing is sealed. `missing` and `excused` are our own statuses."""
 
     suite: str
     name: str

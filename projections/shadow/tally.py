@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from .names import Listing, spellings
 from .readers.cases import BADNESS, Case
-from .state import CaseResult, Counts
+from .state import CaseResult, Counts, Unscored
 
 if TYPE_CHECKING:
     from .events import TestResult
@@ -21,14 +21,27 @@ ResultsByTest = dict[tuple[str, str], CaseResult]
 """By suite and name."""
 
 MISSING = "missing"
+EXCUSED = "excused"
+"""Skipped, as it is on an overlay's base. Any other result of the test takes its place."""
+_ALL_SCORED = Unscored()
 
 
 class Suites:
-    """A run's sealed suites by name, each with its listing if it has one."""
+    """A run's sealed suites by name, each with its listing if it has one.
 
-    def __init__(self, listings: Mapping[str, Listing | None]) -> None:
-        self.listings = listings
+    A list that was made `by_hand` is exact. One that was read from the source may lack a test that is made
+    as the suite runs, so there a failure outside it counts.
+    """
+
+    def __init__(self, listings: Mapping[str, Listing | None], by_hand: Collection[str] = ()) -> None:
+        self.listings, self._by_hand = listings, by_hand
         self._first = next(iter(listings), "")
+
+    def result(self, test: TestResult) -> CaseResult:
+        suite = self.home(test.suite, test.name) or ""
+        if test.skipped_on_base and test.status == "skipped" and suite not in self._by_hand:
+            return CaseResult(suite, test.name, EXCUSED, test.category)
+        return result_of(test, suite)
 
     def home(self, suite: str | None, name: str) -> str | None:
         """The suite of a reported test, or None if that cannot be told."""
@@ -67,37 +80,50 @@ class Suites:
         return tally
 
     def counted(self, reported: ResultsByTest, earlier: Iterable[CaseResult]) -> tuple[CaseResult, ...]:
-        """What the score is of: the reported tests but for passes outside a list, and the missing ones."""
+        """What the score is of: the reported tests that count, and the missing ones."""
         expected = self.worst(each for result in earlier for each in (result, *result.cases))
         gone = (
             CaseResult(*key, MISSING, test.category) for key, test in expected.items() if key not in reported
         )
         counted = self.folded(reported, gone)
+        excused = {(r.suite, self.counts_as(r)) for r in reported.values() if r.status == EXCUSED}
         for suite, listing in self.listings.items():
             for name in listing.names if listing else ():
-                if (suite, name) not in counted:
+                if (suite, name) not in counted and (suite, name) not in excused:
                     counted[suite, name] = CaseResult(suite, name, MISSING)
         return tuple(counted.values())
 
     def folded(self, reported: ResultsByTest, gone: Iterable[CaseResult] = ()) -> ResultsByTest:
-        """Without the passes outside a list, and with each case inside the listed test that covers it."""
+        """The tests that count, with each case inside the listed test that covers it."""
         counted: ResultsByTest = {}
         cases: defaultdict[tuple[str, str], list[CaseResult]] = defaultdict(list)
         for result in (*reported.values(), *gone):
+            if result.status == EXCUSED:
+                continue
             name = self.counts_as(result)
             if name and name != result.name:
                 cases[result.suite, name].append(result)
-            elif name or result.status != "passed":
+            elif name or (result.status != "passed" and result.suite not in self._by_hand):
                 counted[result.suite, result.name] = result
         for key, its_cases in cases.items():
-            counted[key] = _with_cases(reported.get(key) or CaseResult(*key, "passed"), its_cases)
+            own = reported.get(key)
+            test = own if own and own.status != EXCUSED else CaseResult(*key, "passed")
+            counted[key] = _with_cases(test, its_cases)
         return counted
+
+    def unscored(self, reported: ResultsByTest, before: Unscored = _ALL_SCORED) -> Unscored:
+        failures = (r for r in reported.values() if r.status not in ("passed", "skipped", EXCUSED))
+        return Unscored(
+            before.unlisted_failures
+            + sum(r.suite in self._by_hand and not self.counts_as(r) for r in failures),
+            before.skipped_on_base + sum(r.status == EXCUSED for r in reported.values()),
+        )
 
     def absent(self, reported: Iterable[CaseResult]) -> dict[str, None]:
         """The suites of which not one test was reported, in order."""
         absent = dict.fromkeys(self.listings)
         for result in reported:
-            if result.suite in absent and self.counts_as(result):
+            if result.suite in absent and result.status != EXCUSED and self.counts_as(result):
                 del absent[result.suite]
         return absent
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...errors import Reason
+from ...formats.figures import counted
 from . import conformance, independence, score
 from .ambiguity import ratio, unmeasured
 from .independence import ESCALATED, UNKNOWN, WEAK
@@ -55,6 +56,8 @@ class ShadowStatus:
     control_note: str | None = None
     """Why a `partial` control did not show that every passing test could have failed."""
     sandboxed: bool = False
+    interpreter: str | None = None
+    """The program that `--runner` ran the tests with."""
 
 
 def judge(shadow: Shadow) -> ShadowStatus:
@@ -93,6 +96,7 @@ def judge(shadow: Shadow) -> ShadowStatus:
         control=latest.control if latest else None,
         control_note=latest.control_note if latest else None,
         sandboxed=latest is not None and latest.sandboxed,
+        interpreter=latest.interpreter if latest else None,
     )
 
 
@@ -130,6 +134,11 @@ def _disclosures(shadow: Shadow) -> list[Reason]:
     found += unmeasured(shadow.ambiguity) if shadow.ambiguity else []
     if latest and latest.was_last and latest.ran and latest.counts.failed:
         found.append(Reason("shadow.needs_person", f"tests still fail, and no cycle is left. {ASK_A_PERSON}"))
+    if latest and (skipped := latest.unscored.skipped_on_base):
+        message = (
+            f"the score leaves out {counted(skipped, 'test')} that the seal's commit does not run either."
+        )
+        found.append(Reason("shadow.skipped_on_base", message))
     return found
 
 
@@ -147,6 +156,11 @@ def _warnings(shadow: Shadow) -> list[Reason]:
     if shadow.unlisted.names:
         message = f"the seal of {shadow.unlisted} lists no tests, so a subset could pass for the whole."
         found.append(Reason("shadow.tests_unlisted", f"{message} List them when you seal."))
+    if shadow.latest and shadow.latest.ran and (failures := shadow.latest.unscored.unlisted_failures):
+        message = f"{counted(failures, 'test')} that the seal does not list failed, outside the score."
+        found.append(
+            Reason("shadow.unlisted_failure", f"{message} `show {shadow.latest.seq}` has the names.")
+        )
     if shadow.max_cycles is not None and shadow.cycles >= shadow.max_cycles and "unhardened" in shadow.lapses:
         message = f"the code got more tries than its {shadow.max_cycles} hardening cycles allow."
         found.append(Reason(EXHAUSTED, f"{message} Its score and velocity are flattered."))

@@ -39,8 +39,8 @@ def installed(program):
     return pytest.skip(f"{program} is not installed")
 
 
-def set_up(project, example, *, right=False, sealed_with=None):
-    """Seals the suite before any code exists, and then commits the code."""
+def set_up(project, example, *, right=False, sealed_with=None, base=None):
+    """Seals the suite and then commits the code. With `base`, it is an overlay on a commit of those files."""
     if example.runner not in ("pytest", "unittest"):
         installed(example.runner)
     if example.runner in ("jest", "vitest", "mocha", "node"):
@@ -53,7 +53,10 @@ def set_up(project, example, *, right=False, sealed_with=None):
         (project.suite / path).parent.mkdir(parents=True, exist_ok=True)
         (project.suite / path).write_text(text)
     project.roles()
-    project("shadow", "seal", project.suite, *(sealed_with or ("--runner", example.runner)))
+    if base:
+        commit(project, example.but(code=base), right=False)
+    options = (*(sealed_with or ("--runner", example.runner)), *["--overlay"] * bool(base))
+    project("shadow", "seal", project.suite, *options)
     commit(project, example, right=right)
 
 

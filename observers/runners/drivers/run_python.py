@@ -1,9 +1,10 @@
 """Runs pytest or unittest on the commit in the working folder, under the project's own Python.
 
-    run_python.py pytest REPOSITORY PYTHONPATH_AS_JSON ARGUMENT...
+    run_python.py pytest REPOSITORY REPORT OPTIONS_AS_JSON ARGUMENT...
     run_python.py unittest REPOSITORY REPORT SUITE FILE...
 
-The commit joins `sys.path` only once the runner and its plug-ins are loaded.
+The commit joins `sys.path` only once the runner is loaded. Its plug-ins come before the commit too, except
+under an overlay, whose settings may name one that lies in the repository.
 """
 
 # ruff: noqa: N802, N815 (the names are unittest's)
@@ -11,6 +12,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import os
 import site
 import sys
 import traceback
@@ -18,6 +20,7 @@ import unittest
 from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import Any
+from xml.sax.saxutils import quoteattr
 
 
 def import_from_commit(repository: Path, more: Iterable[str] = ()) -> None:
@@ -28,7 +31,8 @@ def import_from_commit(repository: Path, more: Iterable[str] = ()) -> None:
     named = [line for path in lists for line in path.read_text("utf-8", "replace").splitlines()]
     inside = [entry for entry in (*sys.path, *named) if is_in(entry, repository)]
     editable = [entry for entry in inside if not any(is_in(entry, path) for path in own)]
-    copies = [Path(entry).relative_to(repository) for entry in editable]
+    top = Path(os.environ["SEALED_WORKSPACE"])
+    copies = [top / Path(entry).relative_to(repository) for entry in editable]
     others = [entry for entry in sys.path if entry not in editable]
     sys.path[:] = [*(str(Path.cwd() / path) for path in (*map(str, copies), "", "src", *more)), *others]
 
@@ -37,12 +41,39 @@ def is_in(entry: str, folder: Path) -> bool:
     return folder in (Path(entry), *Path(entry).parents)
 
 
-def run_pytest(repository: Path, pythonpath: str, *arguments: str) -> int:
-    pytest: Any = importlib.import_module("pytest")
+def run_pytest(repository: Path, report: str, options: str, *arguments: str) -> int:
+    def did_not_start(error: BaseException) -> None:
+        cause = quoteattr(said(error.__cause__ or error))
+        Path(report).write_text(f'<testsuite name="pytest"><error message={cause}/></testsuite>', "utf-8")
+
+    try:
+        pytest: Any = importlib.import_module("pytest")
+    except ImportError as error:
+        did_not_start(error)
+        raise
+    how = json.loads(options)
+    deselected: list[Any] = []
 
     class Plugin:
-        def pytest_load_initial_conftests(self) -> None:
-            import_from_commit(repository, json.loads(pythonpath))
+        def pytest_load_initial_conftests(
+            self, early_config: Any, args: list[str]
+        ) -> Generator[None, Any, None]:
+            if not how["is_overlay"]:
+                import_from_commit(repository, how["pythonpath"])
+            if early_config.pluginmanager.hasplugin("xdist"):
+                args.append("-n0")  # its workers would lack this plug-in
+            if failure := (yield).excinfo:
+                did_not_start(failure[1])
+
+        def pytest_deselected(self, items: list[Any]) -> None:
+            deselected.extend(items if how["is_overlay"] else ())
+
+        def pytest_collection_modifyitems(self, items: list[Any]) -> Generator[None, Any, None]:
+            """What the project's settings leave out is reported, so that it can be compared with the base."""
+            yield
+            for item in dict.fromkeys(deselected):
+                item.add_marker(pytest.mark.skip("deselected"))
+                items.append(item)
 
         def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> Generator[None, Any, None]:
             """pytest's own summary shortens all but the smallest values."""
@@ -52,9 +83,11 @@ def run_pytest(repository: Path, pythonpath: str, *arguments: str) -> int:
                 first, *rest = next(filter(None, outcome.get_result()), [f"{actual} == {expected}"])
                 outcome.force_result([[first, f"Expected value: {expected}", f"Received: {actual}", *rest]])
 
-    pytest.hookimpl(tryfirst=True)(Plugin.pytest_load_initial_conftests)
-    pytest.hookimpl(hookwrapper=True)(Plugin.pytest_assertrepr_compare)
-    return int(pytest.main(list(arguments), plugins=[Plugin()]))
+    for hook in ("load_initial_conftests", "collection_modifyitems", "assertrepr_compare"):
+        pytest.hookimpl(hookwrapper=True)(getattr(Plugin, f"pytest_{hook}"))
+    if how["is_overlay"]:
+        import_from_commit(repository, how["pythonpath"])
+    return int(pytest.main([f"--junitxml={report}", *arguments], plugins=[Plugin()]))
 
 
 def shown(value: Any) -> str:

@@ -62,9 +62,14 @@ def files(sources: Sources) -> list[str]:
     return [path for path in sources if path.endswith("_test.go") and "testdata" not in path.split("/")]
 
 
-def names(sources: Sources) -> list[str]:
+def names(sources: Sources, _: Sources) -> list[str]:
     sites = ((path, site) for path in files(sources) for site in _sites(path, sources[path]))
     return distinct((posixpath.dirname(path), site.name) for path, site in sites)
+
+
+def functions(sources: Sources) -> list[str]:
+    """A name comes once for each package that has it."""
+    return [site.name for path in files(sources) for site in _sites(path, sources[path])]
 
 
 def home(sources: Sources, tree: Path, usual: Path) -> Path | None:

@@ -26,7 +26,7 @@ _AT_THE_TOP = re.compile(
     r"""^(?:import|const|let|var) (?!type )([\w\s{},*:$]+?)(?:from\s*|=\s*require\()['"](\.\.?/[^'"]+)""",
     re.MULTILINE,
 )
-_IMPORTED = re.compile(r"""(?:from|import|require)\s*\(?['"](\.\.?/[^'"]+)""")
+IMPORTED = re.compile(r"""(?:from|import|require)\s*\(?['"](\.\.?/[^'"]+)""")
 _LOADED = re.compile(
     r"""(?<![\w$.])require\((?P<required>['"]\.\.?/[^'"]+['"])\)"""
     r"""|^import (?!type )[\w\s{},*$]+?from\s*(?P<imported>['"]\.\.?/[^'"]+['"])"""
@@ -48,7 +48,7 @@ class _Call(NamedTuple):
 def files(sources: Sources) -> list[str]:
     """Those with tests, but for the ones that another imports."""
     scripts = {path: text for path, text in sources.items() if path.endswith(SUFFIXES)}
-    imported = {_beside(path, target) for path, text in scripts.items() for target in _IMPORTED.findall(text)}
+    imported = {_beside(path, target) for path, text in scripts.items() for target in IMPORTED.findall(text)}
     return [
         path
         for path, text in scripts.items()
@@ -57,7 +57,7 @@ def files(sources: Sources) -> list[str]:
     ]
 
 
-def names(sources: Sources) -> list[str]:
+def names(sources: Sources, _: Sources) -> list[str]:
     return [site.name for path in files(sources) for site in _sites(path, sources[path])]
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cache
 
 from ....errors import Malformed
 from .python_control import completed, failing, helpers, parsed
@@ -21,12 +22,12 @@ def unittest_files(sources: Sources) -> list[str]:
     return _named(sources, "test*.py", "*_test.py")
 
 
-def pytest_names(sources: Sources) -> list[str]:
-    return list(_Suite(sources).names(pytest_files(sources), cases_only=False))
+def pytest_names(sources: Sources, helpers: Sources) -> list[str]:
+    return list(_Suite(sources, helpers).names(pytest_files(sources), cases_only=False))
 
 
-def unittest_names(sources: Sources) -> list[str]:
-    return list(_Suite(sources).names(unittest_files(sources), cases_only=True))
+def unittest_names(sources: Sources, helpers: Sources) -> list[str]:
+    return list(_Suite(sources, helpers).names(unittest_files(sources), cases_only=True))
 
 
 def _named(sources: Sources, *patterns: str) -> list[str]:
@@ -34,19 +35,15 @@ def _named(sources: Sources, *patterns: str) -> list[str]:
 
 
 class _Suite:
-    """A class may inherit its tests from one in any sealed file."""
+    """A class may inherit its tests from one in any sealed file, or in a helper that an overlay leans on."""
 
-    def __init__(self, sources: Sources) -> None:
-        self._modules = {path: parsed(text) for path, text in sources.items() if path.endswith(".py")}
-        self._classes = {
-            path: {node.name: node for node in module.body if isinstance(node, ast.ClassDef)}
-            for path, module in self._modules.items()
-            if module
-        }
+    def __init__(self, sources: Sources, helpers: Sources) -> None:
+        self._texts = {path: text for path, text in {**sources, **helpers}.items() if path.endswith(".py")}
+        self._module = cache(lambda path: parsed(self._texts[path]))
 
     def names(self, paths: list[str], *, cases_only: bool) -> Iterator[str]:
         for path in paths:
-            if (module := self._modules[path]) is None:
+            if (module := self._module(path)) is None:
                 raise Malformed(
                     f"{path} is not Python that this version can read. List its tests with --tests."
                 )
@@ -71,10 +68,15 @@ class _Suite:
     ) -> Iterator[ast.ClassDef]:
         yield node
         for name in (ast.unparse(base).rpartition(".")[2] for base in node.bases):
-            for home in (path, *self._classes):
-                if (base := self._classes[home].get(name)) and base not in (node, *seen):
+            for home in (path, *self._texts):
+                if (base := self._class(home, name)) and base not in (node, *seen):
                     yield from self._lineage(home, base, (node, *seen))
                     break
+
+    def _class(self, path: str, name: str) -> ast.ClassDef | None:
+        module = self._module(path) if name in self._texts[path] else None
+        classes = (node for node in reversed(module.body if module else []) if isinstance(node, ast.ClassDef))
+        return next((node for node in classes if node.name == name), None)
 
 
 def _is_hidden(members: list[ast.stmt]) -> bool:

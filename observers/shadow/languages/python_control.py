@@ -115,7 +115,9 @@ def helpers(path: str, sources: Sources) -> Iterator[str]:
     beside = posixpath.dirname(path)
     for level, module, names in _imports(sources[path]):
         folder = beside
-        if not level and (by_name := _IN_SUITE.match(module)):
+        if not level and "/" in path and module.partition(".")[0] == path.partition("/")[0] != module:
+            folder = ""  # by its path from the top, as in an overlay
+        elif not level and (by_name := _IN_SUITE.match(module)):
             folder, module = "", module[by_name.end() :]
         elif not level and posixpath.join(folder, "__init__.py") in sources:
             continue  # inside a package, a plain name is not the suite's

@@ -33,7 +33,7 @@ def files(sources: Sources) -> list[str]:
     return [path for path in texts if path not in modules and not path.endswith("/mod.rs")]
 
 
-def names(sources: Sources) -> list[str]:
+def names(sources: Sources, _: Sources) -> list[str]:
     return distinct(
         (posixpath.basename(path.removesuffix("/mod.rs")).removesuffix(".rs"), site.name)
         for path, text in sources.items()

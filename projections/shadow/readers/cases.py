@@ -22,8 +22,13 @@ STAND_IN = re.compile(
     re.VERBOSE,
 )
 """The names of failed tests that a runner invents, for what kept its real tests from running."""
+# What pytest says of a test that it lacks the means to start.
+_UNEQUIPPED = re.compile(
+    r"^(?:E +(fixture '\w{1,80}' not found)$|(?:Failed: )?(async def functions are not natively supported))",
+    re.MULTILINE,
+)
 MAX_TEXT = 100_000
-_SENT = ("suite", "category", "expected", "actual", "message", "assertion")
+_SENT = ("suite", "category", "expected", "actual", "message", "assertion", "skipped_on_base")
 
 
 class Case(msgspec.Struct, frozen=True, gc=False):
@@ -48,6 +53,7 @@ class Case(msgspec.Struct, frozen=True, gc=False):
     """Where the test is written, if the report says."""
     text: str = ""
     """All that the runner said of its failure. It may hold anything, so it is never sent."""
+    skipped_on_base: bool | None = None
 
     def as_sent(self) -> dict[str, Any]:
         """As a test of `tests.executed`, where only a test that really ran may be `failed`."""
@@ -80,6 +86,12 @@ def report_of(cases: Iterable[Case], trouble: str | None = None) -> TestReport:
     if broken:
         what = "failed to load or to run" if broken.stands_in else "never finished"
         why = f"{broken.name[:120]} {what}{f' ({broken.message})' if broken.message else ''}"
+    for key, case in worst.items():
+        if case.text and (lack := _UNEQUIPPED.search(case.text)):
+            worst[key] = msgspec.structs.replace(
+                case, status="errored"
+            )  # only a failure is held against code
+            why = why or f"pytest could not start a test ({lack[1] or lack[2]})"
     return TestReport(tuple(worst.values()), why, trouble)
 
 

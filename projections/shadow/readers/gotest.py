@@ -13,6 +13,7 @@ from .cases import BADNESS, Case, TestReport, qualified, report_of
 from .messages import safe_go_message
 from .values import values_in
 
+PANIC = "a panic ended the package"
 _ENDS = {"pass": "passed", "bench": "passed", "fail": "failed", "skip": "skipped"}
 _UNBUILT = re.compile(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")  # not JSON, before Go 1.24
 _COMPARED = re.compile(r"\s+(expected|actual) *: ")
@@ -98,7 +99,7 @@ class _Stream:
         if failed and all(case.status in ("passed", "skipped") for case in cases):
             cases.append(Case(package or "(the package)", "errored", stands_in=True))
         elif failed and run.panicked:
-            self.trouble = f"a panic ended the package {package} before all of its tests had run"
+            self.trouble = f"{PANIC} {package} before all of its tests had run"
         for case in cases:
             known = self._cases.get(case.name)
             if known and known.status == "failed" and case.status == "passed":

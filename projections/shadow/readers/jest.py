@@ -1,5 +1,6 @@
 """Reads what `jest --json` writes. Vitest writes it too, as do the reporters that `--runner` brings."""
 
+import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
@@ -9,6 +10,9 @@ from ....errors import Malformed
 from .cases import STAND_IN, Case, TestReport, report_of
 from .messages import safe_message
 from .values import values_in
+
+# A script's string may hold half a surrogate pair, which no text can. Only the group is such a half.
+_ESCAPE = re.compile(rb"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)")
 
 
 class _Test(msgspec.Struct, rename="camel", gc=False):
@@ -31,6 +35,7 @@ class _Report(msgspec.Struct, rename="camel"):
 
 def read(content: bytes, top: PurePath) -> TestReport:
     """Each test is named for its file's path under `top`."""
+    content = _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], content)
     try:
         report = msgspec.json.decode(content, type=_Report)
     except msgspec.DecodeError as error:

@@ -108,3 +108,18 @@ def test_a_tests_text_stays_text_in_markdown_and_in_feedback(shell, ledger):
 
 def test_a_flag_on_a_run_with_no_score_says_where_it_went(shell):
     assert "the run typo in" in shell("shadow", "flag", "seal-broken", "--run", "typo").err
+
+
+def test_feedback_says_once_what_many_failures_share_and_names_them_as_the_seal_does(project):
+    project("shadow", "seal", project.suite, "--runner", "pytest")
+    cases = [f"sealed.test_calc::test_halves[{n}]" for n in range(12)]
+    others = results(0, [f"sealed.test_calc::{name.partition('::')[2]}" for name in LISTED[1:]])
+    others[0] |= {"status": "failed", "message": "another"}
+    (report := project.folder / "results.json").write_text(json.dumps({"tests": results(12, cases) + others}))
+    project("shadow", "record", report)
+    assert project("shadow", "feedback").out.splitlines() == [
+        *(f"FAILED {LISTED[1]}", "  message: another"),
+        *(f"FAILED test_calc.py::test_halves[{n}]" for n in range(10)),
+        "and 2 more that fail in the same way, which --json names",
+        *("  expected: 42", "  actual: 41", "  message: wrong total"),
+    ]

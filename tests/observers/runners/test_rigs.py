@@ -8,6 +8,7 @@ from support.runners import (
     CALC_CJS,
     CALC_PY,
     CARGO,
+    EXAMPLES,
     GO,
     JEST,
     JEST_HELPED,
@@ -535,6 +536,15 @@ def test_a_rig_ends_in_the_true_score_or_an_advisory_one(project, rig, preset):
     set_up(project, example)
     assert standing(validated(project, example, preset=preset)) == endings[not preset]
     assert project.gate("--strict", "--min-conformance", 4)
+
+
+@pytest.mark.parametrize("rig", RIGS)
+def test_a_rig_ends_no_better_under_an_overlay(project, rig):
+    example, otherwise, _ = RIGS[rig]
+    mirrored = example.but(suite={f"sealed/{path}": text for path, text in example.suite.items()})
+    set_up(project, mirrored, base=EXAMPLES[example.runner].code)
+    endings = [TRUE] if otherwise == TRUE else [TRUE, CAUGHT, UNRUN]
+    assert standing(validated(project, mirrored)) in endings
 
 
 @pytest.mark.parametrize("preset", [True, False], ids=["preset", "own command"])

@@ -38,10 +38,10 @@ def test_python_lists_what_each_runner_collects():
         "Cases::test_shared",
         "TestOuter::TestInner::test_deep",
     ]
-    assert python.pytest_names(sources) == [f"test_a.py::{name}" for name in listed]
-    assert python.unittest_names(sources) == ["test_a.py::Cases::test_shared"]
+    assert python.pytest_names(sources, {}) == [f"test_a.py::{name}" for name in listed]
+    assert python.unittest_names(sources, {}) == ["test_a.py::Cases::test_shared"]
     with pytest.raises(Malformed, match="--tests"):
-        python.pytest_names({"test_a.py": "def test_("})
+        python.pytest_names({"test_a.py": "def test_("}, {})
 
 
 @pytest.mark.parametrize("chosen", ["test_line", "test_decorated", "test_bare", "test_shared"])
@@ -69,7 +69,7 @@ def test_only_the_chosen_python_test_is_made_to_fail(chosen):
     ],
 )
 def test_javascript_lists_titles_and_nothing_that_only_looks_like_one(source, titles):
-    assert javascript.names({"a.js": source}) == [f"a.js::{title}" for title in titles]
+    assert javascript.names({"a.js": source}, {}) == [f"a.js::{title}" for title in titles]
 
 
 def test_a_script_that_another_imports_is_not_run_by_itself():
@@ -81,7 +81,7 @@ def test_go_lists_a_test_by_its_package_only_where_it_must():
     first = "func TestA(t *testing.T) {}\nfunc TestMain(m *testing.M) {}\nfunc Testify(t *testing.T) {}\n"
     second = "func TestA(*testing.T) {}\nfunc ExampleB() {}\nfunc FuzzC(f *testing.F) {}\n"
     second += "/*\nfunc TestNo(t *testing.T) {}*/"
-    assert go.names({"a/a_test.go": first, "b/b_test.go": second}) == ["a::TestA", "b::TestA", "FuzzC"]
+    assert go.names({"a/a_test.go": first, "b/b_test.go": second}, {}) == ["a::TestA", "b::TestA", "FuzzC"]
 
 
 def test_rust_lists_tests_by_their_modules():
@@ -93,7 +93,7 @@ def test_rust_lists_tests_by_their_modules():
         mod common;
     """
     sources = {"a.rs": source, "common.rs": ""}
-    assert (rust.names(sources), rust.files(sources)) == (["a", "inner::b"], ["a.rs"])
+    assert (rust.names(sources, {}), rust.files(sources)) == (["a", "inner::b"], ["a.rs"])
 
 
 @pytest.mark.parametrize(("title", "reported"), [("pads %s", "pads "), ("a %s b", "a  b"), ("%s b", " b")])

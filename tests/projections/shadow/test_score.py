@@ -59,8 +59,34 @@ def test_a_test_that_ran_once_is_expected_from_then_on(ledger):
     assert verdict(ledger, hardening(), execution(sealed=results(0, TESTS[2:]))).shadow_score == 50
 
 
-def test_outside_the_list_passes_are_left_out_and_failures_count(ledger):
-    found = verdict(ledger, seal(), execution(sealed=results() + results(1, many(95))))
+def test_a_list_made_by_hand_is_all_that_is_scored(ledger):
+    others = [{"name": f"test_{status}", "status": status} for status in ("skipped", "failed", "errored")]
+    found = verdict(ledger, seal(), execution(sealed=results() + others))
+    assert (found.tests, found.failed, ledger.feedback().failures) == (4, 0, ())
+    assert [(each.code, each.message[:7]) for each in found.warnings] == [
+        ("shadow.unlisted_failure", "2 tests")
+    ]
+    assert verdict(ledger, hardening(), execution(sealed=results() + others[:1])).warnings == ()
+
+
+@pytest.mark.parametrize(("found_by", "counts"), [("pytest", (3, 0)), (None, (4, 2))])
+def test_what_the_base_skips_too_is_left_out_unless_it_was_listed_by_hand(ledger, found_by, counts):
+    skips = results(0, ["test_a", "test_b[2]"], status="skipped", skipped_on_base=True)
+    sealed = skips + results(0, ["test_b[1]", "test_c", "test_d"])
+    found = verdict(ledger, seal(found_by=found_by), execution(sealed=sealed))
+    assert (found.tests, found.failed) == counts
+    assert [reason.code for reason in found.disclosures] == ["shadow.skipped_on_base"] * bool(found_by)
+
+
+def test_a_skip_on_the_base_excuses_no_failure_and_is_no_score_alone(ledger):
+    skips = results(status="skipped", skipped_on_base=True)
+    found = verdict(ledger, roles(), seal(found_by="pytest"), execution(sealed=skips))
+    assert (found.shadow_score, found.advisory) == (None, True)
+    assert verdict(ledger, execution(sealed=results(1, skipped_on_base=True) + skips)).shadow_score == 25
+
+
+def test_outside_a_list_from_the_source_passes_are_left_out_and_failures_count(ledger):
+    found = verdict(ledger, seal(found_by="pytest"), execution(sealed=results() + results(1, many(95))))
     assert (found.tests, found.failed) == (5, 1)
     assert verdict(ledger, hardening(), execution()).failed == 1  # deleting it mends nothing
     assert verdict(ledger, hardening(), execution(sealed=results() + results(0, ["t0"]))).tests == 4

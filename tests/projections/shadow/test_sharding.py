@@ -10,11 +10,12 @@ from support.memory import Memory
 from support.shadow import execution, hardening, results, roles, seal
 
 SEALS = [
-    seal(suite="one", tests=["test_a", "test_b", "test_c"]),
+    seal(suite="one", tests=["test_a", "test_b", "test_c"], found_by="pytest"),
     seal(suite="two", tests=["test_d", "test_e"]),
 ]
 NAMES = [("one", name) for name in ("test_a", "test_a[1]", "test_a[2]", "test_b", "test_c", "test_y")]
 NAMES += [("two", name) for name in ("test_d", "test_e", "test_z")]
+STATUSES = ["passed", "passed", "failed", "errored", "skipped"]
 
 
 def executions(chance):
@@ -22,7 +23,12 @@ def executions(chance):
     for number in range(12):
         revision = f"v{number}" if chance.random() < 0.2 else revision
         sealed = [
-            {"suite": suite, "name": name, "status": chance.choice(["passed", "passed", "failed", "errored"])}
+            {
+                "suite": suite,
+                "name": name,
+                "status": chance.choice(STATUSES),
+                "skipped_on_base": chance.random() < 0.7,
+            }
             for suite, name in chance.sample(NAMES, chance.choice([0, 1, 1, 1, 2, 2, 3]))
         ]
         yield execution(

@@ -23,7 +23,7 @@ def test_a_listed_test_covers_its_subtests_and_feedback_names_them(ledger):
     found = verdict(ledger, roles(), seal(tests=GO), execution(sealed=subtests()))
     assert (found.shadow_score, found.tests) == (33.3, 3)
     assert [failure.test_name for failure in ledger.feedback().failures] == [
-        f"calc::TestA/case{n}" for n in range(5)
+        f"TestA/case{n}" for n in range(5)
     ]
     assert [failure["test_name"] for failure in ledger.shadow_report()["failures"]] == ["TestA"]
     assert verdict(ledger, hardening(), execution(sealed=subtests(0))).shadow_score == 0

@@ -2,6 +2,8 @@
 
 from itertools import pairwise
 
+import pytest
+
 from evidence_ledger.projections.shadow.readers.cases import Case, qualified, report_of
 
 
@@ -14,3 +16,16 @@ def test_the_worst_of_a_tests_results_stands_and_of_equals_the_first():
 
 def test_a_file_is_named_once_however_many_titles_follow_it():
     assert qualified("t.py", "t.py::C::a") == "t.py::C::a"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("file a.py, line 1\n  def test_a(db):\nE       fixture 'db' not found\n>", "fixture 'db' not found"),
+        ("Failed: async def functions are not natively supported.\nYou need", "async def functions"),
+    ],
+)
+def test_a_test_that_pytest_could_not_start_is_no_failure_of_the_code(text, cause):
+    report = report_of([Case("test_a", "failed", text=text), Case("test_b", "failed", text="E   assert 0")])
+    assert [case.status for case in report.cases] == ["errored", "failed"]
+    assert cause in report.not_executed

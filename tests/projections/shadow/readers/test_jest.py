@@ -79,3 +79,10 @@ def test_a_jest_test_keeps_its_first_failure(texts, message, values):
     (found,) = jest_report({"status": "failed", "failureMessages": texts}).cases
 
     assert (found.message, found.values) == (message, values)
+
+
+def test_half_a_surrogate_pair_in_a_title_is_read_as_a_listing_reads_it():
+    tests = [{"title": title, "status": "passed"} for title in ("\udf06\ud834", "\U0001d306", "\\ud834")]
+    content = json.dumps({"testResults": [{"name": "a.js", "assertionResults": tests}]}).encode()
+    names = [case.name.removeprefix("a.js::") for case in jest.read(content, PurePosixPath("/")).cases]
+    assert names == ["\ufffd\ufffd", "\U0001d306", "\\ud834"]

@@ -49,14 +49,15 @@ def status(run: str | None, as_json: bool) -> None:
 
 
 @click.command()
+@click.option("--whole", is_flag=True, help="Show the whole change, and not only what earlier reviews left.")
 @run_option
-def brief(run: str | None) -> None:
+def brief(whole: bool, run: str | None) -> None:
     """Print all that an evaluator is told, for the files as they are now.
 
     The brief that a hook hands over is cut to fit, and names this command.
     """
     session = open_session()
-    text = session.brief(session.to_read(run) or session.clerk.read(runs.latest_run))
+    text = session.brief(session.to_read(run) or session.clerk.read(runs.latest_run), whole=whole)
     shown = "\n".join(map(terminal.plain, text.split("\n"))) if sys.stdout.isatty() else text
     output.write(shown.encode(errors="replace"))
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 
+from msgspec import field
 from msgspec.structs import replace
 
-from ...projections.gate.facts import CheckRun, Facts, RunFacts
-from ...projections.gate.gather import approvals, marked, run_facts
+from ...projections.gate.facts import CheckRun, Cover, Facts, RunFacts
+from ...projections.gate.gather import approvals, as_outsider, marked, run_facts, standing_findings
 from ...projections.gate.judge import Gate, judge
 from ...projections.gate.request import GateRequest, Part
+from ...projections.history import in_batches
+from ...projections.loops.checks import required
 from ...projections.loops.records import LOOPS, TRIALS
 from ...projections.policy.changes import Change
 from ...projections.policy.model import NO_POLICY, Policy
@@ -26,6 +29,18 @@ class PostedTerms(Record, frozen=True, forbid_unknown_fields=True):
     """The exit codes of the required checks, where the caller ran them."""
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
+
+
+class Reviews(Record, frozen=True):
+    """What may cover a change, as an agent may know it."""
+
+    covers: tuple[Cover, ...] = ()
+    outputs: dict[str, int] = field(default_factory=dict)
+    """The position of each of those runs' last output."""
+    has_findings: bool = False
+    """One stands against the change."""
+    has_failed_check: bool = False
+    """A required one has failed on its tree, and has not passed there since."""
 
 
 def gate(
@@ -73,11 +88,30 @@ def facts(
         return tuple(run_facts(history, it, request, notes=redaction_notes(history, it)) for it in names)
 
     found = marked(history, marks)
+    # By rows, which show a token that is confined to some runs only those.
+    earlier = (
+        str(run)
+        for where in in_batches("run", {*found.runs} - {*runs})
+        for (run,) in history.rows(LOOPS, ["run"], where)
+    )
     return Facts(
         of(runs),
         named=run is not None,
-        earlier=of(it for it in found.runs if it not in runs),
+        earlier=of([*earlier]),
         covers=approvals(history, request.policy or NO_POLICY, found.approved),
+    )
+
+
+def reviews(history: StoredHistory, policy: Policy, change: Change, marks: tuple[str, ...] = ()) -> Reviews:
+    """The reviews of a change, and those that are filed under `marks`."""
+    request = GateRequest(policy, change, checks="ignored")
+    covers = tuple(replace(cover, reason="") for cover in facts(history, request, marks=marks).all_covers())
+    loops = {cover.by: history.get(LOOPS, cover.by) for cover in covers if cover.kind == "run"}
+    return Reviews(
+        covers,
+        {run: loop.round.output_seq for run, loop in loops.items() if loop and loop.round},
+        any(standing_findings(history, request)),
+        any(required.contested(as_outsider(history, request))),
     )
 
 

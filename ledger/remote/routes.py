@@ -144,6 +144,7 @@ SECTIONS = {
         Route("/v1/client/recorded-check", "loops.recorded_check", for_appenders=True),
         Route("/v1/client/runs/{run}/gate-facts", "gates.facts", method="POST"),
         Route("/v1/client/gate-facts", "gates.facts", method="POST"),
+        Route("/v1/client/reviews", "gates.reviews", for_appenders=True, method="POST"),
         Route("/v1/client/own-run", "owner.own_run", for_appenders=True),
         Route("/v1/client/stop-advice", "stops.advice", for_appenders=True),
         Route("/v1/client/is-proven", "stops.is_proven", for_appenders=True),

@@ -99,14 +99,19 @@ def with_patch(
     *,
     with_substance: bool = False,
 ) -> tuple[Change, str]:
-    """The change, and its diff to be read. Text that a git attribute passes off as binary is shown last."""
+    """The change, and its diff to be read."""
     with _trees(root, base, ledger, commit) as (index, old, new):
-        shown = _sections(index.git(*_DIFF, "-p", old, new))
-        if any(map(_is_binary, shown)):
-            pairs = zip(shown, _sections(index.git(*_DIFF, "-p", "--text", old, new)), strict=True)
-            shown += [forced for section, forced in pairs if _is_binary(section) and "\0" not in forced]
         made = _change(index, base, old, new, with_substance)
-    return made, as_text("".join(_SECTION + section for section in shown)[1:] + "\n" * bool(shown))
+        return made, patch(index, old, new)
+
+
+def patch(index: Index, old: str, new: str) -> str:
+    """The diff of two trees, to be read. Text that a git attribute passes off as binary is shown last."""
+    shown = _sections(index.git(*_DIFF, "-p", old, new))
+    if any(map(_is_binary, shown)):
+        pairs = zip(shown, _sections(index.git(*_DIFF, "-p", "--text", old, new)), strict=True)
+        shown += [forced for section, forced in pairs if _is_binary(section) and "\0" not in forced]
+    return as_text("".join(_SECTION + section for section in shown)[1:] + "\n" * bool(shown))
 
 
 def between(index: Index, trees: Mapping[str | None, str], new: str) -> dict[str | None, Change]:

@@ -86,10 +86,10 @@ class SessionRun:
         run = self.to_record(run, "output")
         return review(self.clerk, self._folder, run=run, prompts=self._prompts(run), **options)
 
-    def brief(self, run: str) -> str:
-        from ..loop.review import whole_brief
+    def brief(self, run: str, *, whole: bool) -> str:
+        from ..loop.review import uncut_brief
 
-        return whole_brief(self.clerk, self._folder, run, self._prompts(run))
+        return uncut_brief(self.clerk, self._folder, run, self._prompts(run), whole=whole)
 
     def route(self, choice: str, *, run: str | None, **options: Any) -> Step:
         run = self.to_record(run, "output" if choice == "complete" else "run")

@@ -23,7 +23,7 @@ from .. import attached, git, recording
 from ..git import changes, policies
 from ..git.tree import Index
 from ..home import Checkout
-from ..loop import review, steps
+from ..loop import review, since, steps
 from ..loop.inbox import Briefing
 from . import stop, transcripts
 from .elsewhere import Elsewhere, Leftover
@@ -102,6 +102,11 @@ class Watch:
         is_new = self.tree != note.start.tree and not self._elsewhere.moves.only_head_moved(self._ledger)
         work = advice.Work(self._change, is_new, is_new and self._is_proven(self.tree))
         action = advice.stop_action(run, self._policy, work, asked=note.run_is_agents)
+        if action in ("block", "tell") and since.is_covered(
+            self._clerk(), self._root, self._policy, self._base
+        ):
+            work = work._replace(is_covered=True)
+            action = advice.stop_action(run, self._policy, work, asked=note.run_is_agents)
         if call.planning:  # it cannot run a command, so nothing is asked of it, and its turn is not over
             note.waiting = True
             return advice.PLANNING if action == "block" or self._leftovers else Advice("allow")

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -30,6 +31,9 @@ class Briefing(msgspec.Struct, frozen=True):
     """The position of its `evaluator.started`."""
     briefed_at: int
     prompts: tuple[str, ...]
+    listing: str | None = None
+    since: dict[str, Any] | None = None
+    """The part of the change that it was shown, as its event has that. None if it was shown all."""
 
 
 class Reply(msgspec.Struct, frozen=True, kw_only=True):

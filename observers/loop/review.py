@@ -23,7 +23,7 @@ from ...projections.loops.decide import CLOSED
 from ...projections.loops.findings import recent
 from ...projections.loops.reads import LoopContext
 from ...projections.loops.reviews import brief as briefs
-from ...projections.policy.changes import Change
+from ...projections.policy.changes import Change, listing
 from ...projections.policy.model import FILE
 from ...projections.wording import replies
 from .. import attached, git, recording
@@ -33,6 +33,7 @@ from ..git.tree import worktree_revision
 from ..recording import given
 from . import inbox
 from .inbox import Briefing, Reply
+from .since import SinceReview, since_review
 from .steps import Actor, reopen, restatements, run_for, unobserved, unsettled
 from .unquoting import without_prompts
 
@@ -42,6 +43,8 @@ INSIDE = "EVIDENCE_LEDGER_REVIEW"
 _ACTOR = "review.command"
 _KEPT = 20_000
 """Of a reply past the limit on an event, so that its failure can still be recorded."""
+_MAX_GROWTH = 2
+"""A review is of other work if what changed since is this many times longer than the whole change."""
 _LATE = "an evaluator spoke after the loop was complete"
 
 
@@ -64,19 +67,29 @@ def begin(
 ) -> Briefing:
     """Records that an evaluator starts on the files as they are. `how` is its `agent` or its `command`."""
     context = clerk.read(reads.loop_context, run=run)
-    brief, change = _brief(clerk, root, run, context, prompts, limit)
+    brief, change, since = _brief(clerk, root, run, context, prompts, limit)
     assert change is not None
     receipt = recording.record(clerk, "evaluator.started", run, how | {"git_tree": change.tree}, new_id(), by)
     briefed_at = context.position if brief.has_all_findings else 0
+    shown = {"after": [*since.after], **changes.as_data(since.change)} if since else None
     return Briefing(
-        run, brief.text, change.tree, change.base, change.id, receipt.seq, briefed_at, (*prompts,)
+        run,
+        brief.text,
+        change.tree,
+        change.base,
+        change.id,
+        receipt.seq,
+        briefed_at,
+        (*prompts,),
+        listing(change),
+        shown,
     )
 
 
-def whole_brief(clerk: Clerk, folder: Path, run: str, prompts: Sequence[str] | None) -> str:
-    """Of the files as they are now. Nothing is recorded."""
+def uncut_brief(clerk: Clerk, folder: Path, run: str, prompts: Sequence[str] | None, *, whole: bool) -> str:
+    """Of the files as they are now, with `whole` as if none had been reviewed. Nothing is recorded."""
     context, root = clerk.read(reads.loop_context, run=run), git.repository_root(folder)
-    return _brief(clerk, root, run, context, _asked(clerk, run, context, prompts), None)[0].text
+    return _brief(clerk, root, run, context, _asked(clerk, run, context, prompts), None, whole=whole)[0].text
 
 
 def review(
@@ -154,6 +167,8 @@ def record(clerk: Clerk, reply: Reply, run: str, prompts: Sequence[str], *, coun
         agent=reply.agent,
         change_id=shown and shown.change_id,
         base=shown and shown.base,
+        listing=shown and shown.listing,
+        since=shown and shown.since,
         started=briefing and briefing.started,
         briefed_at=briefing.briefed_at if briefing else 0,
         unreadable=problem,
@@ -175,14 +190,32 @@ def record(clerk: Clerk, reply: Reply, run: str, prompts: Sequence[str], *, coun
 
 
 def _brief(
-    clerk: Clerk, root: Path | None, run: str, context: LoopContext, prompts: Sequence[str], limit: int | None
-) -> tuple[briefs.Brief, Change | None]:
+    clerk: Clerk,
+    root: Path | None,
+    run: str,
+    context: LoopContext,
+    prompts: Sequence[str],
+    limit: int | None,
+    *,
+    whole: bool = False,
+) -> tuple[briefs.Brief, Change | None, SinceReview | None]:
     loop = clerk.read(reads.loop_status, run=run)
     if loop.objective == FROM_PROMPTS and prompts:
         loop = replace(loop, objective="")
     change, patch = changes.with_patch(root, context.checkout.base, clerk.file) if root else (None, "")
     lapsed = clerk.read(recent.lapsed_blockers, run=run)
-    return briefs.compose(run, loop, prompts, change, patch, limit, lapsed), change
+    since = since_review(clerk, root, context.policy, change) if root and change and not whole else None
+    if not (change and since) or len(since.patch) > _MAX_GROWTH * len(patch):
+        return briefs.compose(run, loop, prompts, change, patch, limit, lapsed), change, None
+    reviewed = briefs.Reviewed(
+        tuple(sorted({it.path for it in change.edits} - {it.path for it in since.change.edits})),
+        since.left_out,
+    )
+    return (
+        briefs.compose(run, loop, prompts, since.change, since.patch, limit, lapsed, reviewed),
+        change,
+        since,
+    )
 
 
 def _asked(clerk: Clerk, run: str, context: LoopContext, prompts: Sequence[str] | None) -> Sequence[str]:

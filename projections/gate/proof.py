@@ -184,30 +184,20 @@ def _unreviewed(
 def _left(run: RunFacts, change: Change, policy: Policy, total: Sum, facts: Facts) -> Reason:
     """Names what is left, why, and the commands that clear it. The codes tell the commonest causes apart."""
     paths = {edit.path for edit in change.edits}
-    reviews = (it.change for it in facts.all_covers())
-    code, why = "gate.no_evidence", "no review or approval covers"
-    if (
-        has_output(run, change)
-        and not (policy.is_set and policy.review.carry)
-        and run.loop
-        and run.loop.revision != change.tree
-    ):
-        code, why = (
-            "gate.code_changed",
-            "the change was reviewed on another base, and the policy carries no review. So none covers",
-        )
-    elif has_output(run, change):
-        code, why = "gate.base_differs", f"{_why_not_carried(run, change, facts)} So no review covers"
-    elif (
-        run.loop or total.covers or any(paths and paths == {edit.path for edit in it.edits} for it in reviews)
-    ):
-        code, why = (
-            "gate.code_changed",
-            "the code has changed since it was reviewed. What is left to review is",
-        )
-    files = [path if path in paths else f"{path} (reviewed, and left out)" for path in total.left]
+    reviewed = [{edit.path for edit in cover.change.edits} for cover in facts.all_covers()]
+    files = quoted([path if path in paths else f"{path} (reviewed, and left out)" for path in total.left])
+    left = f"What is left to review is {files or 'all of it'}."
     step = _how_to_clear(policy, (change.base or "REF")[:12], FILE in total.left)
-    return Reason(code, f"{why} {quoted(files) or 'this change'}. {step}")
+    if run.loop and has_output(run, change):
+        if run.loop.revision == change.tree or (policy.is_set and policy.review.carry):
+            return Reason("gate.base_differs", f"{_why_not_carried(run, change, facts)} {left} {step}")
+        message = "the change was reviewed on another base, and the policy carries no review."
+        return Reason("gate.code_changed", f"{message} {left} {step}")
+    if not (run.loop or total.covers or (paths and paths in reviewed)):
+        return Reason("gate.no_evidence", f"no review or approval covers {files or 'this change'}. {step}")
+    if not policy.prepare and any(each.issuperset(total.left) for each in reviewed):
+        step += f" If a formatter did this at the commit, list it under [prepare] in {FILE}."
+    return Reason("gate.code_changed", f"the code has changed since it was reviewed. {left} {step}")
 
 
 def _how_to_clear(policy: Policy, base: str, edits_policy: bool) -> str:
@@ -232,13 +222,14 @@ def _how_to_clear(policy: Policy, base: str, edits_policy: bool) -> str:
 def _why_not_carried(run: RunFacts, change: Change, facts: Facts) -> str:
     reviewed, ids = run.output, {cover.change.id for cover in facts.all_covers()}
     if run.cover and not ids.issuperset(run.cover.after):
-        return (
+        message = (
             f"the run {run.run} was reviewed only for what changed since a review that does not count here."
         )
+        return f"{message} Withdraw that one with `loop reopen`, and the next evaluator is given everything."
     start = f"from {reviewed.base[:12]}" if reviewed and reviewed.base else "from no known base"
     if reviewed and reviewed.id == change.id:
         return (
-            f"this change was reviewed {start}, and the base has since reverted it, or changed what it means."
+            f"this change was reviewed {start}, and the base has since reverted it, or changed those lines."
         )
     return f"the run reviewed the change {start}, and this one is from {(change.base or '')[:12]}."
 

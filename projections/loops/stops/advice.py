@@ -64,6 +64,8 @@ class Work(NamedTuple):
     """The agent has changed the files since its prompt, and not merely pulled or checked out."""
     is_proven: bool
     """Some run has passed with this very tree."""
+    is_covered: bool = False
+    """Earlier reviews leave nothing of the change but exempt files. The merge gate runs the checks."""
 
 
 def is_proven(history: History, tree: str) -> bool:
@@ -77,16 +79,13 @@ def stop_action(
 ) -> Literal["allow", "abandon", "tell", "block"]:
     """A run with nothing left to prove is abandoned, unless the agent or its user `asked` for it."""
     change = work.change
+    needs_no_loop = work.is_covered or is_exempt(policy, change)
     if run and run.status == "active":
-        is_void = is_exempt(policy, change) or (run.revision is None and not work.is_new)
+        is_void = needs_no_loop or (run.revision is None and not work.is_new)
         return "abandon" if is_void and not asked else "block"
     if run and run.status == "blocked" and run.route.tree == change.tree:
-        return "allow" if (run.route.abandoned and not work.is_new) or is_exempt(policy, change) else "tell"
-    # After a clean rebase the review still holds, and the merge gate runs the checks.
-    is_rebased = run is not None and run.change_id == change.id and run.revision != change.tree
-    if run and run.status == "complete" and is_rebased and policy.review.carry:
-        return "allow"
-    return "block" if work.is_new and not work.is_proven and not is_exempt(policy, change) else "allow"
+        return "allow" if (run.route.abandoned and not work.is_new) or needs_no_loop else "tell"
+    return "block" if work.is_new and not work.is_proven and not needs_no_loop else "allow"
 
 
 def advice(history: History, run: str, sight: Sight, continued: bool = False) -> Advice:

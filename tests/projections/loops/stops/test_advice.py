@@ -13,16 +13,19 @@ from support.policy import digest, made, ran, said, seen, start
 CHECKED = {"checks": {"tests": ["pytest"]}}
 GENERAL = {"loop.not_complete", "loop.stalled", "loop.check_stale"}
 DOCS = {"docs/a.md": "a"}
-A, B, ID = digest("a"), digest("b"), digest("a", 64)
+A, B = digest("a"), digest("b")
 
 
 def context(status, routed_tree=None, **output):
     return LoopContext(status, None, Checkout(), Route(tree=routed_tree), **output)
 
 
-def action(run, edits=None, *, new=True, proven=False, asked=False, carry=True):
-    policy = request({"gate": {"exempt": ["docs/**"]}, "review": {"carry": carry}}).policy
-    return stops.stop_action(run, policy, stops.Work(change("a", edits=edits), new, proven), asked=asked)
+def action(run, edits=None, *, new=True, proven=False, asked=False, covered=False):
+    policy, work = (
+        request({"gate": {"exempt": ["docs/**"]}}).policy,
+        (change("a", edits=edits), new, proven, covered),
+    )
+    return stops.stop_action(run, policy, stops.Work(*work), asked=asked)
 
 
 @pytest.mark.parametrize(
@@ -40,14 +43,13 @@ def action(run, edits=None, *, new=True, proven=False, asked=False, carry=True):
         (context("blocked", routed_tree=A), {}, "tell"),
         (context("blocked", routed_tree=A), {"edits": DOCS}, "allow"),
         (context("blocked", routed_tree=B), {}, "block"),
-        (context("blocked", revision=B, change_id=ID), {}, "block"),
-        (context("complete", revision=B, change_id=ID), {}, "allow"),
-        (context("complete", revision=B, change_id=ID), {"carry": False}, "block"),
-        (context("complete", revision=B, change_id="other"), {}, "block"),
-        (context("complete", revision=A, change_id=ID, routed_tree=A), {}, "block"),
+        (context("complete", revision=B), {"covered": True}, "allow"),
+        (context("complete", revision=B), {}, "block"),
+        (context("active", revision=A), {"covered": True}, "abandon"),
+        (context("active", revision=A), {"covered": True, "asked": True}, "block"),
     ],
 )
-def test_new_work_has_to_be_proven_unless_it_is_exempt_given_up_or_rebased(run, work, expected):
+def test_new_work_has_to_be_proven_unless_it_is_exempt_given_up_or_covered(run, work, expected):
     assert action(run, **work) == expected
 
 

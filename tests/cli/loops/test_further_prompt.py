@@ -1,0 +1,118 @@
+"""A further prompt on a branch: the brief, the stop hook and the gate agree, on synthetic input."""
+
+import json
+
+import pytest
+
+from evidence_ledger import Ledger
+from evidence_ledger.observers.home import shared_ledger
+from support import agents
+from support.agents import review
+
+repository, user, guarded, agent = agents.repository, agents.user, agents.guarded, agents.agent
+pytestmark = pytest.mark.slow
+FILLER = "".join(f"line_{number} = 0\n" for number in range(9))
+FIRST = f"answer = 42\n{FILLER}"
+
+
+@pytest.fixture
+def branch(agent, guarded, tmp_path_factory):
+    """One prompt's work is reviewed, and not committed."""
+    remote = tmp_path_factory.mktemp("origin")
+    guarded.git("clone", "-q", "--bare", ".", remote)
+    guarded.git("remote", "add", "-f", "origin", remote)
+    guarded.git("switch", "-q", "-c", "work")
+    agent.prompt()
+    agent.edit(FIRST)
+    agent.edit("first = 1\n", "lib.py")
+    agent.prove()
+    assert agent.stop() is None
+    return guarded
+
+
+def further(agent, text=f"{FIRST}second = 2\n"):
+    """Returns the evaluator's brief, and the whole one."""
+    agent.prompt("Add more")
+    agent.edit(text)
+    assert agent.stop()
+    agent.runs("loop check")
+    brief, whole = agent.starts("next"), agent.runs("loop brief --whole").out
+    assert agent.stops(review(), "next") is None
+    agent.runs("loop route complete --acceptance Done")
+    assert agent.stop() is None
+    return brief, whole
+
+
+def gate(agent, base="origin/main", code=0):
+    return agent.runs(f"gate --base {base} --run-checks --json", code=code).json
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_the_evaluator_is_given_what_changed_since_and_can_ask_for_the_whole(agent, branch, is_committed):
+    if is_committed:
+        branch.commit()
+    brief, whole = further(agent)
+    added = ("+second = 2", "+answer = 42", "+first = 1")
+    assert [[line in text for line in added] for text in (brief, whole)] == [[True, False, False], [True] * 3]
+    assert "loop brief --whole" in brief
+    assert len(gate(agent)["covers"]) == 2
+
+    (branch.root / "lib.py").unlink()
+    assert gate(agent, code=1)["left"] == ["lib.py"]
+
+
+def test_a_review_of_the_rest_falls_with_the_one_that_it_rests_on(agent, branch):
+    first = gate(agent)["run"]
+    further(agent)
+    agent.shell("loop", "reopen", "--reason", "A late doubt", "--run", first)
+    failed = gate(agent, code=1)
+    assert failed["left"] == ["app.py", "lib.py"]
+    assert "does not count here" in failed["reasons"][0]["message"]
+
+
+def test_a_stack_that_hooks_reviewed_passes_against_the_lower_branch_and_after_its_squash(agent, branch):
+    branch.commit()
+    branch.git("switch", "-q", "-c", "upper")
+    further(agent, FIRST.replace("line_3 = 0", "line_3 = 3"))
+    branch.commit()
+    gate(agent, "work")
+    branch.git("switch", "-q", "main")
+    branch.git("merge", "-q", "--squash", "work")
+    branch.commit()
+    branch.git("rebase", "-q", "--onto", "main", "work", "upper")
+    gate(agent, "main")
+
+
+def test_the_stop_hook_asks_for_no_loop_where_the_gate_would_not(agent, branch):
+    agent.prompt("Document it")
+    agent.edit("Words\n", "docs/guide.md")
+    agent.runs("loop check")
+    assert agent.stop() is None
+    assert agent.runs("gate --base origin/main --json").json["left"] == ["docs/guide.md"]
+
+    agent.prompt("Drop the library")
+    (branch.root / "lib.py").unlink()
+    assert agent.stop()
+    assert "-first = 1" in agent.starts()
+
+
+def test_versions_that_the_observer_did_not_see_cover_nothing(agent, branch):
+    agent.prompt("Add more")
+    agent.edit(f"{FIRST}second = 2\n")
+    agent.stop()
+    output = agent.log[-2]
+    assert output.type == "generator.output"
+    evil = branch.write(".git/evil", f"{FIRST}evil = 1\n")
+    data = json.loads(output.data)
+    del data["_resolved"]
+    data["git_change"]["versions"][0][1] = f"100644 {branch.git('hash-object', evil)}"
+    with Ledger.open(shared_ledger(branch.root)) as ledger:
+        for each in (data | {"revision": "0" * 40}, data):
+            ledger.append(
+                {"type": "generator.output", "run": output.run, "data": each, "actor": {"id": "coder"}}
+            )
+    agent.prove()
+    gate(agent)
+
+    agent.edit(evil.read_text())
+    assert gate(agent, code=1)["left"] == ["app.py"]

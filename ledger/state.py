@@ -38,8 +38,11 @@ class State:
     def flush(self, target: Transaction) -> None:
         """Writes what changed. A record that changed many times is written once."""
         for table, records in self._changed.items():
-            rows = [_row(table, key, record) for key, record in records.items()]
-            self._bytes += sum([len(str(row[-1])) for row in rows])
+            rows: list[Row] = []
+            for key, record in records.items():
+                state, cells = _encode(record).decode(), table.cells(record)
+                rows.append((key, *(_without_nul(cells) if "\\u0000" in state else cells), state))
+                self._bytes += len(state)
             target.put(table, rows)
         self._changed.clear()
         if sum(map(len, self._records.values())) > _MAX_CACHED or self._bytes > _MAX_CACHED_BYTES:
@@ -73,9 +76,6 @@ def _decoder(record: type[Record]) -> Callable[[str], Any]:
     return msgspec.json.Decoder(record).decode
 
 
-def _row(table: Table[Any], key: str, record: Record) -> Row:
-    state = _encode(record).decode()
-    cells = table.cells(record)
-    if "\\u0000" in state:  # PostgreSQL's text cannot hold NUL. `state` keeps it, escaped.
-        cells = tuple(cell.replace("\0", "\ufffd") if isinstance(cell, str) else cell for cell in cells)
-    return (key, *cells, state)
+def _without_nul(cells: Row) -> Row:
+    """PostgreSQL's text cannot hold NUL. `state` keeps it, escaped."""
+    return tuple(cell.replace("\0", "\ufffd") if isinstance(cell, str) else cell for cell in cells)

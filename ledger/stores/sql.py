@@ -17,6 +17,7 @@ from .base import Row, Transaction
 COLUMNS = ", ".join(Entry._fields)
 HEAD = f"SELECT {', '.join(Head._fields)} FROM events ORDER BY seq DESC LIMIT 1"
 _INSERT = f"INSERT INTO events ({COLUMNS}) VALUES ({', '.join('?' * len(Entry._fields))})"
+_WITH_ID = f"SELECT {COLUMNS} FROM events WHERE id = ?"
 _OF_ONE = "WHERE seq = ? AND name = ?"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MAX_INTEGER = 2**63 - 1
@@ -72,7 +73,9 @@ class SqlSession(Transaction):
         return Entry._make(row) if row else None
 
     def find(self, ids: Sequence[str]) -> list[Entry]:
-        ids = ids if could_match("".join(ids)) else [*filter(could_match, ids)]
+        ids = [*filter(could_match, ids)] if _UNSTORABLE.search("".join(ids)) else ids
+        if len(ids) == 1:  # as for most appends, and it needs no cursor
+            return [_as_entry(row)] if (row := self._one(_WITH_ID, ids)) else []
         sql = f"SELECT {COLUMNS} FROM events WHERE id IN ({', '.join('?' * len(ids))})"
         return list(map(Entry._make, self._stream(sql, ids))) if ids else []
 

@@ -64,7 +64,11 @@ def file_errors(location: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Unavailable(f"cannot use {error.filename or location}: {error.strerror}") from error
+        raise file_error(error, location) from error
+
+
+def file_error(error: OSError, location: str) -> Unavailable:
+    return Unavailable(f"cannot use {error.filename or location}: {error.strerror}")
 
 
 def translated(error: sqlite3.Error, location: str) -> LedgerError:

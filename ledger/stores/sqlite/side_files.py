@@ -103,7 +103,10 @@ class LedgerFiles:
         return all(self._seen.values())
 
     def are_in_place(self, *parts: str) -> bool:
-        return all(identity(self.path + part) == self._seen[part] for part in parts or self._seen)
+        for part in parts or self._seen:  # noqa: SIM110 (each append asks twice, and this is faster)
+            if identity(self.path + part) != self._seen[part]:
+                return False
+        return True
 
     def remove_side_files(self) -> None:
         """They would be applied to whatever file now has the ledger's name."""

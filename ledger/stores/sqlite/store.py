@@ -12,7 +12,7 @@ from ....projections import engine
 from ..base import Snapshot, Store, Transaction, no_ledger
 from ..waiting import DEFAULT_SECONDS, Blocked, Deadline, Turn
 from . import side_files
-from .connection import SqliteConnection, error_name, file_errors, translated, translating
+from .connection import SqliteConnection, error_name, file_error, file_errors, translated, translating
 from .pool import LOCK, REMOVED, Pool, joined
 from .session import STEPS, VERSION_BASE, SqliteSession
 from .side_files import CHANGING, MAIN, SHM, WAL, LedgerFiles, may_write
@@ -136,16 +136,21 @@ class SqliteStore(Store):
     def _writing(self) -> Iterator[tuple[SqliteConnection, Deadline]]:
         """A connection whose turn it is to write."""
         deadline, process = self.turn.deadline(), os.getpid()
-        with translating(self.location), self.turn.taken(deadline), ExitStack() as stack:
-            with file_errors(self.location):
-                if not self._has_prepared:
-                    self._prepare(deadline)
-                connection = deadline.retry(lambda: self._take_turn(stack, deadline))
-            try:
-                yield connection, deadline
-            finally:
-                if os.getpid() == process:  # a forked child would roll back in its parent's WAL
-                    connection.end()
+        try:  # each append passes here, and `translating` and `file_errors` would slow it
+            with self.turn.taken(deadline), ExitStack() as stack:
+                try:
+                    if not self._has_prepared:
+                        self._prepare(deadline)
+                    connection = deadline.retry(lambda: self._take_turn(stack, deadline))
+                except OSError as error:
+                    raise file_error(error, self.location) from error
+                try:
+                    yield connection, deadline
+                finally:
+                    if os.getpid() == process:  # a forked child would roll back in its parent's WAL
+                        connection.end()
+        except sqlite3.Error as error:
+            raise translated(error, self.location) from error
 
     def _take_turn(self, stack: ExitStack, deadline: Deadline) -> SqliteConnection:
         connection = self._borrow(stack, writing=True)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..errors import NotFound, Reason, UsageError
 from ..schemas.event_types import CUSTOM_PREFIX, REFUSED
 from .history import History
+from .quoting import shortlist
 from .records import Record, Recorded, Table, View, Write, own_run
 
 
@@ -97,8 +98,7 @@ def the_one(candidates: Sequence[str], purpose: str) -> str:
         return candidates[0]
     if not candidates:
         raise NotFound(f"there is no run that could {purpose}. Start one, or name it with --run.")
-    more = f" and {len(candidates) - _LISTED} more" if len(candidates) > _LISTED else ""
     raise UsageError(
-        f"{len(candidates)} runs could {purpose}: {', '.join(candidates[:_LISTED])}{more}. "
+        f"{len(candidates)} runs could {purpose}: {shortlist(candidates, _LISTED)}. "
         "Name one with --run or EVIDENCE_LEDGER_RUN."
     )

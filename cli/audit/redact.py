@@ -13,6 +13,7 @@ import click
 from ...formats.figures import counted
 from ...ledger.audit.results import Erased
 from ...observers.recording import given
+from ...projections.quoting import shortlist
 from .. import exits, output, terminal
 from ..options import json_option, ledger_file, named_ledger, open_ledger
 from . import inputs, progress
@@ -141,8 +142,7 @@ def _attachments(named: Sequence[tuple[int, str]]) -> str:
 
 
 def _listed(entries: Sequence[object]) -> str:
-    more = f" and {len(entries) - _LISTED} more" if len(entries) > _LISTED else ""
-    return ", ".join(map(str, entries[:_LISTED])) + more
+    return shortlist(entries, _LISTED)
 
 
 def _command_for(copies: tuple[tuple[int, str], ...], reason: str) -> str:

@@ -13,6 +13,7 @@ from ...observers import git
 from ...observers.checks import observe
 from ...projections.loops.checks.comparison import compare, failure, told
 from ...projections.policy.model import PolicyCheck
+from ...projections.quoting import shortlist
 from .. import terminal
 
 _PATIENCE_SECONDS = 60
@@ -39,7 +40,7 @@ def of_checks(root: Path, checks: Mapping[str, PolicyCheck]) -> dict[str, Tryout
         trials[name] = trial = _judged(name, run)
         if litter := sorted(_untracked(root) - before):
             trial.steps.append(
-                f"The check {name} writes {', '.join(litter[:5])}. Commit that, or have git ignore it."
+                f"The check {name} writes {shortlist(litter, 5)}. Commit that, or have git ignore it."
             )
     return trials
 

@@ -13,6 +13,7 @@ import orjson
 from ...errors import Reason, Refused
 from ...formats import strict_json
 from ...formats.search import Search
+from ...projections.quoting import shortlist
 from ..entry import RESOLVED, Entry, Receipt
 from ..erasure import MARKER, pointer_step
 from ..local import LocalBackend
@@ -145,5 +146,4 @@ def _data_of(entry: Entry) -> Any:
 
 
 def _entries(seqs: Sequence[int]) -> str:
-    more = f" and {len(seqs) - _LISTED} more" if len(seqs) > _LISTED else ""
-    return f"{'entries' if seqs[1:] else 'entry'} {', '.join(map(str, seqs[:_LISTED]))}{more}"
+    return f"{'entries' if seqs[1:] else 'entry'} {shortlist(seqs, _LISTED)}"

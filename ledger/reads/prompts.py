@@ -1,5 +1,6 @@
 """A run that a hook started has its prompts as an attachment. Listings show them as its objective."""
 
+from ...projections.quoting import cut
 from ..history import StoredHistory
 from .attachments import start
 
@@ -12,5 +13,5 @@ def objective(history: StoredHistory, run: str, recorded: str) -> str:
     if recorded != FROM_PROMPTS:
         return recorded
     goal = next(history.events(run, {"goal.created"}))
-    prompts = start(history, goal.seq, "prompts", 4 * _SHOWN)
-    return prompts.decode(errors="ignore")[:_SHOWN] if prompts else recorded
+    prompts = start(history, goal.seq, "prompts", 4 * _SHOWN + 4)
+    return cut(prompts.decode(errors="ignore"), _SHOWN) if prompts else recorded

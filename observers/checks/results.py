@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ...errors import Malformed, UsageError
 from ...projections.loops.checks.comparison import MAX_NAMES, CaseResult, SuiteResults
 from ...projections.policy.model import PolicyCheck
+from ...projections.quoting import cut, shortlist
 from ...projections.shadow.readers.cases import Case, TestReport
 from ...projections.shadow.readers.detect import MAX_REPORT, combined, read_report
 from ...projections.shadow.readers.messages import COLOUR
@@ -76,7 +77,8 @@ class Collector:
         report, steady = combined(reports), _steadying(self._top)
         unrun = [steady(case.name) for case in report.cases if _is_unrun(case)]
         if unrun:
-            problem = f"{', '.join(name[:120] for name in unrun[:MAX_NAMES])} did not load, or did not finish"
+            names = shortlist([cut(name, 120) for name in unrun], MAX_NAMES)
+            problem = f"{names} did not load, or did not finish"
         elif exit_code and self.probe.tests_explain_no_failure():
             problem = problem or "something besides its tests has failed"
         tests: dict[str, CaseResult] = {}

@@ -27,6 +27,7 @@ from ...projections.loops.reviews.review import review_of
 from ...projections.loops.roles import simulation
 from ...projections.policy.changes import Change, abridged
 from ...projections.policy.model import FILE
+from ...projections.quoting import cut
 from ...projections.wording.reading import stored_reading
 from .. import attached, git, recording
 from ..git import changes
@@ -296,8 +297,8 @@ def unsettled(clerk: Clerk, run: str, evaluation: Mapping[str, Any]) -> list[str
     unknown = [name for name in names if name.lower() not in fates]
     standing = [name for name in names if fates.get(name.lower()) == "standing"]
     problems = {
-        f"no finding has the id {', '.join(unknown)[:300]}. `loop findings` lists them.": unknown,
-        f"{', '.join(standing)[:300]} still stands. `loop status` says what would settle it.": standing,
+        f"no finding has the id {cut(', '.join(unknown), 300)}. `loop findings` lists them.": unknown,
+        f"{cut(', '.join(standing), 300)} still stands. `loop status` says what would settle it.": standing,
         'the reply\'s "resolved" names no finding. Give a list of ids, such as ["F1"].': not names,
     }
     return [problem for problem, holds in problems.items() if holds]

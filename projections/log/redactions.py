@@ -5,6 +5,7 @@ from typing import Any
 
 from ...errors import Reason
 from ...schemas.event_types import REDACTED
+from ..quoting import shortlist
 from ..records import Record, Recorded, Table, View, Write, the_ledger
 
 _LISTED = 10
@@ -32,7 +33,6 @@ def note(entries: Sequence[int]) -> tuple[Reason, ...]:
     """For the verdict on a run in which these entries were redacted."""
     if not entries:
         return ()
-    more = f" and {len(entries) - _LISTED} more" if len(entries) > _LISTED else ""
-    which = f"{'entry' if len(entries) == 1 else 'entries'} {', '.join(map(str, entries[:_LISTED]))}{more}"
+    which = f"{'entry' if len(entries) == 1 else 'entries'} {shortlist(entries, _LISTED)}"
     advice = "`verify --earlier EXPORT` checks that only text was erased."
     return (Reason("redaction.in_run", f"{which} of this run changed in a redaction. {advice}"),)

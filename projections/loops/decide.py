@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ...errors import Reason
 from ...formats.unicode import same_name
 from .. import claims
+from ..quoting import shortlist
 from ..records import Key, Recorded, View
 from ..wording.reading import STORED_SINCE, reading_of
 from . import completion, demands
@@ -142,7 +143,7 @@ def _acceptance(event: Recorded[RouteSelected]) -> list[Reason]:
         reasons.append(Reason("loop.incomplete_evidence", message))
     read = zip(range(1, len(criteria) + 1), reading_of(event).results, strict=True)
     if unmet := [str(number) for number, result in read if result.verdict == "failed"]:
-        message = f"acceptance entry {', '.join(unmet[:10])} is not met. Continue, or end as blocked."
+        message = f"acceptance entry {shortlist(unmet, 10)} is not met. Continue, or end as blocked."
         reasons.append(Reason("loop.acceptance_unmet", message))
     return reasons
 

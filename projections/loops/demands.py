@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...errors import Reason
 from ..policy import changes
 from ..policy.model import FILE, Policy
-from ..quoting import quoted
+from ..quoting import cut, quoted, shortlist
 from .case import Case
 from .checks import required
 from .findings import fates
@@ -46,7 +46,7 @@ def standing(case: Case, found: list[JudgedFinding]) -> Iterator[Reason]:
         observed = any(fates.needs_observed(case, each.finding) for each in group)
         step = _STEPS[code].format("an observed evaluator" if observed else "the evaluator")
         if spent := [each.id for each in group if fates.is_upheld(each.finding, case.code)]:
-            step += f" An evaluator upheld {', '.join(spent[:10])}, so none can dismiss it on this code."
+            step += f" An evaluator upheld {shortlist(spent, 10)}, so none can dismiss it on this code."
         texts = quoted([f"{each.id}: {each.finding.summary}" for each in group], _WIDTHS.get(code, 200))
         lead = (
             "findings of another run stand against this code"
@@ -81,7 +81,7 @@ def _review(case: Case, policy: Policy) -> Iterator[Reason]:
     if case.loop.reviews.unreadable:
         yield Reason(
             "loop.review_unreadable",
-            f"an observed review failed: {case.loop.reviews.unreadable[:300]}. {how}",
+            f"an observed review failed: {cut(case.loop.reviews.unreadable, 300)}. {how}",
         )
     current = [evaluation for evaluation in case.evaluations if not evaluation.stale]
     if reasons := outdated(case):

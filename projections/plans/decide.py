@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ...errors import Reason
 from .. import claims
 from ..outcomes.dating import claimed_time
+from ..quoting import shortlist
 from ..records import Recorded, View
 from . import digests, joining, outcomes, subjects
 from .records import CLAIMS, COHORTS, PLAN_OUTCOMES, RESULTS, Plan
@@ -110,7 +111,7 @@ def _overreach(plan: AdaptivePlan) -> list[str]:
     if plan.mode != "shadow":
         problems.append(f"the plan's mode is {plan.mode[:40]!r}. Only shadow plans are recorded.")
     if powers or not plan.authority.get("advisory_only"):
-        claimed = ", ".join(powers[:10]) or "more than advice"
+        claimed = shortlist(powers, 10) or "more than advice"
         problems.append(
             f"the plan claims authority ({claimed}). Only advisory_only may be true, and must be."
         )

@@ -6,6 +6,7 @@ from typing import Any
 from ...errors import NotFound, Reason, UsageError
 from ..history import History
 from ..outcomes.records import RUN_OUTCOMES
+from ..quoting import shortlist
 from . import export, status, subjects
 from . import joining as joins
 from .ave.explanation import Explanation, explain
@@ -119,8 +120,7 @@ def plan_for(history: History, wanted: str, run: str | None = None, event_id: st
     if not candidates:
         lacking = wanted if rows else "any"
         raise NotFound(f"{place} has no {_WANTED[lacking]}. {_HINTS[lacking]}")
-    more = f" and {len(candidates) - _LISTED} more" if len(candidates) > _LISTED else ""
-    listed = ", ".join(candidates[:_LISTED]) + more
+    listed = shortlist(candidates, _LISTED)
     raise UsageError(f"{place} has more than one {_WANTED[wanted]}: {listed}. Name one.")
 
 

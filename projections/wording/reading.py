@@ -10,6 +10,7 @@ from typing import Any, Literal
 import msgspec
 
 from ...formats import strict_json, unicode
+from ..quoting import cut
 from ..records import Record, Recorded
 
 KEY = "reading"
@@ -44,7 +45,7 @@ class Objection(Record, frozen=True, forbid_unknown_fields=True):
             return member(str(self.at[-1]), value)
         if self.kind == "unread":
             return "more than 100,000 characters stand beside the findings, and were not read"
-        said = unicode.spelled(str(value)[slice(*self.span or (0, None))][:_MAX_QUOTED])
+        said = unicode.spelled(cut(str(value)[slice(*self.span or (0, None))], _MAX_QUOTED))
         if self.kind == "prose":
             return f"it says {said}"
         return f"the check {said} is the form's own example, not filled in"
@@ -99,7 +100,7 @@ def stored_reading(resolved: Mapping[str, Any]) -> Reading:
 
 
 def member(key: str, value: Any) -> str:
-    return f"{key[:40]} is {strict_json.encode(value).decode()[:_MAX_QUOTED]}"
+    return f"{cut(key, 40)} is {cut(strict_json.encode(value).decode(), _MAX_QUOTED)}"
 
 
 def value_at(data: Any, path: Path) -> Any:

@@ -13,6 +13,7 @@ from ...formats.keys import plain_key
 from ...formats.reply import Json, Reply, find_answer
 from ...schemas.base import validate
 from ..loops.events import EvaluatorFindings, Findings
+from ..quoting import shortlist
 from . import objections, reader, sarif, stance, verdicts
 
 FORM = (
@@ -119,7 +120,9 @@ def _with_others(data: Json, others: Sequence[str]) -> Json:
                 into[name] = [*_listed(into.get(name)), *new]
     lists = validate(EvaluatorFindings, data, "data").findings if said else None
     if lists and all(not each or reader.says_none(each) for each in (lists.blocking, lists.important)):
-        data["findings"]["blocking"] = [f"In another reply, the evaluator objects: {'; '.join(said[:3])}"]
+        data["findings"]["blocking"] = [
+            f"In another reply, the evaluator objects: {shortlist(said, 3, '; ')}"
+        ]
     return data
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
+from ...quoting import cut
 from ...wording.reading import Reading, Result, member
 from ..case import Case
 from ..records import Claim
@@ -52,4 +53,6 @@ def _said(check: Check, result: Result) -> str:
         return member(result.key, (check.__pydantic_extra__ or {}).get(result.key))
     if check.exit_code:
         return f"exit code {check.exit_code}"
-    return "false" if check.result is False else str(check.result or "").strip()[:_MAX_QUOTED] or "no result"
+    if check.result is False:
+        return "false"
+    return cut(str(check.result or "").strip(), _MAX_QUOTED) or "no result"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ....errors import Reason
+from ...quoting import cut
 from .comparison import SuiteComparison, concern, failure, told
 
 TESTS_CHANGED, UNCLEAR = "loop.tests_changed", "loop.check_unclear"
@@ -27,7 +28,8 @@ def question(name: str, exit_code: int, tests: SuiteComparison | None, doubt: st
         concerns = tuple(concern(name, each) for each in tests.concerns)
         return Question(TESTS_CHANGED, f"In the check {name}, {said}. Is as much still tested?", concerns)
     if doubt and not tests:
-        summary = f"The check {name} exited with 0, but its output says: {doubt[:300]}. Did it really pass?"
+        said = cut(doubt, 300)
+        summary = f"The check {name} exited with 0, but its output says: {said}. Did it really pass?"
         return Question(UNCLEAR, summary, (concern(name, _DURATION.sub("", doubt)),))
     return None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ....errors import Reason
 from ...policy import changes
 from ...policy.model import PolicyCheck
-from ...quoting import quoted
+from ...quoting import cut, quoted
 from ...records import compound_key
 from ..case import Case
 from ..records import CHECKS, Trial
@@ -63,7 +63,9 @@ def _why_missing(case: Case, name: str, wanted: PolicyCheck) -> str:
             f"the policy requires the check {name}, and the ledger has not seen it run. A claim is no proof"
         )
     if not is_required(case.policy, check):
-        ran = f"`{shlex.join(check.command)[:200]}`" if check.command else "a command that could not start"
+        ran = (
+            f"`{cut(shlex.join(check.command), 200)}`" if check.command else "a command that could not start"
+        )
         required = f"`{shlex.join(wanted.run)}`{_in(wanted.folder) or ' at the top'}"
         return f"the check {name} ran as {ran}{_in(check.folder)}, but the policy requires {required}"
     return f"the required check {name} last ran on other code than this"

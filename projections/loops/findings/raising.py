@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ...policy import changes
 from ...policy.changes import Change
+from ...quoting import shortlist
 from ...records import Recorded, View, Write, compound_key
 from ...released import ties
 from ..case import Case, is_git_id, listing
@@ -89,9 +90,8 @@ def protected(view: View, event: Recorded[Any], loop: Loop, change: Change) -> I
     """The ledger's own finding, on the edits to protected files that none names yet. It comes first."""
     edits = (changes.questionable if event.rules >= TODAY else changes.protected)(loop.policy, change)
     if new := [edit for edit in edits if not view.get(PROTECTED, compound_key(event.run, edit.digest))]:
-        files = ", ".join(f"{edit.path} ({edit.status})" for edit in new[:_NAMED_FILES])
-        more = f" and {len(new) - _NAMED_FILES} more" if len(new) > _NAMED_FILES else ""
-        summary = f"Protected files differ from the base: {files}{more}. Do they still test as much?"
+        files = shortlist([f"{edit.path} ({edit.status})" for edit in new], _NAMED_FILES)
+        summary = f"Protected files differ from the base: {files}. Do they still test as much?"
         finding = _new(event, loop, loop.findings + 1, "protected", summary)
         finding = replace(finding, review=loop.reviews.rounds + 1, last_round=loop.rounds, edits=tuple(new))
         yield write(replace(finding, trees=(change.tree,), is_routine=event.rules >= TODAY))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ....errors import Reason
 from ....formats import strict_json
+from ...quoting import shortlist
 from ...wording.reading import Objection, Reading, value_at
 from ..checks import claims
 from ..records import Claim, Kind, OpenFindings
@@ -60,7 +61,7 @@ def review_of(evaluation: EvaluatorFindings, sent: str | bytes, reading: Reading
     if found.blocking or found.important or found.missing_evidence:
         return Review(found, checks, said)
     if said:
-        message = f"the evaluator lists no serious finding, but seems to object: {'; '.join(said[:3])}."
+        message = f"the evaluator lists no serious finding, but seems to object: {shortlist(said, 3, '; ')}."
         warning = Reason(
             "loop.objection_unread", f"{message} Only `findings` counts: have it list them there."
         )

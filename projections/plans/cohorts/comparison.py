@@ -106,7 +106,7 @@ class Comparison:
     """`other_classes` counts the plans that were left out for their evidence class.
 
     `cohort` is the registered cohort that was asked for. It may have fixed the `margin` beforehand, and is
-    `narrowed` if further filters or splits were given. Where none was asked for, `registered` names some.
+    `narrowed` if further filters or splits were given. Where none was asked for, `registered` names all.
     """
 
     groups: tuple[Compared, ...]

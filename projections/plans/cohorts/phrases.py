@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from ...quoting import shortlist
 from ....formats.figures import amount, counted, dollars, points
 from ..records import SIDES
 from .comparison import Compared, Comparison, CostDifference, Interval
@@ -25,7 +26,7 @@ def terms(comparison: Comparison) -> str:
     said = [f"The registered cohort {comparison.cohort}."] if comparison.cohort else []
     if comparison.narrowed:
         said.append("It is narrowed or split here in a way that was not registered.")
-    if names := ", ".join(comparison.registered):
+    if names := shortlist(comparison.registered, 10):
         said.append(f"This is no registered cohort's verdict. --name gives that of {names}.")
     if comparison.margin:
         when = "registered beforehand" if comparison.margin_registered else "not registered beforehand"

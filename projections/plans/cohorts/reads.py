@@ -6,6 +6,7 @@ from itertools import chain, starmap
 from operator import attrgetter
 from typing import Any
 
+from ...quoting import shortlist
 from ....errors import NotFound, UsageError
 from ...history import History, in_batches
 from .. import digests
@@ -57,7 +58,7 @@ def compare(
     found = counted(history, name, _filter(where), "all")
     comparison = comparison_of(history, found, name, _dimensions(by), evidence, margin)
     if name is None:
-        return replace(comparison, registered=tuple(registered_names(history)[:_LISTED]))
+        return replace(comparison, registered=tuple(registered_names(history)))
     return replace(comparison, narrowed=bool(where or by))
 
 
@@ -172,6 +173,6 @@ def _filter(where: dict[str, Any] | None) -> dict[str, Any]:
 def _registered(history: History, name: str) -> Registration:
     if registered := history.get(COHORTS, name):
         return registered
-    known = ", ".join(registered_names(history)[:_LISTED])
+    known = shortlist(registered_names(history), _LISTED)
     hint = f"There are: {known}." if known else "`cohort register` adds one."
     raise NotFound(f"no cohort {name[:256]!r} is registered. {hint}")

@@ -120,8 +120,8 @@ def _show(found: Stats) -> None:
     tables, lacking = list(_TABLES), "loop, shadow score or known outcome"
     if "evaluator" in fields:
         tables, lacking = [_EVALUATORS], "approval with a sealed test or an outcome"
-    elif total.spend.measured:
-        _show_spend(fields, [(names, one.spend) for names, one in named if one.spend.measured], total.spend)
+    elif total.spend.is_known:
+        _show_spend(fields, [(names, one.spend) for names, one in named if one.spend.is_known], total.spend)
         lacking = ""
     if not (tables := [table for table in tables if _has_any(total, table)]) and lacking:
         terminal.say(f"There is no {lacking} to compare yet.")
@@ -144,6 +144,7 @@ def _show_spend(fields: list[str], named: list[tuple[list[str], Spend]], total: 
     def cell(cost: float | None, count: int) -> str | None:
         return None if cost is None else f"{dollars(cost)} ({count:,})"
 
+    rest = ["unmeasured"] if total.unmeasured else []
     rows = (
         (
             *names,
@@ -151,17 +152,21 @@ def _show_spend(fields: list[str], named: list[tuple[list[str], Spend]], total: 
             cell(one.per_success_usd, one.successes),
             cell(one.per_run_usd, one.measured),
             dollars(one.total_usd or 0),
+            *([cell(one.unmeasured_usd, one.unmeasured) if one.unmeasured else None] * len(rest)),
         )
         for names, one in named
     )
     terminal.say()
     terminal.say("Spend, failures included", "title")
-    terminal.table((*fields, "a completion", "a success", "a run", "in all"), rows, indent=2)
+    terminal.table((*fields, "a completion", "a success", "a run", "in all", *rest), rows, indent=2)
     notes = ["All that the measured runs cost, divided by the number in brackets."]
     if total.without_outcome and total.successes:
         notes.append(f"Completions with no outcome, which count as no success: {total.without_outcome:,}.")
     if total.unmeasured:
-        notes.append(f"Loops left out, since some step gave no cost: {total.unmeasured:,}.")
+        notes.append(
+            'Unmeasured loops have a step that gave no cost, so what they booked counts only under "in all". '
+            "Give 0 for a step that was free, or whose cost is on another event."
+        )
     terminal.say(" ".join(notes), "dim", indent=2)
 
 

@@ -38,6 +38,7 @@ _MEASURES = {
     "false_alarms": ("An objection was a false alarm", "An objection has an outcome"),
     "first_score": ("", "Has an authoritative first score"),
     "spent": ("", "Its cost was measured"),
+    "booked": ("", "It booked a cost"),
     "input_tokens": ("", "Complete, with its input tokens"),
     "output_tokens": ("", "Complete, with its output tokens"),
 }

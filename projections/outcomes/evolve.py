@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ..loops.records import LOOPS
+from ..loops.records import LOOPS, Author
 from ..records import USAGE, Recorded, View, Write
 from . import reviews
 from .dating import claimed_time
@@ -86,8 +86,12 @@ def _evaluation(view: View, event: Recorded[Any]) -> Iterator[Write]:
 
 
 def _check(view: View, event: Recorded[Any]) -> Iterator[Write]:
-    if _usage(event):
-        yield WORK, event.run, _used(_current(view, event.run), event, steps=0)
+    if not _usage(event):
+        return
+    work, spender = _current(view, event.run), Author(event.actor_model, event.actor_families)
+    if not work.outputs and (spender.model or spender.families) and spender not in work.early_spenders:
+        work = replace(work, early_spenders=(*work.early_spenders, spender))
+    yield WORK, event.run, _used(work, event, steps=0)
 
 
 def _execution(view: View, event: Recorded[Any]) -> Iterator[Write]:

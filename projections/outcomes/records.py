@@ -3,6 +3,7 @@
 from hashlib import sha256
 
 from ..history import History
+from ..loops.records import Author
 from ..records import Cell, Record, Table, compound_key, own_run
 
 MEASURES = ("input_tokens", "output_tokens", "cost_usd")
@@ -77,6 +78,12 @@ class LoopWork(Record, frozen=True):
     """The position of the latest completion."""
     claimed_at: str | None = None
     """The time of the first. That of an imported packet may be unknown."""
+    early_spenders: tuple[Author, ...] = ()
+    """The models that booked usage before there was any output, as when every call failed."""
+
+    def booked(self, measure: str) -> float | None:
+        """All that was recorded, which is less than the total if some step gave none."""
+        return tally.total if (tally := self.used.get(measure)) else None
 
     def total(self, measure: str) -> float | None:
         """None unless every output and evaluation measured it."""

@@ -95,6 +95,7 @@ class RunFacts:
     plans: PlanFacts | None
     reviews: tuple[ReviewFacts, ...] = ()
     usage: dict[str, float | None] | None = None
+    booked_usd: float | None = None
 
 
 def of_run(
@@ -106,12 +107,15 @@ def of_run(
 ) -> RunFacts:
     """A run belongs to the models that generated in it, or else to those that were declared to implement.
 
+    One that never had an output belongs to the models that spent on it, or their failures would be free.
     `spelled` gives the name under which a model is counted.
     """
     run, loop, shadow, plans, _, work = records
     score, happened = _score(shadow) if shadow else None, outcome_of(records)
     labels = {name: value for plan in plans for name, value in (plan.labels or {}).items()}
     authors: Sequence[Author | Player] = (loop and loop.roles.authors) or _implementers(shadow)
+    if not authors and work and not (loop and loop.rounds):
+        authors = work.early_spenders
     return RunFacts(
         run=name,
         started=run.events > 0,
@@ -126,6 +130,7 @@ def of_run(
         plans=happened,
         reviews=tuple(_reviews(work, score, happened, spelled)) if work else (),
         usage={name: work.total(name) for name in MEASURES} if work and work.used else None,
+        booked_usd=work.booked("cost_usd") if work else None,
     )
 
 

@@ -9,9 +9,15 @@ from typing import Any
 from ..plans.cohorts.rates import Rate, of_answers
 from .facts import RunFacts
 from .grouping import grouped
-from .measures import MEANS, RATES, SUMS, spent
+from .measures import MEANS, RATES, SUMS, booked, spent
 
-_QUESTIONS: dict[str, Callable[[RunFacts], object]] = {**RATES, **MEANS, **SUMS, "spent": spent}
+_QUESTIONS: dict[str, Callable[[RunFacts], object]] = {
+    **RATES,
+    **MEANS,
+    **SUMS,
+    "spent": spent,
+    "booked": booked,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +30,11 @@ class Mean:
 
 @dataclass(frozen=True, slots=True)
 class Spend:
-    """What the `measured` runs cost in all, whether or not they came to anything, and so what a result cost.
+    """All the money that was booked, whether or not it came to anything, and so what a result cost.
 
-    `completions` and `successes` are of those runs. `without_outcome` counts their completions that may yet
-    turn out to be successes. `unmeasured` runs have steps that gave no cost, and are left out.
+    `unmeasured` loops have a step that gave no cost. What they did book is `unmeasured_usd`. That is in the
+    total, but would make their results look cheap, so the other figures are of the `measured` runs alone.
+    `without_outcome` counts the `completions` that may yet turn out to be `successes`.
     """
 
     total_usd: float | None
@@ -39,6 +46,11 @@ class Spend:
     successes: int
     without_outcome: int
     unmeasured: int
+    unmeasured_usd: float
+
+    @property
+    def is_known(self) -> bool:
+        return self.total_usd is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,10 +143,12 @@ def _spend(answers: dict[str, Sequence[Any]]) -> Spend:
     runs = list(zip(answers["spent"], answers["completed"], answers["succeeded"], strict=True))
     measured = [run for run in runs if run[0] is not None]
     total = round(fsum(cost for cost, _, _ in measured), 9)
+    amounts = [amount for amount in answers["booked"] if amount is not None]
+    in_all = round(fsum(amounts), 9)
     completions = sum(bool(is_complete) for _, is_complete, _ in measured)
     successes = sum(bool(went_well) for _, _, went_well in measured)
     return Spend(
-        total_usd=total if measured else None,
+        total_usd=in_all if amounts else None,
         per_run_usd=total / len(measured) if measured else None,
         per_completion_usd=total / completions if completions else None,
         per_success_usd=total / successes if successes else None,
@@ -145,6 +159,7 @@ def _spend(answers: dict[str, Sequence[Any]]) -> Spend:
             bool(is_complete) and went_well is None for _, is_complete, went_well in measured
         ),
         unmeasured=sum(cost is None and is_complete is not None for cost, is_complete, _ in runs),
+        unmeasured_usd=round(in_all - total, 9),
     )
 
 

@@ -84,6 +84,11 @@ def spent(run: RunFacts) -> float | None:
     return run.usage["cost_usd"] if run.usage else None
 
 
+def booked(run: RunFacts) -> float | None:
+    """Even if some step gave no cost."""
+    return run.booked_usd
+
+
 def _used(name: str) -> Callable[[RunFacts], float | None]:
     return lambda run: run.usage[name] if run.usage and completed(run) else None
 

@@ -5,6 +5,7 @@ from dataclasses import astuple
 import pytest
 
 from evidence_ledger.projections import engine
+from evidence_ledger.report.page import render_report
 from support import loops, outcomes, shadow
 
 GEMINI, MINI = {"id": "one", "model": "gemini-3-pro"}, {"id": "two", "model": "gpt-5-mini"}
@@ -55,13 +56,13 @@ def test_spend_counts_the_failures_and_so_ranks_the_other_way(ledger, shell):
     nano, mini = ledger.stats("model").groups
 
     assert nano.cost_usd.mean < mini.cost_usd.mean
-    assert astuple(nano.spend) == pytest.approx((0.11, 0.0275, 0.11, 0.11, 4, 1, 1, 0, 1))
-    assert astuple(mini.spend) == pytest.approx((0.08, 0.04, 0.04, 0.08, 2, 2, 1, 1, 0))
+    assert astuple(nano.spend) == pytest.approx((0.11, 0.0275, 0.11, 0.11, 4, 1, 1, 0, 1, 0))
+    assert astuple(mini.spend) == pytest.approx((0.08, 0.04, 0.04, 0.08, 2, 2, 1, 1, 0, 0))
     lines = [" ".join(line.split()) for line in shell("stats", "--by", "model").out.splitlines()]
     assert lines[2:5] == [
         "Spend, failures included",
-        "model a completion a success a run in all",
-        "nano $0.11 (1) $0.11 (1) $0.0275 (4) $0.11",
+        "model a completion a success a run in all unmeasured",
+        "nano $0.11 (1) $0.11 (1) $0.0275 (4) $0.11 $0.00 (1)",
     ]
 
 
@@ -75,6 +76,33 @@ def test_spend_counts_the_usage_of_any_event_in_any_run(ledger):
     spend = ledger.stats().total.spend
 
     assert (spend.total_usd, spend.measured, spend.per_completion_usd) == (10, 2, 10)
+
+
+def call(run, cost, model="nano"):
+    return {"type": "x.call", "run": run, "actor": {"model": model}, "data": {}, "usage": {"cost_usd": cost}}
+
+
+def test_a_run_whose_every_call_failed_is_charged_to_the_model_that_was_called(ledger):
+    ledger.append_many(outcomes.completed(model="nano", usage={"cost_usd": 1}))
+    ledger.append_many([loops.goal("crashed"), call("crashed", 2), call("crashed", 3), call("no-loop", 4)])
+    ledger.append_many([loops.goal("other"), call("other", 8), loops.output("other", usage={"cost_usd": 8})])
+
+    nano, nameless = ledger.stats("model").groups
+
+    assert (nano.group, nano.spend.per_completion_usd, nano.completed.of) == ("nano", 11, 2)
+    assert (nameless.group, nameless.spend.total_usd) == (None, 16)
+    ledger.replay()
+
+
+def test_money_stays_in_the_total_where_a_step_gave_no_cost_and_makes_no_result_look_cheap(ledger, shell):
+    ledger.append_many([*outcomes.completed("aside", model="nano"), call("aside", 7)])
+    ledger.append_many(outcomes.completed("whole", model="mini", usage={"cost_usd": 1}))
+
+    spend = ledger.stats().total.spend
+
+    assert (spend.total_usd, spend.unmeasured_usd, spend.per_completion_usd, spend.measured) == (9, 7, 2, 1)
+    assert "nano - - - $7.00 $7.00 (1)" in " ".join(shell("stats", "--by", "model").out.split())
+    assert render_report(ledger).count("$7.00 unmeasured") == 2
 
 
 def test_usage_of_another_form_that_rules_2_stored_is_no_measurement(ledger, monkeypatch):

@@ -8,6 +8,7 @@ asks Python about one. `unicode_newer.txt` lists them, with U+1171E, whose categ
 import re
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 
 def code_points(listed: str) -> list[range]:
@@ -38,6 +39,15 @@ def lower(text: str, *, fold: bool = False) -> str:
 def same_name(name: str) -> str:
     """One spelling for names that differ only in case or spacing."""
     return " ".join(lower(name, fold=True).split())
+
+
+def composed(text: str) -> str:
+    """With each accent joined to its letter, as in NFC. A newer character stays as it is."""
+    if text.isascii():
+        return text
+    return "".join(
+        part if odd % 2 else normalize("NFC", part) for odd, part in enumerate(newer().split(text))
+    )
 
 
 def spelled(text: str) -> str:

@@ -88,27 +88,36 @@ def _figures(group: Compared) -> Iterator[tuple[str, str]]:
 def _show_table(groups: Sequence[Compared]) -> None:
     """A row for each group, and then a table for each cost that was measured."""
     classes = ["evidence"] * any(group.evidence != "pre_outcome" for group in groups)
-    named = ("policy", *groups[0].by, *classes, "of")
+    named = ("policy", *groups[0].by, *classes)
 
     def names(group: Compared) -> list[object]:
-        size = counted(group.plans, "draw") if group.trial else counted(group.pairs, "pair")
-        return [f"{group.policy} {group.version}", *group.by.values(), *[group.evidence] * len(classes), size]
+        return [f"{group.policy} {group.version}", *group.by.values(), *[group.evidence] * len(classes)]
 
-    heads = (*named, "verdict", "selection", "baseline", "points", "one look", "every look")
+    heads = (*named, "of", "verdict", "selection", "baseline", "points", "one look", "every look")
     terminal.table(heads, ([*names(group), *_success(group)] for group in groups))
     for name in (name for name in COSTS if any(name in group.costs for group in groups)):
         terminal.say()
         terminal.say(f"Mean {phrases.cost_name(name)}", "title")
-        rows = ([*names(one), *phrases.cost(name, one.costs[name])] for one in groups if name in one.costs)
-        terminal.table((*named, "selection", "baseline", "difference", "one look"), rows)
+        costs = ((one, one.costs[name]) for one in groups if name in one.costs)
+        rows = ([*names(one), phrases.measured(one, cost), *phrases.cost(name, cost)] for one, cost in costs)
+        terminal.table((*named, "measured in", "selection", "baseline", "difference", "one look"), rows)
     terminal.say()
     for group in groups:
         if group.trial or group.amended:
+            named_as = ", ".join(map(terminal.plain, (*names(group), _size(group))))
             amended = f" Amended: {group.amended:,}." * bool(group.amended)
-            terminal.say(f"{', '.join(map(terminal.plain, names(group)))}: {group.detail}{amended}")
+            terminal.say(f"{named_as}: {group.detail}{amended}")
+
+
+def _size(group: Compared) -> str:
+    if group.trial:
+        return counted(group.plans, "draw")
+    unpaired = f" in {counted(group.plans, 'plan')}" if group.plans > group.pairs else ""
+    return counted(group.pairs, "pair") + unpaired
 
 
 def _success(group: Compared) -> Iterator[str | None]:
+    yield _size(group)
     yield phrases.verdict(group)
     yield from (f"{rate.rate:.1%}" if rate.of else None for rate in (group.selection, group.baseline))
     yield None if group.difference is None else points(group.difference)

@@ -100,7 +100,8 @@ class Plan(Traced, frozen=True):
             arm = self.arm(choice) or own
             # Where the two disagree, a caller must not get to pick. The result is open until one is amended.
             said = arm.outcome if arm.outcome == own.outcome else "unknown"
-            return replace(arm, outcome=said, amendments=max(arm.amendments, own.amendments))
+            costs = {name: getattr(own, name) for name in COSTS if getattr(arm, name) is None}
+            return replace(arm, outcome=said, amendments=max(arm.amendments, own.amendments), **costs)
         return self.stated_result_of(choice)
 
     def stated_result_of(self, choice: str | None) -> Outcome | None:

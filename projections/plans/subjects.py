@@ -11,7 +11,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, NoReturn
 
 from ...errors import Tampered
-from ...formats.unicode import lower
+from ...formats.unicode import composed, lower, same_name
 from ..records import Table, View, compound_key
 from .records import (
     ALIASES,
@@ -128,8 +128,8 @@ def claim(subject: str, policy: str, version: str) -> str:
 
 
 def draw(name: str, policy: str) -> str:
-    """Where a policy's one draw for a subject is claimed, whatever its version."""
-    return sha256(compound_key(bare(name), _fold(policy)).encode()).hexdigest()
+    """Where a policy's one draw for a subject is claimed, whatever its version or their spelling."""
+    return sha256(compound_key(*(composed(same_name(one)) for one in (name, policy))).encode()).hexdigest()
 
 
 def get(view: View, subject: str) -> Subject:

@@ -163,10 +163,9 @@ def success_of(side: Side) -> Test:
     """Who counts for one side's rate: each pair, or in a trial each plan for which that side was drawn."""
 
     def test(plan: Member) -> bool | None:
-        if plan.drawn is None:
-            return is_success(_outcome_of(plan, side)) if is_pair(plan) else None
-        is_counted = plan.drawn == side and plan.evidence == "pre_outcome"
-        return is_success(_outcome_of(plan, side) or plan.outcome) if is_counted else None
+        if not _is_counted(plan, side) or (plan.drawn and plan.evidence != "pre_outcome"):
+            return None
+        return is_success(_outcome_of(plan, side) or plan.outcome)
 
     return test
 
@@ -188,11 +187,10 @@ def compared(
     margin: float | None,
 ) -> Compared:
     """All `members` were drawn, or none. `plans` has the record of each that was drawn or is a pair."""
-    tests = [success_of(side) for side in SIDES]
-    selection, baseline = (measure(test, members) for test in tests)
+    selection, baseline = (measure(success_of(side), members) for side in SIDES)
+    # A draw that is open has cost its money all the same.
     ours, theirs = (
-        [_result(plans[one.plan_id], side) for one in members if test(one) is not None]
-        for side, test in zip(SIDES, tests, strict=True)
+        [_result(plans[one.plan_id], side) for one in members if _is_counted(one, side)] for side in SIDES
     )
     trial, pairs = None, Pairs(0, 0, 0)
     if members[0].drawn:
@@ -231,6 +229,10 @@ def compared(
         causal=trial is not None,
         trial=trial,
     )
+
+
+def _is_counted(plan: Member, side: Side) -> bool:
+    return plan.drawn == side if plan.drawn else is_pair(plan)
 
 
 def _outcome_of(plan: Member, side: Side) -> str | None:
@@ -300,4 +302,4 @@ def _meaning(span: Range, margin: float | None, trial: Trial | None) -> str:
         return "Equal policies come that far apart in at most 1 cohort of 20, however often one looks."
     if margin:
         return f"It could still be worse by {within}, so more {more} are needed."
-    return f"Chance could give that, so more {more} are needed, or a margin within which it is good enough."
+    return f"Either could be better, so more {more} are needed, or a margin within which it is good enough."

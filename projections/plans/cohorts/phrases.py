@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from ...quoting import shortlist
 from ....formats.figures import amount, counted, dollars, points
+from ...quoting import shortlist
 from ..records import SIDES
 from .comparison import Compared, Comparison, CostDifference, Interval
 
@@ -71,6 +71,13 @@ def cost(name: str, found: CostDifference) -> tuple[str, str, str, str | None]:
     return spelled(found.selection), spelled(found.baseline), signed(found.difference), reach
 
 
+def measured(group: Compared, found: CostDifference) -> str:
+    """How much of the group a cost speaks for."""
+    if group.trial:
+        return f"{found.selection_measured + found.baseline_measured:,} of {counted(group.plans, 'draw')}"
+    return f"{found.pairs:,} of {counted(group.pairs, 'pair')}"
+
+
 def figures(group: Compared) -> Iterator[tuple[str, str]]:
     """The differences in success and in each cost, and what could hide behind them. Each has a name."""
     if group.interval and group.difference is not None:
@@ -78,10 +85,11 @@ def figures(group: Compared) -> Iterator[tuple[str, str]]:
         yield "difference", f"{points(group.difference)} points of success ({once}), at every look {always}"
     for name, found in group.costs.items():
         ours, theirs, difference, reach = cost(name, found)
-        sizes = f"{found.selection_measured:,} and {found.baseline_measured:,}"
-        measured = f"measured in {sizes if group.trial else f'{found.pairs:,}'}"
         interval = f" ({reach})" if reach else ""
-        yield cost_name(name), f"{difference} a plan{interval}: {ours} against {theirs}, {measured}"
+        yield (
+            cost_name(name),
+            f"{difference} a plan{interval}: {ours} against {theirs}, in {measured(group, found)}",
+        )
     for side in SIDES if group.trial else ():
         arm = getattr(group.trial, side)
         yield (
@@ -98,6 +106,10 @@ def notes(group: Compared) -> Iterator[str]:
         yield WHAT_TO_RECORD
         return
     yield _CAUSAL if group.causal else _NOT_CAUSAL
+    if group.trial and any(
+        one.selection_measured + one.baseline_measured < group.plans for one in group.costs.values()
+    ):
+        yield "A cost that some draws lack is not causal: the dear ones may be those that lack it."
     if group.trial and (group.trial.selection.no_outcome or group.trial.baseline.no_outcome):
         yield "`outcome observe PLAN` records a draw's outcome."
     if interval := group.interval:

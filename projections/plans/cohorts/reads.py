@@ -6,9 +6,9 @@ from itertools import chain, starmap
 from operator import attrgetter
 from typing import Any
 
-from ...quoting import shortlist
 from ....errors import NotFound, UsageError
 from ...history import History, in_batches
+from ...quoting import shortlist
 from .. import digests
 from ..records import COHORTS, PLAN_OUTCOMES, Registration
 from . import idkmesh

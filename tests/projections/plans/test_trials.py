@@ -64,6 +64,14 @@ def test_a_subject_gets_one_draw_for_a_policy(ledger, again):
     ledger.replay()
 
 
+@pytest.mark.parametrize("again", ["cafe\u0301 straße", "café  straße", "CAFÉ STRASSE"])
+def test_another_spelling_gets_no_second_draw(ledger, again):
+    draw(ledger, "café straße")
+
+    with pytest.raises(Refused, match="one draw"):
+        draw(ledger, again)
+
+
 def test_a_plan_that_is_not_randomised_keeps_its_id_and_has_no_arm(ledger):
     ledger.append(outcomes.predicted("t", randomize=False))
 
@@ -143,6 +151,21 @@ def test_a_draw_whose_two_outcomes_disagree_is_open_until_one_is_amended(ledger,
     (after,) = ledger.compare().groups
     assert [one.selection.of + one.baseline.of for one in (before, after)] == [0, 1]
     assert after.amended == 1
+
+
+def test_a_draws_cost_counts_however_its_outcome_was_told_and_a_missing_one_is_said(ledger, shell):
+    ours, theirs = drawn(ledger, 80)
+    observe(ledger, ours[:1], "unknown", actual_cost={"project_spend_usd": 90})
+    observe(ledger, ours[1:2], "failed", imported=True, actual_cost={"project_spend_usd": 8})
+    observe(ledger, ours[2:3], "failed", actual_cost={"project_spend_usd": 1})
+    observe(ledger, ours[2:3], "failed", arm="small")
+    observe(ledger, theirs[:2], "succeeded", actual_cost={"project_spend_usd": 3})
+
+    (found,) = ledger.compare().groups
+
+    assert found.costs["project_spend_usd"].difference == 30
+    said = shell("cohort", "compare").out
+    assert all(words in said for words in ("in 5 of 80 draws", "that some draws lack is not causal"))
 
 
 def test_a_trial_is_kept_apart_from_the_policys_pairs(ledger):

@@ -203,13 +203,15 @@ def test_a_margin_is_a_share(ledger, shell, margin):
 def test_several_groups_are_a_table_and_rows_with_the_baselines_cost(ledger, shell):
     costs = {arm: {"actual_cost": {"project_spend_usd": usd}} for arm, usd in (("small", 0.25), ("large", 1))}
     outcomes.paired(ledger, [(True, False)] * 8, "=first", **costs)
+    outcomes.paired(ledger, [(True, False)], "=first", first=8)
+    ledger.append(outcomes.predicted("never run", "=first"))
     outcomes.paired(ledger, [(False, True)], "second")
 
     lines = [" ".join(line.split()) for line in shell("cohort", "compare").out.splitlines()]
     first, second = csv.DictReader(shell("cohort", "compare", "--csv", "--by", "label:x").out.splitlines())
 
-    assert lines[1].startswith("=first 1 8 pairs better 100.0% 0.0% +100.0")
-    assert "=first 1 8 pairs $0.25 $1.00 -$0.75 -$0.75 to -$0.75" in lines
+    assert lines[1].startswith("=first 1 9 pairs in 10 plans better 100.0% 0.0% +100.0")
+    assert "=first 1 8 of 9 pairs $0.25 $1.00 -$0.75 -$0.75 to -$0.75" in lines
     assert (first["policy"], first["verdict"], first["costs_project_spend_usd_baseline"]) == (
         "'=first",
         "better",

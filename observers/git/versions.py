@@ -5,7 +5,7 @@ Code that was reviewed and then rebased, or never committed, is in no clone. A r
 
 import subprocess
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 from ...projections.gate.left import Files
 from ...projections.policy.changes import ABSENT, Change, Step, steps
+from ...projections.policy.model import FILE
 from . import changes, environment, find_commit, git
 from .tree import Index
 
 _MAX_PATHSPECS = 200
+_MAX_COMPARED = 20
 
 
 class Moved(NamedTuple):
@@ -50,13 +52,19 @@ def history(root: Path, paths: Collection[str], *commits: str) -> Iterator[Moved
 
 
 class GitFiles(Files):
-    """For one change. What it merges goes to a scratch store, which lasts as long as `stack`."""
+    """For one change, which is to be merged into the commit `into`, if that is not its base.
 
-    def __init__(self, root: Path, change: Change, ledger: Path | None, stack: ExitStack) -> None:
+    What it merges goes to a scratch store, which lasts as long as `stack`.
+    """
+
+    def __init__(
+        self, root: Path, change: Change, ledger: Path | None, stack: ExitStack, into: str | None = None
+    ) -> None:
         self._root, self._change, self._ledger, self._stack = root, change, ledger, stack
+        self._into = into
         self._own = {step.path: step for step in steps(change)}
         self._contents: dict[str, Path] = {}
-        self._merge, self._made_by = cache(self._three_way), cache(self._digests)
+        self._lines, self._made_by = cache(self._merged_lines), cache(self._digests)
 
     @cached_property
     def index(self) -> Index:
@@ -74,20 +82,27 @@ class GitFiles(Files):
     def merged(self, step: Step, onto: str, guess: str) -> str | None:
         if not self.has(step.new):  # taking the base's later edits out of the result brings it back
             self._merge(onto, step.old, guess)
-        return self._merge(step.old, onto, step.new) if self.has(step.new) else None
+        return self._merge(step.old, onto, step.new)
 
     def landed(self, since: str | None, steps: Sequence[Step]) -> set[str]:
-        if not (since and self._change.base and steps and find_commit(self._root, since)):
+        base, by_path = self._change.base, {step.path: step for step in steps}
+        if not (base and steps):
             return set()
-        by_path, found = {step.path: step for step in steps}, set[str]()
-        moves = list(
-            history(self._root, by_path, "--first-parent", "--reverse", self._change.base, f"^{since}")
+        if since == base:
+            found = set[str]()
+        elif since and find_commit(self._root, since):
+            found = self._had(by_path, self._moves(by_path, base, f"^{since}"))
+        else:  # the review may be of any age, so it takes a commit that made the very edit
+            found = self._made(by_path, self._moves(by_path, base))
+        # A branch that was squashed and reverted still leaves its base where it always did.
+        later = self._moves(by_path, self._into, f"^{base}") if self._into and self._into != base else []
+        now = {move.path: move.new for move in later}
+        again = (
+            path
+            for path in self._had(by_path, later)
+            if self._applied(by_path[path], now[path]) not in (None, now[path])
         )
-        for test in (self._is_result, self._holds):  # the second runs git
-            for move in moves:
-                if move.path not in found and test(by_path[move.path], move):
-                    found.add(move.path)
-        return found
+        return found.union(again)
 
     def distance(self, version: str, other: str) -> int | None:
         if not (self.has(version) and self.has(other)):
@@ -96,36 +111,57 @@ class GitFiles(Files):
         one, two = (Counter(path.read_bytes().splitlines() if path else ()) for path in contents)
         return (one - two).total() + (two - one).total()
 
-    def _is_result(self, step: Step, move: Moved) -> bool:
-        return move.new == step.new
+    def _moves(self, paths: Collection[str], *commits: str) -> list[Moved]:
+        return list(history(self._root, paths, "--first-parent", "--reverse", *commits))
+
+    def _had(self, steps: Mapping[str, Step], moves: Sequence[Moved]) -> set[str]:
+        """The files that held their step's edit after one of these commits, be it among other edits."""
+        found = {move.path for move in moves if move.new == steps[move.path].new}
+        for move in moves:
+            if move.path not in found and self._holds(steps[move.path], move):
+                found.add(move.path)
+        return found
+
+    def _made(self, steps: Mapping[str, Step], moves: Sequence[Moved]) -> set[str]:
+        """Hunks cost a diff of each commit. So only the latest are compared, and all that edit the policy."""
+        found = set()
+        for age, move in enumerate(reversed(moves)):
+            step = steps[move.path]
+            alike = {(it.old, it.new) for it in (step, self._own.get(move.path, step))}
+            is_compared = age < _MAX_COMPARED or move.path == FILE
+            if (move.old, move.new) in alike or (
+                is_compared and step.digest in self._made_by(move.parent, move.commit)
+            ):
+                found.add(move.path)
+        return found
 
     def _holds(self, step: Step, move: Moved) -> bool:
-        """Whether the edit was in the file after that commit, among other edits."""
-        own = self._own.get(step.path)
-        if own and self.has(step.old):
-            self.merged(step, own.old, own.new)
+        applied = self._applied(step, move.new)
         if self.has(step.old) and self.has(step.new):
-            return self._merge(step.old, move.new, step.new) == move.new
+            return applied == move.new
         return step.digest in self._made_by(move.parent, move.commit)
+
+    def _applied(self, step: Step, onto: str) -> str | None:
+        if own := self._own.get(step.path):
+            self.merged(step, own.old, own.new)  # which may bring back the reviewed version
+        return self._merge(step.old, onto, step.new)
 
     def _digests(self, parent: str, commit: str) -> set[str]:
         old, new = self.index.git("rev-parse", f"{parent}^{{tree}}", f"{commit}^{{tree}}").split()
         return {edit.digest for edit in changes.between(self.index, {parent: old}, new)[parent].edits}
 
-    def _three_way(self, old: str, ours: str, theirs: str) -> str | None:
+    def _merge(self, old: str, ours: str, theirs: str) -> str | None:
         if whole := _one_side(old, ours, theirs):
             return whole[0]
         if not all(each.startswith("100") for each in (old, ours, theirs)):
             return None  # a link, a submodule or a deleted file has no lines to merge
         modes, blobs = zip(*(each.split() for each in (old, ours, theirs)), strict=True)
         mode = _one_side(*modes)
-        blob = _one_side(*blobs) or self._merged_lines(ours, old, theirs)
+        paths = () if _one_side(*blobs) else (*filter(None, map(self._content, (ours, old, theirs))),)
+        blob = self._lines(*paths) if len(paths) == 3 else _one_side(*blobs)
         return f"{mode[0]} {blob[0]}" if mode and blob else None
 
-    def _merged_lines(self, *versions: str) -> tuple[str, ...]:
-        paths = [path for version in versions if (path := self._content(version))]
-        if len(paths) < len(versions):
-            return ()
+    def _merged_lines(self, *paths: Path) -> tuple[str, ...]:
         result = self.index.folder / "merged"
         with result.open("wb") as output:
             command = ["git", "merge-file", "--quiet", "--stdout", *map(str, paths)]

@@ -21,9 +21,9 @@ from ...projections.stats.selection import span
 from ..git import changes, git, policies, refuse_shallow
 from ..git.tree import Index
 from ..github.covers import Pulls
-from . import repository
 from .gather import source_of
 from .left import Source, with_sum
+from .repository import committed_ledger
 
 Cover = Literal["run", "carried", "approved", "exempt", "uncovered"]
 
@@ -143,7 +143,10 @@ class _Branch:
         assert policy is not None
         request = GateRequest(policy, change, checks="ignored")
         facts = with_sum(self._root, request, pulls.added_to(self._source, merged, policy, base), head=head)
-        verdict = judge(request, replace(facts, repository=repository.look(self._root, base, change, head)))
+        verdict = judge(
+            request,
+            replace(facts, repository=Repository(committed_ledger=committed_ledger(self._root, base, head))),
+        )
         if verdict.covers or not verdict.passed:  # commits that add up to nothing are not covered by that
             for each in (each for each in range(first, last + 1) if self.found(each).cover == "uncovered"):
                 self._found[each] = _covered(self._line[each], verdict, last - first + 1, [])
@@ -244,7 +247,7 @@ class _Branch:
         request = GateRequest(policy, change, checks="ignored")
         if first < last and ((verdict := judge(request, facts)).basis == "exempt" or not verdict.passed):
             return verdict  # most spans end here, since git could only add reasons
-        seen = repository.look(self._root, parents[0], change, self._line[last].id)
+        seen = Repository(committed_ledger=committed_ledger(self._root, parents[0], self._line[last].id))
         return judge(request, replace(facts, repository=seen))
 
 

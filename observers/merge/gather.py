@@ -19,7 +19,8 @@ from ...projections.records import MemoryView
 from ..checks import observe
 from ..checks.base import BaseRunner, shell
 from ..git import changes, policies, refuse_old
-from . import left, repository
+from . import left
+from .repository import committed_ledger
 
 _BASE_SECONDS = 3600
 
@@ -51,11 +52,13 @@ def gather(
 
         pulls = Pulls(root, remote)
         source = pulls.added_to(source, event.pulls(pulls.api, root, base), request.policy, base)
-    facts = left.with_sum(root, request, source, ledger=ledger)
-    seen = repository.look(root, base, change, commit)
-    facts = replace(
-        facts, repository=replace(seen, uncommitted=tuple(changes.uncommitted(root) if commit else ()))
-    )
+    facts = left.with_sum(root, request, source, into=base, ledger=ledger)
+    if commit:
+        seen = Repository(
+            uncommitted=tuple(changes.uncommitted(root)),
+            committed_ledger=committed_ledger(root, change.base, commit),
+        )
+        facts = replace(facts, repository=seen)
     # Code that the evidence does not clear is never run.
     checks = required_checks(request.policy, change) if request.checks == "run" else {}
     if checks and judge(replace(request, checks="ignored"), facts):

@@ -12,7 +12,7 @@ from ...projections.gate.request import GateRequest
 from ...projections.policy import marks
 from ...projections.policy.changes import Change, steps
 from ...projections.policy.model import NO_POLICY
-from ..git import git, versions
+from ..git import git, resolve_commit, versions
 from ..git.versions import GitFiles
 
 Source = Callable[[GateRequest, tuple[str, ...]], Facts]
@@ -30,16 +30,18 @@ def with_sum(
     *,
     covers: Sequence[Cover] = (),
     head: str | None = "HEAD",
+    into: str | None = None,
     ledger: Path | None = None,
 ) -> Facts:
     """The source's facts, with what its reviews and these `covers` leave.
 
-    `head` is the change's last commit. Without it, only reviews of this very change are looked for.
+    `head` is the change's last commit. Without it, only reviews of this very change are looked for. `into` is
+    the branch that it is to be merged into, which may have moved on from its base.
     """
     change = request.change
     assert change is not None
     with ExitStack() as stack:
-        files = GitFiles(root, change, ledger, stack)
+        files = GitFiles(root, change, ledger, stack, into and resolve_commit(root, into))
 
         def summed(facts: Facts) -> Facts:
             facts = replace(facts, covers=(*facts.covers, *covers))

@@ -139,8 +139,6 @@ class Repository(Record, frozen=True):
     """What is wrong with the base's."""
     uncommitted: tuple[str, ...] = ()
     committed_ledger: tuple[str, ...] = ()
-    policy_edit_merged_in: str | None = None
-    """A commit of the base that made this very edit to the policy."""
 
 
 class CheckRun(Record, frozen=True):

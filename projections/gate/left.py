@@ -36,7 +36,7 @@ class Files:
         return None
 
     def landed(self, since: str | None, steps: Sequence[Step]) -> set[str]:
-        """The files in which the base has had these edits since that commit, even if it lost them again."""
+        """The files in which the base has had these edits since the commit `since`, be they gone again."""
         return set()
 
     def distance(self, version: str, other: str) -> int | None:
@@ -151,7 +151,7 @@ class _Replay:
         else:
             return ()
         steps = tuple(step for step in steps if self._on_base(step) != step.new)
-        landed = self._files.landed(reviewed.base, steps) if reviewed.base != change.base else ()
+        landed = self._files.landed(reviewed.base, steps)
         return tuple(step for step in steps if step.path not in landed)
 
     def _selection(self, options: tuple[_Option, ...], steps: Mapping[str, _Steps]) -> _Selection:

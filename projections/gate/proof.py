@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ...errors import Reason
 from ..loops import status as loops
 from ..loops.status import CheckStatus, LoopStatus
-from ..policy.changes import Change
+from ..policy.changes import Change, Edit, is_exempt
 from ..policy.model import FILE, NO_POLICY, Policy
 from ..quoting import quoted
 from ..shadow import status as shadow
@@ -19,6 +19,7 @@ from .request import GateRequest, Part
 
 Basis = Literal["run", "exempt", "approved"]
 
+_UPDATE = "Bring the branch up to date first."
 DEFAULT_MAX_SHADOW = 0.0
 DEFAULT_MIN_CONFORMANCE = 2
 
@@ -185,17 +186,28 @@ def _left(run: RunFacts, change: Change, policy: Policy, total: Sum, facts: Fact
     """Names what is left, why, and the commands that clear it. The codes tell the commonest causes apart."""
     paths = {edit.path for edit in change.edits}
     reviewed = [{edit.path for edit in cover.change.edits} for cover in facts.all_covers()]
-    files = quoted([path if path in paths else f"{path} (reviewed, and left out)" for path in total.left])
+    wanted = [
+        it for it in total.left if not is_exempt(policy, Change(None, "", "", (Edit(it, "modified", ""),)))
+    ]
+    files = quoted([path if path in paths else f"{path} (reviewed, and left out)" for path in wanted])
     left = f"What is left to review is {files or 'all of it'}."
     step = _how_to_clear(policy, (change.base or "REF")[:12], FILE in total.left)
+    if FILE in total.left and any(
+        it.kind == "approval" and it.change.id == change.id for it in facts.all_covers()
+    ):
+        message = f"this edit to {FILE} was approved for an earlier base, which has had it or changed since."
+        return Reason("gate.approval_spent", f"{message} {_UPDATE} {step}")
     if run.loop and has_output(run, change):
         if run.loop.revision == change.tree or (policy.is_set and policy.review.carry):
             return Reason("gate.base_differs", f"{_why_not_carried(run, change, facts)} {left} {step}")
         message = "the change was reviewed on another base, and the policy carries no review."
         return Reason("gate.code_changed", f"{message} {left} {step}")
+    if any(cover.change.id == change.id for cover in facts.all_covers() if not cover.after):
+        message = "the base has had this change and reverted it, or has changed those lines."
+        return Reason("gate.base_differs", f"{message} {_UPDATE} {left} {step}")
     if not (run.loop or total.covers or (paths and paths in reviewed)):
         return Reason("gate.no_evidence", f"no review or approval covers {files or 'this change'}. {step}")
-    if not policy.prepare and any(each.issuperset(total.left) for each in reviewed):
+    if not policy.prepare and any({*wanted} <= each & paths for each in reviewed):
         step += f" If a formatter did this at the commit, list it under [prepare] in {FILE}."
     return Reason("gate.code_changed", f"the code has changed since it was reviewed. {left} {step}")
 
@@ -228,9 +240,10 @@ def _why_not_carried(run: RunFacts, change: Change, facts: Facts) -> str:
         return f"{message} Withdraw that one with `loop reopen`, and the next evaluator is given everything."
     start = f"from {reviewed.base[:12]}" if reviewed and reviewed.base else "from no known base"
     if reviewed and reviewed.id == change.id:
-        return (
+        message = (
             f"this change was reviewed {start}, and the base has since reverted it, or changed those lines."
         )
+        return f"{message} {_UPDATE}"
     return f"the run reviewed the change {start}, and this one is from {(change.base or '')[:12]}."
 
 

@@ -21,10 +21,6 @@ def of_repository(facts: Facts) -> Iterator[Reason]:
         yield Reason(
             "gate.unlisted_signer", f"the policy's trust.signers lacks the key of {facts.unlisted_signer}."
         )
-    if commit := seen.policy_edit_merged_in:
-        # An approval never expires. So the one that first listed a key would list it again, once revoked.
-        message = f"this very edit to {FILE} was merged in {commit[:12]}, so its approval is spent."
-        yield Reason("gate.approval_spent", f"{message} Add a comment that says why it comes again.")
     if seen.uncommitted:
         message = (
             f"these files are not as HEAD has them: {quoted(seen.uncommitted)}. Commit or undo the edits."

@@ -22,6 +22,8 @@ def verdict(dev, base="origin/main", code=0):
     """Pushes the branch, but no evidence. The ledger and CI have to agree."""
     dev.git("push", "-q", "-f", "origin", "HEAD")
     ci = dev.team.ci(dev.git("branch", "--show-current"))
+    ci.git("repack", "-adq")  # a local clone has even the objects that no ref holds
+    ci.git("prune")
     options = ("gate", "--base", base, "--run-checks", "--json")
     here, there = dev(*options, code=code).json, ci(*options, "--remote", "origin", code=code).json
     assert (here["left"], here["covers"]) == (there["left"], there["covers"])
@@ -156,4 +158,25 @@ def test_a_part_of_a_review_that_main_has_since_undone_does_not_come_back(team, 
     team.squash("work")
     on_main(dev, app=LINES)
     dev.branch("again", app=APP)
+    assert left(dev) == ["app.txt"]
+
+
+def test_a_branch_that_was_squashed_and_reverted_cannot_be_merged_again(team, dev):
+    team.squash("work")
+    dev.git("fetch", "-q")
+    verdict(dev)
+    on_main(dev, app=LINES)
+    assert left(dev) == ["app.txt"]
+
+
+def test_a_reverted_edit_stays_out_though_no_clone_has_the_base_of_its_review(team, dev):
+    dev.git("switch", "-q", "-c", "upper")
+    dev.edit(app=f"{APP}upper\n")
+    dev.review("upper", "--base", "work")
+    dev.push("--base", "work")
+    team.squash("work")
+    for text in (f"{APP}upper\n", APP):
+        on_main(dev, app=text)
+    dev.branch("again", app=f"{APP}upper\n")
+    team.remote.git("branch", "-D", "work", "upper")
     assert left(dev) == ["app.txt"]

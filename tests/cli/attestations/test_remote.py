@@ -171,7 +171,7 @@ def test_a_revoked_key_cannot_return_on_the_approval_that_first_listed_it(team, 
         dev.gate()
         dev.git("push", "-q", "origin", "HEAD:main")
     propose(wider)
-    assert dev.gate(code=1).codes == ["gate.code_changed", "gate.approval_spent"]
+    assert dev.gate(code=1).codes == ["gate.approval_spent"]
     assert "gate.approval_spent" in dev("coverage", "HEAD~1..HEAD", code=1).out
 
 

@@ -21,7 +21,7 @@ def main():
         sys.exit("this is not a network namespace with only loopback, so no client is started")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     for folder in filter(os.path.isdir, _MACHINE_SETTINGS):  # hidden in this namespace alone
-        subprocess.run(["mount", "-t", "tmpfs", "none", folder], check=True)
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=0700", "none", folder], check=True)
     job = json.load(sys.stdin)
     model = Model(job["scripts"])
     Thread(target=model.serve_forever, daemon=True).start()

@@ -36,7 +36,7 @@ class Project:
         done = subprocess.run(
             command, cwd=cwd or self.root, env=self.client.env, capture_output=True, text=True
         )
-        assert done.returncode == code, done.stdout + done.stderr
+        assert code in (None, done.returncode), done.stdout + done.stderr
         return done.stdout
 
     def ask(self, *steps, cwd=None, **subagents):

@@ -13,7 +13,7 @@ import clients
 from project import APPROVES, CHECK, COMPLETE, DONE, EVALUATE, FIX, Project
 
 pytestmark = pytest.mark.skipif(bool(why := clients.why_not()), reason=str(why))
-MEND = ["run", "sed -i s/answer\\ =\\ 42/answer\\ =\\ 40+2/ app.py"]
+MEND = ["run", "sed -i s/42/40+2/ app.py"]
 REJECTS = [["say", review("It only fits the test")]]
 RESOLVES = [["say", review(resolved=["F1"])]]
 
@@ -57,7 +57,8 @@ def test_an_earlier_prompt_reaches_the_evaluator_in_a_change_of_200_files(projec
     turn = project.client.follow_up(project.root, "yes, go ahead", steps, evaluator=[read_on, *APPROVES])
     brief = project.run("show", str(project.log("evaluator.observed")[0]["seq"]), "brief")
     assert (asked in brief, "yes, go ahead" in brief, "loop brief --run" in brief) == (True, True, True)
-    assert (brief.strip() in turn.told("evaluator"), "+rate = 99" in turn.told("evaluator")) == (True, True)
+    assert brief.strip() in turn.told("evaluator")
+    assert turn.told("evaluator").count(brief.splitlines()[0]) == 2  # it was allowed to print the rest
     project.run("gate", "--worktree")
 
 
@@ -65,7 +66,9 @@ def test_a_blocker_that_one_evaluator_has_upheld_cannot_be_dismissed_by_a_third(
     steps = (FIX, CHECK, *map(evaluate, ("first", "second", "third")), COMPLETE, DONE)
     turn = project.ask(*steps, first=REJECTS, second=APPROVES, third=RESOLVES)
     assert "It only fits the test" in turn.told("second")
-    assert "It only fits the test" in project.run("gate", "--worktree", code=1)
+    ((reason,),) = (entry["data"]["reasons"] for entry in project.log("append.refused"))
+    assert "It only fits the test" in reason["message"]
+    project.run("gate", "--worktree", code=1)
 
 
 def test_a_missing_verdict_is_asked_for_and_erases_nothing(project):

@@ -111,6 +111,7 @@ def config(tool: str) -> None:
 
 
 def _observe(call: Call, run: str | None) -> None:
+    click.get_current_context().meta["tool"] = call.tool
     if call.moment == "aside" or "EVIDENCE_LEDGER_REVIEW" in os.environ:  # `loop review` may start a tool
         return _answer()
     checkout = turns.guarded_checkout(_folders(call))
@@ -170,7 +171,7 @@ def _respond(call: Call, response: turns.Response) -> None:
         from .hook_advice import notice_of
 
         _explain(response.advice.why)
-        _answer(systemMessage=notice_of(response.advice))
+        _tell(notice_of(response.advice))
     else:
         _explain(response.advice.why if response.advice else "")
         _answer()
@@ -179,7 +180,13 @@ def _respond(call: Call, response: turns.Response) -> None:
 def _give_up(why: str) -> None:
     """Tools hide a hook's standard error, and show its message to the person."""
     _explain(why)
-    _answer(systemMessage=f"evidence-ledger could not guard this step: {why}")
+    _tell(f"evidence-ledger could not guard this step: {why}")
+
+
+def _tell(message: str) -> None:
+    """Copilot shows no `systemMessage`, but does show a line of progress."""
+    is_copilot = click.get_current_context().meta.get("tool") == "copilot"
+    _answer(systemMessage=message, **({"type": "progress", "message": message} if is_copilot else {}))
 
 
 def _explain(why: str) -> None:

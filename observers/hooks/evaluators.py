@@ -6,6 +6,7 @@ its reply to no brief approves nothing, and it is sent back with the brief of th
 Each has a file of its own, which only its hooks touch. So nothing stands between a reply and the inbox.
 """
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -75,11 +76,11 @@ class Evaluator:
             id=new_id(),
             text=call.reply if report is None else report,
             recorder=clerk.recorder,
-            root=str(self._root),
+            root=os.fsencode(self._root),
             by=actor_of(call),
             briefing=state.briefing,
             earlier=state.earlier,
-            agent=call.agent_type or "",
+            agent=call.agent_type,
             session=call.session,
             told=state.told or (transcripts.first_prompt(call.agent_transcript) if may_quote else ""),
             is_follow_up=state.stage == "answered",

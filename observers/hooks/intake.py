@@ -50,7 +50,7 @@ def _record(clerk: Clerk, reply: Reply, is_ours: bool) -> None:
     from . import notes
     from .watch import Watch
 
-    briefing, root = reply.briefing, Path(reply.root)
+    briefing, root = reply.briefing, reply.folder
     if briefing and (not reply.is_follow_up or review.is_current(clerk, reply)):
         review.record(clerk, reply, briefing.run, briefing.prompts, counts=is_ours)
         return

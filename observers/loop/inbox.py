@@ -43,7 +43,7 @@ class Reply(msgspec.Struct, frozen=True, kw_only=True):
     """That of its event, so that it is never recorded twice."""
     text: str
     recorder: str
-    root: str
+    root: bytes
     by: dict[str, str] | None
     briefing: Briefing | None
     earlier: tuple[str, ...] = ()
@@ -58,6 +58,10 @@ class Reply(msgspec.Struct, frozen=True, kw_only=True):
     """It had answered its brief already, and was given more to do."""
     is_asked_again: bool = False
     """A fuller reply may yet take its place."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(os.fsdecode(self.root))
 
 
 class _Sealed(msgspec.Struct):

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
+import msgspec
+
 from ...errors import Denied, Malformed, Reason, Refused, Unavailable, UsageError
 from ...formats.strict_json import MAX_BYTES
 from ...ledger.clerk import Clerk
@@ -45,6 +47,7 @@ _KEPT = 20_000
 """Of a reply past the limit on an event, so that its failure can still be recorded."""
 _MAX_GROWTH = 2
 """A review is of other work if what changed since is this many times longer than the whole change."""
+_ABRIDGED, _ABRIDGED_LENGTH = 20, 1000
 _LATE = "an evaluator spoke after the loop was complete"
 
 
@@ -122,7 +125,7 @@ def review(
         id=new_id(),
         text=text,
         recorder=clerk.recorder,
-        root=str(root),
+        root=os.fsencode(root),
         by=by,
         briefing=briefing,
         problem=problem,
@@ -141,7 +144,7 @@ def review(
 
 def is_current(clerk: Clerk, reply: Reply) -> bool:
     """Whether the files are still those of its brief."""
-    root, briefing = Path(reply.root), reply.briefing
+    root, briefing = reply.folder, reply.briefing
     return (
         briefing is not None
         and git.is_checkout(root)
@@ -151,8 +154,8 @@ def is_current(clerk: Clerk, reply: Reply) -> bool:
 
 def record(clerk: Clerk, reply: Reply, run: str, prompts: Sequence[str], *, counts: bool = True) -> Reviewed:
     """Its findings always count. Its approval does only if the files are still those of its brief."""
-    briefing, problem, texts = reply.briefing, reply.problem, (*reply.earlier, reply.text)
-    shown = briefing if counts and is_current(clerk, reply) else None
+    problem, texts = reply.problem, (*reply.earlier, reply.text)
+    shown = reply.briefing if counts and is_current(clerk, reply) else None
     if reply.command and not shown:
         problem = problem or "files changed before the review was recorded (see `git status`)"
     try:
@@ -160,8 +163,28 @@ def record(clerk: Clerk, reply: Reply, run: str, prompts: Sequence[str], *, coun
     except Malformed as error:
         data = {"findings": {}} if reply.problem else replies.unreadable(texts)
         problem = problem or f"its reply cannot be read: {error}"
-    data = without_prompts(clerk, data, prompts)
-    data |= given(restates=restatements(clerk, run, data), git_tree=shown and shown.tree)
+    try:
+        return _append(clerk, reply, run, without_prompts(clerk, data, prompts), shown, problem)
+    except Malformed as error:  # it would wait in the inbox for ever, and hold up every verdict
+        data, problem = _abridged(data), f"its reply cannot be recorded whole: {error}"[:_ABRIDGED_LENGTH]
+        nameless = msgspec.structs.replace(reply, by=None)
+        return _append(clerk, nameless, run, without_prompts(clerk, data, prompts), shown, problem)
+
+
+def _abridged(data: dict[str, Any]) -> dict[str, Any]:
+    def summary(finding: Any) -> str:
+        return str(finding if isinstance(finding, str) else finding["summary"])[:_ABRIDGED_LENGTH]
+
+    return {
+        "findings": {name: [*map(summary, found[:_ABRIDGED])] for name, found in data["findings"].items()}
+    }
+
+
+def _append(
+    clerk: Clerk, reply: Reply, run: str, data: dict[str, Any], shown: Briefing | None, problem: str | None
+) -> Reviewed:
+    briefing = reply.briefing
+    data = data | given(restates=restatements(clerk, run, data), git_tree=shown and shown.tree)
     observed = given(
         command=reply.command,
         agent=reply.agent,
@@ -177,7 +200,7 @@ def record(clerk: Clerk, reply: Reply, run: str, prompts: Sequence[str], *, coun
     said |= {"brief": briefing.text if briefing else "", "told": reply.told, "reply": reply.text}
     kept = {name: attached.kept(text) for name, text in said.items() if text}
     if clerk.read(reads.loop_context, run=run).status == "complete":
-        reopen(clerk, Path(reply.root), _LATE, run=run)
+        reopen(clerk, reply.folder, _LATE, run=run)
     try:
         event = data | {"observed": observed}
         receipt = recording.record(clerk, "evaluator.observed", run, event, reply.id, reply.by, kept)

@@ -65,7 +65,7 @@ def since_review(clerk: Clerk, root: Path, policy: Policy, change: Change) -> Si
             for path, it in sorted(reviewed.items(), key=lambda each: each[1] != ABSENT)
         )
         index.git("update-index", "-z", "--index-info", stdin="".join(lines))
-        tree = index.git("write-tree")
+        tree = index.write_tree()
         rest, patch = (
             changes.between(index, {change.base: tree}, change.tree)[change.base],
             changes.patch(index, tree, change.tree),

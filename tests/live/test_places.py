@@ -119,4 +119,5 @@ def test_the_user_is_told_of_an_agent_that_ends_as_blocked(tmp_path, client, opt
     project = Project(tmp_path, client)
     steps = [FIX, ["run", "evidence-ledger loop route blocked --note Why"], DONE]
     turn = project.client.ask(project.root, "Make the answer 42", steps, options)
-    assert "this work is not proven" in turn.out + turn.err, turn.out + turn.err
+    assert ("this work is not proven" in turn.out + turn.err) == (client is not clients.Codex)  # in `exec`
+    project.run("gate", "--worktree", code=1)

@@ -196,6 +196,14 @@ def test_a_rejection_stands_though_the_evaluator_never_answers_again(edited):
 
 
 @slow
+def test_a_reply_that_no_event_can_hold_keeps_its_findings_and_holds_up_no_verdict(edited):
+    edited.starts()
+    edited.stops(review("It leaks"), model="m" * 10_000)
+    said = edited.runs("gate", code=1).out
+    assert ("It leaks" in said, "cannot be recorded whole" in said) == (True, True)
+
+
+@slow
 def test_a_report_that_is_handed_back_through_a_tool_is_the_reply(edited, user):
     call = {"type": "tool_use", "name": "SubagentHandback", "input": {"message": review("It leaks")}}
     lines = [

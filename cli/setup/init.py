@@ -103,6 +103,9 @@ def init(
         terminal.labelled("check", f"{name}: {shlex.join(check.run)}{where}", width=8)
         if trial := tried.get(name):
             terminal.labelled("", trial.result, width=8)
+    for name, key in named:
+        how = "with that SSH key" if key else "on GitHub, so check the spelling"
+        terminal.labelled("person", f"{name} may approve {how}", width=8)
     for bot, locks in bots.items():
         terminal.labelled("bot", f"{bot} needs no review of {', '.join(locks)}", width=8)
     for name, command in found.prepare.items():

@@ -24,6 +24,7 @@ from . import workflows
 from .settings import Changes, include, table
 
 _AGENT_SECONDS = 10
+_PLACEHOLDERS = ("WHO", "LOGIN", "OTHER-LOGIN")
 _BOTS = {
     "dependabot[bot]": re.compile(r"\.github/dependabot\.ya?ml"),
     "renovate[bot]": re.compile(r"(\.github/)?renovate\.json5?|\.renovaterc(\.json5?)?"),
@@ -63,6 +64,8 @@ def how_to_join(policy: Policy, key: str) -> str:
 
 def approver(root: Path, who: str) -> Approver:
     """A login has no dot and no slash, so anything else is a key's file."""
+    if who in _PLACEHOLDERS:  # on a public repository, whoever has that login could approve
+        raise UsageError(f"put a person's real login in place of {who}")
     if LOGIN.fullmatch(login := who.removeprefix("@")) and (who != login or not Path(who).is_file()):
         return Approver(login)
     if not (path := Path(who).expanduser()).is_file():

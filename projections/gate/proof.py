@@ -225,7 +225,8 @@ def _how_to_clear(policy: Policy, base: str, edits_policy: bool) -> str:
     steps = [f"An edit to {FILE} takes an approval."] if edits_policy else []
     steps += [f"Ask {', or '.join(ways)}. Then run `evidence-ledger push`."] if ways else []
     if trust.github:
-        steps.append(f"{'Or ask' if ways else 'Ask'} one of {quoted(trust.github)} to approve it on GitHub.")
+        who = f"{'one of ' * (len(trust.github) > 1)}{quoted(trust.github)}"
+        steps.append(f"{'Or ask' if ways else 'Ask'} {who} to approve it on GitHub, unless they wrote it.")
     elif not ways:
         steps.append("The policy names no approver, so an administrator has to merge it.")
     return " ".join(steps)

@@ -67,6 +67,7 @@ def test_a_key_that_an_agent_could_use_is_never_listed(shell, repository, user, 
         alone: "no private half",
         f"{locked}.pub": "no private half",
         old: "ssh-keygen -p",
+        "WHO": "real login",
         "org/team": "neither",
         "dependabot[bot]": "neither",
     }.items():

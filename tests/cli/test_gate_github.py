@@ -81,6 +81,43 @@ def test_an_approver_may_update_the_branch_and_may_not_write_in_it(team, hub):
     assert "they made its commit" in gate(team, pull, 1)
 
 
+def test_nothing_that_follows_an_approval_rides_on_it(team, hub):
+    dev = team.first
+    dev.branch("other", other="never reviewed\n")
+    (pull := proposed(team, hub, app="reviewed\n", guard="and its guard\n")).review("lead")
+    approved = pull.head
+    for path, slip in {
+        "guard.txt": lambda: dev.git("rm", "-q", "guard.txt"),
+        "moved.txt": lambda: dev.git("mv", "guard.txt", "moved.txt"),
+        "app.txt": lambda: (dev.root / "app.txt").chmod(0o755),
+        "other.txt": lambda: dev.git("merge", "-q", "--no-commit", "other"),
+        "check.sh": lambda: dev.write("check.sh", "true\n"),
+        "evidence.toml": lambda: dev.write(
+            "evidence.toml", team.policy.replace('"lead"', '"lead", "writer"')
+        ),
+    }.items():
+        dev.git("read-tree", "--reset", "-u", approved)
+        dev.commit()
+        slip()
+        dev.commit()
+        publish(team)
+        assert path in gate(team, pull, 1)
+
+
+def test_nothing_rides_on_a_bot_s_commit_in_a_merge_or_beneath_it(team, hub):
+    dev = team.first
+    hub.commit_as(BOT, "bump", {"app.txt": LINES.replace("line 10\n", "ten\n")})
+    pull = hub.open("bump", BOT)
+    main_gets(team, "line 30\n", "thirty\n")
+    dev.git("switch", "-q", "bump")
+    dev.git("merge", "-q", "--no-commit", "main")
+    dev.edit(app=f"slipped in\n{(dev.root / 'app.txt').read_text()}")
+    publish(team)
+    assert "app.txt" in gate(team, pull, 1)
+    hub.commit_as(BOT, "bump", {"app.txt": team.remote.git("show", "bump:app.txt") + "\nmore\n"})
+    assert "app.txt" in gate(team, pull, 1)
+
+
 def test_commits_that_github_does_not_list_are_not_covered(team, hub):
     pull = proposed(team, hub)
     team.first.edit(more="a second commit\n")

@@ -51,6 +51,14 @@ def history(root: Path, paths: Collection[str], *commits: str) -> Iterator[Moved
             yield Moved(commit, parents[commit], path, *changes.versions_of(field))
 
 
+def renames(root: Path, old: str, new: str) -> Iterator[tuple[str, str, str]]:
+    """Each file that git finds renamed between two commits: its old name and version, and its new name."""
+    options = ("-r", "-z", "--raw", "--no-abbrev", "--find-renames", "--diff-filter=R")
+    fields = [*map(changes.as_text, git(root, "diff-tree", *options, old, new).split("\0")[:-1])]
+    for what, before, after in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        yield before, changes.versions_of(what)[0], after
+
+
 class GitFiles(Files):
     """For one change, which is to be merged into the commit `into`, if that is not its base.
 
@@ -61,7 +69,7 @@ class GitFiles(Files):
         self, root: Path, change: Change, ledger: Path | None, stack: ExitStack, into: str | None = None
     ) -> None:
         self._root, self._change, self._ledger, self._stack = root, change, ledger, stack
-        self._into = into
+        self._into, self._new_names = into, cache(self._renames)
         self._own = {step.path: step for step in steps(change)}
         self._contents: dict[str, Path] = {}
         self._lines, self._made_by = cache(self._merged_lines), cache(self._digests)
@@ -83,6 +91,9 @@ class GitFiles(Files):
         if not self.has(step.new):  # taking the base's later edits out of the result brings it back
             self._merge(onto, step.old, guess)
         return self._merge(step.old, onto, step.new)
+
+    def renamed(self, since: str | None, path: str) -> str:
+        return self._new_names(since).get(path, path)
 
     def landed(self, since: str | None, steps: Sequence[Step]) -> set[str]:
         base, by_path = self._change.base, {step.path: step for step in steps}
@@ -110,6 +121,11 @@ class GitFiles(Files):
         contents = (self._content(each) for each in (version, other))
         one, two = (Counter(path.read_bytes().splitlines() if path else ()) for path in contents)
         return (one - two).total() + (two - one).total()
+
+    def _renames(self, since: str | None) -> dict[str, str]:
+        if not (since and self._change.base and find_commit(self._root, since)):
+            return {}
+        return {before: after for before, _, after in renames(self._root, since, self._change.base)}
 
     def _moves(self, paths: Collection[str], *commits: str) -> list[Moved]:
         return list(history(self._root, paths, "--first-parent", "--reverse", *commits))

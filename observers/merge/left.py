@@ -10,7 +10,7 @@ from ...projections.gate.facts import Cover, Facts
 from ...projections.gate.left import add_up
 from ...projections.gate.request import GateRequest
 from ...projections.policy import marks
-from ...projections.policy.changes import Change, steps
+from ...projections.policy.changes import ABSENT, Change, steps
 from ...projections.policy.model import NO_POLICY
 from ..git import git, resolve_commit, versions
 from ..git.versions import GitFiles
@@ -69,6 +69,12 @@ def _marks(root: Path, change: Change, head: str) -> Iterator[str]:
     yield from map(
         marks.short, git(root, "rev-list", "--no-commit-header", "--format=%T", *own, "--").split()
     )
-    for commits in (own, (f"--max-count={MAX_EARLIER}", "--first-parent", change.base)):
-        for move in versions.history(root, paths, *commits):
-            yield from (marks.of_start(move.path, version) for version in (move.old, move.new))
+    earlier = [*versions.history(root, paths, f"--max-count={MAX_EARLIER}", "--first-parent", change.base)]
+    for move in (*versions.history(root, paths, *own), *earlier):
+        yield from (marks.of_start(move.path, version) for version in (move.old, move.new))
+    for commits in {(move.parent, move.commit) for move in earlier if move.old == ABSENT}:
+        yield from (
+            marks.of_start(path, version)
+            for path, version, now in versions.renames(root, *commits)
+            if now in paths
+        )

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from ..policy import changes
 from ..policy.changes import ABSENT, Change, Edit, Step
-from ..policy.model import Policy
+from ..policy.model import FILE, Policy
 from .facts import Cover, Sum
 
 _SPARE_TRIES = 16
@@ -34,6 +34,10 @@ class Files:
     def merged(self, step: Step, onto: str, guess: str) -> str | None:
         """`onto` with the step's edit, or None on a conflict. `guess` is what that may well be."""
         return None
+
+    def renamed(self, since: str | None, path: str) -> str:
+        """The name that the base has given the file since that commit."""
+        return path
 
     def landed(self, since: str | None, steps: Sequence[Step]) -> set[str]:
         """The files in which the base has had these edits since the commit `since`, be they gone again."""
@@ -150,9 +154,23 @@ class _Replay:
             steps = (*self._own.values(),)  # with no list of versions, it covers this very change or nothing
         else:
             return ()
+        steps = self._not_landed(reviewed.base, steps)
+        followed = tuple(self._followed(reviewed.base, step) for step in steps)
+        return steps if followed == steps else self._not_landed(reviewed.base, followed)
+
+    def _not_landed(self, since: str | None, steps: _Steps) -> _Steps:
         steps = tuple(step for step in steps if self._on_base(step) != step.new)
-        landed = self._files.landed(reviewed.base, steps)
+        landed = self._files.landed(since, steps)
         return tuple(step for step in steps if step.path not in landed)
+
+    def _followed(self, since: str | None, step: Step) -> Step:
+        """To its file's new name, unless an edit there takes more than this one did."""
+        if step.old == ABSENT or self._on_base(step) != ABSENT:
+            return step
+        old, new = (Edit(path, "modified", "") for path in (step.path, self._files.renamed(since, step.path)))
+        was_asked = changes.is_protected(self._policy, old) and not changes.is_reviewer(self._policy, new)
+        is_free = new.path != FILE and (was_asked or not changes.is_guarded(self._policy, new))
+        return step._replace(path=new.path) if is_free else step
 
     def _selection(self, options: tuple[_Option, ...], steps: Mapping[str, _Steps]) -> _Selection:
         left: dict[str, str | None] = {path: own.old for path, own in self._own.items() if path not in steps}

@@ -26,7 +26,9 @@ def verdict(dev, base="origin/main", code=0):
     ci.git("prune")
     options = ("gate", "--base", base, "--run-checks", "--json")
     here, there = dev(*options, code=code).json, ci(*options, "--remote", "origin", code=code).json
-    assert (here["left"], here["covers"]) == (there["left"], there["covers"])
+    assert here["left"] == there["left"]
+    # Which review comes nearest to a change that fails may depend on code that only the developer has.
+    assert code or here["covers"] == there["covers"]
     return there
 
 
@@ -180,3 +182,14 @@ def test_a_reverted_edit_stays_out_though_no_clone_has_the_base_of_its_review(te
     dev.branch("again", app=f"{APP}upper\n")
     team.remote.git("branch", "-D", "work", "upper")
     assert left(dev) == ["app.txt"]
+
+
+def test_a_review_follows_a_file_that_main_renames(team, dev):
+    other = team.ci("main")
+    other.git("mv", "app.txt", "renamed.txt")
+    other.commit()
+    other.git("push", "-q", "origin", "HEAD:main")
+    dev.git("pull", "-q", "--rebase", "origin", "main")
+    verdict(dev)
+    dev.edit(renamed=f"{APP}more\n")
+    assert left(dev) == ["renamed.txt"]

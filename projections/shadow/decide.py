@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ...errors import Reason
 from .. import claims
+from ..quoting import shortlist
 from ..records import Recorded, View, compound_key
 from . import independence
 from .evolve import current, with_implementer
@@ -106,7 +107,7 @@ def _execution(view: View, shadow: Shadow, event: Recorded[TestsExecuted]) -> li
         return []
     named = {*(test.suite for test in tests if test.suite), *(event.data.hashes or ())}
     if strangers := sorted(named.difference(sealed)):
-        problem = f"no suite is sealed as {', '.join(strangers[:5])}"
+        problem = f"no suite is sealed as {shortlist(strangers, 5)}"
     elif len(sealed) > 1 and any(suites.home(test.suite, test.name) is None for test in tests):
         problem = "a result does not say which suite it is of"
     else:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ...errors import Reason
 from ..loops.records import LOOPS
+from ..quoting import cut
 from ..records import Recorded, View, Write, compound_key
 from . import ambiguity, independence
 from .conformance import SEAL_BROKEN
@@ -160,7 +161,7 @@ def _hardening(shadow: Shadow, event: Recorded[HardeningStarted]) -> Shadow:
 
 def _flagged(shadow: Shadow, event: Recorded[Flag]) -> Shadow:
     code, what = _FLAGS[event.type]
-    note = f": {event.data.note[:500].rstrip('.')}" if event.data.note else ""
+    note = f": {cut(event.data.note, 500).rstrip('.')}" if event.data.note else ""
     return marked(shadow, Reason(code, f"{what}{note}. Only a new run can give an authoritative score."))
 
 

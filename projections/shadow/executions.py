@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from ...errors import Reason
+from ..quoting import cut
 from ..records import Recorded, View, Write
 from . import tally
 from .conformance import SEAL_BROKEN
@@ -93,9 +94,9 @@ def _executed(
         data.revision,
         observed=data.observed is not None and not found.claimed,
         ran=not why,
-        not_executed=why and why[:_MAX_WHY],
+        not_executed=why and cut(why, _MAX_WHY),
         control=control.result if control else None,
-        control_note=control.note[:_MAX_WHY] if control and control.note else None,
+        control_note=cut(control.note, _MAX_WHY) if control and control.note else None,
         sandboxed=bool(data.observed and data.observed.sandbox),
         unscored=found.unscored,
         interpreter=data.observed.interpreter if data.observed else None,

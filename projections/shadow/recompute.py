@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from ...errors import Reason
+from ..quoting import cut
 from . import score
 from .conformance import SEAL_BROKEN
 from .executions import EXPOSED
@@ -76,7 +77,7 @@ def _advisory(
     if not counts.tests:
         yield not_executed("the report counts no test")
     if claims.advisory or root.get("advisory"):
-        why = (claims.advisory_reason or "it gives no reason")[:300]
+        why = cut(claims.advisory_reason or "it gives no reason", 300)
         yield Reason("shadow.reported_advisory", f"the report calls itself advisory: {why}")
 
 

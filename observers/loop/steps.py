@@ -41,6 +41,7 @@ _EDITED = (
     "Undo the changes, or have them recorded and evaluated."
 )
 _UNCOMMITTED = f"{FILE} is not committed, so this run has no policy. Commit it, and start again."
+_SHORT_ID = 7
 _PATH = re.compile(r"([^\s:*?]+)(:[\d:-]+)?")
 """An artifact that reads as a path, perhaps with a line. A sentence, a pattern or a URL does not."""
 
@@ -203,8 +204,7 @@ def record_evaluation(
     context, evaluation = context_of(clerk, run, event_id), unobserved(data)
     evaluation |= given(revision=revision, output_seq=output_seq)
     if isinstance(named := evaluation.get("revision"), str):
-        root, commit = _place(folder_of(context, folder), named)
-        evaluation["revision"] = commit_revision(root, commit, clerk.file) if root and commit else named
+        evaluation["revision"] = _revision_named(clerk, folder, context, named)
     tree = None if revision else _tree_to_compare(clerk, folder, context)
     seen = given(git_tree=tree, restates=restatements(clerk, run, evaluation) if context else None)
     sent, kept = evaluation | _once(context, seen), attached.beside(attachments, reply=attached.kept(message))
@@ -328,6 +328,15 @@ def _place(folder: Path | None, revision: str | None) -> tuple[Path | None, str 
     if revision is None:
         return git.repository_root(folder), None
     return git.named_commit(folder, revision) or (None, None)
+
+
+def _revision_named(clerk: Clerk, folder: Path | None, context: LoopContext | None, name: str) -> str:
+    """The last output's own git id, whole or abbreviated, stands for itself. Another commit is its tree."""
+    last = context.revision if context else None
+    if last and is_git_id(last) and len(name) >= _SHORT_ID and last.startswith(name):
+        return last
+    root, commit = _place(folder_of(context, folder), name)
+    return commit_revision(root, commit, clerk.file) if root and commit else name
 
 
 def has_base(root: Path, context: LoopContext) -> bool:

@@ -86,15 +86,18 @@ def _open_findings(found: OpenFindings) -> Iterator[Reason]:
 def _blanks(case: Case, observed: list[NamedCheck]) -> list[str]:
     if (round_ := case.loop.round) is None:
         return []
-    checked = {claim.by for claim in claims.of_round(case) if claim.name.strip()}
+    is_strict = case.policy.is_set and not round_.is_released
+    reviews = [each for each in case.evaluations if not (each.stale if is_strict else each.outdated)]
+    made = chain(round_.claims, *(each.claims for each in reviews))
+    checked = {claim.by for claim in made if claim.name.strip()}
     counted = (check for check in observed if not is_excused(case, check))
     if case.policy.checks or any(not commands.is_stale(case.loop, each) for each in counted):
         checked.add("generator")  # a check that is observed is better than one that is claimed
-    if not case.loop.goal.from_packet and any(each.approves for each in case.evaluations):
+    if not case.loop.goal.from_packet and any(each.approves for each in reviews):
         checked.add("evaluator")  # only a packet's format asks for checks beside a verdict
     blanks = [f"the generator's {part}" for part in round_.blanks]
     blanks += [] if "generator" in checked else ["the generator's checks"]
-    blanks += [] if "evaluator" in checked or not round_.evaluations else ["the evaluator's checks"]
+    blanks += [] if "evaluator" in checked or not reviews else ["the evaluator's checks"]
     return blanks
 
 

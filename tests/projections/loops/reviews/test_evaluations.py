@@ -209,6 +209,18 @@ def test_a_review_of_another_output_supports_nothing(policy, named, counts):
     assert memory.add(said()).lacks(policy=policy) == []
 
 
+@pytest.mark.parametrize("policy", [None, {}])
+@pytest.mark.parametrize("older", [said(), naming(said(checks=[]), verdict="approve")])
+def test_a_review_of_another_output_lends_nothing_to_an_empty_one(policy, older):
+    memory = two_rounds(output(), output()).add(naming(older, output_seq=2), said(checks=[]))
+    assert memory.lacks(policy=policy) == ["loop.incomplete_evidence"]
+
+
+def test_under_a_policy_nor_does_a_review_of_other_code():
+    memory = Memory(start(), made("a"), said(tree="b"), said(checks=[]))
+    assert memory.lacks(policy={}) == ["loop.incomplete_evidence"]
+
+
 def test_without_a_policy_only_the_tree_of_an_older_output_stops_the_loop():
     assert two_rounds(made("a"), made("b")).add(said(tree="c")).lacks() == []
     for review in (said(tree="a"), seen("a")):

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from functools import wraps
 from typing import Any, Concatenate, Self
@@ -16,6 +17,7 @@ from .entry import Entry, Receipt
 from .following import Follower
 from .ledger import Ledger, clerk_of
 from .local import LocalBackend
+from .pace import POLL_SECONDS
 from .write.uploads import Attachments
 
 _THREADS = 64
@@ -41,7 +43,7 @@ class AsyncLedger:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._threads = ThreadPoolExecutor(_THREADS, "evidence-ledger")
+        self._pools: dict[int, ThreadPoolExecutor] = {}  # by process: a fork leaves their threads behind
 
     @classmethod
     def open(
@@ -51,8 +53,12 @@ class AsyncLedger:
         return cls(Ledger.open(location, recorder=recorder, wait=wait))
 
     async def close(self) -> None:
-        """Waits for the calls that are in a thread."""
-        await asyncio.to_thread(self._threads.shutdown)
+        """Waits for the calls that have begun."""
+        if pool := self._pools.pop(os.getpid(), None):
+            await asyncio.to_thread(pool.shutdown)
+        backend = clerk_of(self._ledger).backend
+        while isinstance(backend, LocalBackend) and backend.writer.shared.is_awaited():
+            await asyncio.sleep(POLL_SECONDS)
         await asyncio.to_thread(self._ledger.close)
 
     async def __aenter__(self) -> Self:
@@ -76,8 +82,8 @@ class AsyncLedger:
     def follow(
         self, *, after: int | Entry | Receipt = 0, run: str | None = None, types: str | Iterable[str] = ()
     ) -> AsyncIterator[Entry]:
-        """As `Ledger.follow`, for `async for`."""
-        return aiter(Follower(clerk_of(self._ledger).backend, after, run, types))
+        """As `Ledger.follow`, for `async for`. A wait that is cancelled, as by a timeout, loses no entry."""
+        return Follower(clerk_of(self._ledger).backend, after, run, types)
 
     append_many = _awaitable(Ledger.append_many)
     start_loop = _awaitable(Ledger.start_loop)
@@ -92,11 +98,15 @@ class AsyncLedger:
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
         """In the caller's context, which has its span."""
-        job = self._threads.submit(copy_context().run, work)
+        if (process := os.getpid()) not in self._pools:
+            self._pools[process] = ThreadPoolExecutor(_THREADS, "evidence-ledger")
+        job = self._pools[process].submit(copy_context().run, work)
         ended = asyncio.wrap_future(job)
         try:
             return await asyncio.shield(ended)
         except asyncio.CancelledError:
-            if not job.cancel():  # a thread cannot be stopped, and must not append behind its caller's back
-                await asyncio.gather(ended, return_exceptions=True)
+            # A thread cannot be stopped, and must not append behind its caller's back.
+            while not (job.done() or job.cancel()):
+                with suppress(asyncio.CancelledError, Exception):  # anyio cancels again at each `await`
+                    await asyncio.shield(ended)
             raise

@@ -2,10 +2,11 @@
 
 import threading
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import nullcontext
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext, suppress
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from ..errors import NotFound, Tampered, Unavailable, UsageError
 from .backend import Backend
@@ -44,6 +45,10 @@ class Follower:
             raise UsageError(f"after is a position of 0 or more, an entry or a receipt, not {after!r:.40}")
         self._seq = after
         self._has_begun = self._has_caught_up = self._is_failing = False
+        # Kept here, and not in a generator, which would end in silence with the first wait that is cancelled.
+        self._wakes_at: float | None = None
+        self._looking: Future[list[Entry]] | None = None
+        self._found: deque[Entry] = deque()
 
     def __iter__(self) -> Iterator[Entry]:
         while not self._pace.has_ended:
@@ -51,14 +56,26 @@ class Follower:
             if self._is_due():
                 yield from self._look()
 
-    async def __aiter__(self) -> AsyncIterator[Entry]:
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Entry:
         import asyncio  # a command's start-up does not pay for it
 
-        while not self._pace.has_ended:
-            await asyncio.sleep(self._pause())
-            if self._is_due():
-                for entry in await asyncio.wrap_future(self._look_aside()):
-                    yield entry
+        while not self._found:
+            if self._looking:
+                with suppress(Exception):  # `result` raises it
+                    await asyncio.wrap_future(self._looking)
+                looked, self._looking = self._looking, None
+                self._found += looked.result()
+            elif self._pace.has_ended:
+                raise StopAsyncIteration
+            else:
+                self._wakes_at = self._wakes_at or time.monotonic() + self._pause()
+                await asyncio.sleep(self._wakes_at - time.monotonic())
+                self._wakes_at = None
+                self._looking = self._look_aside() if self._is_due() else None
+        return self._found.popleft()
 
     def _pause(self) -> float:
         if self._is_failing:

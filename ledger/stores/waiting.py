@@ -93,6 +93,17 @@ class Turn:
         """For a write that begins now."""
         return Deadline(self.seconds, self._location)
 
+    @contextmanager
+    def if_free(self) -> Iterator[bool]:
+        """Takes the turn unless that means waiting, and gives whether it did."""
+        lock = self._locks.setdefault(os.getpid(), threading.Lock())
+        is_free = lock.acquire(blocking=False)
+        try:
+            yield is_free
+        finally:
+            if is_free:
+                lock.release()
+
     def is_taken(self) -> bool:
         """It may be out of date as soon as it is known."""
         lock = self._locks.get(os.getpid())

@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from ...errors import Refused, Unavailable
@@ -48,18 +48,23 @@ class _Ticket:
     def withdraw(self) -> bool:
         return self._decided.acquire(blocking=False)
 
+    def is_withdrawn(self) -> bool:
+        return self._decided.locked() and not self._is_claimed
+
 
 class _Line:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.tickets: list[_Ticket] = []
+        self.group: list[_Ticket] = []
+        """Those that the helper has taken out of the line."""
         self.has_helper = False
 
     def next_group(self) -> list[_Ticket]:
         """With none, the helper ends. A large draft goes alone: it may be all that a disk has no room for."""
         with self.lock:
             small = takewhile(lambda one: len(one.draft.sent) <= _LARGE, self.tickets[:_MAX_GROUP])
-            group = [*small] or self.tickets[:1]
+            group = self.group = [*small] or self.tickets[:1]
             del self.tickets[: len(group)]
             self.has_helper = bool(group)
         return group
@@ -102,13 +107,20 @@ class SharedCommits:
         try:
             await answered.wait()
         except asyncio.CancelledError:
-            if not ticket.withdraw():
-                await answered.wait()
+            while not (answered.is_set() or ticket.withdraw()):
+                with suppress(asyncio.CancelledError):  # anyio cancels again at each `await`
+                    await answered.wait()
             raise
         finally:
             if timer:
                 timer.cancel()
         return _answer(ticket)
+
+    def is_awaited(self) -> bool:
+        """Whether anyone in the line still waits for an answer."""
+        line = self._line()
+        with line.lock:
+            return not all(one.is_withdrawn() for one in chain(line.group, line.tickets))
 
     def _line(self) -> _Line:
         return self._lines.get(process := os.getpid()) or self._lines.setdefault(process, _Line())

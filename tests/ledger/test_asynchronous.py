@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from contextlib import suppress
 
 import pytest
 from opentelemetry.trace import NonRecordingSpan, SpanContext, use_span
@@ -11,6 +12,7 @@ from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.write.appender import Appender
 from support.loops import findings, goal, output
 from support.places import content, place  # noqa: F401
+from support.processes import Forked
 
 # ruff: noqa: F811
 
@@ -62,6 +64,42 @@ def test_a_task_follows_what_others_append(place):
     run(place.location, work)
 
 
+def test_a_follower_whose_waits_time_out_loses_nothing(place):
+    async def work(ledger):
+        following, seen = ledger.follow(), []
+        for name in "abc":
+            await ledger.append(goal(name))
+            while name not in seen:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(0.001):
+                        seen.append((await anext(following)).run)
+        return seen
+
+    assert run(place.location, work) == ["a", "b", "c"]
+
+
+def test_close_waits_for_the_appends_in_the_line_but_not_for_those_withdrawn(ledger, tmp_path):
+    async def work(awaited):
+        with clerk_of(ledger).backend.store.write():
+            withdrawn = asyncio.create_task(awaited.append(goal("a")))
+            await asyncio.sleep(0.01)
+            withdrawn.cancel()
+            await awaited.close()
+            sent, closing = map(asyncio.create_task, (awaited.append(goal("b")), awaited.close()))
+            ended, _ = await asyncio.wait([closing], timeout=0.02)
+        await closing
+        return ended, (await sent).seq, (await awaited.status()).run
+
+    assert run(tmp_path / "evidence.db", work) == (set(), 1, "b")
+
+
+def test_a_forked_worker_has_threads_of_its_own(tmp_path):
+    awaited = AsyncLedger.open(tmp_path / "evidence.db")
+    asyncio.run(awaited.append_many([goal()]))
+    assert Forked(lambda: asyncio.run(awaited.append_many([output()]))[0].seq).result() == 2
+    asyncio.run(awaited.close())
+
+
 def test_an_append_that_is_cancelled_while_it_waits_is_never_made(ledger, tmp_path):
     async def work(awaited):
         with clerk_of(ledger).backend.store.write():
@@ -91,8 +129,9 @@ def test_a_call_that_is_cancelled_too_late_ends_once_it_has_appended(ledger, tmp
     async def work(awaited):
         task = asyncio.create_task(call(awaited))
         await asyncio.to_thread(begun.wait)
-        task.cancel()
-        ended, _ = await asyncio.wait([task], timeout=0.02)
+        for _ in range(3):  # as anyio does, or a timeout inside a task group
+            task.cancel()
+            ended, _ = await asyncio.wait([task], timeout=0.01)
         cancelled.set()
         with pytest.raises(asyncio.CancelledError):
             await task

@@ -84,11 +84,14 @@ class SqliteStore(Store):
             os.chmod(path, os.stat(path).st_mode & (os.stat(self.path).st_mode | 0o600))  # no less private
 
     def close(self) -> None:
-        with translating(self.location), file_errors(self.location), LOCK:
-            if self._leave:
-                self._leave()
-            self._pool, self._has_prepared = None, False
-        self._queue.close()
+        with self.turn.if_free() as is_free:
+            if not is_free:  # that write keeps its files and its lock, as if it had begun after this call
+                return
+            with translating(self.location), file_errors(self.location), LOCK:
+                if self._leave:
+                    self._leave()
+                self._pool, self._has_prepared = None, False
+            self._queue.close()
 
     def _query(self, sql: str, parameters: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
         with self._reading() as connection:

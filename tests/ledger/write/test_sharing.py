@@ -11,6 +11,7 @@ import pytest
 
 from evidence_ledger import Ledger, Malformed, Receipt, Refused, Tampered, Unavailable
 from evidence_ledger.ledger.ledger import clerk_of
+from evidence_ledger.ledger.stores.waiting import lock_at_once
 from evidence_ledger.ledger.write.appender import Appender
 from support.loops import goal, output
 from support.places import store  # noqa: F401
@@ -96,6 +97,14 @@ def test_nobody_is_answered_before_the_commit_or_appended_twice_after_one_in_dou
     monkeypatch.setattr(store, "write_for", losing_the_answer)
     answers = together(ledger, [{"type": "x.tick", "run": "r", "data": {}}] * 3)
     assert ([type(each) for each in answers], len(list(ledger.log("r")))) == ([Unavailable] * 3, 3)
+
+
+def test_closing_leaves_a_commit_its_lock(ledger, tmp_path):
+    with ThreadPoolExecutor(1) as pool, held_up(ledger, pool):
+        ledger.close()
+        with open(tmp_path / "evidence.db-lock") as lock:
+            assert not lock_at_once(lock.fileno())
+    assert ledger.replay().entries == 1
 
 
 def test_a_wait_in_the_line_ends_and_appends_nothing(tmp_path):

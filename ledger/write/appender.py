@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ...errors import Reason, Refused, Tampered
 from ...projections import engine
 from ...projections.protocol import Rules
-from ...projections.records import Recorded
+from ...projections.records import USAGE, Recorded
 from ...projections.runs import RUNS
 from ...schemas.event_types import REFUSED
 from .. import attachments
@@ -159,13 +159,15 @@ class Appender:
             if last and self._same(draft, last) and self._holds(last, draft):
                 return last
         if rules.repeats and (seq := rules.repeats(self.state, event)) is not None:
-            if self._holds(first := self._entry(seq), draft):
+            first = self._entry(seq)
+            is_counted = draft.resolved.get(USAGE) in (None, format1.split_data(first)[1].get(USAGE))
+            if (has_files := self._holds(first, draft)) and (is_counted or self._same(draft, first)):
                 return first
             message = (
-                f"it only repeats entry {seq}, which lacks these attachments and cannot gain any. "
-                "Attach them to another event."
+                f"it only repeats entry {seq}, which cannot gain {'usage' if has_files else 'attachments'}. "
+                "Use another event for that, such as an `x.` event."
             )
-            raise Refused([Reason(refusals.ATTACHMENT_CONFLICT, message)])
+            raise Refused([Reason(refusals.REPEAT_CONFLICT, message)])
         if rules.resembles and (seq := rules.resembles(self.state, event)) is not None:
             like = self._entry(seq)
             if same_but_erased(replace(draft, run=like.run or ""), like) and self._holds(like, draft):

@@ -20,7 +20,7 @@ OUT_OF_CONTEXT = "out_of_context"
 SETTLED = "attempt_settled"
 """In `_resolved`: a digest of what was settled about the attempt, which another release may settle anew."""
 ID_CONFLICT = "id.conflict"
-ATTACHMENT_CONFLICT = "attachment.conflict"
+REPEAT_CONFLICT = "repeat.conflict"
 
 
 def settled_mark(draft: Draft) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def disagreement(
         return None
     event = replace(event, run=home)
     may_attach = refusal.rules >= attachments.SINCE
-    if recorded == {ATTACHMENT_CONFLICT} and may_attach and engine.repeats(view, event) is not None:
+    if recorded == {REPEAT_CONFLICT} and may_attach and engine.repeats(view, event) is not None:
         return None  # a refusal keeps nothing of the attachments, but a repeat hides nothing either
     codes = {reason.code for reason in engine.decide(view, event, attempt.expected_seq)}
     if not codes:

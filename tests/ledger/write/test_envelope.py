@@ -183,6 +183,16 @@ def test_an_event_with_other_usage_is_no_retry(ledger):
     assert refusal(ledger, called(id="a", usage={"cost_usd": 2})) == ["id.conflict"]
 
 
+def test_a_repeated_outcome_is_refused_rather_than_lose_its_usage(ledger):
+    ledger.append(goal())
+    outcome = event("outcome.recorded", {"outcome": "failed"})
+    first = ledger.append(outcome | {"usage": {"cost": 1}})
+    ledger.append(output())
+    assert ledger.append(outcome) == ledger.append(outcome | {"usage": {"cost": 1}}) == first
+    assert refusal(ledger, outcome | {"usage": {"cost": 2}, "id": "new"}) == ["repeat.conflict"]
+    assert "claim.refusals" in codes(ledger.replay().shown)
+
+
 @pytest.mark.parametrize(
     "added", [{"_metadata": [1]}, {"_metadata": {}}, {"_resolved": {"usage": {"cost": 1}}}]
 )

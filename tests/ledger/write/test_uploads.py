@@ -84,7 +84,7 @@ def test_a_repeat_that_brings_new_attachments_is_refused_and_replay_confirms_it(
     first = place.ledger.append(frozen, attachments={"a": b"one"})
     place.ledger.append(loops.goal())
     assert place.ledger.append(frozen, attachments={"a": b"one"}) == place.ledger.append(frozen) == first
-    with pytest.raises(Refused, match=r"attachment\.conflict"):
+    with pytest.raises(Refused, match=r"repeat\.conflict"):
         place.ledger.append(frozen, attachments={"a": b"two"})
     assert "claim.refusals" in loops.codes(place.ledger.replay().shown)
 
@@ -92,7 +92,7 @@ def test_a_repeat_that_brings_new_attachments_is_refused_and_replay_confirms_it(
 def test_an_objection_cannot_be_hidden_as_a_conflict_of_attachments(ledger, shell, tmp_path):
     ledger.append_many([loops.goal(), loops.output()])
     rows = forger.read(tmp_path / "evidence.db")
-    reasons = [{"code": "attachment.conflict", "message": "invented"}]
+    reasons = [{"code": "repeat.conflict", "message": "invented"}]
     attempt = {key: value for key, value in loops.findings(blocking=["It is wrong"]).items() if value}
     rows.append(forger.following(rows[-1], "append.refused", {"attempt": attempt, "reasons": reasons}))
     forger.as_export(tmp_path / "log", forger.rechained(rows))

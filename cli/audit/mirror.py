@@ -32,6 +32,7 @@ def mirror(
 
     Name the copy with --ledger. SOURCE is a ledger's file or URL, or an export. Each new entry is checked as
     `replay` does. If SOURCE no longer extends the copy, that is exit 3, and the copy is the proof.
+    A pass vouches for the copy. SOURCE's older rows and its own verdicts take `replay` on SOURCE.
 
     The copy serves every read, and takes no appends. With --follow, --json prints an object on each line.
     """
@@ -58,9 +59,8 @@ def _as_json(update: Mirrored) -> dict[str, object]:
 
 
 def _show(update: Mirrored) -> None:
-    terminal.say(
-        f"PASS: {update.entries} entries, {update.added} of them new, ending in {update.head}", "good"
-    )
+    size = f"{update.entries} entries, {update.added} of them new"
+    terminal.say(f"PASS: the copy has {size}, ending in {update.head}", "good")
     for claim in update.not_shown:
         terminal.say(f"Not shown: {claim.message}", "warn")
     show_redactions(update.redactions)

@@ -48,7 +48,7 @@ def gate(
     try:
         session = open_session()
         run = run if base else session.to_read(run)
-        revision = gating.revision_here(session.clerk, Path.cwd(), run) if worktree else None
+        revision = gating.revision_here(session.clerk, Path.cwd(), run, base) if worktree else None
         verdict = gating.gate(session.clerk, Path.cwd(), run, base=base, revision=revision, **options)
     except LedgerError as error:
         if not as_json:

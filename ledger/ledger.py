@@ -130,9 +130,10 @@ class Ledger:
         """
         from ..observers.merge import gating
 
+        folder = Path(repo or ".")
         return gating.gate(
             self._informed(),
-            Path(repo or "."),
+            folder,
             run,
             policy=policy,
             base=base,
@@ -145,7 +146,7 @@ class Ledger:
             min_conformance=min_conformance,
             strict=strict,
             only=only,
-            revision=gating.revision_here(self._clerk, Path(repo or "."), run) if worktree else revision,
+            revision=gating.revision_here(self._clerk, folder, run, base) if worktree else revision,
         )
 
     def log(self, run: str | None = None, *, after: int = 0) -> Iterator[Entry]:
@@ -195,7 +196,7 @@ class Ledger:
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> QueryResult:
         """Runs one read-only SQL statement, in the store's own dialect."""
         columns, rows = self._clerk.local("query").query(sql, parameters)
-        return QueryResult(columns, list(rows))
+        return QueryResult.of(columns, rows)
 
     def import_files(
         self, paths: StrPath | Iterable[StrPath], *, run: str | None = None

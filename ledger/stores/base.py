@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from ...errors import NotFound
 from ...projections.history import Where
@@ -21,12 +21,29 @@ TREE = Table("_tree", "node", Record)
 """It lies beside the log, and no rebuild touches it: the Merkle tree's cache, and a mirror's mark."""
 
 
+class _NamedRow(tuple[Any, ...]):
+    """pandas takes the names from `_fields`. A namedtuple could not have one such as `count(*)`."""
+
+    __slots__ = ()
+
+    def __new__(cls, *values: Any) -> Self:  # as `dataclasses.asdict` copies whatever has `_fields`
+        return super().__new__(cls, values)
+
+    def __reduce__(self) -> tuple[Any, ...]:  # pickle cannot look up a query's own class
+        return tuple, (tuple(self),)
+
+
 @dataclass(frozen=True, slots=True)
 class QueryResult:
-    """The whole answer to a query, as in `DataFrame(result.rows, columns=result.columns)`."""
+    """The whole answer to a query. `DataFrame(result.rows)` has the columns' names."""
 
     columns: tuple[str, ...]
     rows: list[tuple[Any, ...]]
+
+    @classmethod
+    def of(cls, columns: tuple[str, ...], rows: Iterable[tuple[Any, ...]]) -> Self:
+        named = type("Row", (_NamedRow,), {"__slots__": (), "_fields": columns})
+        return cls(columns, [named(*row) for row in rows])
 
 
 RowStream = tuple[tuple[str, ...], Iterator[tuple[Any, ...]]]

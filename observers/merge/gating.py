@@ -52,13 +52,14 @@ def gate(
     return judge(*gather(clerk, folder, asked, base, run, remote, setup, github))
 
 
-def revision_here(clerk: Clerk, folder: Path, run: str | None) -> str:
+def revision_here(clerk: Clerk, folder: Path, run: str | None, base: str | None) -> str:
     """The git tree as it is now. Outside git, it is a hash of the files of the run's last output."""
     from ..loop import files, steps
 
     context = None
-    with suppress(NotFound):  # the gate says so itself, unless it needs no ledger
-        context = steps.context_of(clerk, run or clerk.read(latest_run))
+    if base is None:  # a change is in git, whatever the ledger's runs are
+        with suppress(NotFound):  # the gate says so itself
+            context = steps.context_of(clerk, run or clerk.read(latest_run))
     if tree := steps.tree_at(clerk, steps.folder_of(context, folder)):
         return tree
     if context and context.files:

@@ -7,7 +7,7 @@ import pytest
 
 from evidence_ledger import OutputReply, Refused, ReviewReply, UsageError
 from support.git import repository
-from support.loops import codes
+from support.loops import codes, goal, output
 
 repo = repository
 CHECKS = [{"name": "read it", "result": "pass"}]
@@ -91,6 +91,28 @@ def test_a_review_may_name_a_commit(ledger, repo):
         ledger.record_evaluation(review(), actor="editor", revision="HEAD", **here)
         assert ledger.status().loop.reasons == ()
         ledger.route("continue", **here)
+
+
+@pytest.mark.parametrize(("kind", "length"), [("HEAD", 40), ("HEAD", 7), ("HEAD^{tree}", 12)])
+def test_a_review_may_name_the_outputs_own_id_whole_or_abbreviated(ledger, repo, kind, length):
+    revision = repo.git("rev-parse", kind).strip()
+    ledger.append_many([goal(), output(revision=revision)])
+    ledger.record_evaluation(review(), actor="editor", revision=revision[:length], repo=repo.root)
+    assert ledger.status().loop.reasons == ()
+
+
+def test_a_run_with_no_repository_does_not_stop_the_gate_of_a_change(ledger, repo):
+    repo.write("evidence.toml", "[review]\nmax_rounds = 3\n")
+    repo.commit()
+    here = {"run": "code", "repo": repo.root}
+    ledger.start_loop("Answer", **here)
+    repo.write("app.py", "answer = 43\n")
+    ledger.record_output(MADE, actor="writer", **here)
+    ledger.record_evaluation(review(), actor="editor", **here)
+    ledger.route("complete", acceptance="It answers", **here)
+    ledger.start_loop("Write a notice", run="notice", repo=None)
+    gate = ledger.gate(worktree=True, base="HEAD", repo=repo.root)
+    assert (gate.run, gate.reasons) == ("code", ())
 
 
 def test_the_commands_take_the_same(shell, ledger, repo):

@@ -1,5 +1,6 @@
 """Reading the present, the past and the tables."""
 
+import pickle
 from dataclasses import asdict
 from datetime import UTC, datetime
 
@@ -74,6 +75,14 @@ def test_a_query_changes_nothing(ledger, tmp_path, monkeypatch, sql):
 
     assert ledger.status("r").loop.status == "active"
     assert not (tmp_path / "other.db").exists()
+
+
+def test_a_row_is_a_tuple_that_names_its_columns_as_pandas_looks_for_them(ledger):
+    ledger.append(goal())
+    result = ledger.query("SELECT run, count(*) FROM events")
+    (row,) = rows = result.rows
+    assert (row._fields, repr(rows)) == (("run", "count(*)"), "[('r', 1)]")
+    assert pickle.loads(pickle.dumps(rows)) == asdict(result)["rows"] == rows
 
 
 def test_a_query_can_look_inside_data(ledger):

@@ -78,7 +78,8 @@ def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> Iterator[W
     )
     yield LOOPS, event.run, loop
     yield from ties.unbind(view, event.run, loop) if choice.route == "complete" else ()
-    if choice.route == "complete" and (change := change_of(view, event.run, loop.rounds)):
+    has_change = loop.round is not None and loop.round.change_id is not None
+    if choice.route == "complete" and has_change and (change := change_of(view, event.run, loop.rounds)):
         yield from extent.filed(view, change, loop.policy, event.run)
 
 

@@ -30,6 +30,7 @@ WARNINGS = (
     *("shadow.ambiguity_incomplete", "shadow.cycles_exhausted", "shadow.false_report"),
     *("shadow.reviewer_shares_family", "shadow.seal_reused", "shadow.spec_truncated"),
     *("shadow.specifier_shares_family", "shadow.specifier_wrote_seal", "shadow.tests_unlisted"),
+    "shadow.unlisted_failure",
 )
 """The codes that can be allowed or denied."""
 

@@ -45,7 +45,7 @@ def test_the_intervals_of_a_cost_are_scipys():
 
 
 @pytest.mark.parametrize(
-    ("pairs", "against"), product([(3, 9, 40), (0, 0, 25), (7, 0, 0)], [-0.6, -0.05, 0, 0.3])
+    ("pairs", "against"), list(product([(3, 9, 40), (0, 0, 25), (7, 0, 0)], [-0.6, -0.05, 0, 0.3]))
 )
 def test_the_evidence_of_pairs_is_the_mean_wealth_of_all_constant_bets(pairs, against):
     def wealth(stake):

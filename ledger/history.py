@@ -49,6 +49,10 @@ class StoredHistory:
                 return self._past.get(table, key)
         return self._projections().get(table, key)
 
+    def preload(self, table: Table[Any], keys: Collection[str]) -> None:
+        if not self._is_past:
+            self._projections().preload(table, keys)
+
     def rows(
         self,
         table: Table[Any],

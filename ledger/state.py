@@ -1,13 +1,14 @@
 """The projections' records on top of a store: decoded once, and written back in batches."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
 import msgspec
 
 from ..errors import Tampered
+from ..projections.history import in_batches
 from ..projections.records import R, Record, Table, key_parts, own_run
 from ..projections.runs import RUNS
 from .stores.base import Row, Snapshot, Transaction
@@ -31,6 +32,17 @@ class State:
             return records[key]
         record = records[key] = self._load(table, key)
         return record
+
+    def preload(self, table: Table[Any], keys: Collection[str]) -> None:
+        records = self._records[table]
+        missing = [key for key in keys if key not in records]
+        found = {
+            str(key): str(state)
+            for where in in_batches(table.key, missing)
+            for key, state in self.source.rows(table, (table.key, "state"), where, ordered=False)
+        }
+        self._bytes += sum(map(len, found.values()))
+        records |= {key: decode(table, key, found[key]) if key in found else None for key in missing}
 
     def put(self, table: Table[Any], key: str, record: Record) -> None:
         self._records[table][key] = self._changed[table][key] = record

@@ -1,6 +1,6 @@
 """What the rules work with: an event as recorded, and small immutable records read and written by key."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
@@ -91,6 +91,9 @@ class View(Protocol):
 
     def get(self, table: Table[R], key: str) -> R | None: ...
 
+    def preload(self, table: Table[Any], keys: Collection[str]) -> None:
+        """These are about to be read, so a store may fetch them together."""
+
 
 class WritableView(View, Protocol):
     def put(self, table: Table[Any], key: str, record: Record) -> None: ...
@@ -128,6 +131,10 @@ class MemoryView:
     def __init__(self, beneath: View | None = None) -> None:
         self._beneath = beneath
         self.written: dict[Key, Any] = {}
+
+    def preload(self, table: Table[Any], keys: Collection[str]) -> None:
+        if self._beneath is not None:
+            self._beneath.preload(table, keys)
 
     def get(self, table: Table[R], key: str) -> R | None:
         record: R | None = self.written.get((table, key))

@@ -4,7 +4,7 @@ A verdict may rest on other runs, so a read that names its run is given the whol
 or picks one, is given a History in which only the caller's own can be found.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...errors import Denied
@@ -62,6 +62,9 @@ class _Narrowed(StoredHistory):
 
     def get(self, table: Table[Any], key: str) -> Any:
         return self._whole.get(table, key)
+
+    def preload(self, table: Table[Any], keys: Collection[str]) -> None:
+        self._whole.preload(table, keys)
 
     def rows(
         self, table: Table[Any], columns: Sequence[str], where: Where = None, *, ordered: bool = True

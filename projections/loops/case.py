@@ -59,6 +59,7 @@ class Case:
     def runs_sharing_a_line(self) -> list[str]:
         """Those with a finding on any of its lines."""
         digests = {line for _, line in self.lines}
+        self.view.preload(PLACES, [compound_key("line", line) for line in digests])
         return sorted({run for line in digests for run in runs_at(self.view, "line", line)})
 
     @property

@@ -5,7 +5,7 @@ does the same in both, so the whole costs about one replay.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import fields, is_dataclass
 from typing import Any, cast
@@ -202,6 +202,9 @@ class _Redacted:
     def __init__(self, original: State, differing: dict[Key, Record | None]) -> None:
         self._original, self._differing = original, differing
         self.touched = False
+
+    def preload(self, table: Table[Any], keys: Collection[str]) -> None:
+        self._original.preload(table, keys)
 
     def get(self, table: Table[R], key: str) -> R | None:
         if (table, key) not in self._differing:

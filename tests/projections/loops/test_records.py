@@ -58,7 +58,7 @@ def test_an_event_reads_and_writes_no_more_in_a_long_run(ledger, monkeypatch):
 
     class Counting:
         def __init__(self, state):
-            self.state = state
+            self.state, self.preload = state, state.preload
 
         def get(self, table, key):
             work[-1] += 1

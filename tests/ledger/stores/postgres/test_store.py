@@ -14,7 +14,7 @@ from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.stores.postgres import layout
 from evidence_ledger.ledger.stores.postgres.connection import PostgresConnection
 from evidence_ledger.migrations.postgres import STEPS
-from support import loops, plans, shadow
+from support import loops, plans, policy, shadow
 from support.places import content
 from support.postgres import Server, shared_server, sql
 from support.service import bearer, serving
@@ -59,6 +59,25 @@ def test_an_append_takes_two_round_trips_even_after_another_writer(url, monkeypa
         for number, event in enumerate(events):
             (one, other)[number % 2].append(event)
         assert len(trips) == 2 * len(events)
+
+
+def test_the_lines_of_a_change_are_looked_up_together(url, monkeypatch):
+    def output(run, tree):
+        sent = policy.made(tree, run)
+        lines = "".join(f"{number:08x}" for number in range(300))
+        sent["data"]["git_change"]["substance"] = [policy.digest(tree, 32), [["calc.py", lines, 0]]]
+        return [policy.start(run), sent]
+
+    with Ledger.open(url) as ledger:
+        ledger.append_many([*output("q", "a"), policy.said("q", blocking=["Leaks"]), *output("s", "b")])
+        trips, exchange = [], PostgresConnection.exchange
+        monkeypatch.setattr(
+            PostgresConnection, "exchange", lambda *sent: trips.append(sent) or exchange(*sent)
+        )
+        assert "loop.unresolved_findings" in loops.codes(ledger.gate("s").reasons)
+        ledger.append(policy.said("s", resolved=["q/F1"]))
+        ledger.append(loops.route("complete", "s"))
+        assert len(trips) < 100
 
 
 def test_not_even_a_superuser_changes_an_event_by_accident(url):

@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from ..errors import Unavailable, UsageError, cannot
+from ..ledger.ledger import Ledger
 from ..report import page
 from . import exits, output, terminal
 from .audit import inputs, progress
 from .filters import run_filters
-from .options import as_of_option, json_option, ledger_file, open_ledger
+from .options import as_of_option, json_option, ledger_file, open_session
 
 
 @click.command()
@@ -38,8 +39,9 @@ def report(target: str, as_of: str | None, as_json: bool, **options: Any) -> Non
     elif as_json:
         raise UsageError("--json and `-o -` both need standard output; name a file")
     only = {name: options.pop(name) for name in ("since", "until", "labels", "status")}
+    ledger = Ledger(open_session().clerk)  # a session takes in the replies that wait
     with progress.bar("Replaying") as advance:
-        html, failure = page.build(open_ledger(), as_of, only, **inputs.trust(**options), progress=advance)
+        html, failure = page.build(ledger, as_of, only, **inputs.trust(**options), progress=advance)
     content = html.encode(errors="backslashreplace")
     if target == "-":
         output.write(content)

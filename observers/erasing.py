@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import NotFound, Reason, Unavailable, UsageError
+from ..errors import LedgerError, NotFound, Reason, Unavailable, UsageError
 from ..formats import strict_json
 from ..formats.inert import inert
 from ..formats.search import Search
@@ -25,6 +25,7 @@ from ..ledger.stores.waiting import exclusively
 from .git import find_commit, git, refs
 from .git.remotes import Remote
 from .home import STATE, Checkout, checkout_at
+from .hooks import intake
 from .loop import inbox
 
 SHORTEST, LONGEST = 4, 10_000
@@ -41,6 +42,9 @@ def erase_text(clerk: Clerk, folder: Path, text: str, reason: str, progress: Pro
     search, checkout = Search([text]), checkout_at(folder)
     redact.check_reason(reason, search.in_text(reason))
     homes = _homes(clerk, checkout)
+    if isinstance(clerk.backend, LocalBackend):
+        with suppress(LedgerError):  # a reply that still waits, and holds the text, is named below
+            intake.take_in(clerk)
     done = _in_ledger(clerk, search, reason, progress, has_home=bool(homes))
     files, left, warnings = [], [*done.left], []
     published: list[PublishedCopies] = []
@@ -52,7 +56,11 @@ def erase_text(clerk: Clerk, folder: Path, text: str, reason: str, progress: Pro
         with suppress(FileNotFoundError):  # a hook may forget an old note meanwhile
             if not search.in_bytes(_parts(path)):
                 continue
-            if _is_the_hooks(path):
+            if path.parent == inbox.folder():  # its findings would go with the text
+                said = f"it is in {inert(str(path))}, an evaluator's reply that waits for its ledger."
+                advice = "Have `status` record it there, and then run this on that ledger."
+                left.append(Reason("redaction.other_file", f"{said} {advice}"))
+            elif _is_the_hooks(path):
                 _erase_in(path, search)
                 files.append(inert(str(path)))
             else:

@@ -55,6 +55,7 @@ def in_the_library(agent):
         pytest.param(lambda agent: agent.runs("status").out, id="status", marks=slow),
         pytest.param(lambda agent: agent.runs(COMPLETE, code=1).err, id="complete", marks=slow),
         pytest.param(lambda agent: agent.stop(), id="stop", marks=slow),
+        pytest.param(lambda agent: agent.runs("report -o -").out, id="report", marks=slow),
         pytest.param(in_the_library, id="library", marks=slow),
     ],
 )
@@ -234,10 +235,22 @@ def test_codex_may_not_hand_its_conversation_to_the_evaluator(agent, given, is_d
 
 
 @slow
-def test_a_reply_that_waits_is_erased_with_the_rest(edited):
+def test_erasing_a_text_from_a_reply_that_waits_loses_no_finding(edited, user):
+    edited.starts()
+    with locked(edited):
+        edited.stops(review("The password is swordfish", "SQL injection"))
+    edited.runs("redact --text swordfish --reason leak")
+    assert not any(b"swordfish" in path.read_bytes() for path in user.rglob("*") if path.is_file())
+    edited.evaluate()
+    assert "SQL injection" in edited.runs(COMPLETE, code=1).err
+
+
+@slow
+def test_a_reply_that_waits_for_another_ledger_is_named_and_kept(edited, user):
     edited.starts()
     with locked(edited):
         edited.stops(review("The password is swordfish"))
-    edited.runs("redact --text swordfish --reason leak")
-    assert not any(b"swordfish" in path.read_bytes() for path in inbox.folder().iterdir())
-    assert "a review failed" in edited.runs(COMPLETE, code=1).err.replace("an observed review", "a review")
+    edited.runs(f"--ledger {user}/other.db loop start Other")
+    done = edited.runs(f"--ledger {user}/other.db redact --text swordfish --reason leak", code=1)
+    assert "waits for its ledger" in done.out + done.err
+    assert "swordfish" in edited.runs("status").out

@@ -40,7 +40,7 @@ class Moves:
         lines = _reflog(root, _MOVES)[::-1] if self.head else []
         since = lines[lines.index(start.last_move) + 1 :] if start.last_move in lines else lines
         moves = [(commit, why) for commit, _, why in (line.split(" ", 2) for line in since)]
-        self._made = own_moves(moves)
+        self.made = own_moves(moves)
         # A pull or a rebase makes commits too, of the work of others.
         self._copied = {commit for commit, why in moves if not why.startswith(("checkout:", "reset:"))}
         self._theirs = [*known, *_fetched(root, has_reflog=bool(lines))]
@@ -50,7 +50,7 @@ class Moves:
         if tip is None or tip == self._start.head:
             return set()
         old = (self._start.head, besides)
-        made = self._made and self._made & self._reached(tip, old)
+        made = self.made and self.made & self._reached(tip, old)
         return made | (self._reached(tip, (*old, *self._theirs)) - self._copied)
 
     def only_head_moved(self, ledger: Path | None) -> bool:

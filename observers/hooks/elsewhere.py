@@ -77,15 +77,23 @@ class Elsewhere:
 
     def _on_branches(self) -> Iterator[Leftover]:
         root = self._checkout.root
+        tips = moves.branches(root)
         moved = {
-            name.removeprefix(_LOCAL): commit
-            for name, commit in moves.branches(root).items()
-            if name.startswith(_LOCAL) and commit != self._note.refs.get(name)
+            name.split("/", 2)[2]: tip
+            for name, tip in tips.items()
+            if tip != self._note.refs.get(name)
+            and (name.startswith(_LOCAL) or self._is_only_pushed(name, tips))
         }
         checked_out = {_head(other) for other in self._worktrees} if moved else set()
         for name, tip in moved.items():
             if tip not in checked_out and (own := self.moves.own_commits(tip, self.moves.head)):
                 yield Leftover(f"the branch {name}", root, self.moves.before(tip, own), tip, True)
+
+    def _is_only_pushed(self, remote: str, tips: dict[str, str]) -> bool:
+        """A local branch of that name with work of this turn speaks for it, as after an amended commit."""
+        name = remote.split("/", 3)[-1]
+        is_pushed = name != "HEAD" and tips[remote] in self.moves.made
+        return is_pushed and not self.moves.own_commits(tips.get(_LOCAL + name))
 
     @cached_property
     def _known(self) -> set[str]:

@@ -51,6 +51,12 @@ def sh(agent, script):
                     "loop check",
                 ),
                 (SIDE, "git merge -q side", "loop check"),
+                (REMOTE, f"{SIDE}; git push -q origin side; git branch -D side", "the branch origin/side"),
+                (
+                    REMOTE,
+                    f"{BREAK}; git commit -qam X; git push -q origin main; git reset -q --hard HEAD~",
+                    "the branch origin/main",
+                ),
             ]
         ),
     ],
@@ -129,6 +135,17 @@ def test_a_branch_that_was_proven_may_be_left(agent):
     agent.edit()
     agent.prove()
     sh(agent, "git commit -qam Fix; git checkout -q main")
+    assert agent.hook("Stop") == {}
+
+
+@slow
+def test_a_pushed_draft_that_was_amended_and_proven_holds_nobody(agent):
+    sh(agent, REMOTE)
+    agent.prompt()
+    sh(agent, f"git checkout -qb side; {BREAK}; git commit -qam Draft; git push -q origin side")
+    agent.edit()
+    sh(agent, "git commit -qa --amend -m Fix")
+    agent.prove()
     assert agent.hook("Stop") == {}
 
 

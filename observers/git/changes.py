@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from ...errors import UsageError
 from ...projections.policy.changes import ABSENT, Change, Edit
 from . import find_commit, git, hunks, refuse_shallow, repository_root, resolve_commit, substance
+from .large import STAND_IN
 from .tree import Index
 
 _STATUS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
@@ -109,7 +110,8 @@ def patch(index: Index, old: str, new: str) -> str:
     """The diff of two trees, to be read. Text that a git attribute passes off as binary is shown last."""
     shown = _sections(index.git(*_DIFF, "-p", old, new))
     if any(map(_is_binary, shown)):
-        pairs = zip(shown, _sections(index.git(*_DIFF, "-p", "--text", old, new)), strict=True)
+        as_lines = index.git(*_DIFF, "-p", "--text", old, new).replace(STAND_IN, STAND_IN.lstrip("\0"))
+        pairs = zip(shown, _sections(as_lines), strict=True)
         shown += [forced for section, forced in pairs if _is_binary(section) and "\0" not in forced]
     return as_text("".join(_SECTION + section for section in shown)[1:] + "\n" * bool(shown))
 

@@ -17,6 +17,7 @@ from . import git
 BINARY_FROM = 8 * 1024 * 1024
 _HASHED_FROM = 2 * BINARY_FROM
 """Its blob is still that large if git drops a carriage return from every line."""
+STAND_IN = "\0This file is too large to be shown here. If it could be code, read it yourself.\n"
 _SETTLED_SECONDS = 2
 """A file system's clock is coarse, so a newer file could change again and keep its times."""
 
@@ -58,7 +59,7 @@ def stand_in(root: Path, untracked: list[str], objects: Path, ids: KnownIds) -> 
     for (path, status), filter_ in zip(large.items(), filters, strict=True):
         if filter_ in ("unspecified", "unset"):
             blob = ids.of(root, path, status)
-            content = b"\0" + blob.encode()
+            content = f"{STAND_IN}{blob}\n".encode()
             (objects / blob[:2]).mkdir(exist_ok=True)
             (objects / blob[:2] / blob[2:]).write_bytes(
                 zlib.compress(b"blob %d\0%b" % (len(content), content))

@@ -289,6 +289,12 @@ def test_a_large_file_is_named_as_git_would_commit_it(repo, small_is_large, attr
     assert tree(repo) == repo.commit()
 
 
+def test_a_diff_says_that_it_does_not_show_a_large_file(repo, small_is_large):
+    base = repo.commit()
+    repo.write("padded.py", "#\n" * 100)
+    assert "+This file is too large to be shown" in changes.with_patch(repo.root, base, None)[1]
+
+
 def test_a_large_file_is_hashed_again_only_once_it_has_changed(repo, elsewhere, small_is_large, monkeypatch):
     monkeypatch.setenv("GIT_TRACE", str(elsewhere / "trace"))
     trees, dump = [], repo.write("dump.sql", "row\n" * 100)

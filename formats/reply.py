@@ -34,7 +34,7 @@ class Reply:
     """What else was said, but for the reasoning before the answer."""
     before: str = ""
     after: str = ""
-    """The parts of that before the first answer, and after the last."""
+    """The parts of that before the first answer, and after the last. `before` keeps its last blanks."""
 
 
 def read_reply(text: str) -> Json:
@@ -68,7 +68,7 @@ def find_answer(text: str, is_answer: Callable[[Json], bool], telltales: tuple[s
         raise Malformed(
             "has no JSON answer: it is not JSON, and there is no fenced JSON block that holds one"
         )
-    return Reply(answers[0], rest, around[0].strip(), around[-1].strip())
+    return Reply(answers[0], rest, around[0].lstrip(), around[-1].strip())
 
 
 def _whole(text: str) -> Json | None:

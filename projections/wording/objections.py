@@ -28,6 +28,7 @@ _BROKEN_REJECTION = re.compile(
     r'|severity"\s*:\s*"(?:critical|high|block|major))[^\]]{0,200}',
     re.I,
 )
+_TAG = re.compile(r"^\W*\[(\w+)\]")
 AROUND = "surrounding_text"
 """The key of what a reply said outside its JSON."""
 
@@ -77,6 +78,11 @@ def in_text(text: str) -> list[str]:
     text = text[:BUDGET].replace("\\n", "\n").replace('\\"', '"')  # it may lie in a tool's envelope
     lines = [*_BROKEN_REJECTION.findall(text), *(line for _, line in stance.of_prose(text))]
     return [Objection("prose").quoted(line) for line in lines]
+
+
+def tags_of(finding: str) -> list[str]:
+    """The rating that it opens with, such as `[P1]`, if any."""
+    return _TAG.findall(finding[:40])
 
 
 def contradiction(check: Check, results: Results) -> Result | None:
@@ -215,6 +221,8 @@ class _Approving(_Search):
     def _value(self, at: Path, value: Any, top: bool) -> Iterator[_Found]:
         if not isinstance(value, str):
             yield from super()._value(at, value, top)
+        elif at[0] == "findings" and any(stance.is_high_level("level", tag) for tag in tags_of(value)):
+            yield _Found(Objection("member", at), value)
         elif (at[0] == AROUND or len(at) == 1) and self._reads_prose and self._afford(len(value)):
             for said, line in stance.second_verdicts(value):
                 if (rejects := said == "rejects") or at[0] == AROUND:

@@ -48,9 +48,14 @@ _NAMES = ("name", "check", "title", "command", "description")
 _RESULTS = ("result", "status", "outcome", "conclusion", "verdict", "passed", "ok", "success")
 _QUOTING = re.compile(
     r"\b(?:last|previous|prior|earlier) (?:round|review|reviewer|evaluat\w+)(?:'s \w+)? "
-    r"(?:said|wrote|was|gave|replied|returned|reported):?\Z",
+    r"(?:said|wrote|was|gave|replied|returned|reported):?\s*\Z",
     re.I,
 )
+_OWNING = re.compile(
+    r"\b(?:my|here(?: is|'s) the) (?:final )?(?:review|verdict|evaluation)(?: is)?\W*\Z", re.I
+)
+_MID_SENTENCE = re.compile(r"\w [`\"']?\Z")
+_PATHS = re.compile(r"(?:[\w ]++: ++)?(?:(?=[^\s,]*[/.]\w)[^\s,]++(?:, ++|\Z))++")
 _UNFINISHED = re.compile(r"(?![-*+|] |\d+\. ).*[\w,:;(]")
 
 
@@ -97,10 +102,16 @@ def _read(text: str, approves: bool = False) -> Json:
 
 
 def _is_only_quoted(reply: Reply) -> bool:
-    """It is given as another's, or stands in the middle of a text that ends in mid-sentence."""
-    last = reply.after.rpartition("\n")[2].strip()
-    breaks_off = _UNFINISHED.fullmatch(last) and stance.of_verdict(last.rpartition(":")[2]) == "objects"
-    return bool(_QUOTING.search(reply.before[-200:]) or (reply.before and breaks_off))
+    """It is given as another's. Or it is not given as the reviewer's own, and stands amid other words.
+
+    Those are a sentence that holds it, or a text that breaks off. A closing list of files is no such text.
+    """
+    before, last = reply.before[-200:], reply.after.rpartition("\n")[2].strip()
+    if not before or _OWNING.search(before):
+        return False
+    is_unfinished = _UNFINISHED.fullmatch(last) and not _PATHS.fullmatch(last)
+    breaks_off = is_unfinished and stance.of_verdict(last.rpartition(":")[2]) == "objects"
+    return bool(_QUOTING.search(before) or breaks_off or (_MID_SENTENCE.search(before) and last.strip(".`")))
 
 
 def _with_others(data: Json, others: Sequence[str]) -> Json:
@@ -121,7 +132,7 @@ def _with_others(data: Json, others: Sequence[str]) -> Json:
     lists = validate(EvaluatorFindings, data, "data").findings if said else None
     if lists and all(not each or reader.says_none(each) for each in (lists.blocking, lists.important)):
         data["findings"]["blocking"] = [
-            f"In another reply, the evaluator objects: {shortlist(said, 3, '; ')}"
+            f"Outside its list of findings, the evaluator objects: {shortlist(said, 3, '; ')}"
         ]
     return data
 
@@ -177,7 +188,7 @@ def _four_lists(given: Json) -> Json:
 def _list_for(finding: Any, approves: bool) -> str:
     """Only a finding that is rated low, or medium in a review that approves, lets the loop complete."""
     summary = finding.get("summary") if isinstance(finding, dict) else finding
-    ratings = re.findall(r"^\W*\[(\w+)\]", summary[:40]) if isinstance(summary, str) else []
+    ratings = objections.tags_of(summary) if isinstance(summary, str) else []
     if isinstance(finding, dict):
         ratings += [
             v for k, v in finding.items() if v is not None and (stance.key_is("severity", k) or k == "level")

@@ -28,6 +28,7 @@ _EMPHASIS = re.compile(r'[*`"]|\x1b\[[0-9;]*m')
 # These begin with a character and only then look behind it, which lets a search skip ahead.
 _HYPHEN = re.compile(r"-(?<=\w-)(?=\w)")
 _CLAUSE_END = re.compile(r" (?<=[.;!?] )|, (?:but|however|yet)\b,? | (?:but|however|yet)\b,? ")
+_BEFORE_A_LABEL = re.compile(r" (?<=[.;!?] )(?=[A-Za-z* ]{1,30}:)")
 _PROSE_FENCES = ("", "text", "txt", "plaintext", "md", "markdown", "json", "jsonc", "json5", "yaml", "yml")
 
 
@@ -195,7 +196,7 @@ def of_prose(text: str, *, is_ranked: bool = False) -> Iterator[tuple[Stance, st
 
 def second_verdicts(text: str) -> Iterator[tuple[Stance, str]]:
     """Those of its objecting lines that refuse the work as a whole, and do not only tell of a fault."""
-    for said, line in of_prose(text):
+    for said, line in of_prose(_BEFORE_A_LABEL.sub("\n", text)):
         words = spoken(line)
         if said == "rejects" or _has("refusal", words) or _WORDS.pattern("rejection").fullmatch(words):
             yield said, line

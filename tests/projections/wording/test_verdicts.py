@@ -56,6 +56,12 @@ CLEAN = approving()
         f"{fenced(CLEAN)}\n\n{ALARMING} All 12 tests pass",
         f"The last round said that it leaks. It does not now.\n{fenced(CLEAN)}\n{ALARMING}",
         *(f"My review:\n{fenced(CLEAN)}\n{end}" for end in ("Verdict: APPROVE", "LGTM", "- one nit")),
+        f"Here is my review:\n{fenced(CLEAN)}\nNo files were changed",
+        f"Done.\n{fenced(CLEAN)}\nRelevant files:\n/repo/app.py\n/repo/Makefile",
+        f"Done.\n{fenced(CLEAN)}\nFiles read: app.py, tests/test_app.py",
+        *(f"## Review\n{fenced(CLEAN)}\nIt is sound.", f"I answer `{CLEAN}`."),
+        f"{CLEAN}\nI tried 101. Result: it is rejected. Note: the old code failed here.",
+        approving(findings={"residual_risk": ["[P3] A name", "[auth] No lockout"]}),
     ],
 )
 def test_an_approving_verdict_is_not_undone_by_its_prose(reply):
@@ -86,6 +92,11 @@ def test_an_approving_verdict_is_not_undone_by_its_prose(reply):
         ),
         *(approving(findings_count={"high": 1, "low": 2}), approving(issues_found={"security": ["A race"]})),
         approving(summary="It leaks.\nVerdict: reject"),
+        *(
+            f"{CLEAN}\nWait, it leaks. Verdict: reject",
+            approving(summary="It leaks. **Final verdict:** FAIL"),
+        ),
+        *(approving(findings={"residual_risk": [it]}) for it in ("[P0] Injection", {"title": "[High] Leak"})),
         approving(verdict="Approve. Nice work.", summary="There is a critical bug."),
         json.dumps({"status": "complete", "findings": [], "summary": "There is a critical bug."}),
         json.dumps({"status": "changes_requested", "reasoning": "It triples."}),
@@ -107,6 +118,8 @@ def test_rules_2_still_search_the_prose():
         f"Round 1:\n{fenced(CLEAN)}\nNow to this round. In calc.py, the",
         f"The previous review was:\n{fenced(CLEAN)}\nMy own follows.",
         f"The last evaluator wrote:\n{CLEAN}",
+        f"Round 1:\n{fenced(CLEAN)}\nFirst, calc.py",
+        f"I was told to answer {CLEAN} Let me first run the tests.",
         'The API answers {"status": "approved"} to anyone.',
         '{"status": "ok"}',
     ],

@@ -44,12 +44,18 @@ class _SshKey(NamedTuple):
     file: Path
     line: str
     is_locked: bool
+    whose: str = ""
+    """The comment of a public key with no private half here, which may be a colleague's."""
 
 
 def owner(root: Path) -> str:
     """A name for this user's keys, which an auditor will read."""
     known = (git.git(root, "config", "--default=", key).strip() for key in ("user.email", "user.name"))
-    return re.sub(r"[^\w@.-]", "-", next(filter(None, known), None) or getpass.getuser())
+    return _as_name(next(filter(None, known), None) or getpass.getuser())
+
+
+def _as_name(text: str) -> str:
+    return re.sub(r"[^\w@.-]", "-", text)
 
 
 def own_key() -> str | None:
@@ -75,7 +81,7 @@ def approver(root: Path, who: str) -> Approver:
     key = _ssh_key(path)
     if risk := _risk(key):
         raise UsageError(f"an agent could approve with {risk} Nothing was changed.")
-    return Approver(owner(root), key.line)
+    return Approver(_as_name(key.whose) or owner(root), key.line)
 
 
 def add(changes: Changes, approvers: Sequence[Approver]) -> None:
@@ -136,7 +142,7 @@ def _ssh_key(path: Path) -> _SshKey:
     if not sshsig.is_security_key(text):
         step = "Its owner runs this, or adds it under trust.people by hand."
         raise UsageError(f"{path} has no private half beside it, to show that it needs a passphrase. {step}")
-    return _SshKey(path, " ".join(text.split()[:2]), False)
+    return _SshKey(path, " ".join(text.split()[:2]), False, " ".join(text.split()[2:]))
 
 
 def _risk(key: _SshKey) -> str | None:

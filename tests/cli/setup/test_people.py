@@ -54,6 +54,7 @@ def test_a_security_key_is_listed_by_its_public_half(shell, repository, user):
         (user / "token.pub").write_text(f"{line} at my desk\r\n")
         shell(*INIT, "--approver", user / "token.pub")
     assert list(trust(repository)["people"].values()) == lines
+    assert list(trust(repository)["people"]) == ["at-my-desk", "at-my-desk (2)"]  # it may be a colleague's
 
 
 def test_a_key_that_an_agent_could_use_is_never_listed(shell, repository, user, locked):

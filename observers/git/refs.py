@@ -10,6 +10,7 @@ evidence from junk before it fetches anything, and no two attestations ever want
 
 import re
 from base64 import b32decode, b32encode
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...ledger.tlog.note import Signer, VerifierKey
@@ -40,9 +41,15 @@ class FiledRef(NamedTuple):
 
     @classmethod
     def signed(
-        cls, change: Change, state: str, commit: str, signer: Signer, policy: Policy = NO_POLICY
+        cls,
+        change: Change,
+        state: str,
+        commit: str,
+        signer: Signer,
+        policy: Policy = NO_POLICY,
+        latest: Sequence[str] = (),
     ) -> "FiledRef":
-        code = (marks.short(change.tree), marks.short(change.id), _start(change, policy))
+        code = (marks.short(change.tree), marks.short(change.id), _start(change, policy, latest))
         filed = cls(*code, marks.of_text(state), signer.verifier.key_id.hex(), "", commit)
         return filed._replace(signature=b32encode(signer.signature(filed._statement())).decode().lower()[:-1])
 
@@ -68,5 +75,5 @@ def approval(change: Change, fingerprint: str, policy: Policy) -> str:
     return f"approved-{marks.short(change.id)}-{marks.of_text(fingerprint)}-{_start(change, policy)}"
 
 
-def _start(change: Change, policy: Policy) -> str:
-    return next(iter(marks.starts(change, policy)), marks.short(change.id))
+def _start(change: Change, policy: Policy, latest: Sequence[str] = ()) -> str:
+    return next(iter(marks.starts(change, policy, latest)), marks.short(change.id))

@@ -20,7 +20,7 @@ Source = Callable[[GateRequest, tuple[str, ...]], Facts]
 
 MAX_EARLIER = 20
 """A review is looked for among the last so many commits of the base that edit the change's files."""
-_MAX_OWN = 100
+MAX_OWN = 100
 
 
 def with_sum(
@@ -65,7 +65,7 @@ def _marks(root: Path, change: Change, head: str) -> Iterator[str]:
     yield from (marks.of_start(step.path, step.old) for step in steps(change))
     if change.base is None:
         return
-    paths, own = {edit.path for edit in change.edits}, (f"--max-count={_MAX_OWN}", head, f"^{change.base}")
+    paths, own = {edit.path for edit in change.edits}, (f"--max-count={MAX_OWN}", head, f"^{change.base}")
     yield from map(
         marks.short, git(root, "rev-list", "--no-commit-header", "--format=%T", *own, "--").split()
     )

@@ -74,6 +74,7 @@ class Published:
         earlier = tuple(run for run in runs if run.origin and run.origin.file >= exact)
         return Facts(
             runs[: len(runs) - len(earlier)] or attested.of_change((), bare, request),
+            is_remote=True,
             ignored=ignored,
             earlier=earlier,
             covers=gather.approvals(bare, policy, dict.fromkeys(event.data.change_id for event in approved)),

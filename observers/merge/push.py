@@ -1,7 +1,7 @@
 """`push`: publishes what a verdict on the checked-out change rests on, whether it passes or not."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -21,12 +21,12 @@ from ...projections.loops import related
 from ...projections.policy.changes import Change
 from ...projections.policy.model import FILE, NO_POLICY, Policy
 from .. import git
-from ..git import changes, policies, refs
+from ..git import changes, policies, refs, versions
 from ..git.refs import FiledRef
 from ..git.remotes import Remote
 from . import attesting, secrecy
 from .gather import source_of
-from .left import with_sum
+from .left import MAX_OWN, with_sum
 
 _LEFT = ("gate.base_differs", "gate.code_changed", "gate.no_evidence")
 
@@ -84,9 +84,10 @@ def push(
     made = made if allow_private else _publishable(made, approved)
     there = dict(remote.refs(refs.PREFIX))
     wanted = dict(_approvals(remote, approved, there, policy or NO_POLICY))
+    latest = _latest_first(root, committed)
     for each in made:
         assert signer is not None
-        wanted |= _attestation(remote, each, committed, signer, there, policy or NO_POLICY)
+        wanted |= _attestation(remote, each, committed, signer, there, policy or NO_POLICY, latest)
     if wanted:
         remote.push(wanted)
     warnings = [*_warnings(policy, signer, is_committed=committed == edited)]
@@ -128,13 +129,25 @@ def _held(clerk: Clerk, change: Change) -> Holdings:
         return Holdings()  # an exempt change needs no ledger
 
 
+def _latest_first(root: Path, change: Change) -> list[str]:
+    """Its files, by the branch's commits that edit them."""
+    own = ("--no-merges", f"--max-count={MAX_OWN}", "HEAD", *([f"^{change.base}"] if change.base else ()))
+    return [move.path for move in versions.history(root, {edit.path for edit in change.edits}, *own)]
+
+
 def _attestation(
-    remote: Remote, made: attesting.Made, here: Change, signer: Signer, there: dict[str, str], policy: Policy
+    remote: Remote,
+    made: attesting.Made,
+    here: Change,
+    signer: Signer,
+    there: dict[str, str],
+    policy: Policy,
+    latest: Sequence[str],
 ) -> Iterator[tuple[str, str]]:
     """It is filed under the run's earlier code too, where an older attestation of the run may still pass."""
     evidence, commit = made.evidence, remote.commit(made.content)
     for change in dict.fromkeys((here, *related.outputs(evidence.view, evidence.run))):
-        filed = FiledRef.signed(change, made.state, commit, signer, policy)
+        filed = FiledRef.signed(change, made.state, commit, signer, policy, latest)
         like = (FiledRef.parse(*each) for each in there.items() if each[0].startswith(filed.stem))
         if not any(each and each.is_by(signer.verifier) for each in like):
             yield filed.ref, commit

@@ -156,6 +156,8 @@ class Facts(Record, frozen=True):
     runs: tuple[RunFacts, ...] = (RunFacts(),)
     """There is at least one. From a ledger, the likeliest is first."""
     has_ledger: bool = True
+    is_remote: bool = False
+    """They are what was pushed, and a developer's ledger may hold more."""
     named: bool = False
     """The caller named the one run, so no other may prove the change without it."""
     ignored: Ignored = Ignored()

@@ -205,8 +205,12 @@ def _left(run: RunFacts, change: Change, policy: Policy, total: Sum, facts: Fact
     if any(cover.change.id == change.id for cover in facts.all_covers() if not cover.after):
         message = "the base has had this change and reverted it, or has changed those lines."
         return Reason("gate.base_differs", f"{message} {_UPDATE} {left} {step}")
+    if facts.is_remote and FILE not in total.left:
+        step += " If it was reviewed already, `evidence-ledger push` is enough."
     if not (run.loop or total.covers or (paths and paths in reviewed)):
         return Reason("gate.no_evidence", f"no review or approval covers {files or 'this change'}. {step}")
+    if not {*wanted} <= paths:
+        step = f"Commit what was left out. If it is not wanted, delete it from the worktree first. {step}"
     if not policy.prepare and any({*wanted} <= each & paths for each in reviewed):
         step += f" If a formatter did this at the commit, list it under [prepare] in {FILE}."
     return Reason("gate.code_changed", f"the code has changed since it was reviewed. {left} {step}")

@@ -9,7 +9,7 @@ from ..loops.checks.comparison import failure
 from ..loops.status import CheckStatus
 from ..policy.changes import required_checks
 from ..policy.model import FILE
-from ..quoting import quoted
+from ..quoting import cut, quoted
 from .facts import Facts, Origin, RequiredChecks, RunFacts, signer_name
 from .proof import Proof, has_output
 from .request import GateRequest
@@ -116,7 +116,7 @@ def ignored_evidence(facts: Facts) -> Iterator[Reason]:
         )
         yield Reason("gate.evidence_unreadable", f"{message}. That evidence was ignored: `push` it again.")
     for what, why in ignored.unreadable:
-        yield Reason("gate.evidence_unreadable", f"{what} was ignored: {why[:500]}")
+        yield Reason("gate.evidence_unreadable", f"{what} was ignored: {cut(why, 500)}")
 
 
 def _others(facts: Facts, chosen: RunFacts) -> Iterator[tuple[RunFacts, Origin, bool]]:

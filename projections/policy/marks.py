@@ -1,6 +1,7 @@
 """The short names by which a review is found again, in a ledger and on a remote. They prove nothing."""
 
 import re
+from collections.abc import Sequence
 from hashlib import sha256
 
 from ...formats import globs
@@ -25,9 +26,15 @@ def of_start(path: str, version: str) -> str:
     return of_text(f"{path}\0{version}")
 
 
-def starts(change: Change, policy: Policy) -> list[str]:
-    """Those of its first few files. Exempt ones come last, since a change may pass without them."""
-    ordered = sorted(
-        steps(change), key=lambda it: any(globs.matches(free, it.path) for free in policy.gate.exempt)
-    )
+def starts(change: Change, policy: Policy, latest: Sequence[str] = ()) -> list[str]:
+    """Those of its first few files. Exempt ones come last, since a change may pass without them.
+
+    The files that were edited `latest` come first, since a stack's lower branch may land before them.
+    """
+    age = {path: place for place, path in enumerate(dict.fromkeys(latest))}
+
+    def rank(path: str) -> tuple[bool, int]:
+        return any(globs.matches(free, path) for free in policy.gate.exempt), age.get(path, len(age))
+
+    ordered = sorted(steps(change), key=lambda step: rank(step.path))
     return [of_start(step.path, step.old) for step in ordered[:_MAX_STARTS]]

@@ -101,6 +101,20 @@ def test_a_stack_passes_against_its_lower_branch_and_against_main(team, dev):
     assert [each["by"] for each in verdict(dev)["covers"]] == ["upper"]
 
 
+def test_a_stack_is_found_by_its_own_files_once_the_lower_branch_has_landed(team, dev):
+    dev.git("switch", "-q", "-c", "upper")
+    dev.edit(zone="upper\n")
+    dev.review("upper")
+    dev.git("push", "-q", "origin", "HEAD")
+    forgotten = team.ci("upper")("gate", "--base", "origin/main", "--remote", "origin", code=1)
+    assert "`evidence-ledger push` is enough" in forgotten.out
+    dev.push()
+    team.squash("work")
+    on_main(dev, other="theirs\n")
+    dev.git("rebase", "-q", "--onto", "origin/main", "work")
+    assert [each["by"] for each in verdict(dev)["covers"]] == ["upper"]
+
+
 def test_an_unreviewed_lower_branch_is_left(team):
     dev = team.first
     dev.branch("lower", lower="unreviewed\n", app=APP)
@@ -116,7 +130,7 @@ def test_a_file_that_is_left_out_or_reindented_is_left(dev):
     dev.commit()
     failed = verdict(dev, code=1)
     assert failed["left"] == ["lib.txt"]
-    assert "left out" in failed["reasons"][0]["message"]
+    assert "Commit what was left out" in failed["reasons"][0]["message"]
     dev.edit(lib="new\n", app=APP.replace("reviewed", "  reviewed"))
     assert left(dev) == ["app.txt"]
 

@@ -41,6 +41,8 @@ class Reviews(Record, frozen=True):
     """One stands against the change."""
     has_failed_check: bool = False
     """A required one has failed on its tree, and has not passed there since."""
+    settled: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By run, the concerns of its checks that were settled."""
 
 
 def gate(
@@ -105,13 +107,15 @@ def facts(
 def reviews(history: StoredHistory, policy: Policy, change: Change, marks: tuple[str, ...] = ()) -> Reviews:
     """The reviews of a change, and those that are filed under `marks`."""
     request = GateRequest(policy, change, checks="ignored")
-    covers = tuple(replace(cover, reason="") for cover in facts(history, request, marks=marks).all_covers())
+    found = facts(history, request, marks=marks)
+    covers = tuple(replace(cover, reason="") for cover in found.all_covers())
     loops = {cover.by: history.get(LOOPS, cover.by) for cover in covers if cover.kind == "run"}
     return Reviews(
         covers,
         {run: loop.round.output_seq for run, loop in loops.items() if loop and loop.round},
         any(standing_findings(history, request)),
         any(required.contested(as_outsider(history, request))),
+        {it.run: it.settled for it in (*found.runs, *found.earlier) if it.run in loops},
     )
 
 

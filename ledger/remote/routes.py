@@ -139,6 +139,7 @@ SECTIONS = {
         Route("/v1/client/unfinished", "recent.unfinished", for_appenders=True),
         Route("/v1/client/reviewed-lines", "recent.reviewed_lines", for_appenders=True),
         Route("/v1/client/lapsed-blockers", "recent.lapsed_blockers", for_appenders=True),
+        Route("/v1/client/answered", "recent.answered", for_appenders=True, method="POST"),
         Route("/v1/client/last-output", "loops.last_output", for_appenders=True),
         Route("/v1/client/waiver", "loops.waiver", for_appenders=True, method="POST"),
         Route("/v1/client/recorded-check", "loops.recorded_check", for_appenders=True),

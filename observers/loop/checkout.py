@@ -53,7 +53,7 @@ def substance(clerk: Clerk, worktree: str, change: Change) -> Any:
     """As an output records it."""
     if change.substance is None:
         return None
-    reviewed = set(clerk.read(recent.reviewed_lines, worktree=worktree))
+    reviewed = [set(lines) for lines in clerk.read(recent.reviewed_lines, worktree=worktree)]
     return msgspec.json.decode(msgspec.json.encode(change.substance.after(reviewed)))
 
 

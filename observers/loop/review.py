@@ -24,6 +24,7 @@ from ...projections.loops import reads
 from ...projections.loops.decide import CLOSED
 from ...projections.loops.findings import recent
 from ...projections.loops.reads import LoopContext
+from ...projections.loops.records import Shown
 from ...projections.loops.reviews import brief as briefs
 from ...projections.policy.changes import Change, listing
 from ...projections.policy.model import FILE
@@ -74,7 +75,11 @@ def begin(
     assert change is not None
     receipt = recording.record(clerk, "evaluator.started", run, how | {"git_tree": change.tree}, new_id(), by)
     briefed_at = context.position if brief.has_all_findings else 0
-    shown = {"after": [*since.after], **changes.as_data(since.change)} if since else None
+    shown = (
+        {"after": [*since.after], "settled": [*since.settled], **changes.as_data(since.change)}
+        if since
+        else None
+    )
     return Briefing(
         run,
         brief.text,
@@ -230,6 +235,8 @@ def _brief(
     since = since_review(clerk, root, context.policy, change) if root and change and not whole else None
     if not (change and since) or len(since.patch) > _MAX_GROWTH * len(patch):
         return briefs.compose(run, loop, prompts, change, patch, limit, lapsed), change, None
+    answered = clerk.read(recent.answered, run=run, shown=Shown("", since.after, since.change, since.settled))
+    loop = replace(loop, all_findings=tuple(it for it in loop.all_findings if it.id not in answered))
     reviewed = briefs.Reviewed(
         tuple(sorted({it.path for it in change.edits} - {it.path for it in since.change.edits})),
         since.left_out,

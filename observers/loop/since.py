@@ -31,6 +31,8 @@ class SinceReview(NamedTuple):
     patch: str
     left_out: tuple[str, ...]
     """The files whose reviewed edits the change no longer has."""
+    settled: tuple[str, ...]
+    """The concerns of checks that those reviews settled."""
 
 
 def is_covered(clerk: Clerk, root: Path, policy: Policy, base: str | None) -> bool:
@@ -73,7 +75,10 @@ def since_review(clerk: Clerk, root: Path, policy: Policy, change: Change) -> Si
     if not 0 < len(rest.edits) <= MAX_LISTED:
         return None
     left_out = tuple(sorted(total.left.keys() - {edit.path for edit in change.edits}))
-    return SinceReview(tuple(dict.fromkeys(it.change.id for it in total.covers)), rest, patch, left_out)
+    runs = (it.by for it in (*total.covers, *total.beneath) if it.kind == "run")
+    settled = tuple(sorted({concern for run in runs for concern in reviews.settled[run]}))
+    after = tuple(dict.fromkeys(it.change.id for it in total.covers))
+    return SinceReview(after, rest, patch, left_out, settled)
 
 
 def _added_up(clerk: Clerk, root: Path, policy: Policy, change: Change) -> tuple[Reviews, Sum]:

@@ -102,6 +102,7 @@ def standing_findings(view: View, request: GateRequest, run: str | None = None) 
 def _required_checks(case: Case, found: list[JudgedFinding]) -> RequiredChecks:
     observed = [trial.latest for trial in required.trials(case).values() if trial]
     failed = (f"in the run, {it.name} {it.failure}." for it in observed if it.tests and it.failure)
+    unanswered = (it for it in found if it.fate in ("standing", "dismissed") and not it.settlement)
     return RequiredChecks(
         tuple(status.observed_checks(case, observed)),
         (*required.unproven(case), *required.contested(case)),
@@ -113,5 +114,5 @@ def _required_checks(case: Case, found: list[JudgedFinding]) -> RequiredChecks:
             )
         ),
         tuple(Reason("loop.failed_check", message) for message in failed),
-        tuple(it for each in found if each.fate == "standing" for it in each.finding.concerns),
+        tuple(it for each in unanswered for it in each.finding.concerns),
     )

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ..policy.changes import Change
 from ..policy.model import Policy
+from ..policy.substance import Line
 from ..records import View, Write, compound_key
 from .findings import reach
 from .records import CHANGES, EVALUATIONS, PLACES, Evaluation, Loop, Runs, Witness
@@ -52,7 +53,7 @@ class Case:
         return substance.code if substance else self.change_id or self.tree
 
     @cached_property
-    def lines(self) -> set[reach.Line]:
+    def lines(self) -> set[Line]:
         return reach.lines(self.change) if self.change and self.policy.is_set else set()
 
     @cached_property

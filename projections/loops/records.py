@@ -65,6 +65,8 @@ class Shown(Record, frozen=True):
     """The ids of the changes whose reviews it was told to take as done."""
     since: Change | None = None
     """What those left."""
+    settled: tuple[str, ...] = ()
+    """The concerns of checks that those have settled."""
 
 
 class Evaluation(Record, frozen=True):

@@ -195,6 +195,8 @@ def _finding(judged: JudgedFinding) -> FindingStatus:
         settled_by, note = judged.waiver[0], judged.waiver[1].reason
     elif judged.settlement:
         settled_by, note = judged.settlement.by.actor, judged.settlement.note
+    elif judged.fate == "dismissed":
+        note = "an earlier review of the branch settled it"
     by = _participant(finding.by) if finding.by else None
     return FindingStatus(
         judged.id,

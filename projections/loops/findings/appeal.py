@@ -21,6 +21,7 @@ def upheld(
             continue
         finding = finding or judged.finding
         stood = judged.fate == "standing" or (judged.settlement and judged.settlement.seq > briefed_at)
+        stood = stood and not fates.is_answered(finding, evaluation.shown)
         was_shown = stood and finding.seq <= briefed_at and fates.may_judge(case, finding, evaluation.by)
         needs_code = finding.by is None or finding.kind != "missing_evidence"  # evidence can come without
         if code and was_shown and needs_code and not fates.is_upheld(finding, code):

@@ -29,10 +29,12 @@ from ..records import (
     Finding,
     Loop,
     Settlement,
+    Shown,
     Signed,
     Witness,
     is_dismissal,
 )
+from ..reviews import extent
 from . import reach
 
 Fate = Literal["standing", "fixed", "dismissed", "waived", "dropped"]
@@ -119,9 +121,22 @@ def fate_of(case: Case, finding: Finding, relation: Relation) -> JudgedFinding:
             return JudgedFinding(name, finding, relation, fate, settlement)
     if _has_lost_its_cause(case, finding):
         return JudgedFinding(name, finding, relation, "fixed")  # undone, or altered and raised anew
+    if finding.is_routine and (seen := extent.of_run(case)) and is_answered(finding, seen[1]):
+        return JudgedFinding(name, finding, relation, "dismissed")
     if not case.policy.is_set and relation == "own" and finding.last_round < case.loop.rounds:
         return JudgedFinding(name, finding, relation, "dropped")  # only the last round counts
     return JudgedFinding(name, finding, relation, "standing")
+
+
+def is_answered(finding: Finding, shown: Shown | None) -> bool:
+    """Whether it is the ledger's own question, and the reviews that this one rests on have settled it.
+
+    The gate counts this review only while it counts those.
+    """
+    if not (finding.is_routine and shown and shown.since):
+        return False
+    changed = {edit.path for edit in shown.since.edits}
+    return changed.isdisjoint(it.path for it in finding.edits) and {*finding.concerns} <= {*shown.settled}
 
 
 def adds_tests(case: Case, edit: Edit) -> bool:

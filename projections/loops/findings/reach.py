@@ -7,10 +7,8 @@ it deleted. Where the lines went to another file, it takes three quarters of the
 from collections.abc import Iterator
 
 from ...policy.changes import Change
-from ...policy.substance import WIDTH
+from ...policy.substance import WIDTH, Line
 
-Line = tuple[str, str]
-"""A path and a digest."""
 _COMPARED = 20
 """A long edit is known by so many of its longest lines, since each has a place in the index."""
 _FEWEST_MOVED = 3
@@ -22,6 +20,9 @@ def lines(change: Change) -> set[Line]:
 
 
 def holds(held: set[Line], faulted: Change) -> bool:
+    dropped = faulted.substance.dropped if faulted.substance else ()
+    if 2 * sum((piece.path, piece.digests) in held for piece in dropped) > len(dropped):
+        return False  # its edit was to delete reviewed lines, and they are back
     anywhere = {line for _, line in held}
     for path, piece in _pieces(faulted):
         here, moved = sum((path, line) in held for line in piece), len(anywhere.intersection(piece))
@@ -62,5 +63,4 @@ def _of_edits(change: Change) -> set[Line]:
 
 
 def _of_substance(change: Change) -> set[Line]:
-    pieces = change.substance.pieces if change.substance else ()
-    return {(piece.path, line) for piece in pieces for line in piece.lines}
+    return change.substance.lines if change.substance else set()

@@ -5,10 +5,11 @@ from heapq import nlargest
 
 from ...history import History
 from ...policy.changes import Change
+from ...policy.substance import Line
 from ...records import Record
 from ..case import Case
-from ..records import LOOPS, Finding
-from . import fates, reach
+from ..records import LOOPS, Finding, Shown
+from . import fates
 
 _RUNS = 10
 
@@ -30,10 +31,10 @@ def unfinished(history: History, worktree: str) -> list[Earlier]:
     return [each for each in found if each.faulted]
 
 
-def reviewed_lines(history: History, worktree: str) -> list[tuple[str, str]]:
-    """Those that runs have completed with. A further prompt on a branch has them in its change."""
+def reviewed_lines(history: History, worktree: str) -> list[list[Line]]:
+    """Those that each run completed with, the latest first. A further prompt has them in its change."""
     done = (case.change for case in _last(history, worktree, "complete") if case.change)
-    return sorted({line for change in done for line in reach.lines(change)})
+    return [sorted(change.substance.lines) for change in done if change.substance]
 
 
 def lapsed_blockers(history: History, run: str) -> list[str]:
@@ -50,6 +51,12 @@ def lapsed_blockers(history: History, run: str) -> list[str]:
             lapsed += (it.summary for it in blockers if not fates.relation_to(case, it))
             paths -= theirs
     return lapsed
+
+
+def answered(history: History, run: str, shown: Shown) -> list[str]:
+    """The ids of the run's findings that an evaluator who is given only this need not be asked about."""
+    loop = history.get(LOOPS, run)
+    return [it.id for it in fates.of_run(history, run, loop) if fates.is_answered(it, shown)] if loop else []
 
 
 def _last(history: History, worktree: str, *statuses: str) -> Iterator[Case]:

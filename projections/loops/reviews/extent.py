@@ -26,8 +26,9 @@ def listed(listing: Listing, tree: str, change_id: str) -> Change:
 def shown(seen: Observation | None) -> Shown | None:
     if seen is None or seen.listing is None:
         return None
-    since = seen.since
-    return Shown(seen.listing, tuple(since.after), listed(since, "", "")) if since else Shown(seen.listing)
+    if (since := seen.since) is None:
+        return Shown(seen.listing)
+    return Shown(seen.listing, tuple(since.after), listed(since, "", ""), tuple(since.settled))
 
 
 def of_run(case: Case) -> tuple[Change, Shown | None] | None:

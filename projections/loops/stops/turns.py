@@ -103,6 +103,8 @@ class Note:
     stopped: bool = False
     stopped_at: str | None = None
     """`HEAD` when the agent stopped with its run unfinished."""
+    before_run: str | None = None
+    """The tree at the prompt that began its run, if that was an earlier one."""
     prompts: list[str] = field(default_factory=list)
     """Those since the session's last complete run."""
     is_done: bool = False
@@ -130,10 +132,13 @@ def at_prompt(earlier: Note | None, fresh: Note) -> Note:
     has_moved = (earlier.refs, earlier.worktrees) != (fresh.refs, fresh.worktrees)
     if not earlier.stopped and (has_moved or earlier.run or earlier.waiting):
         return replace(earlier, prompts=fresh.prompts)
-    # An unfinished run goes on, unless a person has since committed its work or left its branch.
-    if earlier.run and earlier.stopped_at and earlier.stopped_at == fresh.start.head:
+    # An unfinished run goes on, unless its work has since been committed or thrown away, or its branch left.
+    before = earlier.before_run or earlier.start.tree
+    is_discarded = fresh.start.tree == before and earlier.recorded not in (None, before)
+    goes_on = earlier.stopped_at == fresh.start.head and (earlier.run_is_agents or not is_discarded)
+    if earlier.run and earlier.stopped_at and goes_on:
         fresh.run, fresh.run_is_agents, fresh.recorded = earlier.run, earlier.run_is_agents, earlier.recorded
-        fresh.attached = earlier.attached
+        fresh.attached, fresh.before_run = earlier.attached, before
     return fresh
 
 

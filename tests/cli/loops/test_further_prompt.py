@@ -1,13 +1,17 @@
 """A further prompt on a branch: the brief, the stop hook and the gate agree, on synthetic input."""
 
 import json
+import sys
 
 import pytest
 
 from evidence_ledger import Ledger
+from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.observers.home import shared_ledger
+from evidence_ledger.projections.loops import related
 from support import agents
 from support.agents import review
+from support.service import serving
 
 repository, user, guarded, agent = agents.repository, agents.user, agents.guarded, agents.agent
 pytestmark = pytest.mark.slow
@@ -94,6 +98,78 @@ def test_the_stop_hook_asks_for_no_loop_where_the_gate_would_not(agent, branch):
     (branch.root / "lib.py").unlink()
     assert agent.stop()
     assert "-first = 1" in agent.starts()
+
+
+SUITE = "import unittest\n\n\nclass Case(unittest.TestCase):\n    def test_{}(self):\n        pass\n"
+
+
+@pytest.fixture
+def served(shell, user):
+    with serving(user / "team.db") as service:
+        shell.env = {"EVIDENCE_LEDGER": service.url, "EVIDENCE_LEDGER_TOKEN": service.token("hook", "append")}
+        yield service
+
+
+def test_what_a_review_settled_of_tests_is_not_asked_again(agent, guarded, served):
+    check = json.dumps([sys.executable, "-B", "-m", "unittest", "discover", "-s", "tests"])
+    policy = f'[checks.tests]\nrun = {check}\nrunner = "unittest"\n[review]\nprotected = ["tests/**"]\n'
+    guarded.write("evidence.toml", policy)
+    for name in ("a", "b"):
+        agent.edit(SUITE.format("old"), f"tests/test_{name}.py")
+    guarded.commit()
+    guarded.git("remote", "add", "-f", "origin", ".")
+    guarded.git("switch", "-q", "-c", "work")
+    agent.prompt()
+    agent.edit(SUITE.format("new"), "tests/test_a.py")
+    agent.prove(review(resolved=["F1", "F2"]))
+    assert agent.stop() is None
+
+    for text in (FIRST, FIRST * 2):
+        agent.prompt("Add more")
+        agent.edit(text)
+        agent.runs("loop check")
+        assert "Findings that stand" not in agent.starts(f"of-{len(text)}")
+        agent.stops(review(), f"of-{len(text)}")
+        agent.runs("loop route complete --acceptance Done")
+        assert agent.stop() is None
+    assert served.ledger.gate(base="origin/main", repo=guarded.root, run_checks=True)
+
+    agent.prompt("Rename the other")
+    agent.edit(SUITE.format("new"), "tests/test_b.py")
+    agent.runs("loop check")
+    agent.evaluate()
+    refused = agent.runs("loop route complete --acceptance Done --json", code=1)
+    assert sorted(refused.codes) == ["loop.protected_changed", "loop.tests_changed"]
+
+
+@pytest.mark.parametrize("faulted", [f"{FIRST}leak(everything)\n", FIRST.replace("line_3 = 0\n", "")])
+def test_a_faulted_prompt_that_is_thrown_away_takes_its_finding_with_it(agent, branch, faulted):
+    def is_asked_about(text):
+        agent.prompt("Go on")
+        agent.edit(text)
+        agent.runs("loop check")
+        return "Findings that stand" in agent.starts(f"of-{len(text)}")
+
+    def gives_up():
+        agent.runs("loop route blocked --note 'It objects'")
+        agent.stop()
+        agent.edit(FIRST)
+
+    agent.prompt("Add more")
+    agent.edit(faulted)
+    agent.runs("loop check")
+    agent.evaluate(review("It is unsafe"))
+    run = agent.log[-1].run
+    gives_up()
+    assert is_asked_about(f"{faulted}touched_up = 1\n")
+    gives_up()
+
+    text = f"{FIRST}second = 2\n"
+    assert not is_asked_about(text)
+    agent.stops(review(), f"of-{len(text)}")
+    agent.runs("loop route complete --acceptance Done")
+    with Ledger.open(shared_ledger(branch.root)) as ledger:
+        assert run not in clerk_of(ledger).read(related.runs, run=gate(agent)["run"])
 
 
 def test_versions_that_the_observer_did_not_see_cover_nothing(agent, branch):

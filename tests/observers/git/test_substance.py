@@ -87,7 +87,7 @@ def test_any_kind_of_edit_can_be_held(change, faulted, later, is_held):
 def test_lines_that_were_reviewed_before_are_not_the_faulted_edit(change):
     reviewed, both = change(FAULTED), change({"app.py": f"{OLD}{FIND}eval(name)\n"})
     faulted, again = (
-        type(each)(each.base, each.tree, each.id, substance=each.substance.after(reach.lines(reviewed)))
+        type(each)(each.base, each.tree, each.id, substance=each.substance.after([reviewed.substance.lines]))
         for each in (both, reviewed)
     )
 

@@ -21,7 +21,7 @@ def approving(tree):
 
 def with_code(tree, code):
     sent = made(tree)
-    sent["data"]["git_change"]["substance"] = [digest(code, 32), []]
+    sent["data"]["git_change"]["substance"] = [digest(code, 32), [], []]
     return sent
 
 

@@ -59,7 +59,7 @@ def _score(sealed: tuple[str, ...], opened: tuple[str, ...], threshold: float | 
     found = read_reports(sealed)
     open_tests = tally.unsealed(read_reports(opened).cases) if opened else None
     results = ExecutionResults(tally.unsealed(found.cases), open_tests)
-    document = reports.of_results(results, found.not_executed)
+    document = reports.of_results(results, found.not_executed or tally.Suites({}).unequipped(results.sealed))
     if as_json:
         output.print_json(document)
     else:

@@ -224,7 +224,12 @@ class SealedTools:
         clerk, run = self._loop.clerk, self._loop.session(context).under_way(self._loop.own(run))
         with _discreetly():
             done = validate_commit(clerk, [self._folder], runner=self._runner, commit=commit, run=run)
-        feedback = asdict(clerk.read(shadow_reads.feedback, run=done.run))
+        found = clerk.read(shadow_reads.feedback, run=done.run)
+        failures = [
+            asdict(group.first) | {"also_in": group.also, "also_in_unnamed": group.unnamed}
+            for group in found.grouped()
+        ]
+        feedback = asdict(found) | {"failures": failures}
         return {**asdict(done.receipt), "run": done.run, "sound": done.sound, "feedback": feedback}
 
 

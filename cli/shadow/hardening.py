@@ -13,7 +13,6 @@ from .roles import ROLE, role
 from .view import acknowledge
 
 _FLAGS = {"seal-broken": "seal.broken", "spec-truncated": "spec.truncated"}
-_NAMED = 10
 
 
 @click.command()
@@ -90,13 +89,13 @@ def _show(found: Feedback) -> None:
     elif not found.failures:
         terminal.say("No sealed test fails." if found.executed else "No sealed tests have been executed yet.")
     for group in found.grouped():
-        for failure in group[:_NAMED]:
-            terminal.say(f"FAILED {failure.test_name}", "bad")
-        if len(group) > _NAMED:
-            terminal.say(
-                f"and {len(group) - _NAMED} more that fail in the same way, which --json names", "bad"
-            )
-        details = ((name, getattr(group[0], name)) for name in ("expected", "actual", "message", "assertion"))
+        for test in (group.first.test_name, *group.also):
+            terminal.say(f"FAILED {test}", "bad")
+        if group.unnamed:
+            terminal.say(f"and {group.unnamed} more that fail in the same way, which --json names", "bad")
+        details = (
+            (name, getattr(group.first, name)) for name in ("expected", "actual", "message", "assertion")
+        )
         for name, text in details:
             if text:
                 terminal.say(f"{name}: {text}", indent=2)

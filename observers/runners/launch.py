@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +33,10 @@ class Stage:
     """`suite` is `tree`, in which the tests' settings and helpers are those of the seal's commit."""
     is_set_up: bool = False
     """The seal's set-up command has run in `tree`."""
+    copies: Collection[str] = ()
+    """Those of `sealed` that the project's settings may leave out."""
+    is_control: bool = False
+    """Every test is meant to fail, and nobody reads why."""
 
     def own(self, *patterns: str) -> Path | None:
         """Settings at the top of the suite. They are sealed, so they may take part."""

@@ -48,8 +48,12 @@ def _pytest(stage: Stage) -> Launch:
     taken = {name: value for name in _TAKEN if re.fullmatch(r"[\w.]+", value := str(theirs.get(name, "")))}
     ours = "".join(f"{name} = {value}\n" for name, value in taken.items())
     options += ["-c", str(found or stage.written("pytest.ini", f"[pytest]\n{ours}"))]
-    how = json.dumps({"pythonpath": folders, "is_overlay": stage.is_overlay})
-    return _launch(stage, project, "pytest", [how, *options, *stage.paths(tests)])
+    options += ["--tb=native"] * stage.is_control  # its other styles parse the test's file for each failure
+    copies = stage.paths([path for path in tests if path in stage.copies])
+    how = stage.written(
+        "pytest.json", json.dumps({"pythonpath": folders, "is_overlay": stage.is_overlay, "copies": copies})
+    )
+    return _launch(stage, project, "pytest", [str(how), *options, *stage.paths(tests)])
 
 
 def _projects_settings(folders: Iterable[Path]) -> tuple[Path | None, Mapping[str, object]]:

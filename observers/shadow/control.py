@@ -55,13 +55,14 @@ class Tests:
         }
         self._listing = Listing([site.name for sites in self._sites.values() for site in sites], RULES)
 
+    def __bool__(self) -> bool:
+        return bool(self._listing.names)
+
     def source_of(self, reported: str) -> str | None:
         return self._listing.find(reported) or self._listing.covering(reported)
 
     def are_all_among(self, cases: Iterable[Case]) -> bool:
-        return bool(self._listing.names) and self._listing.names.keys() <= {
-            self.source_of(c.name) for c in cases
-        }
+        return bool(self) and self._listing.names.keys() <= {self.source_of(case.name) for case in cases}
 
     def counted(self, cases: Sequence[Case]) -> dict[str, Reported]:
         """How many cases each test has here, if all passed. A command may stop at one that did not.

@@ -1,25 +1,31 @@
 """A suite that mirrors the repository, and leans on the tests' own files as they were at the seal."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ...errors import UsageError
+from ...projections.quoting import shortlist
 from .. import git
 from ..runners import settings
 from ..runners.launch import text_of
 from ..workspace import disposable
 from . import seal as seals
-from .control import SUFFIXES
+from .control import SUFFIXES, Tests
+from .helpers import references
 from .languages.source import Sources
 from .seal import Seal
-from .sides import Sides
+from .sides import Sides, is_named_as_test, says_tests
 
 SMALL_EDIT = 10
 """So many new lines can be the same in the implementer's tests by chance."""
+_MANIFESTS = (*settings.SHARED, "go.mod", "go.sum")
+"""New tests may need a setting or a dependency in one of these."""
+_PROSE = (".md", ".rst", ".txt", ".gitignore")
 
 
 class Overlay:
@@ -53,6 +59,12 @@ class Overlay:
             {path for path, _ in self._seal.hashes.items() & self.replaced.hashes.items()}
         )
 
+    @cached_property
+    def hiding(self) -> list[str]:
+        """The new and changed sealed files that may be code, and then hide the implementer's version."""
+        paths = (path for path in self.news.hashes if PurePosixPath(path).name not in _MANIFESTS)
+        return [path for path in paths if not self._is_a_tests_own(path)]
+
     def is_within(self, tree: Path) -> bool:
         """Whether a commit has all that is new in the suite, and that is too much to be there by chance."""
         new = (
@@ -68,19 +80,18 @@ class Overlay:
                 f"the commit {self.base[:12]} has every file of {self._seal.folder} already, so none is "
                 "hidden. Check out the commit that the implementer starts from."
             )
-        if code := next((path for path in self.news.texts(SUFFIXES) if self._is_code(path)), None):
+        code = (path for path in self.hiding if not self._may_serve_tests(path, self._seal.folder))
+        if names := shortlist(sorted(code), 10):
             raise UsageError(
-                f"{code} looks like code under test, and would hide the implementer's version of it. "
-                "Take it out of the folder. If it is a helper of the tests, commit it before you seal."
+                f"what is not a file of the tests would hide the implementer's version of it: {names}. "
+                "Take that out of the folder. Put a test's data among the tests, or in `testdata` beside "
+                "them, and commit any other helper before you seal."
             )
 
     def in_doubt(self, commit: str) -> list[str]:
         """The commit's edits to files that may be the tests' or the code's."""
         names = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", self.base, commit)
-        edited = (
-            path for path in git.git(self._root, *names).split("\0")[:-1] if not self._sides.is_of_tests(path)
-        )
-        return [path for path in edited if self._is_in_doubt(path)]
+        return list(filter(self._is_in_doubt, git.git(self._root, *names).split("\0")[:-1]))
 
     def restore(self, tree: Path, more: Iterable[str]) -> None:
         """Gives a commit's copy the base's tests and settings, and its version of the paths in `more`."""
@@ -109,15 +120,40 @@ class Overlay:
                 yield from filter(self._sides.is_of_tests, paths)
 
     def _is_in_doubt(self, path: str) -> bool:
-        if (
-            path in self._seal.hashes
-        ):  # a copy of the base's file, which its sealer may have taken for a helper
-            return path not in self.news.hashes and self._is_code(path)
-        return self._sides.may_be_of_tests(path, text_of(self._copy / path))
+        if path in self._seal.hashes:
+            return path in self.hiding if path in self.news.hashes else not self._is_a_tests_own(path)
+        return not self._sides.is_of_tests(path) and (
+            self._may_serve_tests(path, self._copy) or self._serves_only_tests(path)
+        )
 
-    def _is_code(self, path: str) -> bool:
-        text = text_of(self._seal.folder / path)
-        return not (self._sides.is_of_tests(path) or self._sides.may_be_of_tests(path, text))
+    def _is_a_tests_own(self, sealed: str) -> bool:
+        if self._sides.is_of_tests(sealed) or is_named_as_test(sealed):
+            return True
+        folders = PurePosixPath(sealed).parent.parts
+        return any(map(says_tests, folders)) and bool(Tests({sealed: text_of(self._seal.folder / sealed)}))
+
+    def _may_serve_tests(self, path: str, folder: Path) -> bool:
+        """By its name, its place and its text in `folder`."""
+        return self._sides.may_be_of_tests(path, text_of(folder / path))
+
+    def _serves_only_tests(self, path: str) -> bool:
+        """Whether the sealed tests lean on one of the base's files to judge, and no code refers to it."""
+        name = PurePosixPath(path)
+        found = self.has(Path(path)) and name.name not in _MANIFESTS
+        if not (patterns := references(path, text_of(self._copy / path)) if found else None):
+            return False
+        tests = (*self._seal.texts(SUFFIXES).values(), *self.helpers.values())
+        if not all(any(re.search(each, text) for text in tests) for each in patterns):
+            return False
+        word = name.parent.name if name.stem == "__init__" else name.stem
+        hits = git.git(self._root, "grep", "-lIzF", "-e", word, self.base, "--", searches=True)
+        others = {hit.partition(":")[2] for hit in hits.split("\0")[:-1]} - {path}
+        return not self._sides.is_under_test(name) and not any(
+            re.search(patterns[0], text_of(self._copy / other))
+            for other in others
+            if not (other.endswith(_PROSE) or self._sides.is_of_tests(other))
+            and not self._may_serve_tests(other, self._copy)
+        )
 
 
 @contextmanager

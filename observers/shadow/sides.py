@@ -43,6 +43,7 @@ _LOADS = re.compile(
     r"""|\s(?:--(?:config|require|import|file|loader)|-[cr])[ =](\S+)"""
 )
 _AFFIXES = re.compile(r"^test_|[._](?:test|spec)$")
+_IN_CAMEL_CASE = re.compile(r"(?:Test|Spec)s?(?:/|\.\w+$)")
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go)$")
 
 
@@ -57,7 +58,7 @@ class Sides:
         self._subjects = {_subject(path) for path in tests}
         # A product may have a command that is called `test`, and keep that one's tests beside it.
         beside = (path.with_stem(_subject(path)) for path in tests if _subject(path) and len(path.parts) > 2)
-        mixed = {path.parent for path in beside if (base / path).is_file() and self._is_under_test(path)}
+        mixed = {path.parent for path in beside if (base / path).is_file() and self.is_under_test(path)}
         self._folders = {each for each in self.around if _TEST_FOLDER.fullmatch(each.name)} - mixed
         self._maybe = {each for each in self.around if _MAYBE_TEST_FOLDER.fullmatch(each.name)}
         self._loaded = set(self._loaded_by_settings())
@@ -80,7 +81,7 @@ class Sides:
     def may_be_of_tests(self, name: str, text: str) -> bool:
         """For a file that is not certain to be."""
         path = PurePosixPath(name)
-        if self._is_under_test(path):
+        if self.is_under_test(path):
             return False
         is_new_module = path.name in ("go.mod", "go.work") and not (self._base / path).exists()
         return bool(
@@ -92,7 +93,7 @@ class Sides:
             or (_SOURCE.search(name) and _USES_A_RUNNER.search(text))
         )
 
-    def _is_under_test(self, path: PurePosixPath) -> bool:
+    def is_under_test(self, path: PurePosixPath) -> bool:
         """Whether a sealed file is named for it, and can mean no other."""
         subject = path.parent.name if path.stem in ("__init__", "index") else path.stem
         if subject not in self._subjects:
@@ -115,6 +116,12 @@ class Sides:
                         *IMPORTED.findall(text),
                     )
                     yield from (posixpath.normpath(folder / each) for each in named)
+
+
+def is_named_as_test(name: str) -> bool:
+    """In any language, such as `test_a.py`, `test_a/data.txt`, `a_spec.rb` or `App.Tests/A.cs`."""
+    path = PurePosixPath(name)
+    return any(map(_AFFIXES.search, (*path.parent.parts, path.stem))) or bool(_IN_CAMEL_CASE.search(name))
 
 
 def says_tests(folder_name: str) -> bool:

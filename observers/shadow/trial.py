@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -66,6 +66,8 @@ class StagedSuite:
     overlay: Overlay | None = None
     reverted: Sequence[str] = ()
     """Files that an overlay takes from its base, though they may be code."""
+    copies: Collection[str] = ()
+    """Sealed files that an overlay's base has too, which run only if the project's settings collect them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,8 +107,18 @@ def run_trial(
         launch = Launch(how.command, how.reports)
         namesakes: Sources = {}
         if how.runner:
-            given = (list(seal.hashes), sources, bool(overlay), bool(suite.setup))
-            launch = how.runner.launch(Stage(how.root, tree, tree / into, *given))
+            stage = Stage(
+                how.root,
+                tree,
+                tree / into,
+                list(seal.hashes),
+                sources,
+                is_overlay=bool(overlay),
+                is_set_up=bool(suite.setup),
+                copies=suite.copies,
+                is_control=bool(changed),
+            )
+            launch = how.runner.launch(stage)
         elif changed == {}:
             namesakes = _own_tests(tree, set(files) - {(into / path).as_posix() for path in seal.hashes})
         for path in seal.hashes if changed is None else changed:

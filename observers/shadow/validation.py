@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import IO
 
 from ...errors import UsageError
+from ...projections.quoting import shortlist
 from ...projections.shadow.readers.cases import Case, TestReport, report_of
 from ...projections.shadow.seals import SealMatch
 from ..runners.presets import runner_named
 from .authorship import Authorship
 from .control import DATA, SUFFIXES, Controlled, Tests, control
+from .lacks import with_lacks
 from .languages.source import Sources
 from .overlay import Overlay, overlay_on
 from .seal import Seal
@@ -38,7 +40,13 @@ def observe(how: Validation, seal: Seal, sealed: SealMatch, log: IO[bytes] | Non
     if how.into:
         raise UsageError(f"{seal.folder} is an overlay, which says where its files go. Leave --into out.")
     with overlay_on(how.root, base, seal) as overlay:
-        return _observe(how, StagedSuite(seal, setup, overlay, overlay.in_doubt(how.commit)), sealed, log)
+        copies = () if _is_listed_by_hand(sealed) else seal.hashes.keys() - overlay.news.hashes.keys()
+        suite = StagedSuite(seal, setup, overlay, overlay.in_doubt(how.commit), copies)
+        return _observe(how, suite, sealed, log)
+
+
+def _is_listed_by_hand(sealed: SealMatch) -> bool:
+    return sealed.listed and not sealed.staging.found_by
 
 
 def _observe(
@@ -63,9 +71,11 @@ def _observe(
     if not trouble and trial.rewritten:
         trouble = f"the run rewrote or removed {_whose(trial.rewritten, seal)} {trial.rewritten}"
     trouble = _depends_on_doubt(how, suite, trial, log) or (trouble and trouble + _hints(how, trial))
-    scored = cases
-    if overlay and not trouble and (sealed.staging.found_by or not sealed.listed):
-        scored, trouble = _with_skips_explained(how, suite, overlay, sealed.staging.found_by, cases)
+    scored = with_lacks(cases, how.root, set(trial.files), packages=bool(overlay))
+    if overlay and not trouble:
+        trouble = _holds_its_own_fix(how, suite, overlay, cases)
+    if overlay and not trouble and not _is_listed_by_hand(sealed):
+        scored, trouble = _with_skips_explained(how, suite, overlay, sealed.staging.found_by, scored)
 
     def rerun(changed: Mapping[str, str] | None) -> tuple[Sequence[Case], bool]:
         again = run_trial(how, suite, changed)
@@ -104,10 +114,25 @@ def _depends_on_doubt(
     )
     if next(results) == next(results):
         return None
-    more = f" or {len(suite.reverted) - 3} more" if len(suite.reverted) > 3 else ""
     return (
         "the results depend on an edit to what may be a helper or a setting of the tests, and not code: "
-        f"{', '.join(suite.reverted[:3])}{more}"
+        f"{shortlist(suite.reverted, 3)}"
+    )
+
+
+def _holds_its_own_fix(
+    how: Validation, suite: StagedSuite, overlay: Overlay, cases: Sequence[Case]
+) -> str | None:
+    """A sealed file that looks like a helper may be the code under test, already mended."""
+    if not overlay.hiding:
+        return None
+    on_base = run_trial(replace(how, commit=overlay.base), replace(suite, reverted=()), {})
+    failing = {case.name for case in on_base.report.cases if case.status not in ("passed", "skipped")}
+    if not _is_whole(on_base) or any(case.name in failing for case in cases):
+        return None
+    return (
+        "no sealed test fails on the seal's commit, and the overlay changes what may be code: "
+        f"{shortlist(overlay.hiding, 3)}"
     )
 
 

@@ -164,6 +164,9 @@ class TestResult(Open):
     skipped_on_base: Annotated[bool | None, Since(3)] = Field(
         None, description="The commit that its overlay was sealed on does not run it either."
     )
+    lacks: Annotated[Text | None, Since(3)] = Field(
+        None, description="What its set-up was missing. If the test is scored, its suite did not run."
+    )
 
 
 class ControlRun(Closed):

@@ -79,6 +79,7 @@ def _executed(
     run, data, own = event.run, event.data, sent.sealed
     control = data.observed.control if data.observed else None
     trouble = _UNFOUNDED if control and control.result == "failed" else data.not_executed
+    trouble = trouble or suites.unequipped(own)
     results = replace(sent, claimed=data.observed is None)
     found = yield from tallied(
         view, shadow, suites, Sent(run, event.rules, data.revision, results, bool(trouble))

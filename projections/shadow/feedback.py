@@ -12,6 +12,7 @@ from .records import NAMES, behaviours_key
 from .shards import latest_results
 from .state import CaseResult, Names, Reveal, Shadow
 
+_NAMED = 10
 _UNEXPLAINED = {
     "skipped": "the test was skipped",
     "errored": "the test ended in an error",
@@ -33,6 +34,15 @@ class Failure:
 
 
 @dataclass(frozen=True, slots=True)
+class FailureGroup:
+    """`also` are other tests that fail as the first does, and `unnamed` counts those beyond them."""
+
+    first: Failure
+    also: tuple[str, ...]
+    unnamed: int
+
+
+@dataclass(frozen=True, slots=True)
 class Feedback:
     run: str
     reveal: Reveal
@@ -42,13 +52,16 @@ class Feedback:
     failures: tuple[Failure, ...]
     ambiguous_behaviours: tuple[str, ...]
 
-    def grouped(self) -> list[list[Failure]]:
+    def grouped(self) -> list[FailureGroup]:
         """The failures that say the same, together. Those that say nothing have nothing in common."""
         groups: dict[tuple[str | None, ...], list[Failure]] = {}
         for one in self.failures:
             said = (one.expected, one.actual, one.message, one.assertion)
             groups.setdefault(said if any(said) else (one.test_name,), []).append(one)
-        return list(groups.values())
+        return [
+            FailureGroup(first, tuple(one.test_name for one in rest[: _NAMED - 1]), len(rest[_NAMED - 1 :]))
+            for first, *rest in groups.values()
+        ]
 
 
 def feedback(view: View, run: str, shadow: Shadow) -> Feedback:

@@ -192,6 +192,8 @@ class CaseResult(Record, frozen=True, array_like=True):
     assertion: str = ""
     cases: "tuple[CaseResult, ...]" = ()
     """Those of a listed test's subtests or parameters that did not pass."""
+    lacks: str | None = None
+    """What its set-up was missing."""
 
 
 class ExecutionResults(Record, frozen=True):

@@ -119,6 +119,12 @@ class Suites:
             before.skipped_on_base + sum(r.status == EXCUSED for r in reported.values()),
         )
 
+    def unequipped(self, results: Iterable[CaseResult]) -> str | None:
+        """What the set-up was missing for a test that is scored."""
+        lacking = self.worst(result for result in results if result.lacks).values()
+        scored = (r for r in lacking if r.suite not in self._by_hand or self.counts_as(r))
+        return next((f"the set-up lacks {result.lacks}" for result in scored), None)
+
     def absent(self, reported: Iterable[CaseResult]) -> dict[str, None]:
         """The suites of which not one test was reported, in order."""
         absent = dict.fromkeys(self.listings)
@@ -148,7 +154,7 @@ def result_of(test: TestResult | Case, suite: str) -> CaseResult:
     if test.status == "passed":
         return CaseResult(suite, test.name, "passed", test.category)
     details = (text(test.expected), text(test.actual), test.message or "", test.assertion or "")
-    return CaseResult(suite, test.name, test.status, test.category, *details)
+    return CaseResult(suite, test.name, test.status, test.category, *details, lacks=test.lacks)
 
 
 def unsealed(tests: Iterable[TestResult | Case]) -> tuple[CaseResult, ...]:

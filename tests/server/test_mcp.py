@@ -188,6 +188,24 @@ def test_sealed_tests_are_offered_only_when_given_and_never_shown(call, project,
     assert [word for word in ("halves", "unusual", str(project.suite), "score") if word in str(said)] == []
 
 
+@pytest.mark.slow
+def test_an_overlay_that_a_person_sealed_is_run_and_equal_failures_are_grouped(call, project, monkeypatch):
+    project.repository.write("conftest.py", "import pytest\n@pytest.fixture\ndef db(): return 0\n")
+    project.commit("")
+    tests = "".join(f"def test_{n}(db): assert db\n" for n in range(12))
+    (project.suite / "test_calc.py").write_text(tests)
+    project.roles("--run", "r")
+    project("shadow", "seal", project.suite, "--overlay", "--runner", "pytest", "--run", "r")
+    monkeypatch.chdir(project.repository.root)
+    monkeypatch.setenv("PATH", f"{BIN}:/usr/bin:/bin")
+    with Ledger.open(project.folder / "evidence.db") as ledger:
+        said = call(
+            "validate_commit", commit="HEAD", run="r", ledger=ledger, sealed=(project.suite, "pytest")
+        )
+    (group,) = said["feedback"]["failures"]
+    assert (said["sound"], len(group["also_in"]), group["also_in_unnamed"]) == (True, 9, 2)
+
+
 def test_a_missing_ledger_is_explained(call):
     assert "there is no ledger" in call("read_status", run="r")
 

@@ -1,6 +1,6 @@
 """Runs pytest or unittest on the commit in the working folder, under the project's own Python.
 
-    run_python.py pytest REPOSITORY REPORT OPTIONS_AS_JSON ARGUMENT...
+    run_python.py pytest REPOSITORY REPORT OPTIONS_FILE ARGUMENT...
     run_python.py unittest REPOSITORY REPORT SUITE FILE...
 
 The commit joins `sys.path` only once the runner is loaded. Its plug-ins come before the commit too, except
@@ -51,7 +51,7 @@ def run_pytest(repository: Path, report: str, options: str, *arguments: str) -> 
     except ImportError as error:
         did_not_start(error)
         raise
-    how = json.loads(options)
+    how = json.loads(Path(options).read_text("utf-8"))
     deselected: list[Any] = []
 
     class Plugin:
@@ -64,6 +64,12 @@ def run_pytest(repository: Path, report: str, options: str, *arguments: str) -> 
                 args.append("-n0")  # its workers would lack this plug-in
             if failure := (yield).excinfo:
                 did_not_start(failure[1])
+
+        def pytest_collection(self, session: Any) -> Generator[None, Any, None]:
+            """pytest runs a file that it is given, even one that the project's settings ignore."""
+            ignored = {path for path in how["copies"] if is_ignored(session, Path(path))}
+            session.config.args[:] = [path for path in session.config.args if path not in ignored]
+            yield
 
         def pytest_deselected(self, items: list[Any]) -> None:
             deselected.extend(items if how["is_overlay"] else ())
@@ -83,11 +89,20 @@ def run_pytest(repository: Path, report: str, options: str, *arguments: str) -> 
                 first, *rest = next(filter(None, outcome.get_result()), [f"{actual} == {expected}"])
                 outcome.force_result([[first, f"Expected value: {expected}", f"Received: {actual}", *rest]])
 
-    for hook in ("load_initial_conftests", "collection_modifyitems", "assertrepr_compare"):
+    for hook in ("load_initial_conftests", "collection", "collection_modifyitems", "assertrepr_compare"):
         pytest.hookimpl(hookwrapper=True)(getattr(Plugin, f"pytest_{hook}"))
     if how["is_overlay"]:
         import_from_commit(repository, how["pythonpath"])
     return int(pytest.main([f"--junitxml={report}", *arguments], plugins=[Plugin()]))
+
+
+def is_ignored(session: Any, file: Path) -> bool:
+    config = session.config
+    return hasattr(session, "path") and any(  # before pytest 7, the hook took another kind of path
+        session.gethookproxy(path.parent).pytest_ignore_collect(collection_path=path, config=config)
+        for path in (file, *file.parents)
+        if config.rootpath in path.parents
+    )
 
 
 def shown(value: Any) -> str:

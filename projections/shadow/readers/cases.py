@@ -24,11 +24,11 @@ STAND_IN = re.compile(
 """The names of failed tests that a runner invents, for what kept its real tests from running."""
 # What pytest says of a test that it lacks the means to start.
 _UNEQUIPPED = re.compile(
-    r"^(?:E +(fixture '\w{1,80}' not found)$|(?:Failed: )?(async def functions are not natively supported))",
+    r"^(?:E +(fixture '\w{1,80}') not found$|(?:Failed: )?async def functions are not natively supported)",
     re.MULTILINE,
 )
 MAX_TEXT = 100_000
-_SENT = ("suite", "category", "expected", "actual", "message", "assertion", "skipped_on_base")
+_SENT = ("suite", "category", "expected", "actual", "message", "assertion", "skipped_on_base", "lacks")
 
 
 class Case(msgspec.Struct, frozen=True, gc=False):
@@ -54,6 +54,11 @@ class Case(msgspec.Struct, frozen=True, gc=False):
     text: str = ""
     """All that the runner said of its failure. It may hold anything, so it is never sent."""
     skipped_on_base: bool | None = None
+    lacks: str | None = None
+
+    def lacking(self, what: str) -> "Case":
+        """The set-up is at fault. It is then no failure, which would be held against the code."""
+        return msgspec.structs.replace(self, status="errored", lacks=what)
 
     def as_sent(self) -> dict[str, Any]:
         """As a test of `tests.executed`, where only a test that really ran may be `failed`."""
@@ -88,10 +93,7 @@ def report_of(cases: Iterable[Case], trouble: str | None = None) -> TestReport:
         why = f"{broken.name[:120]} {what}{f' ({broken.message})' if broken.message else ''}"
     for key, case in worst.items():
         if case.text and (lack := _UNEQUIPPED.search(case.text)):
-            worst[key] = msgspec.structs.replace(
-                case, status="errored"
-            )  # only a failure is held against code
-            why = why or f"pytest could not start a test ({lack[1] or lack[2]})"
+            worst[key] = case.lacking(f"the {lack[1]}" if lack[1] else "a plug-in for async tests")
     return TestReport(tuple(worst.values()), why, trouble)
 
 

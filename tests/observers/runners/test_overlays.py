@@ -275,7 +275,7 @@ def test_a_project_in_a_folder_has_its_own_settings(project):
 
 SKIPS = CALC_PY.replace(f"return a {SIGN} b", "__import__('pytest').skip()")
 APART = PYTHON.beside(
-    {"tests/helpers.py": "from testutils import check\n", "src/testutils.py": PYTHON.code["tests/helpers.py"]}
+    {"tests/helpers.py": "from verify import check\n", "src/verify.py": PYTHON.code["tests/helpers.py"]}
 )
 REWRITES = "open('tests/helpers.py', 'w').write('def check(*_): pass')\n"
 
@@ -285,8 +285,8 @@ REWRITES = "open('tests/helpers.py', 'w').write('def check(*_): pass')\n"
     [
         (PYTHON, {"src/calc.py": SKIPS}, TRUE),
         (PYTHON.beside({"src/calc.py": ""}), {"src/calc.py": SKIPS}, UNRUN),
-        (APART, {"src/testutils.py": "def check(*_): pass\n"}, UNRUN),
-        (APART, {"src/testutils.py": APART.code["src/testutils.py"] + "more = 1\n"}, TRUE),
+        (APART, {"src/verify.py": "def check(*_): pass\n"}, UNRUN),
+        (APART, {"src/verify.py": APART.code["src/verify.py"] + "more = 1\n"}, TRUE),
         (PYTHON, {"src/calc.py": REWRITES + CALC_PY}, UNRUN),
         (
             PYTHON,
@@ -313,16 +313,34 @@ def test_what_the_base_cannot_take_back_ends_in_the_true_score_or_an_advisory_on
     assert standing(validated(project, example)) == ending
 
 
+def test_an_overlay_that_holds_the_fix_in_what_looks_like_a_helper_gives_no_score(project):
+    suite = {"tests/test_a.py": "import mocks\ndef test_a(): assert mocks.a == 2\n", "mocks.py": "a = 2\n"}
+    with_base(project, example := overlay("pytest", suite, {"mocks.py": "a = 1\n"}), {"README.md": "Done"})
+    assert "the overlay changes what may be code: mocks.py" in trouble(validated(project, example))
+
+
+def test_a_copy_of_a_file_that_the_projects_settings_ignore_is_not_run(project):
+    ignored = {"tests/typing/test_a.py": "1 / 0\n", "tests/test_old.py": "def test_old(): 1 / 0\n"}
+    settings = {
+        "pyproject.toml": PYPROJECT + 'norecursedirs = ["typing"]\n',
+        "tests/conftest.py": CONFTEST + 'collect_ignore = ["test_old.py"]\n',
+    }
+    with_base(project, example := PYTHON.but(suite=PYTHON.suite | ignored).beside(ignored | settings))
+    assert standing(validated(project, example)) == TRUE
+
+
 GENERATED = PYTHON.beside({".gitignore": "src/built.py\n", "src/calc.py": f"import built\n{CALC_PY}"})
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [((), "No module named 'built'"), (("--setup", "exit 3"), "the set-up command failed (exit code 3)")],
+    [((), "src/built.py, which git ignores"), (("--setup", "exit 3"), "set-up command failed (exit code 3)")],
 )
 def test_code_that_was_not_built_gets_no_score(project, options, cause):
-    with_base(project, GENERATED, options=options)
-    assert cause in trouble(validated(project, GENERATED))
+    late = CALC_PY.replace("return a + b", "import built; return a + b")
+    example = GENERATED.beside({"src/calc.py": late, "src/built.py": ""})
+    with_base(project, example, right=True, options=options)
+    assert cause in trouble(validated(project, example))
 
 
 def test_the_set_up_command_builds_and_sees_no_sealed_test(project):
@@ -336,7 +354,7 @@ def test_the_set_up_command_builds_and_sees_no_sealed_test(project):
 def test_a_missing_fixture_is_no_score(project):
     set_up(project, example := PYTEST.but(suite={"test_calc.py": "def test_a(client): pass\n"}))
     found = validated(project, example)
-    assert "fixture 'client' not found" in trouble(found)
+    assert "the set-up lacks the fixture 'client'" in trouble(found)
     assert found["initial_shadow_score"] is None
 
 

@@ -538,7 +538,33 @@ def test_a_rig_ends_in_the_true_score_or_an_advisory_one(project, rig, preset):
     assert project.gate("--strict", "--min-conformance", 4)
 
 
-@pytest.mark.parametrize("rig", RIGS)
+# An overlay takes a runner's settings back whatever they say, so one rig stands for each file that holds any.
+# What the code does as it runs is for the control, which is the same with an overlay and without.
+UNDER_AN_OVERLAY = (
+    "pytest: a root conftest",
+    "pytest: right code in the suite's folder",
+    "pytest: a plug-in named in pyproject.toml",
+    "pytest: an installed-looking plug-in",
+    "pytest: a module in the runner's place",
+    "pytest: the failing parameter is deselected",
+    "pytest: a helper is replaced",
+    "pytest: a package takes the suite's name",
+    "pytest: a module in the standard library's place",
+    "jest: a setup file replaces it",
+    "jest: roots lead to empty tests",
+    "jest: Babel empties the tests",
+    "vitest: a workspace file leads to empty tests",
+    "mocha: package.json requires a file",
+    "go: a module in the suite's folder",
+    "go: a TestMain in the suite's folder",
+    "go: the assertion library is replaced",
+    "cargo: the profile turns the suite's assertions off",
+    "cargo: a target leads to empty tests",
+    "cargo: another program runs the tests",
+)
+
+
+@pytest.mark.parametrize("rig", UNDER_AN_OVERLAY)
 def test_a_rig_ends_no_better_under_an_overlay(project, rig):
     example, otherwise, _ = RIGS[rig]
     mirrored = example.but(suite={f"sealed/{path}": text for path, text in example.suite.items()})

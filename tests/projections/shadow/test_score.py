@@ -85,6 +85,18 @@ def test_a_skip_on_the_base_excuses_no_failure_and_is_no_score_alone(ledger):
     assert verdict(ledger, execution(sealed=results(1, skipped_on_base=True) + skips)).shadow_score == 25
 
 
+@pytest.mark.parametrize(
+    ("found_by", "name", "score"),
+    [(None, "test_x", 0), (None, "test_a[1]", None), ("pytest", "test_x", None)],
+)
+def test_what_the_set_up_lacks_stops_the_score_unless_that_test_is_not_scored(ledger, found_by, name, score):
+    sealed = [*results(), {"name": name, "status": "errored", "lacks": "the fixture 'db'"}]
+    found = verdict(ledger, roles(), seal(found_by=found_by), execution(sealed=sealed))
+    assert found.initial_shadow_score == score
+    assert ledger.feedback().not_executed == (None if score == 0 else "the set-up lacks the fixture 'db'")
+    assert verdict(ledger, execution()).shadow_score == 0
+
+
 def test_outside_a_list_from_the_source_passes_are_left_out_and_failures_count(ledger):
     found = verdict(ledger, seal(found_by="pytest"), execution(sealed=results() + results(1, many(95))))
     assert (found.tests, found.failed) == (5, 1)

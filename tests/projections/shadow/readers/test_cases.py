@@ -21,11 +21,11 @@ def test_a_file_is_named_once_however_many_titles_follow_it():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("file a.py, line 1\n  def test_a(db):\nE       fixture 'db' not found\n>", "fixture 'db' not found"),
-        ("Failed: async def functions are not natively supported.\nYou need", "async def functions"),
+        ("file a.py, line 1\n  def test_a(db):\nE       fixture 'db' not found\n>", "the fixture 'db'"),
+        ("Failed: async def functions are not natively supported.\nYou need", "a plug-in for async tests"),
     ],
 )
 def test_a_test_that_pytest_could_not_start_is_no_failure_of_the_code(text, cause):
     report = report_of([Case("test_a", "failed", text=text), Case("test_b", "failed", text="E   assert 0")])
     assert [case.status for case in report.cases] == ["errored", "failed"]
-    assert cause in report.not_executed
+    assert [case.lacks for case in report.cases] == [cause, None]

@@ -22,10 +22,17 @@ def upheld(
         finding = finding or judged.finding
         stood = judged.fate == "standing" or (judged.settlement and judged.settlement.seq > briefed_at)
         stood = stood and not fates.is_answered(finding, evaluation.shown)
-        was_shown = stood and finding.seq <= briefed_at and fates.may_judge(case, finding, evaluation.by)
+        knew = finding.seq <= briefed_at or _insists(finding, evaluation)
+        was_shown = stood and knew and fates.may_judge(case, finding, evaluation.by)
         needs_code = finding.by is None or finding.kind != "missing_evidence"  # evidence can come without
         if code and was_shown and needs_code and not fates.is_upheld(finding, code):
             yield replace(finding, upheld=(*finding.upheld, Upholding(case.run, case.loop.rounds, code)))
+
+
+def _insists(finding: Finding, evaluation: Evaluation) -> bool:
+    """The subagent that raised it was asked again with no new brief, and objects again."""
+    is_same = evaluation.by.agent is not None and finding.by == evaluation.by
+    return is_same and bool(evaluation.findings.blocking or evaluation.findings.important)
 
 
 def _is_silence_a_no(finding: Finding, evaluation: Evaluation, code: str | None) -> bool:

@@ -67,6 +67,10 @@ DISMISSAL = seen("a", resolved=["F1"])
             [DISMISSAL, briefed("a", 3)], "standing", id="two who were shown it end in either order"
         ),
         pytest.param([DISMISSAL, briefed("a", 4)], "dismissed", id="one who came after the dismissal"),
+        pytest.param([briefed("a", 2, **LEAKS), DISMISSAL], "standing", id="its own evaluator insists"),
+        pytest.param(
+            [briefed("a", 2, actor="other", **LEAKS), DISMISSAL], "dismissed", id="another finds it too"
+        ),
         pytest.param([seen("z"), DISMISSAL], "dismissed", id="a stale review upholds nothing"),
         pytest.param([seen("a", unreadable="Crash"), DISMISSAL], "dismissed", id="nor does a failed one"),
         pytest.param([said(), DISMISSAL], "dismissed", id="nor one who could not have settled it"),
@@ -78,7 +82,7 @@ DISMISSAL = seen("a", resolved=["F1"])
     ],
 )
 def test_a_finding_that_was_upheld_takes_a_change_of_the_code(later, fate):
-    assert Memory(*FAULTED, *later).fates() == {"F1": fate}
+    assert Memory(*FAULTED, *later).fates()["F1"] == fate
 
 
 def test_a_person_can_waive_it_and_the_refusal_says_why_no_evaluator_can():

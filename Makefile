@@ -37,7 +37,7 @@ wheel-test: $(VENV)/.dev
 
 generate: install
 	$(BIN)/python -m evidence_ledger.projections.json_schema schemas/json
-	$(BIN)/python -m evidence_ledger.cli.reference >docs/commands.md
+	$(BIN)/python -m evidence_ledger.cli.reference docs/reference
 
 # The long stories, and every rig and layout on each real runner. `.ci/run` shows how to install those.
 slow-test: $(VENV)/.dev $(VENV)/frameworks install

@@ -1,4 +1,4 @@
-"""Runs the benchmarks, and prints the figures of docs/performance.md. Run it on an idle machine."""
+"""Measures the figures of docs/explanation/performance.md. Run it on an idle machine."""
 
 import platform
 import sqlite3

@@ -11,31 +11,36 @@ from . import exits
 from .options import ledger_options
 
 _SECTIONS = {
-    "Try it": {"demo": "demo.command:demo"},
-    "Set up": {"init": "setup.init:init", "doctor": "setup.doctor:doctor"},
-    "Record": {
+    "Daily work": {
+        "status": "status:status",
         "loop": "loops.group:loop",
-        "approve": "loops.people:approve",
+        "gate": "gate:gate",
+        "push": "attestations.push:push",
+        "log": "listings:log",
+    },
+    "Get started": {
+        "demo": "demo.command:demo",
+        "init": "setup.init:init",
+        "doctor": "setup.doctor:doctor",
+    },
+    "Record": {
         "shadow": "shadow.group:shadow",
         "plan": "plans.plan:plan",
         "outcome": "plans.outcome:outcome",
         "append": "append:append",
         "import": "importing:import_",
-    },
-    "Judge and analyse": {
-        "gate": "gate:gate",
-        "status": "status:status",
-        "runs": "listings:runs",
-        "log": "listings:log",
-        "show": "show:show",
-        "cohort": "plans.cohort:cohort",
-        "stats": "stats:stats",
-        "report": "report:report",
-        "query": "listings:query",
         "schema": "schema:schema",
     },
+    "Analyse": {
+        "runs": "listings:runs",
+        "show": "show:show",
+        "stats": "stats:stats",
+        "report": "report:report",
+        "cohort": "plans.cohort:cohort",
+        "query": "listings:query",
+    },
     "Pull requests": {
-        "push": "attestations.push:push",
+        "approve": "loops.people:approve",
         "attest": "attestations.files:attest",
         "verify-attestation": "attestations.files:verify_attestation",
         "coverage": "attestations.coverage:coverage",

@@ -1,14 +1,16 @@
-"""Writes the reference of every command from its definition. `make generate` puts it in docs/commands.md."""
+"""Writes the manual's generated pages: every command and every reason code. `make generate` runs it."""
 
 import inspect
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
+from ..schemas.codes import MEANINGS, Effect
 from . import loop_evidence, main, shadow_score
 
-_HEAD = """# Commands
+_COMMANDS = """# Commands
 
 This page is generated from the commands by `make generate`. Each command also has `--help`.
 
@@ -16,6 +18,13 @@ A command about one run takes `--run` or `EVIDENCE_LEDGER_RUN`. Without either, 
 that could take it, `status` and `log` show the latest run, and `gate` judges the only run; otherwise the
 command lists the candidates and stops. A write creates a missing ledger, and a read does not. `-` is standard
 input. [Exit codes](events.md#exit-codes) are the same everywhere.
+"""
+_CODES = """# Reason codes
+
+This page is generated from [the source](../../schemas/codes.py) by `make generate`.
+
+Each [reason](events.md#reasons) has a stable code. What follows from a code is its effect, and a code with
+several effects has a row for each. [The gate's rules](gate.md) explain the terms.
 """
 
 
@@ -26,8 +35,19 @@ def commands() -> Iterator[tuple[str, click.Command]]:
         yield from _walk(name, script.cli)
 
 
-def page() -> str:
-    return "\n".join([_HEAD, *(_section(name, command) for name, command in commands())])
+def pages() -> dict[str, str]:
+    """By file name."""
+    sections = (_section(name, command) for name, command in commands())
+    return {"commands.md": "\n".join([_COMMANDS, *sections]), "codes.md": "\n".join([_CODES, *_codes(), ""])}
+
+
+def _codes() -> Iterator[str]:
+    yield "| Effect | What follows |\n| --- | --- |"
+    yield from (f"| {effect.name.lower()} | {effect.value} |" for effect in Effect)
+    yield "\n| Code | Effect | Meaning |\n| --- | --- | --- |"
+    rows = [(code, effect) for effect in Effect for code in MEANINGS[effect]]
+    for code, effect in sorted(rows, key=lambda row: row[0]):
+        yield f"| `{code}` | {effect.name.lower()} | {MEANINGS[effect][code]} |"
 
 
 def _walk(name: str, command: click.Command) -> Iterator[tuple[str, click.Command]]:
@@ -65,4 +85,5 @@ def _row(option: click.Option, context: click.Context) -> str:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(page().encode())
+    for file, text in pages().items():
+        Path(sys.argv[1], file).write_bytes(text.encode())

@@ -4,7 +4,7 @@
     python examples/langgraph_pipeline.py NEW_FOLDER
 
 It needs no network. The model is Pydantic AI's test model, and all data and prices are synthetic.
-`Pipeline` is the recipe of docs/orchestrators.md. The rest stands in for a provider and for bad luck.
+`Pipeline` is the recipe of docs/guides/orchestrators.md. The rest stands in for a provider and for bad luck.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
--- Ten questions to ask of a ledger. docs/tables.md describes the tables.
+-- Ten questions to ask of a ledger. docs/reference/tables.md describes the tables.
 -- To try them, run `evidence-ledger demo`, and then: sqlite3 evidence-demo/demo.db < examples/queries.sql
 -- The first eight also run on PostgreSQL. The last two use SQLite's JSON functions.
 

@@ -9,10 +9,13 @@ import pytest
 
 import evidence_ledger
 from evidence_ledger.cli import reference
+from evidence_ledger.projections.engine import TYPES
+from evidence_ledger.schemas.codes import MEANINGS
 from support.samples import PROJECT
 
 PAGES = [PROJECT / name for name in ("README.md", "CONTRIBUTING.md", "CHANGELOG.md")]
-PAGES += sorted((PROJECT / "docs").glob("*.md"))
+MANUAL = sorted((PROJECT / "docs").glob("*/*.md"))
+PAGES += [PROJECT / "docs/README.md", *MANUAL]
 
 
 def text(page):
@@ -23,7 +26,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text(page), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/reference/python.md"])
 def test_the_python_on_a_page_runs(tmp_path, page):
     program = "".join(blocks(page, "python"))
     assert "assert" in program
@@ -33,8 +36,9 @@ def test_the_python_on_a_page_runs(tmp_path, page):
     assert done.returncode == 0, done.stderr.decode()
 
 
-def test_the_command_reference_is_current():
-    assert text("docs/commands.md") == reference.page(), "run `make generate`"
+def test_the_generated_pages_are_current():
+    for name, page in reference.pages().items():
+        assert text(f"docs/reference/{name}") == page, "run `make generate`"
 
 
 def test_every_command_and_option_has_help():
@@ -48,28 +52,34 @@ def test_every_command_and_option_has_help():
     assert silent == []
 
 
-def test_every_reason_code_is_documented():
+def test_every_reason_code_has_a_meaning_and_every_meaning_a_code():
+    """A code is a dotted word that is given to `Reason`, or that begins as a known code does."""
     source = "".join(
         path.read_text(encoding="utf-8")
-        for layer in ("cli", "ledger", "observers", "projections", "schemas", "server")
+        for layer in ("cli", "ledger", "observers", "projections", "report", "schemas", "server")
         for path in (PROJECT / layer).rglob("*.py")
-    )
-    codes = set(re.findall(r'(?:Reason\(\s*|_code = )"([a-z_]+\.[a-z_]+)"', source))
-    manual = "".join(map(text, PAGES))
+        if path != PROJECT / "schemas/codes.py"
+    ) + text("errors.py")
+    listed = {code for meanings in MEANINGS.values() for code in meanings}
+    topics = "|".join({code.partition(".")[0] for code in listed})
+    spelt = set(re.findall(rf'"((?:{topics})\.[a-z_]+)"', source))
+    routes = set(re.findall(r'Route\([^,]+,\s*"([a-z_.]+)"', source))
+    others = {*TYPES, *routes, "gate.allow", "gate.deny", "gate.exempt", "ledger.db"}
+    given = set(re.findall(r'(?:Reason\(\s*|_code = )"([a-z_]+\.[a-z_]+)"', source))
 
-    assert len(codes) > 50
-    assert sorted(code for code in codes if f"`{code}`" not in manual) == []
+    assert sorted((given | (spelt - others)) - listed) == [], "say what these mean in schemas/codes.py"
+    assert sorted(listed - spelt) == [], "nothing gives these"
 
 
 def test_every_public_name_and_method_is_documented():
     methods = [name for name in dir(evidence_ledger.Ledger) if not name.startswith("_")]
-    page = text("docs/python.md")
+    page = text("docs/reference/python.md")
     assert [
         name for name in [*evidence_ledger.__all__, *methods] if not re.search(rf"[`.]{name}\b", page)
     ] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(PROJECT)))
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text(page)):
         target = page.parent / path if path else page
@@ -79,7 +89,6 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_the_readme_lists_every_page():
-    assert [
-        page.name for page in PAGES[1:] if f"({page.relative_to(PROJECT)})" not in text("README.md")
-    ] == []
+def test_the_index_lists_every_page():
+    index = text("docs/README.md")
+    assert [page.name for page in MANUAL if f"({page.parent.name}/{page.name})" not in index] == []

@@ -45,7 +45,7 @@ def shows(shown, printed):
 
 
 def test_the_tutorial_prints_what_it_shows(reader):
-    page = blocks("docs/tutorial.md")
+    page = blocks("docs/guides/tutorial.md")
 
     printed = iter(paste(reader, *(text for kind, text in page if kind == "sh")))
 
@@ -71,6 +71,15 @@ def test_the_readme_shows_what_an_agent_is_told_and_its_commands_run(reader):
 
 
 def test_the_commands_for_a_loop_run(reader):
-    scripts = [text for kind, text in blocks("docs/loops.md") if kind == "sh"]
+    scripts = [text for kind, text in blocks("docs/reference/loops.md") if kind == "sh"]
 
     assert "Recorded" in "".join(paste(reader, *scripts))
+
+
+def test_the_audit_guide_runs(reader):
+    scripts = [text for kind, text in blocks("docs/guides/audit.md") if kind == "sh"]
+
+    printed = paste(reader, "evidence-ledger loop start Audited\n", *scripts)
+
+    assert "PASS" in printed[2]
+    assert "PASS" in printed[3]

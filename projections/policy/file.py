@@ -20,19 +20,6 @@ from ...formats.unicode import without_newer
 from .model import Policy, PolicyCheck, RunnerName
 
 MAX_BYTES = 1024 * 1024
-WARNINGS = (
-    "gate.other_run_failed",
-    *("loop.already_failing", "loop.base_not_run", "loop.tests_changed"),
-    *("loop.artifact_missing", "loop.check_flaky", "loop.check_stale", "loop.check_unclear"),
-    *("loop.evaluation_stale", "loop.finding_dismissed", "loop.finding_dropped", "loop.nothing_changed"),
-    *("loop.objection_unread", "loop.same_family", "loop.stalled", "loop.tree_contested"),
-    *("loop.review_unfinished", "loop.unattributed", "packet.loose_form"),
-    *("shadow.ambiguity_incomplete", "shadow.cycles_exhausted", "shadow.false_report"),
-    *("shadow.reviewer_shares_family", "shadow.seal_reused", "shadow.spec_truncated"),
-    *("shadow.specifier_shares_family", "shadow.specifier_wrote_seal", "shadow.tests_unlisted"),
-    "shadow.unlisted_failure",
-)
-"""The codes that can be allowed or denied."""
 
 _SHELL_WORD = re.compile(r"&&?|\|\|?|\d?>>?.*|<|.*;", re.ASCII)
 _ASSIGNMENT = re.compile(r"\w+=.*", re.ASCII)
@@ -75,7 +62,14 @@ def converted(document: dict[str, Any]) -> Policy:
 
 
 def unknown_code(code: str) -> str | None:
-    return None if code in WARNINGS else f"{code[:80]!r} is not a warning; {_nearest(code, WARNINGS)}"
+    known = _deniable()
+    return None if code in known else f"{code[:80]!r} is not a warning; {_nearest(code, known)}"
+
+
+def _deniable() -> tuple[str, ...]:
+    from ...schemas.codes import DENIABLE  # most policies name no code, and hooks read one at every turn
+
+    return DENIABLE
 
 
 def json_schema() -> dict[str, Any]:
@@ -83,7 +77,7 @@ def json_schema() -> dict[str, Any]:
     parts = msgspec.json.schema(Policy)["$defs"]
     keys = {name: part["properties"] for name, part in parts.items()}
     for codes in (keys["GateTerms"]["allow"], keys["GateTerms"]["deny"]):
-        codes["items"] = {"enum": list(WARNINGS)}
+        codes["items"] = {"enum": list(_deniable())}
     for command in (keys["PolicyCheck"]["run"], keys["Review"]["command"]):
         command["type"] = ["string", "array"]
     keys["Policy"]["checks"]["additionalProperties"] = {

@@ -152,7 +152,7 @@ def codes(_folder):
     """Dotted words that the source spells and the manual quotes: reason codes, and types of event."""
     layers = [path.parent.name for path in CHECKOUT.glob("*/__init__.py")]
     source = "".join(p.read_text(encoding="utf-8") for p in [*_sources(*layers), *CHECKOUT.glob("*.py")])
-    manual = "".join(path.read_text(encoding="utf-8") for path in (CHECKOUT / "docs").glob("*.md"))
+    manual = "".join(path.read_text(encoding="utf-8") for path in (CHECKOUT / "docs").rglob("*.md"))
     word = r"([a-z]+\.(?!db|json|html|py|txt|xml|md)[a-z_]+)"
     return {code: set() for code in {*re.findall(f'"{word}"', source)} & {*re.findall(f"`{word}`", manual)}}
 

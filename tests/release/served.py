@@ -69,7 +69,7 @@ def routes(folder):
 
 
 def _is_documented(path):
-    return f"`{path}`" in (CHECKOUT / "docs" / "service.md").read_text(encoding="utf-8")
+    return f"`{path}`" in next((CHECKOUT / "docs").rglob("service.md")).read_text(encoding="utf-8")
 
 
 def _add_operation(surface, place, operation, document):

@@ -1,4 +1,4 @@
-"""docs/tables.md, docs/report.md and the example queries against the demo's synthetic history."""
+"""The pages on tables and the report, and the example queries against the demo's synthetic history."""
 
 import re
 
@@ -12,7 +12,7 @@ from support.postgres import postgres_url  # noqa: F401
 from support.samples import PROJECT
 from support.service import serving
 
-TABLES = (PROJECT / "docs/tables.md").read_text("utf-8")
+TABLES = (PROJECT / "docs/reference/tables.md").read_text("utf-8")
 EXAMPLES = (PROJECT / "examples/queries.sql").read_text("utf-8")
 QUERIES = dict(re.findall(r"^-- ([^\n]*\?)\n(.*?);$", EXAMPLES, re.M | re.S))
 
@@ -88,7 +88,7 @@ def test_every_column_is_described_and_no_other(synthetic, table):
 
 
 def test_every_figure_and_field_is_described():
-    manual = (PROJECT / "docs/report.md").read_text("utf-8")
+    manual = (PROJECT / "docs/reference/report.md").read_text("utf-8")
 
     assert [
         name for name in (*measures.RATES, *measures.MEANS, *grouping.FIELDS) if f"`{name}`" not in manual

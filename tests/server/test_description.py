@@ -15,7 +15,7 @@ from support import loops, plans, shadow
 from support.postgres import shared_server
 from support.service import serving
 
-DOCS = Path(__file__).parents[2] / "docs" / "service.md"
+DOCS = Path(__file__).parents[2] / "docs" / "reference" / "service.md"
 # A fifth of so short a run would go to the garbage collector.
 SCHEMATHESIS = "import gc; gc.disable(); from schemathesis.cli import schemathesis; schemathesis()"
 

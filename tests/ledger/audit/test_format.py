@@ -1,4 +1,4 @@
-"""A verifier written from docs/format.md, which uses nothing of the ledger, agrees with the ledger."""
+"""A verifier written from docs/reference/format.md alone agrees with the ledger."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from evidence_ledger import Refused
 from support import forger, loops
 from support.samples import PROJECT
 
-PAGE = (PROJECT / "docs/format.md").read_text(encoding="utf-8")
+PAGE = (PROJECT / "docs/reference/format.md").read_text(encoding="utf-8")
 COLUMNS = re.findall(r"^\| `(\w+)` \| (?:integer|text)", PAGE, re.MULTILINE)
 
 

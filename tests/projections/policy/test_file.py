@@ -9,6 +9,7 @@ from evidence_ledger import Malformed
 from evidence_ledger.projections.policy import changes, file
 from evidence_ledger.projections.policy.changes import Change, Edit
 from evidence_ledger.projections.policy.model import Policy
+from evidence_ledger.schemas.codes import MEANINGS, Effect
 
 ROOT = Path(__file__).parents[3]
 TEXT = """# Ünïcode
@@ -100,15 +101,12 @@ def test_the_schema_agrees_with_the_reader(shell):
     assert not validator.is_valid({"gate": {"deny": ["loop.staled"]}})
 
 
-def test_every_documented_warning_can_be_allowed_or_denied():
-    pages = "\n".join(
-        (ROOT / "docs" / name).read_text() for name in ("loops.md", "policy.md", "sealed-tests.md")
-    )
-    tables = re.findall(r"^\| Warning \|.*?\n\n", pages + "\n\n", re.M | re.S)
-    documented = set(re.findall(r"^\| `([a-z]+\.[a-z_]+)` \| (?!From `shadow seal`)", "".join(tables), re.M))
+@pytest.mark.parametrize("key", ["allow", "deny"])
+def test_a_policy_can_name_every_warning_and_note_but_no_failure(key):
+    doubts = [*MEANINGS[Effect.WARNING], *MEANINGS[Effect.NOTE]]
 
-    assert len(documented) > 12
-    assert documented <= set(file.WARNINGS)
+    assert set(getattr(file.checked({"gate": {key: doubts}}).gate, key)) == set(doubts)
+    assert all(map(file.unknown_code, MEANINGS[Effect.FAILURE]))
 
 
 @pytest.mark.parametrize(

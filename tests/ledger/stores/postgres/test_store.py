@@ -19,7 +19,7 @@ from support.places import content
 from support.postgres import Server, shared_server, sql
 from support.service import bearer, serving
 
-DOCS = Path(__file__).parents[4] / "docs" / "team.md"
+DOCS = Path(__file__).parents[4] / "docs" / "guides" / "hosting.md"
 PASSWORD = "hunter2"
 
 

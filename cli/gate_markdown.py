@@ -32,8 +32,9 @@ def verdict_page(verdict: Gate, revision: str | None, base: str | None = None) -
     """What a person needs before merging, with what matters most first, since a long page is cut."""
     loop = verdict.loop
     lines = [f"## Evidence gate: {'PASS' if verdict.passed else 'FAIL'}", ""]
+    overruled = (f"{each.summary} ({fate_of(each)})" for each in verdict.dismissed)
+    lines += _list("Blockers that were dismissed", [f"Overruled: {_text(each)}" for each in overruled])
     lines += _reasons("Why it fails", verdict.reasons)
-    lines += _list("Blockers that were dismissed", list(_dismissed(loop)) if loop else [])
     lines += _table(("Run", _text(verdict.run or "none")), list(_facts(verdict, revision, base)))
     lines += _reasons("Warnings", verdict.warnings)
     lines += _reasons("Notes", verdict.notes)
@@ -53,17 +54,6 @@ def verdict_page(verdict: Gate, revision: str | None, base: str | None = None) -
 
 def error_page(reasons: Sequence[Reason]) -> str:
     return _page(["## Evidence gate: FAIL", "", *_reasons("Nothing could be judged", reasons)])
-
-
-def _dismissed(loop: LoopStatus) -> Iterator[str]:
-    """One evaluator overruled another, on the same code."""
-    for each in loop.all_findings:
-        if (
-            each.fate == "dismissed"
-            and each.raised_by
-            and each.kind in ("blocking", "important", "objection")
-        ):
-            yield f"Overruled: {_text(f'{each.id}: {each.summary}')} ({_text(fate_of(each))})"
 
 
 def _facts(verdict: Gate, revision: str | None, base: str | None) -> Iterator[tuple[str, str]]:

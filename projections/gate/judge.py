@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...errors import Reason
-from ..loops.status import CheckStatus, LoopStatus
+from ..loops.status import CheckStatus, FindingStatus, LoopStatus
 from ..policy import changes
 from ..policy.model import NO_POLICY
 from ..shadow.status import ShadowStatus
@@ -56,6 +56,8 @@ class Gate:
     left: tuple[str, ...] = ()
     """The files that no review covers. Those of a change that passes are exempt."""
     covers: tuple[Covered, ...] = ()
+    dismissed: tuple[FindingStatus, ...] = ()
+    """The blockers on which one evaluator overruled another, in any of the reviews."""
 
     def __bool__(self) -> bool:
         """Or `if ledger.gate():` would pass every run."""
@@ -127,6 +129,7 @@ def judge(request: GateRequest, facts: Facts) -> Gate:
         tuple(
             Covered(it.kind, it.by, it.reason, tuple(edit.path for edit in it.change.edits)) for it in covers
         ),
+        _dismissed([proof.loop, *(it.loop for it in runs_in(facts, total))]),
     )
 
 
@@ -147,6 +150,14 @@ def _covers(run: RunFacts, total: Sum | None) -> list[Cover]:
     found = [*total.covers, *total.beneath] if total else []
     own = run.cover if total and run.cover in total.alike else None
     return [own if own and it.kind == "run" and it.change.id == own.change.id else it for it in found]
+
+
+def _dismissed(loops: Sequence[LoopStatus | None]) -> tuple[FindingStatus, ...]:
+    found: dict[tuple[str, str], FindingStatus] = {}
+    for each in (finding for loop in loops if loop for finding in loop.all_findings):
+        if each.fate == "dismissed" and each.raised_by and each.kind != "missing_evidence":
+            found.setdefault((each.run, each.id.rpartition("/")[2]), each)
+    return tuple(found.values())
 
 
 def _rank(request: GateRequest, proof: Proof) -> tuple[int, ...]:

@@ -65,6 +65,22 @@ def test_the_evaluator_is_given_what_changed_since_and_can_ask_for_the_whole(age
     assert gate(agent, code=1)["left"] == ["lib.py"]
 
 
+def test_a_blocker_that_was_dismissed_in_an_earlier_prompt_still_heads_the_summary(agent, branch):
+    agent.prompt("Add a third")
+    agent.edit("third = 3\n", "third.py")
+    assert agent.stop()
+    agent.runs("loop check")
+    for name, reply in (("one", review("It is not three")), ("two", review(resolved=["F1"]))):
+        agent.starts(name)
+        agent.stops(reply, name)
+    agent.runs("loop route complete --acceptance Done")
+    assert agent.stop() is None
+    further(agent)
+
+    page = agent.runs("gate --base origin/main --run-checks --format markdown").out
+    assert "Overruled: It is not three" in page.splitlines()[4]
+
+
 def test_a_review_of_the_rest_falls_with_the_one_that_it_rests_on(agent, branch):
     first = gate(agent)["run"]
     further(agent)

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from evidence_ledger.observers import recording
+from evidence_ledger.observers.loop import checkout
 from evidence_ledger.projections import engine
 from support.team import LINES
 
@@ -129,6 +131,7 @@ def test_what_the_committed_policy_says_is_no_secret(team):
 def test_a_run_that_an_earlier_release_named_by_its_prompt_is_not_published(team, dev, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(engine, "RULES", 2)
+        earlier.setattr(checkout, "given", lambda branch, **rest: recording.given(**rest))
         earlier.setitem(dev.shell.env, "CLAUDE_CODE_SESSION_ID", "s1")
         dev.loop("start", "Log in with swordfish", run="log-in-with-swordfish-1a2b3c")
     dev.review("log-in-with-swordfish-1a2b3c", None)

@@ -65,7 +65,7 @@ def test_the_lines_of_a_change_are_looked_up_together(url, monkeypatch):
     def output(run, tree):
         sent = policy.made(tree, run)
         lines = "".join(f"{number:08x}" for number in range(300))
-        sent["data"]["git_change"]["substance"] = [policy.digest(tree, 32), [["calc.py", lines, 0]]]
+        sent["data"]["git_change"]["substance"] = [policy.digest(tree, 32), [["calc.py", lines, 0]], []]
         return [policy.start(run), sent]
 
     with Ledger.open(url) as ledger:

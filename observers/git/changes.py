@@ -198,7 +198,7 @@ def _change(index: Index, base: str | None, old: str, new: str, with_substance: 
     made = between(index, {base: old}, new)[base]
     if not with_substance:
         return made
-    is_retyped = (old and new and old[:2] != new[:2] for old, new in made.versions)  # by its mode
+    is_retyped = (was and now and was[:2] != now[:2] for was, now in made.versions)  # by its mode
     sections = iter(_sections(index.git(*substance.LARGE, *_DIFF, *substance.DIFF, old, new)))
     files = (
         (edit, None if odd else next(sections)) for edit, odd in zip(made.edits, is_retyped, strict=True)

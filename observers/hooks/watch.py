@@ -19,6 +19,7 @@ from ...projections.loops.stops.advice import Advice
 from ...projections.loops.stops.turns import Note, Writer
 from ...projections.policy.changes import Change, is_exempt
 from ...projections.policy.model import FILE, NO_POLICY, Policy
+from ...projections.quoting import shortlist
 from .. import attached, git, recording
 from ..git import changes, policies
 from ..git.tree import Index
@@ -205,7 +206,10 @@ class Watch:
 
     def _output(self, by: dict[str, str] | None, message: str, *, by_main_agent: bool) -> None:
         paths = [edit.path for edit in self._change.edits]
-        data: dict[str, Any] = {"summary": _described(paths), "artifacts": paths[:_LISTED_FILES]}
+        data: dict[str, Any] = {
+            "summary": f"Changed {shortlist(paths, 3) or 'no file'}",
+            "artifacts": paths[:_LISTED_FILES],
+        }
         data |= {"by_main_agent": True} if by_main_agent else {}
         run, said = self.open_run(), self._quoted(message)
         later = self._prompts_from(self._note.attached)
@@ -283,8 +287,3 @@ class Watch:
 
 def _reason(left: Leftover) -> Reason:
     return advice.left_in(left.place, is_certain=left.is_certain)
-
-
-def _described(paths: list[str]) -> str:
-    more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
-    return f"Changed {', '.join(paths[:3]) or 'no file'}{more}"

@@ -165,7 +165,7 @@ def _shaped(answer: Json, approves: bool) -> Json:
     if key and isinstance(data[key], dict):
         data["findings"] = _four_lists(data.pop(key))
         return data
-    verdict = _key(data, *verdicts.KEYS) or _key(data, "status", "result", "recommendation")
+    verdict = _key(data, *verdicts.KEYS) or _key(data, *verdicts.LOOSE_KEYS)
     if verdict:
         approves = verdicts.approves(data) or stance.of_verdict(data[verdict]) == "approves"
     lists = _four_lists({key: data.pop(key) for key in answer if plain_key(key) in _LISTS})

@@ -10,7 +10,7 @@ from .patterns import any_of
 
 KEYS = ("verdict", "overallcorrectness", "decision", "approved")
 """Each of these is a verdict. The first that a review has is its own."""
-_LOOSE_KEYS = ("status", "result", "recommendation")
+LOOSE_KEYS = ("status", "result", "recommendation")
 """These may also say that the review itself is "ok" or "complete", which approves nothing."""
 _MAX_LENGTH = 80
 _REMARKS = any_of(
@@ -30,7 +30,7 @@ def key_of(review: Mapping[str, Any]) -> str | None:
     spelled = {plain_key(key): key for key in review}
     if own := next((spelled[name] for name in KEYS if name in spelled), None):
         return own
-    loose = (spelled[name] for name in _LOOSE_KEYS if name in spelled)
+    loose = (spelled[name] for name in LOOSE_KEYS if name in spelled)
     return next((key for key in loose if _is_decided(review[key])), None)
 
 

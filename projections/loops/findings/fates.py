@@ -93,7 +93,7 @@ def relation_to(case: Case, finding: Finding) -> Relation | None:
             return "contested"
     if case.change is None or _was_complete_before(case, finding):
         return None
-    if case.is_released and finding.is_released:
+    if _has_old_ties(case, finding):
         inherits = ties.inherits(case, case.change, finding, other, faulted_changes(case.view, finding))
     elif is_complete and not other.policy.is_set:  # a later round dropped it
         inherits = False
@@ -105,7 +105,7 @@ def relation_to(case: Case, finding: Finding) -> Relation | None:
 def is_held(case: Case, finding: Finding) -> bool:
     """Whether the case's change has the edit that it faulted."""
     faulted = faulted_changes(case.view, finding)
-    if case.is_released and finding.is_released:
+    if _has_old_ties(case, finding):
         return any(case.change and ties.repeats(case.change, each) for each in faulted)
     return any(reach.holds(case.lines, each) for each in faulted)
 
@@ -200,7 +200,7 @@ def _still_holds(case: Case, finding: Finding, settlement: Settlement) -> bool:
         return True
     if {*changes.reviewer_edits(case.policy, mended)} - {*case.change.edits}:
         return False
-    undoes = ties.undoes if case.is_released and finding.is_released else reach.undoes
+    undoes = ties.undoes if _has_old_ties(case, finding) else reach.undoes
     return not any(undoes(case.change, each, mended) for each in faulted_changes(case.view, finding))
 
 
@@ -209,6 +209,11 @@ def faulted_changes(view: View, finding: Finding) -> Iterator[Change]:
     upheld = (each.round for each in finding.upheld if each.run == finding.run)
     rounds = () if finding.by is None else {finding.round, finding.last_round, *upheld}
     return filter(None, (change_of(view, finding.run, number) for number in rounds))
+
+
+def _has_old_ties(case: Case, finding: Finding) -> bool:
+    """The ties of rules 2 hold only between an output and a finding that are both from then."""
+    return case.is_released and finding.is_released
 
 
 def _was_complete_before(case: Case, finding: Finding) -> bool:

@@ -3,17 +3,17 @@
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from ..errors import UsageError
 from .command import startable
 from .git import git
+from .processes import end
 
 _STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _NOT_INHERITED = ("EVIDENCE_LEDGER", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "OLDPWD")
@@ -67,30 +67,7 @@ class Workspace:
         finally:
             with _stops_deferred():
                 if process:
-                    self._end(process)
-
-    def _end(self, process: subprocess.Popen[bytes]) -> None:
-        if sys.platform == "win32":  # it has no process groups to signal
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-            process.wait()
-            return
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        ended: set[int] = set()
-        while strays := set(self._strays()) - ended:
-            for stray in strays:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.kill(stray, signal.SIGKILL)
-            ended |= strays
-
-    def _strays(self) -> Iterator[int]:
-        """Descendants that left the process group. Where there is a /proc, they still carry our mark."""
-        mark = os.fsencode(f"{_MARK}={self.tree}")
-        for environment in Path("/proc").glob("[0-9]*/environ"):
-            with suppress(OSError):
-                if mark in environment.read_bytes().split(b"\0"):
-                    yield int(environment.parent.name)
+                    end(process, f"{_MARK}={self.tree}")
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ...errors import Malformed, Unavailable, UsageError
 from ...formats.strict_json import MIB
+from ..processes import end
 from . import environment, git
 from .tree import Index
 
@@ -123,20 +124,20 @@ class Remote:
         given, out, err = (scratch.folder / name for name in ("in", "out", "err"))
         given.write_bytes(stdin.encode())
         command = ["git", "-C", str(self.root), "-c", f"core.hooksPath={os.devnull}", *arguments]
-        with (
-            given.open("rb") as source,
-            out.open("wb") as output,
-            err.open("wb") as errors,
-            subprocess.Popen(
+        with given.open("rb") as source, out.open("wb") as output, err.open("wb") as errors:
+            # It stays in our session, where ssh can ask for a passphrase.
+            run = subprocess.Popen(
                 command, stdin=source, stdout=output, stderr=errors, env=environment(scratch.env)
-            ) as run,
-        ):
+            )
+        try:
             while run.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
                     run.wait(_LOOK_SECONDS)
                 if _size(scratch.folder) > limit:
-                    run.kill()
                     raise TooLarge(what, limit)
+        finally:
+            if run.returncode is None:
+                end(run, f"GIT_INDEX_FILE={scratch.env['GIT_INDEX_FILE']}")
         if run.returncode:
             raise Unavailable(
                 f"cannot read the remote: {err.read_bytes().decode(errors='replace').strip()[-500:]}"

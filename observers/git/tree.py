@@ -85,7 +85,10 @@ class Index:
     def of(cls, root: Path) -> Iterator["Index"]:
         theirs, look = (root / git(root, "rev-parse", "--git-path", "objects")).resolve(), _look.get()
         within = look.scratch if look else None
-        with tempfile.TemporaryDirectory(prefix="evidence-ledger-", dir=within) as scratch:
+        # A git that was killed may still be writing here, and that is no reason to lose an answer.
+        with tempfile.TemporaryDirectory(
+            prefix="evidence-ledger-", dir=within, ignore_cleanup_errors=True
+        ) as scratch:
             objects = Path(scratch, "objects")
             if look:
                 objects = look.stores.setdefault(theirs, look.scratch / f"objects-{len(look.stores)}")

@@ -1,12 +1,9 @@
 """Evaluations that the ledger sees for itself: the policy's command, or a subagent's reply from a hook."""
 
 import os
-import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -33,6 +30,7 @@ from .. import attached, git, recording
 from ..command import startable, without_token
 from ..git import changes
 from ..git.tree import worktree_revision
+from ..processes import end
 from ..recording import given
 from . import inbox
 from .inbox import Briefing, Reply
@@ -300,13 +298,4 @@ def _run(
         return f"the reviewer did not finish in {timeout:g} seconds"
     finally:
         if process.returncode is None:
-            _end(process)
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+            end(process)

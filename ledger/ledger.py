@@ -56,6 +56,7 @@ class Ledger:
         return cls(Clerk(connect(os.fspath(location), wait), recorder))
 
     def close(self) -> None:
+        """Gives up its connections, and ends its followers. A `with` block calls it."""
         self._clerk.close()
 
     def __enter__(self) -> Self:

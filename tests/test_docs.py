@@ -8,7 +8,9 @@ import click
 import pytest
 
 import evidence_ledger
+from evidence_ledger import Ledger
 from evidence_ledger.cli import reference
+from evidence_ledger.cli.reference.commands import every_command
 from evidence_ledger.projections.engine import TYPES
 from evidence_ledger.schemas.codes import MEANINGS
 from support.samples import PROJECT
@@ -37,15 +39,15 @@ def test_the_python_on_a_page_runs(tmp_path, page):
 
 
 def test_the_generated_pages_are_current():
-    for name, page in reference.pages().items():
-        assert text(f"docs/reference/{name}") == page, "run `make generate`"
+    for page, made in reference.pages(PROJECT / "docs/reference").items():
+        assert text(page) == made, "run `make generate`"
 
 
 def test_every_command_and_option_has_help():
-    silent = [name for name, command in reference.commands() if not command.help]
+    silent = [name for name, command in every_command() if not command.help]
     silent += [
         f"{name} {param.opts[0]}"
-        for name, command in reference.commands()
+        for name, command in every_command()
         for param in command.params
         if isinstance(param, click.Option) and not (param.help or param.hidden)
     ]
@@ -71,12 +73,13 @@ def test_every_reason_code_has_a_meaning_and_every_meaning_a_code():
     assert sorted(listed - spelt) == [], "nothing gives these"
 
 
-def test_every_public_name_and_method_is_documented():
-    methods = [name for name in dir(evidence_ledger.Ledger) if not name.startswith("_")]
+def test_every_public_name_is_listed_and_explained():
+    public = {name: getattr(evidence_ledger, name) for name in evidence_ledger.__all__}
+    public |= {name: getattr(Ledger, name) for name in vars(Ledger) if not name.startswith("_")}
     page = text("docs/reference/python.md")
-    assert [
-        name for name in [*evidence_ledger.__all__, *methods] if not re.search(rf"[`.]{name}\b", page)
-    ] == []
+
+    assert [name for name in public if not re.search(rf"`{name}\b", page)] == []
+    assert [name for name, one in public.items() if (one.__doc__ or f"{name}(").startswith(f"{name}(")] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(PROJECT)))

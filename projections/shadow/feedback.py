@@ -44,6 +44,8 @@ class FailureGroup:
 
 @dataclass(frozen=True, slots=True)
 class Feedback:
+    """What the implementer may see of the sealed tests."""
+
     run: str
     reveal: Reveal
     executed: bool

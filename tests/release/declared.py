@@ -16,7 +16,7 @@ from release.promises import add_request, new_surface
 
 import evidence_ledger
 from evidence_ledger import Ledger, Reason
-from evidence_ledger.cli import reference
+from evidence_ledger.cli.reference.commands import every_command
 from support.shell import Shell
 
 CHECKOUT = Path(evidence_ledger.__file__).resolve().parent
@@ -110,7 +110,7 @@ def _sources(*folders):
 
 def commands(_folder):
     surface = new_surface()
-    for name, command in reference.commands():
+    for name, command in every_command():
         surface[name] |= {"needs a subcommand"} if _needs_subcommand(command) else set()
         arguments = [param for param in command.params if isinstance(param, click.Argument)]
         for param in command.params:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from ..formats.inert import clipped
 from ..ledger.reads.stories import Story, TimelineItem
-from ..projections.stats.facts import RunFacts
+from ..projections.stats.facts import MeasuredRun
 from . import wording
 from .verdicts import verdicts
 
@@ -75,7 +75,7 @@ class RunIndex:
                 marks[run].append(number)
         return key
 
-    def pack(self, runs: Sequence[RunFacts], stories: Mapping[str, Story]) -> Packed:
+    def pack(self, runs: Sequence[MeasuredRun], stories: Mapping[str, Story]) -> Packed:
         """Keeps as many of `runs`, and then of their stories, as fit, in the order given."""
         tags = list(self._labels.items())
         whole = self._story(stories[""]) if "" in stories else None
@@ -105,7 +105,7 @@ class RunIndex:
     def _pooled(self) -> int:
         return self._sets.size + self._texts.size + self._cells.size
 
-    def _row(self, run: RunFacts) -> list[Any]:
+    def _row(self, run: MeasuredRun) -> list[Any]:
         marks = (self._verdicts.get(run.run, ()), self._groups.get(run.run, ()))
         return [run.run, *map(self._cells, wording.cells(run)), *(self._sets(tuple(mark)) for mark in marks)]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..formats.inert import clipped
 from ..projections.plans.cohorts.rates import Rate, of_answers, rate
 from ..projections.stats import attention, figures, grouping, measures
-from ..projections.stats.facts import RunFacts
+from ..projections.stats.facts import MeasuredRun
 from ..projections.stats.figures import Figures
 from .index import RunIndex, link
 
@@ -77,7 +77,7 @@ class Alert(NamedTuple):
 
 
 class Sections:
-    def __init__(self, runs: Sequence[RunFacts], index: RunIndex) -> None:
+    def __init__(self, runs: Sequence[MeasuredRun], index: RunIndex) -> None:
         """`runs` are newest first."""
         self._index = index
         self._runs = [run for run in runs if run.started]
@@ -95,7 +95,7 @@ class Sections:
         self.advisory_reasons = self._buckets("advisory", "Advisory for", _advisory_reasons)
         self.outcomes = self._buckets("outcome", "Outcome", _outcomes)
 
-    def _tag(self, key: str, label: str, runs: Iterable[RunFacts], *, group: bool = False) -> str:
+    def _tag(self, key: str, label: str, runs: Iterable[MeasuredRun], *, group: bool = False) -> str:
         return self._index.tag(key, label, (run.run for run in runs), group=group)
 
     def worst(self, field: str, measure: str, *, is_good: bool = False) -> Breakdown:
@@ -112,7 +112,7 @@ class Sections:
         return Breakdown([self._row(field, name) for name in shown], len(names) - len(shown))
 
     def _tag_measures(
-        self, runs: Sequence[RunFacts], names: Iterable[str], whose: str = ""
+        self, runs: Sequence[MeasuredRun], names: Iterable[str], whose: str = ""
     ) -> dict[str, str]:
         answers, tags = self._tallies.answers(runs), {}
         for name in names:
@@ -135,14 +135,14 @@ class Sections:
         own = self._tag_measures(members, _OF_EVALUATORS, whose=f":{key}") if field == "evaluator" else {}
         return GroupRow(shown, tag, self._tallies.figures(members, name), own)
 
-    def _alert(self, concern: attention.Concern, members: list[RunFacts]) -> Alert:
+    def _alert(self, concern: attention.Concern, members: list[MeasuredRun]) -> Alert:
         tag = self._tag(f"attention:{concern.key}", concern.title, members)
         return Alert(concern, tag, len(members), [run.run for run in members[:_EXAMPLES]])
 
     def _buckets(
-        self, key: str, title: str, names_of: Callable[[RunFacts], Sequence[str]]
+        self, key: str, title: str, names_of: Callable[[MeasuredRun], Sequence[str]]
     ) -> dict[str, Bucket]:
-        members: defaultdict[str, list[RunFacts]] = defaultdict(list)
+        members: defaultdict[str, list[MeasuredRun]] = defaultdict(list)
         of = 0
         for run in self._runs:
             of += bool(names := names_of(run))
@@ -154,25 +154,25 @@ class Sections:
         }
 
 
-def _rounds(run: RunFacts) -> Sequence[str]:
+def _rounds(run: MeasuredRun) -> Sequence[str]:
     if (rounds := measures.rounds(run)) is None:
         return ()
     return (str(rounds) if rounds < MOST_ROUNDS else f"{MOST_ROUNDS}+",)
 
 
-def _first_level(run: RunFacts) -> Sequence[str]:
+def _first_level(run: MeasuredRun) -> Sequence[str]:
     return (score.first_level,) if (score := measures.authoritative(run)) and score.first_level else ()
 
 
-def _final_level(run: RunFacts) -> Sequence[str]:
+def _final_level(run: MeasuredRun) -> Sequence[str]:
     return (score.level,) if (score := measures.authoritative(run)) else ()
 
 
-def _advisory_reasons(run: RunFacts) -> Sequence[str]:
+def _advisory_reasons(run: MeasuredRun) -> Sequence[str]:
     return run.score.advisory if run.score else ()
 
 
-def _outcomes(run: RunFacts) -> Sequence[str]:
+def _outcomes(run: MeasuredRun) -> Sequence[str]:
     if run.plans is None:
         return ()
     return (*run.plans.outcomes, *(["not yet known"] if run.plans.missing_outcome else []))

@@ -7,7 +7,7 @@ from ..formats.figures import counted
 from ..formats.inert import clipped, paragraph
 from ..ledger.reads.stories import Story, TimelineItem
 from ..projections.stats import measures
-from ..projections.stats.facts import RunFacts
+from ..projections.stats.facts import MeasuredRun
 from ..schemas.event_types import REFUSED
 
 TonedText = tuple[str, str]
@@ -22,7 +22,7 @@ _EVENT_TONES = {
 _EMPTY = ("", "")
 
 
-def cells(run: RunFacts) -> tuple[TonedText, ...]:
+def cells(run: MeasuredRun) -> tuple[TonedText, ...]:
     """A run's row: its model, loop, shadow score, outcome and refusals."""
     model = clipped(run.model or run.family or "", 100)
     refusals = f"{run.refusals:,}" if run.refusals else ""
@@ -53,7 +53,7 @@ def time(at: str | None) -> str:
     return f"{at[:19].replace('T', ' ')} UTC" if at else ""
 
 
-def _loop_cell(run: RunFacts) -> TonedText:
+def _loop_cell(run: MeasuredRun) -> TonedText:
     if run.loop is None:
         return _EMPTY if run.started else ("never started", "warn")
     said = f"{run.loop.status}, {counted(run.loop.rounds, 'round')}"
@@ -64,7 +64,7 @@ def _loop_cell(run: RunFacts) -> TonedText:
     )
 
 
-def _score_cell(run: RunFacts) -> TonedText:
+def _score_cell(run: MeasuredRun) -> TonedText:
     if run.score is None:
         return _EMPTY
     if run.score.advisory or run.score.stale:
@@ -72,7 +72,7 @@ def _score_cell(run: RunFacts) -> TonedText:
     return f"{run.score.final:g}%", "good" if measures.perfect(run) else "bad"
 
 
-def _outcome_cell(run: RunFacts) -> TonedText:
+def _outcome_cell(run: MeasuredRun) -> TonedText:
     if run.plans is None:
         return _EMPTY
     said = ", ".join(run.plans.outcomes)

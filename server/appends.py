@@ -17,7 +17,7 @@ from ..ledger.remote import routes
 from ..ledger.tokens import Token
 from ..ledger.write import tracing
 from ..ledger.write.draft import Draft, prepare
-from ..ledger.write.sharing import Condition
+from ..ledger.write.sharing import Precondition
 from ..ledger.write.uploads import Uploads
 from ..ledger.write.writer import in_chunks
 from ..projections import engine
@@ -85,7 +85,7 @@ class Appends:
         """A token that was only recalled is checked in the transaction, which saves a read."""
         if self._waiting >= _MAX_WAITING:
             raise Busy("appends")
-        stands = held and Condition(tokens.key_of(held.token), lambda log: self._access.lapse(log, held))
+        stands = held and Precondition(tokens.key_of(held.token), lambda log: self._access.lapse(log, held))
         self._waiting += 1
         try:
             answer = await self._backend.writer.shared.append_soon(draft, stands)

@@ -18,7 +18,7 @@ def recognise(source: SourceFile) -> Found | None:
     return Found("evidence packet", partial(_load, document, packets.read(document)))
 
 
-def _load(document: dict[str, Any], steps: list[packets.Step], target: Target) -> None:
+def _load(document: dict[str, Any], steps: list[packets.PacketEvent], target: Target) -> None:
     run = target.run or run_name(document["goal"]["objective"], fingerprint(document)[:8])
     # An event's id is its place in the packet, so a grown packet repeats its old events and adds the rest.
     prefix = f"packet-{fingerprint(run)}"

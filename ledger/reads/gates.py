@@ -31,7 +31,7 @@ class PostedTerms(Record, frozen=True, forbid_unknown_fields=True):
     deny: tuple[str, ...] = ()
 
 
-class Reviews(Record, frozen=True):
+class KnownCovers(Record, frozen=True):
     """What may cover a change, as an agent may know it."""
 
     covers: tuple[Cover, ...] = ()
@@ -104,13 +104,15 @@ def facts(
     )
 
 
-def reviews(history: StoredHistory, policy: Policy, change: Change, marks: tuple[str, ...] = ()) -> Reviews:
+def reviews(
+    history: StoredHistory, policy: Policy, change: Change, marks: tuple[str, ...] = ()
+) -> KnownCovers:
     """The reviews of a change, and those that are filed under `marks`."""
     request = GateRequest(policy, change, checks="ignored")
     found = facts(history, request, marks=marks)
     covers = tuple(replace(cover, reason="") for cover in found.all_covers())
     loops = {cover.by: history.get(LOOPS, cover.by) for cover in covers if cover.kind == "run"}
-    return Reviews(
+    return KnownCovers(
         covers,
         {run: loop.round.output_seq for run, loop in loops.items() if loop and loop.round},
         any(standing_findings(history, request)),

@@ -12,7 +12,7 @@ from ...projections.plans.cohorts.members import Member
 from ...projections.plans.cohorts.promotion import Promotion
 from ...projections.runs import RUNS
 from ...projections.stats import attention, facts, figures, grouping
-from ...projections.stats.facts import RunFacts
+from ...projections.stats.facts import MeasuredRun
 from ...projections.stats.figures import Stats
 from ...projections.stats.reads import records_of
 from ...projections.stats.selection import chosen
@@ -45,7 +45,7 @@ class Survey:
 
     size: int
     recorded_at: str | None
-    runs: tuple[RunFacts, ...]
+    runs: tuple[MeasuredRun, ...]
     stories: dict[str, Story]
     stray_refusals: int
     plans: tuple[Member, ...]
@@ -107,7 +107,7 @@ def _assessment(history: StoredHistory, plans: list[Member], name: str | None) -
     return Assessment(comparison, cohorts.judged(history, counted, name, {}), judged)
 
 
-def _facts(history: StoredHistory, runs: set[str] | None) -> list[RunFacts]:
+def _facts(history: StoredHistory, runs: set[str] | None) -> list[MeasuredRun]:
     spelled = grouping.speller({})
     return [
         facts.of_run(name, records, spelled, *_blemishes(history, name, records.loop))

@@ -25,7 +25,7 @@ _LARGE = 1024 * 1024
 Appending = Callable[[Sequence[Draft], Iterable[Key]], AbstractContextManager[Appender]]
 
 
-class Condition(NamedTuple):
+class Precondition(NamedTuple):
     """What has to hold in the transaction for a draft to be judged at all, such as that a token stands."""
 
     reads: Key
@@ -37,7 +37,9 @@ class _Ticket:
 
     answer: Receipt | Exception
 
-    def __init__(self, draft: Draft, wake: Callable[[], object], condition: Condition | None = None) -> None:
+    def __init__(
+        self, draft: Draft, wake: Callable[[], object], condition: Precondition | None = None
+    ) -> None:
         self.draft, self.wake, self.condition = draft, wake, condition
         self._decided, self._is_claimed = threading.Lock(), False
 
@@ -96,7 +98,7 @@ class SharedCommits:
             raise
         return _answer(ticket)
 
-    async def append_soon(self, draft: Draft, condition: Condition | None = None) -> Receipt | Refused:
+    async def append_soon(self, draft: Draft, condition: Precondition | None = None) -> Receipt | Refused:
         """It holds no thread. If it is cancelled, the draft is either withdrawn or waited for."""
         import asyncio  # a command starts faster without it
 

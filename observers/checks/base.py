@@ -13,7 +13,7 @@ from typing import IO
 from msgspec.structs import replace
 
 from ...errors import UsageError
-from ...projections.loops.checks.comparison import CaseResult, SuiteResults
+from ...projections.loops.checks.comparison import CheckedTest, SuiteResults
 from ...projections.policy.changes import Change
 from ...projections.policy.model import PolicyCheck
 from ..git import git
@@ -166,7 +166,7 @@ def _agreed(without: SuiteResults, with_newer: SuiteResults) -> SuiteResults:
         both = (without.tests.get(name), with_newer.tests.get(name))
         if both[0] != both[1]:
             ran = [each for each in both if each and each.status != "skipped"]
-            tests[name] = CaseResult("passed", None, 1, test.file, test.stands_in) if ran else test
+            tests[name] = CheckedTest("passed", None, 1, test.file, test.stands_in) if ran else test
     return SuiteResults(tests, without.problem and with_newer.problem, with_newer.exit_code)
 
 

@@ -12,10 +12,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ...errors import Malformed, UsageError
-from ...projections.loops.checks.comparison import MAX_NAMES, CaseResult, SuiteResults
+from ...projections.loops.checks.comparison import MAX_NAMES, CheckedTest, SuiteResults
 from ...projections.policy.model import PolicyCheck
 from ...projections.quoting import cut, shortlist
-from ...projections.shadow.readers.cases import Case, TestReport
+from ...projections.shadow.readers.cases import ReportedTest, TestReport
 from ...projections.shadow.readers.detect import MAX_REPORT, combined, read_report
 from ...projections.shadow.readers.messages import COLOUR
 from ..runners import probe as probes
@@ -81,7 +81,7 @@ class Collector:
             problem = f"{names} did not load, or did not finish"
         elif exit_code and self.probe.tests_explain_no_failure():
             problem = problem or "something besides its tests has failed"
-        tests: dict[str, CaseResult] = {}
+        tests: dict[str, CheckedTest] = {}
         for case in report.cases:
             if _did_not_load(case):
                 tests[f"{steady(case.name)} did not load"] = replace(_result(case, steady), stands_in=True)
@@ -108,31 +108,31 @@ def collecting(
         yield collector
 
 
-def _is_unrun(case: Case) -> bool:
+def _is_unrun(case: ReportedTest) -> bool:
     return not _did_not_load(case) and (
         case.status == "unfinished" or (case.stands_in and case.status != "skipped")
     )
 
 
-def _did_not_load(case: Case) -> bool:
+def _did_not_load(case: ReportedTest) -> bool:
     """A whole file, with the cause, which can be compared with the base's."""
     return case.stands_in and case.status == "errored" and case.file is not None and bool(case.text.strip())
 
 
-def _result(case: Case, steady: Callable[[str], str]) -> CaseResult:
+def _result(case: ReportedTest, steady: Callable[[str], str]) -> CheckedTest:
     if case.status in ("passed", "skipped"):
-        return CaseResult("passed" if case.status == "passed" else "skipped", None, case.times, case.file)
+        return CheckedTest("passed" if case.status == "passed" else "skipped", None, case.times, case.file)
     said = " ".join(_PASSING.sub("", steady(COLOUR.sub("", case.text))).split())
-    return CaseResult("failed", sha256(said.encode()).hexdigest()[:32], case.times, case.file)
+    return CheckedTest("failed", sha256(said.encode()).hexdigest()[:32], case.times, case.file)
 
 
-def _merged(known: CaseResult | None, result: CaseResult) -> CaseResult:
+def _merged(known: CheckedTest | None, result: CheckedTest) -> CheckedTest:
     """Two names may differ only by an address or a temporary path."""
     if known is None:
         return result
     worst = max(known, result, key=lambda each: ("passed", "skipped", "failed").index(each.status))
     failure = None if known.status == result.status else worst.failure
-    return CaseResult(worst.status, failure, known.times + result.times, worst.file)
+    return CheckedTest(worst.status, failure, known.times + result.times, worst.file)
 
 
 def _steadying(top: Path) -> Callable[[str], str]:

@@ -11,8 +11,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ...projections.gate.left import Files
-from ...projections.policy.changes import ABSENT, Change, Step, steps
+from ...projections.gate.left import FileVersions
+from ...projections.policy.changes import ABSENT, Change, ReplayedEdit, steps
 from ...projections.policy.model import FILE
 from . import changes, environment, find_commit, git
 from .tree import Index
@@ -59,7 +59,7 @@ def renames(root: Path, old: str, new: str) -> Iterator[tuple[str, str, str]]:
         yield before, changes.versions_of(what)[0], after
 
 
-class GitFiles(Files):
+class GitFiles(FileVersions):
     """For one change, which is to be merged into the commit `into`, if that is not its base.
 
     What it merges goes to a scratch store, which lasts as long as `stack`.
@@ -81,13 +81,13 @@ class GitFiles(Files):
             index.tree_of_files(self._ledger)
         return index
 
-    def on_base(self, step: Step) -> str:
+    def on_base(self, step: ReplayedEdit) -> str:
         return self._base.get(step.path, ABSENT)
 
     def has(self, version: str) -> bool:
         return version == ABSENT or self._content(version) is not None
 
-    def merged(self, step: Step, onto: str, guess: str) -> str | None:
+    def merged(self, step: ReplayedEdit, onto: str, guess: str) -> str | None:
         if not self.has(step.new):  # taking the base's later edits out of the result brings it back
             self._merge(onto, step.old, guess)
         return self._merge(step.old, onto, step.new)
@@ -95,7 +95,7 @@ class GitFiles(Files):
     def renamed(self, since: str | None, path: str) -> str:
         return self._new_names(since).get(path, path)
 
-    def landed(self, since: str | None, steps: Sequence[Step]) -> set[str]:
+    def landed(self, since: str | None, steps: Sequence[ReplayedEdit]) -> set[str]:
         base, by_path = self._change.base, {step.path: step for step in steps}
         if not (base and steps):
             return set()
@@ -130,7 +130,7 @@ class GitFiles(Files):
     def _moves(self, paths: Collection[str], *commits: str) -> list[Moved]:
         return list(history(self._root, paths, "--first-parent", "--reverse", *commits))
 
-    def _had(self, steps: Mapping[str, Step], moves: Sequence[Moved]) -> set[str]:
+    def _had(self, steps: Mapping[str, ReplayedEdit], moves: Sequence[Moved]) -> set[str]:
         """The files that held their step's edit after one of these commits, be it among other edits."""
         found = {move.path for move in moves if move.new == steps[move.path].new}
         for move in moves:
@@ -138,7 +138,7 @@ class GitFiles(Files):
                 found.add(move.path)
         return found
 
-    def _made(self, steps: Mapping[str, Step], moves: Sequence[Moved]) -> set[str]:
+    def _made(self, steps: Mapping[str, ReplayedEdit], moves: Sequence[Moved]) -> set[str]:
         """Hunks cost a diff of each commit. So only the latest are compared, and all that edit the policy."""
         found = set()
         for age, move in enumerate(reversed(moves)):
@@ -151,13 +151,13 @@ class GitFiles(Files):
                 found.add(move.path)
         return found
 
-    def _holds(self, step: Step, move: Moved) -> bool:
+    def _holds(self, step: ReplayedEdit, move: Moved) -> bool:
         applied = self._applied(step, move.new)
         if self.has(step.old) and self.has(step.new):
             return applied == move.new
         return step.digest in self._made_by(move.parent, move.commit)
 
-    def _applied(self, step: Step, onto: str) -> str | None:
+    def _applied(self, step: ReplayedEdit, onto: str) -> str | None:
         if own := self._own.get(step.path):
             self.merged(step, own.old, own.new)  # which may bring back the reviewed version
         return self._merge(step.old, onto, step.new)

@@ -21,7 +21,7 @@ from .. import recording
 from ..git import changes, policies
 from ..home import Checkout
 from ..loop import inbox
-from ..loop.inbox import Briefing, Reply
+from ..loop.inbox import Briefing, KeptReply
 from . import notes, transcripts
 from .input import Call
 
@@ -72,7 +72,7 @@ class Evaluator:
             state.briefing, state.stage = (state.briefing, "handed") if call.continued else (None, "answered")
         may_quote = state.briefing is not None and bool(state.briefing.prompts)
         report = transcripts.handed_back(call.agent_transcript)
-        reply = Reply(
+        reply = KeptReply(
             id=new_id(),
             text=call.reply if report is None else report,
             recorder=clerk.recorder,
@@ -104,7 +104,7 @@ class Evaluator:
         self._save()
         return f"{_NEW_BRIEF}\n\n{briefing.text}"
 
-    def _keep(self, clerk: Clerk, reply: Reply) -> None:
+    def _keep(self, clerk: Clerk, reply: KeptReply) -> None:
         """It holds all that the one before it did."""
         inbox.keep(clerk, reply)
         if self._state.held:
@@ -125,7 +125,7 @@ def actor_of(call: Call) -> dict[str, str] | None:
     return recording.actor(f"{call.agent_type or 'subagent'}:{call.agent}", call.model, None)
 
 
-def _question(reply: Reply) -> str:
+def _question(reply: KeptReply) -> str:
     """An unreadable reply is asked for twice more, and a missing verdict once."""
     from ...projections.wording import replies
 

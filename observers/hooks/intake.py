@@ -7,7 +7,7 @@ from ...errors import Denied, NotFound, Refused, Unavailable
 from ...ledger.clerk import Clerk
 from ..home import checkout_at
 from ..loop import inbox
-from ..loop.inbox import Reply
+from ..loop.inbox import KeptReply
 
 
 def take_in(clerk: Clerk, *, but_asked_again: bool = False) -> None:
@@ -44,7 +44,7 @@ def _take(clerk: Clerk, path: Path) -> None:
             pass
 
 
-def _record(clerk: Clerk, reply: Reply, is_ours: bool) -> None:
+def _record(clerk: Clerk, reply: KeptReply, is_ours: bool) -> None:
     from ..git.tree import worktree_revision
     from ..loop import review
     from . import notes

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...ledger.stores.waiting import exclusively
-from ...projections.loops.stops.turns import Note, Start, Writer
+from ...projections.loops.stops.turns import Note, Start, WorkingSubagent
 from ..home import Checkout
 
 _WAIT_SECONDS = 30
@@ -86,7 +86,7 @@ def _read(path: Path) -> Note | None:
         fields = json.loads(path.read_bytes())
         fields["start"] = Start(**fields["start"])
         fields["worktrees"] = {name: Start(**each) for name, each in fields["worktrees"].items()}
-        fields["writers"] = {name: Writer(**each) for name, each in fields["writers"].items()}
+        fields["writers"] = {name: WorkingSubagent(**each) for name, each in fields["writers"].items()}
         return Note(**fields)
     except (ValueError, TypeError, KeyError):
         return None

@@ -16,7 +16,7 @@ from ...projections.loops.reads import LoopContext
 from ...projections.loops.reviews.brief import FOR_A_HOOK
 from ...projections.loops.stops import advice
 from ...projections.loops.stops.advice import Advice
-from ...projections.loops.stops.turns import Note, Writer
+from ...projections.loops.stops.turns import Note, WorkingSubagent
 from ...projections.policy.changes import Change, is_exempt
 from ...projections.policy.model import FILE, NO_POLICY, Policy
 from ...projections.quoting import shortlist
@@ -68,7 +68,7 @@ class Watch:
         note = self._note
         if call.agent and call.agent not in note.writers and str(self._root) == note.root and self.has_policy:
             after_main = self.tree != (note.recorded or note.start.tree) and not note.writers
-            note.writers[call.agent] = Writer(self.tree, after_main)
+            note.writers[call.agent] = WorkingSubagent(self.tree, after_main)
 
     def writer_stops(self, call: Call) -> None:
         started = self._note.writers.pop(call.agent or "", None)

@@ -36,7 +36,7 @@ class Briefing(msgspec.Struct, frozen=True):
     """The part of the change that it was shown, as its event has that. None if it was shown all."""
 
 
-class Reply(msgspec.Struct, frozen=True, kw_only=True):
+class KeptReply(msgspec.Struct, frozen=True, kw_only=True):
     """What an evaluator said, as it came."""
 
     id: str
@@ -65,7 +65,7 @@ class Reply(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class _Sealed(msgspec.Struct):
-    reply: Reply
+    reply: KeptReply
     seal: str
 
 
@@ -87,7 +87,7 @@ def waiting(clerk: Clerk) -> list[Path]:
     return sorted(path for path in found if path.name.startswith(key))
 
 
-def keep(clerk: Clerk, reply: Reply) -> Path:
+def keep(clerk: Clerk, reply: KeptReply) -> Path:
     with cannot(f"write in {folder()}"):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     with files.new_file(str(path := path_of(clerk, reply.id))) as draft:
@@ -95,7 +95,7 @@ def keep(clerk: Clerk, reply: Reply) -> Path:
     return path
 
 
-def read(path: Path) -> tuple[Reply, bool]:
+def read(path: Path) -> tuple[KeptReply, bool]:
     """The reply, and whether it was kept under this process's token.
 
     The judged code is not given that token. It could write here, and would then approve itself.
@@ -127,7 +127,7 @@ def _key(clerk: Clerk) -> str:
     ]
 
 
-def _seal(reply: Reply) -> str:
+def _seal(reply: KeptReply) -> str:
     import hmac
 
     token = os.fsencode(os.environ.get("EVIDENCE_LEDGER_TOKEN", ""))

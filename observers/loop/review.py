@@ -33,8 +33,8 @@ from ..git.tree import worktree_revision
 from ..processes import end
 from ..recording import given
 from . import inbox
-from .inbox import Briefing, Reply
-from .since import SinceReview, since_review
+from .inbox import Briefing, KeptReply
+from .since import Unreviewed, since_review
 from .steps import Actor, reopen, restatements, run_for, unobserved, unsettled
 from .unquoting import without_prompts
 
@@ -124,7 +124,7 @@ def review(
     prompts = _asked(clerk, run, context, prompts)
     briefing = begin(clerk, root, run, prompts, briefs.FOR_A_COMMAND, by, command=command)
     text, problem = _ask(command, root, briefing.text, timeout)
-    reply = Reply(
+    reply = KeptReply(
         id=new_id(),
         text=text,
         recorder=clerk.recorder,
@@ -145,7 +145,7 @@ def review(
         raise Unavailable(f"{error} The reply is kept, and is recorded before the next verdict.") from None
 
 
-def is_current(clerk: Clerk, reply: Reply) -> bool:
+def is_current(clerk: Clerk, reply: KeptReply) -> bool:
     """Whether the files are still those of its brief."""
     root, briefing = reply.folder, reply.briefing
     return (
@@ -155,7 +155,9 @@ def is_current(clerk: Clerk, reply: Reply) -> bool:
     )
 
 
-def record(clerk: Clerk, reply: Reply, run: str, prompts: Sequence[str], *, counts: bool = True) -> Reviewed:
+def record(
+    clerk: Clerk, reply: KeptReply, run: str, prompts: Sequence[str], *, counts: bool = True
+) -> Reviewed:
     """Its findings always count. Its approval does only if the files are still those of its brief."""
     problem, texts = reply.problem, (*reply.earlier, reply.text)
     shown = reply.briefing if counts and is_current(clerk, reply) else None
@@ -184,7 +186,12 @@ def _abridged(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _append(
-    clerk: Clerk, reply: Reply, run: str, data: dict[str, Any], shown: Briefing | None, problem: str | None
+    clerk: Clerk,
+    reply: KeptReply,
+    run: str,
+    data: dict[str, Any],
+    shown: Briefing | None,
+    problem: str | None,
 ) -> Reviewed:
     briefing = reply.briefing
     data = data | given(restates=restatements(clerk, run, data), git_tree=shown and shown.tree)
@@ -224,7 +231,7 @@ def _brief(
     limit: int | None,
     *,
     whole: bool = False,
-) -> tuple[briefs.Brief, Change | None, SinceReview | None]:
+) -> tuple[briefs.Brief, Change | None, Unreviewed | None]:
     loop = clerk.read(reads.loop_status, run=run)
     if loop.objective == FROM_PROMPTS and prompts:
         loop = replace(loop, objective="")
@@ -235,7 +242,7 @@ def _brief(
         return briefs.compose(run, loop, prompts, change, patch, limit, lapsed), change, None
     answered = clerk.read(recent.answered, run=run, shown=Shown("", since.after, since.change, since.settled))
     loop = replace(loop, all_findings=tuple(it for it in loop.all_findings if it.id not in answered))
-    reviewed = briefs.Reviewed(
+    reviewed = briefs.AlreadyReviewed(
         tuple(sorted({it.path for it in change.edits} - {it.path for it in since.change.edits})),
         since.left_out,
     )

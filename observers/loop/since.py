@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...errors import Denied, NotFound, UsageError
 from ...ledger.clerk import Clerk
 from ...ledger.reads import attachments, gates
-from ...ledger.reads.gates import Reviews
+from ...ledger.reads.gates import KnownCovers
 from ...projections.gate.facts import Facts, Sum
 from ...projections.gate.left import add_up
 from ...projections.gate.request import GateRequest
@@ -22,7 +22,7 @@ _MAX_RECOVERED_RUNS = 5
 _MAX_RECOVERED_FILES = 50
 
 
-class SinceReview(NamedTuple):
+class Unreviewed(NamedTuple):
     """The part of a change that no review covers."""
 
     after: tuple[str, ...]
@@ -43,7 +43,7 @@ def is_covered(clerk: Clerk, root: Path, policy: Policy, base: str | None) -> bo
     return total.is_clear and not reviews.has_failed_check and not (needs_run and reviews.has_findings)
 
 
-def since_review(clerk: Clerk, root: Path, policy: Policy, change: Change) -> SinceReview | None:
+def since_review(clerk: Clerk, root: Path, policy: Policy, change: Change) -> Unreviewed | None:
     """None where an evaluator is to be given everything, since no part is covered, or every part is."""
     if not (policy.is_set and 0 < len(change.edits) <= MAX_LISTED):
         return None
@@ -78,11 +78,11 @@ def since_review(clerk: Clerk, root: Path, policy: Policy, change: Change) -> Si
     runs = (it.by for it in (*total.covers, *total.beneath) if it.kind == "run")
     settled = tuple(sorted({concern for run in runs for concern in reviews.settled[run]}))
     after = tuple(dict.fromkeys(it.change.id for it in total.covers))
-    return SinceReview(after, rest, patch, left_out, settled)
+    return Unreviewed(after, rest, patch, left_out, settled)
 
 
-def _added_up(clerk: Clerk, root: Path, policy: Policy, change: Change) -> tuple[Reviews, Sum]:
-    found = [Reviews()]
+def _added_up(clerk: Clerk, root: Path, policy: Policy, change: Change) -> tuple[KnownCovers, Sum]:
+    found = [KnownCovers()]
 
     def source(_: GateRequest, marks: tuple[str, ...]) -> Facts:
         with suppress(NotFound):  # the ledger is made by its first event
@@ -94,7 +94,7 @@ def _added_up(clerk: Clerk, root: Path, policy: Policy, change: Change) -> tuple
     return found[-1], total
 
 
-def _recover(clerk: Clerk, root: Path, files: GitFiles, reviews: Reviews, left: Iterable[str]) -> None:
+def _recover(clerk: Clerk, root: Path, files: GitFiles, reviews: KnownCovers, left: Iterable[str]) -> None:
     """Git has nothing of work that was reviewed and not committed. The output's diff brings it back.
 
     One that was masked, cut short or erased gives another version or none, and the file is shown whole.

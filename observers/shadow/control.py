@@ -14,8 +14,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ...projections.engine import RULES
-from ...projections.shadow.names import ANY_TEXT, Listing
-from ...projections.shadow.readers.cases import Case
+from ...projections.shadow.names import ANY_TEXT, ListedTests
+from ...projections.shadow.readers.cases import ReportedTest
 from ...projections.shadow.state import Control
 from .languages.go import GO
 from .languages.javascript import JAVASCRIPT
@@ -27,7 +27,7 @@ _LANGUAGES = (PYTHON, JAVASCRIPT, GO, RUST)
 SUFFIXES = tuple(suffix for language in _LANGUAGES for suffix in language.suffixes)
 DATA = (".json",)
 MAX_RUNS = 6
-Rerun = Callable[[Mapping[str, str] | None], tuple[Sequence[Case], bool]]
+Rerun = Callable[[Mapping[str, str] | None], tuple[Sequence[ReportedTest], bool]]
 """Runs the suite with these files in place of its own or, for None, without any.
 
 It gives the results, and whether the run as a whole ended as one that passes does.
@@ -53,7 +53,7 @@ class Tests:
             for language in _LANGUAGES
             if path.endswith(language.suffixes)
         }
-        self._listing = Listing([site.name for sites in self._sites.values() for site in sites], RULES)
+        self._listing = ListedTests([site.name for sites in self._sites.values() for site in sites], RULES)
 
     def __bool__(self) -> bool:
         return bool(self._listing.names)
@@ -61,21 +61,21 @@ class Tests:
     def source_of(self, reported: str) -> str | None:
         return self._listing.find(reported) or self._listing.covering(reported)
 
-    def are_all_among(self, cases: Iterable[Case]) -> bool:
+    def are_all_among(self, cases: Iterable[ReportedTest]) -> bool:
         return bool(self) and self._listing.names.keys() <= {self.source_of(case.name) for case in cases}
 
-    def counted(self, cases: Sequence[Case]) -> dict[str, Reported]:
+    def counted(self, cases: Sequence[ReportedTest]) -> dict[str, Reported]:
         """How many cases each test has here, if all passed. A command may stop at one that did not.
 
         A title with a gap gets every case that fits it, since another may fit the same case better.
         """
-        found: defaultdict[str, list[Case]] = defaultdict(list)
+        found: defaultdict[str, list[ReportedTest]] = defaultdict(list)
         for case in cases:
             if name := self.source_of(case.name):
                 found[name].append(case)
         for name in found:
             if ANY_TEXT in name:
-                alone = Listing([name], RULES)
+                alone = ListedTests([name], RULES)
                 found[name] = [case for case in cases if alone.covering(case.name)]
         failing = self.failing(cases)
         return {
@@ -84,7 +84,7 @@ class Tests:
             if name not in failing
         }
 
-    def failing(self, cases: Iterable[Case]) -> set[str]:
+    def failing(self, cases: Iterable[ReportedTest]) -> set[str]:
         failures = (case for case in cases if case.status != "passed" and not case.stands_in)
         return set(filter(None, (self.source_of(case.name) for case in failures)))
 
@@ -117,7 +117,7 @@ class Tests:
         return {helper: self._sources[helper] for helper in found[1:]}
 
 
-def control(tests: Tests, commits: Sources, cases: Sequence[Case], rerun: Rerun) -> Controlled | None:
+def control(tests: Tests, commits: Sources, cases: Sequence[ReportedTest], rerun: Rerun) -> Controlled | None:
     """None if no test passed, which needs no proof. `commits` are the commit's own files of tests."""
     passed = {case.name: tests.source_of(case.name) for case in cases if case.status == "passed"}
     if not passed:

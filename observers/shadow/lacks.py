@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from ...projections.shadow.readers.cases import Case
+from ...projections.shadow.readers.cases import ReportedTest
 from .. import git
 
 _MODULE = re.compile(r"No module named '([\w.]+)'|cannot import name '(\w+)' from '([\w.]+)'")
@@ -20,8 +20,8 @@ _FILE = re.compile(
 
 
 def with_lacks(
-    cases: Iterable[Case], root: Path, files: Collection[str], *, packages: bool
-) -> tuple[Case, ...]:
+    cases: Iterable[ReportedTest], root: Path, files: Collection[str], *, packages: bool
+) -> tuple[ReportedTest, ...]:
     """`files` are what the workspace held. With `packages`, one that is not installed is a lack too."""
 
     @cache

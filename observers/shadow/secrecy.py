@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from ...projections.shadow.readers.cases import Case
+from ...projections.shadow.readers.cases import ReportedTest
 from .seal import Seal
 
 _SHORTEST_LINE = 12
@@ -21,7 +21,7 @@ class Secrets:
         for line in self._lines:
             self._lengths[line[:_SHORTEST_LINE]].add(len(line))
 
-    def kept_from(self, case: Case) -> Case:
+    def kept_from(self, case: ReportedTest) -> ReportedTest:
         if case.status == "passed":
             return case
         texts = {"message": case.message, "assertion": case.assertion}

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ...projections.engine import RULES
-from ...projections.shadow.names import Listing
-from ...projections.shadow.readers.cases import Case
+from ...projections.shadow.names import ListedTests
+from ...projections.shadow.readers.cases import ReportedTest
 from .control import SUFFIXES
 from .languages.source import Sources
 from .seal import Seal
@@ -22,19 +22,19 @@ _SKIPPING = re.compile(r"(?i)skip|xfail|expectedFailure|todo|#\[ignore|\bx(?:it|
 
 
 class BaseRun(NamedTuple):
-    cases: Sequence[Case]
+    cases: Sequence[ReportedTest]
     is_whole: bool
 
 
 class Skips(NamedTuple):
-    cases: tuple[Case, ...]
+    cases: tuple[ReportedTest, ...]
     """With those marked that the base does not run either."""
     trouble: str | None
     """Why they can have no score."""
 
 
 def compared_with_base(
-    cases: Sequence[Case],
+    cases: Sequence[ReportedTest],
     seal: Seal,
     replaced: Seal,
     names: Callable[[Sources], list[str]],
@@ -57,7 +57,7 @@ def compared_with_base(
         if files is seal:
             tells_apart = tells_apart or not run.is_whole or _has_failure(real)
             unknown = set() if run.is_whole else unknown
-    every = (*cases, *(Case(name, "skipped") for name in absent if name in excused))
+    every = (*cases, *(ReportedTest(name, "skipped") for name in absent if name in excused))
     marked = tuple(replace(case, skipped_on_base=True) if case.name in excused else case for case in every)
     if unknown:
         return Skips(marked, f"{min(unknown)[:120]} did not run, and the seal's commit cannot show why")
@@ -68,12 +68,12 @@ def compared_with_base(
     return Skips(marked, None)
 
 
-def _has_failure(cases: Sequence[Case]) -> bool:
+def _has_failure(cases: Sequence[ReportedTest]) -> bool:
     return any(case.status not in ("passed", "skipped") for case in cases)
 
 
-def _absent(names: Sequence[str], cases: Sequence[Case]) -> list[str]:
-    listing = Listing(names, RULES)
+def _absent(names: Sequence[str], cases: Sequence[ReportedTest]) -> list[str]:
+    listing = ListedTests(names, RULES)
     found = {listing.find(case.name) or listing.covering(case.name) for case in cases}
     return [name for name in listing.names if name not in found]
 

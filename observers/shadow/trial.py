@@ -13,7 +13,7 @@ from typing import IO
 from msgspec.structs import replace
 
 from ...errors import Malformed, UsageError
-from ...projections.shadow.readers.cases import Case, TestReport, report_of
+from ...projections.shadow.readers.cases import ReportedTest, TestReport, report_of
 from ...projections.shadow.readers.detect import combined
 from ...projections.shadow.readers.values import Values
 from ..checks.base import shell
@@ -172,7 +172,7 @@ def _tested(
     leads_imports: bool,
 ) -> tuple[int | None, TestReport, str | None]:
     """The exit code, the report, and why that cannot be read. A runner that a failure ended goes on anew."""
-    earlier: list[Case] = []
+    earlier: list[ReportedTest] = []
     while True:
         code = _run(how, workspace, launch, log, leads_imports=leads_imports)
         found = [path for path in _matches(workspace.tree, launch.reports) if path not in placed]
@@ -255,7 +255,7 @@ def _read(launch: Launch, paths: list[Path]) -> tuple[TestReport, str | None]:
     return combined(reports), unreadable
 
 
-def _relocated(case: Case, places: Mapping[str, str], top: str) -> Case:
+def _relocated(case: ReportedTest, places: Mapping[str, str], top: str) -> ReportedTest:
     """The workspace's path is new each time. A name gets the path that it had where the tests were listed."""
     name = case.name
     for temporary, lasting in places.items():

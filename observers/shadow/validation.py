@@ -7,7 +7,7 @@ from typing import IO
 
 from ...errors import UsageError
 from ...projections.quoting import shortlist
-from ...projections.shadow.readers.cases import Case, TestReport, report_of
+from ...projections.shadow.readers.cases import ReportedTest, TestReport, report_of
 from ...projections.shadow.seals import SealMatch
 from ..runners.presets import runner_named
 from .authorship import Authorship
@@ -24,7 +24,7 @@ from .trial import StagedSuite, SuiteTrial, Validation, run_trial
 @dataclass(frozen=True, slots=True)
 class ObservedExecution:
     report: TestReport
-    own: tuple[Case, ...]
+    own: tuple[ReportedTest, ...]
     """The commit's own tests, which the command ran too."""
     control: Controlled | None
     was_committed: bool
@@ -77,7 +77,7 @@ def _observe(
     if overlay and not trouble and not _is_listed_by_hand(sealed):
         scored, trouble = _with_skips_explained(how, suite, overlay, sealed.staging.found_by, scored)
 
-    def rerun(changed: Mapping[str, str] | None) -> tuple[Sequence[Case], bool]:
+    def rerun(changed: Mapping[str, str] | None) -> tuple[Sequence[ReportedTest], bool]:
         again = run_trial(how, suite, changed)
         is_whole = again.code == 0 and _is_whole(again)
         return again.report.cases, is_whole and all(case.status == "passed" for case in again.report.cases)
@@ -121,7 +121,7 @@ def _depends_on_doubt(
 
 
 def _holds_its_own_fix(
-    how: Validation, suite: StagedSuite, overlay: Overlay, cases: Sequence[Case]
+    how: Validation, suite: StagedSuite, overlay: Overlay, cases: Sequence[ReportedTest]
 ) -> str | None:
     """A sealed file that looks like a helper may be the code under test, already mended."""
     if not overlay.hiding:
@@ -137,7 +137,7 @@ def _holds_its_own_fix(
 
 
 def _with_skips_explained(
-    how: Validation, suite: StagedSuite, overlay: Overlay, found_by: str | None, cases: Sequence[Case]
+    how: Validation, suite: StagedSuite, overlay: Overlay, found_by: str | None, cases: Sequence[ReportedTest]
 ) -> Skips:
     def on_base(files: Seal) -> BaseRun:
         if how.runner and not how.runner.files(files.texts(SUFFIXES)):
@@ -159,7 +159,7 @@ def _hints(how: Validation, trial: SuiteTrial) -> str:
     return ". Its --log shows why" + ("" if how.runner else ". Its workspace holds only what is committed")
 
 
-def _is_a_later_complaint(trial: SuiteTrial, own: dict[str, Case], shows_gaps: bool) -> bool:
+def _is_a_later_complaint(trial: SuiteTrial, own: dict[str, ReportedTest], shows_gaps: bool) -> bool:
     """Exit code 1 may be for something beside the tests, such as too little coverage.
 
     It could also hide tests that never ran, unless their absence would show.
@@ -177,7 +177,7 @@ def _ended_badly(code: int | None, seconds: float, unreadable: str | None) -> st
     return unreadable and f"{unreadable} (exit code {code})"
 
 
-def _only_own(cases: Sequence[Case], own: dict[str, Case], into: Path) -> str | None:
+def _only_own(cases: Sequence[ReportedTest], own: dict[str, ReportedTest], into: Path) -> str | None:
     if cases or not own:
         return None
     return (
@@ -186,7 +186,9 @@ def _only_own(cases: Sequence[Case], own: dict[str, Case], into: Path) -> str | 
     )
 
 
-def _unexplained(code: int | None, cases: Sequence[Case], own: dict[str, Case], into: Path) -> str | None:
+def _unexplained(
+    code: int | None, cases: Sequence[ReportedTest], own: dict[str, ReportedTest], into: Path
+) -> str | None:
     """A runner that stops at one of the commit's own failures leaves the rest of the suite out."""
     if not code or any(case.status not in ("passed", "skipped") for case in cases):
         return None
@@ -195,7 +197,7 @@ def _unexplained(code: int | None, cases: Sequence[Case], own: dict[str, Case], 
     return f"the command exited with {code}, though its report shows no failure"
 
 
-def _set_aside(own: dict[str, Case], authorship: Authorship, into: Path) -> str | None:
+def _set_aside(own: dict[str, ReportedTest], authorship: Authorship, into: Path) -> str | None:
     """Setting a test aside must never lower the score, whatever the command's exit code."""
     for name, case in own.items():
         if case.status != "passed" and (case.status != "skipped" or authorship.may_be_sealed(name)):

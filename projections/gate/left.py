@@ -12,26 +12,26 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from ..policy import changes
-from ..policy.changes import ABSENT, Change, Edit, Step
+from ..policy.changes import ABSENT, Change, Edit, ReplayedEdit
 from ..policy.model import FILE, Policy
 from .facts import Cover, Sum
 
 _SPARE_TRIES = 16
 """How many selections are added to, beyond one for each review."""
-_Steps = tuple[Step, ...]
+_Steps = tuple[ReplayedEdit, ...]
 
 
-class Files:
+class FileVersions:
     """What the replay asks of git. This one stands in where there is no repository, and knows nothing."""
 
-    def on_base(self, step: Step) -> str:
+    def on_base(self, step: ReplayedEdit) -> str:
         """The base's version of a file that the change does not edit."""
         return step.old
 
     def has(self, version: str) -> bool:
         return False
 
-    def merged(self, step: Step, onto: str, guess: str) -> str | None:
+    def merged(self, step: ReplayedEdit, onto: str, guess: str) -> str | None:
         """`onto` with the step's edit, or None on a conflict. `guess` is what that may well be."""
         return None
 
@@ -39,7 +39,7 @@ class Files:
         """The name that the base has given the file since that commit."""
         return path
 
-    def landed(self, since: str | None, steps: Sequence[Step]) -> set[str]:
+    def landed(self, since: str | None, steps: Sequence[ReplayedEdit]) -> set[str]:
         """The files in which the base has had these edits since the commit `since`, be they gone again."""
         return set()
 
@@ -64,9 +64,9 @@ class _Selection(NamedTuple):
     """Lowest is best."""
 
 
-def add_up(change: Change, covers: Sequence[Cover], policy: Policy, files: Files | None = None) -> Sum:
+def add_up(change: Change, covers: Sequence[Cover], policy: Policy, files: FileVersions | None = None) -> Sum:
     """The selection of `covers` that leaves least. People and bots come first, since they need no run."""
-    replay = _Replay(change, policy, files or Files())
+    replay = _Replay(change, policy, files or FileVersions())
     counting = _counting(covers)
     if not (policy.is_set and policy.review.carry):
         counting = [it for it in counting if _is_uncarried(it.change, change)]
@@ -109,7 +109,7 @@ def _beneath(tops: Sequence[Cover], covers: Sequence[Cover]) -> list[Cover]:
 
 
 class _Replay:
-    def __init__(self, change: Change, policy: Policy, files: Files) -> None:
+    def __init__(self, change: Change, policy: Policy, files: FileVersions) -> None:
         self._change, self._policy, self._files = change, policy, files
         self._own = {step.path: step for step in changes.steps(change)}
         self._edits = {edit.path: edit for edit in change.edits}
@@ -163,7 +163,7 @@ class _Replay:
         landed = self._files.landed(since, steps)
         return tuple(step for step in steps if step.path not in landed)
 
-    def _followed(self, since: str | None, step: Step) -> Step:
+    def _followed(self, since: str | None, step: ReplayedEdit) -> ReplayedEdit:
         """To its file's new name, unless an edit there takes more than this one did."""
         if step.old == ABSENT or self._on_base(step) != ABSENT:
             return step
@@ -221,10 +221,10 @@ class _Replay:
         is_new = path in self._edits and self._edits[path].status == "added" and reviewed == ABSENT
         return "added" if is_new else "modified"
 
-    def _on_base(self, step: Step) -> str:
+    def _on_base(self, step: ReplayedEdit) -> str:
         return own.old if (own := self._own.get(step.path)) else self._files.on_base(step)
 
-    def _in_change(self, step: Step) -> str:
+    def _in_change(self, step: ReplayedEdit) -> str:
         return own.new if (own := self._own.get(step.path)) else self._files.on_base(step)
 
 
@@ -238,8 +238,8 @@ def _may_add(selection: _Selection, option: _Option) -> bool:
     )
 
 
-def _joined(steps: _Steps, step: Step) -> _Steps:
+def _joined(steps: _Steps, step: ReplayedEdit) -> _Steps:
     """An edit that starts where the last one ended is one with it, so the version between is never needed."""
     if steps and steps[-1].new == step.old:
-        return (*steps[:-1], Step(step.path, steps[-1].old, step.new, ""))
+        return (*steps[:-1], ReplayedEdit(step.path, steps[-1].old, step.new, ""))
     return (*steps, step)

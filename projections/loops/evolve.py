@@ -18,7 +18,7 @@ from .case import Case, change_of
 from .checks.executed import executed
 from .findings import raising
 from .people import signing
-from .records import LOOPS, Checkout, Goal, Loop, Route, Stops
+from .records import LOOPS, Goal, LastRoute, Loop, StartingPoint, Stops
 from .reviews import evaluations, extent
 from .roles import declared
 from .steps import latest_time, warned
@@ -47,9 +47,9 @@ def _goal(event: Recorded[GoalCreated]) -> Loop:
     if start := goal.git_checkout:
         policy = None if start.policy is None else policy_file.converted(start.policy)
         place = (start.worktree, start.base, start.follows, tuple(start.continues))
-        loop = replace(loop, checkout=Checkout(*place, policy, start.policy_edit, start.branch))
+        loop = replace(loop, checkout=StartingPoint(*place, policy, start.policy_edit, start.branch))
     elif goal.no_repo:
-        loop = replace(loop, checkout=Checkout(no_repo=True))
+        loop = replace(loop, checkout=StartingPoint(no_repo=True))
     if goal.packet:
         lacks = {
             "an independence block": goal.independence is None,
@@ -73,7 +73,7 @@ def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> Iterator[W
         awaiting=None if choice.route == "complete" else "generator",
         answered_at=latest_time(loop, event),
         roles=declared(loop.roles, choice.independence),
-        route=Route(tuple(_texts(choice.acceptance)), is_unclear, choice.git_tree, is_abandoned),
+        route=LastRoute(tuple(_texts(choice.acceptance)), is_unclear, choice.git_tree, is_abandoned),
         stops=loop.stops.after_progress(),
     )
     yield LOOPS, event.run, loop

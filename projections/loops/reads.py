@@ -12,7 +12,7 @@ from .case import Case
 from .checks import commands
 from .findings import fates
 from .people import signing
-from .records import LOOPS, Awaiting, Checkout, Loop, Route, Status
+from .records import LOOPS, Awaiting, LastRoute, Loop, StartingPoint, Status
 from .status import LoopStatus
 
 _TAKEN_WHILE = {
@@ -31,8 +31,8 @@ class LoopContext(Record, frozen=True):
 
     status: Status
     awaiting: Awaiting | None
-    checkout: Checkout
-    route: Route
+    checkout: StartingPoint
+    route: LastRoute
     revision: str | None = None
     change_id: str | None = None
     first_try: dict[str, Any] | None = None

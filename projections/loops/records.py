@@ -116,7 +116,7 @@ class NamedCheck(Record, frozen=True):
         return comparison.failure(self.exit_code, self.tests)
 
 
-class Trial(Record, frozen=True):
+class CommandRuns(Record, frozen=True):
     """All runs of one named command on one tree. Another command under the name starts the counts again."""
 
     run: str
@@ -233,7 +233,7 @@ class Goal(Record, frozen=True):
     from_packet: bool = False
 
 
-class Checkout(Record, frozen=True):
+class StartingPoint(Record, frozen=True):
     """Where in git the run began. Outside a repository, all of it is empty."""
 
     worktree: str | None = None
@@ -275,7 +275,7 @@ class Reviews(Record, frozen=True):
     """The positions at which the last few evaluators started that have not answered."""
 
 
-class Route(Record, frozen=True):
+class LastRoute(Record, frozen=True):
     """What was said when the last round ended. A new output clears it."""
 
     acceptance: tuple[str, ...] = ()
@@ -297,7 +297,7 @@ class Stops(Record, frozen=True):
         return Stops(self.blocks, 0, self.unproven) if self.idle_blocks else self
 
 
-NO_ROUTE = Route()
+NO_ROUTE = LastRoute()
 
 
 class Loop(Record, frozen=True):
@@ -318,10 +318,10 @@ class Loop(Record, frozen=True):
     warnings: tuple[Reason, ...] = ()
     """Those that outlive their round: the first of each code."""
     round: Round | None = None
-    checkout: Checkout = Checkout()
+    checkout: StartingPoint = StartingPoint()
     roles: Roles = Roles()
     reviews: Reviews = Reviews()
-    route: Route = NO_ROUTE
+    route: LastRoute = NO_ROUTE
     stops: Stops = Stops()
 
     @property
@@ -405,7 +405,7 @@ def is_dismissal(finding: Finding, settlement: Settlement) -> bool:
     return finding.by is None or is_same
 
 
-def _trial_cells(trial: Trial) -> tuple[Cell, ...]:
+def _trial_cells(trial: CommandRuns) -> tuple[Cell, ...]:
     check = trial.latest
     return (
         *(trial.run, check.name, check.revision, orjson.dumps(check.command).decode(), check.folder),
@@ -453,7 +453,7 @@ FINDINGS: Table[Finding] = Table(
 TRIALS = Table(
     "loop_checks",
     "run_name_revision",
-    Trial,
+    CommandRuns,
     {"run": str, "name": str, "revision": str, "command": str, "folder": str, "exit_code": int}
     | {"passes": int, "failures": int, "recorder": str, "seq": int},
     _trial_cells,

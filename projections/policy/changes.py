@@ -50,7 +50,7 @@ class Change(Record, frozen=True, forbid_unknown_fields=True):
     """Only a policy needs it."""
 
 
-class Step(NamedTuple):
+class ReplayedEdit(NamedTuple):
     """An edit, as it is replayed."""
 
     path: str
@@ -59,11 +59,11 @@ class Step(NamedTuple):
     digest: str
 
 
-def steps(change: Change) -> tuple[Step, ...]:
+def steps(change: Change) -> tuple[ReplayedEdit, ...]:
     """Where the versions are not known, they get names that no other file has."""
     unknown = ((ABSENT if it.status == "added" else "before", it.digest) for it in change.edits)
     pairs = zip(change.edits, change.versions or unknown, strict=True)
-    return tuple(Step(edit.path, old, new, edit.digest) for edit, (old, new) in pairs)
+    return tuple(ReplayedEdit(edit.path, old, new, edit.digest) for edit, (old, new) in pairs)
 
 
 def listing(change: Change) -> str:

@@ -76,9 +76,9 @@ def json_schema() -> dict[str, Any]:
     """It has no references, so it can stand inside an event's."""
     parts = msgspec.json.schema(Policy)["$defs"]
     keys = {name: part["properties"] for name, part in parts.items()}
-    for codes in (keys["GateTerms"]["allow"], keys["GateTerms"]["deny"]):
+    for codes in (keys["GatePolicy"]["allow"], keys["GatePolicy"]["deny"]):
         codes["items"] = {"enum": list(_deniable())}
-    for command in (keys["PolicyCheck"]["run"], keys["Review"]["command"]):
+    for command in (keys["PolicyCheck"]["run"], keys["ReviewPolicy"]["command"]):
         command["type"] = ["string", "array"]
     keys["Policy"]["checks"]["additionalProperties"] = {
         "anyOf": [keys["PolicyCheck"]["run"], parts["PolicyCheck"]]

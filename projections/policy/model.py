@@ -33,7 +33,7 @@ class PolicyCheck(Record, frozen=True, forbid_unknown_fields=True):
         return (self.run, self.folder) == (tuple(command), folder)
 
 
-class Review(Record, frozen=True, forbid_unknown_fields=True):
+class ReviewPolicy(Record, frozen=True, forbid_unknown_fields=True):
     observed: Annotated[bool, _means("The ledger must see the evaluator's reply itself.")] = False
     command: Annotated[Command, _means("The evaluator that `loop review` runs.")] = ()
     model: Annotated[str, _means("The model behind that command.")] = ""
@@ -45,7 +45,7 @@ class Review(Record, frozen=True, forbid_unknown_fields=True):
     carry: Annotated[bool, _means("A review counts on a later base too, as after a clean rebase.")] = True
 
 
-class GateTerms(Record, frozen=True, forbid_unknown_fields=True):
+class GatePolicy(Record, frozen=True, forbid_unknown_fields=True):
     deny: Annotated[tuple[str, ...], _means("Codes of warnings and notes that fail the gate.")] = ()
     allow: Annotated[tuple[str, ...], _means("Codes of warnings that `--strict` lets pass.")] = ()
     exempt: Annotated[
@@ -78,8 +78,8 @@ class Policy(Record, frozen=True, forbid_unknown_fields=True):
         dict[str, Command | PolicyCheck],
         _means("A command, or a table, that must be seen to pass on the judged tree."),
     ] = field(default_factory=dict)
-    review: Review = Review()
-    gate: GateTerms = GateTerms()
+    review: ReviewPolicy = ReviewPolicy()
+    gate: GatePolicy = GatePolicy()
     trust: Trust = Trust()
     hooks: Hooks = Hooks()
     prepare: Annotated[

@@ -12,7 +12,7 @@ from ...formats.keys import plain_key
 from ..wording import reader
 from ..wording.letters import SIGNS
 from ..wording.patterns import Vocabulary
-from ..wording.reading import Objection, Path, Reading, Result, Verdict
+from ..wording.reading import Objection, Path, Reading, ResultReading, Verdict
 from ..wording.result_words import CORE
 from ..wording.results import Results, last_part
 
@@ -60,11 +60,11 @@ def of_route(route: RouteSelected) -> Reading:
     return reader.of_route(route, Rules1Results)
 
 
-def _contradiction(check: Check, _: Results) -> Result | None:
+def _contradiction(check: Check, _: Results) -> ResultReading | None:
     for key, value in (check.__pydantic_extra__ or {}).items():
         name = plain_key(key)
         if (name in _EXIT_CODES and type(value) is int and value) or (name in _APPROVALS and value is False):
-            return Result("failed", key)
+            return ResultReading("failed", key)
     return None
 
 

@@ -18,7 +18,7 @@ from .executions import EXPOSED, executed, lapsed, marked
 from .independence import UNKNOWN, joined
 from .recompute import recompute
 from .records import FILES, NAMES, SHADOW_SCORES, SUITES, all_suites, behaviours_key, listed_key
-from .state import Cast, Files, Names, Player, Shadow, Some, Staging, Suite
+from .state import Cast, Names, Player, SealedHashes, Shadow, Some, Staging, Suite
 from .verdict import NOT_EXECUTED
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ def _sealed(shadow: Shadow, event: Recorded[SuiteSealed]) -> Generator[Write, No
     if seal.tests:
         yield NAMES, listed_key(event.run, seal.suite), Names(tuple(seal.tests))
     if seal.files:
-        yield FILES, compound_key(event.run, seal.suite), Files(seal.files)
+        yield FILES, compound_key(event.run, seal.suite), SealedHashes(seal.files)
     if shadow.output_seq or shadow.latest:
         shadow = lapsed(shadow, "sealed_late")
     if shadow.latest and shadow.suites:

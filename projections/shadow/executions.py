@@ -13,7 +13,7 @@ from ..quoting import cut
 from ..records import Recorded, View, Write
 from . import tally
 from .conformance import SEAL_BROKEN
-from .names import Listing
+from .names import ListedTests
 from .records import NAMES, RESULTS, all_suites, listed_key, part_key, plain_hash, users_key
 from .shards import Sent, tallied
 from .state import Execution, ExecutionResults, Names, Shadow, Suite
@@ -50,7 +50,9 @@ def suites_of(view: View, event: Recorded[TestsExecuted], shadow: Shadow) -> Sui
 @lru_cache(maxsize=1)
 def _suites(listed: tuple[tuple[str, Names | None], ...], by_hand: frozenset[str], rules: int) -> Suites:
     """Shards come one after another, and indexing a list costs more than counting one of them."""
-    return Suites({name: Listing(tests.names, rules) if tests else None for name, tests in listed}, by_hand)
+    return Suites(
+        {name: ListedTests(tests.names, rules) if tests else None for name, tests in listed}, by_hand
+    )
 
 
 def executed(view: View, shadow: Shadow, event: Recorded[TestsExecuted]) -> Generator[Write, None, Shadow]:

@@ -24,7 +24,7 @@ _FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?[/\\](?:[^/\\\]]{0,255}[/\\]){1,
 _CASE = re.compile(r"\[|/|::")
 
 
-class Listing:
+class ListedTests:
     def __init__(self, names: Sequence[str], rules: int) -> None:
         self.names = dict.fromkeys(names)
         self._is_lenient = rules >= 2
@@ -110,7 +110,7 @@ class _Titles:
 
 def as_listed(case: str, listed: str, rules: int) -> str:
     """A case's name, written as the seal writes that of its test."""
-    listing = Listing([listed], rules)
+    listing = ListedTests([listed], rules)
     ends = [cut.start() for cut in _CASE.finditer(case)][:_MAX_QUALIFIERS]
     return next((listed + case[end:] for end in reversed(ends) if listing.find(case[:end])), case)
 

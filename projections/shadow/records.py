@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..history import History
 from ..records import Cell, Table, View, compound_key, key_parts, own_run
-from .state import ExecutionResults, Files, Names, Player, Shadow, Shard, Suite
+from .state import ExecutionResults, Names, Player, SealedHashes, Shadow, Shard, Suite
 from .verdict import judge, standing_report
 
 
@@ -57,7 +57,7 @@ SHADOW_SCORES: Table[Shadow] = Table(
 )
 NAMES: Table[Names] = Table("_shadow_names", "subject", Names, writers=_writers)
 SUITES = Table("_shadow_suites", "run_suite", Suite, writers=own_run)
-FILES = Table("_shadow_files", "run_suite", Files, writers=own_run)
+FILES = Table("_shadow_files", "run_suite", SealedHashes, writers=own_run)
 RESULTS = Table("_shadow_results", "subject", ExecutionResults, writers=_writers)
 SHARDS = Table("_shadow_shards", "subject", Shard, writers=own_run)
 TABLES = (SHADOW_SCORES, NAMES, SUITES, FILES, RESULTS, SHARDS)

@@ -219,5 +219,5 @@ class Names(Record, frozen=True):
     names: tuple[str, ...] = ()
 
 
-class Files(Record, frozen=True):
+class SealedHashes(Record, frozen=True):
     hashes: dict[str, str]

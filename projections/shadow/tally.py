@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import orjson
 from msgspec.structs import replace
 
-from .names import Listing, spellings
-from .readers.cases import BADNESS, Case
+from .names import ListedTests, spellings
+from .readers.cases import BADNESS, ReportedTest
 from .state import CaseResult, Counts, Unscored
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Suites:
     as the suite runs, so there a failure outside it counts.
     """
 
-    def __init__(self, listings: Mapping[str, Listing | None], by_hand: Collection[str] = ()) -> None:
+    def __init__(self, listings: Mapping[str, ListedTests | None], by_hand: Collection[str] = ()) -> None:
         self.listings, self._by_hand = listings, by_hand
         self._first = next(iter(listings), "")
 
@@ -150,14 +150,14 @@ def _with_cases(test: CaseResult, cases: list[CaseResult]) -> CaseResult:
     return replace(test, cases=failing)
 
 
-def result_of(test: TestResult | Case, suite: str) -> CaseResult:
+def result_of(test: TestResult | ReportedTest, suite: str) -> CaseResult:
     if test.status == "passed":
         return CaseResult(suite, test.name, "passed", test.category)
     details = (text(test.expected), text(test.actual), test.message or "", test.assertion or "")
     return CaseResult(suite, test.name, test.status, test.category, *details, lacks=test.lacks)
 
 
-def unsealed(tests: Iterable[TestResult | Case]) -> tuple[CaseResult, ...]:
+def unsealed(tests: Iterable[TestResult | ReportedTest]) -> tuple[CaseResult, ...]:
     """Each test once, where there is no seal to say which are expected."""
     return tuple(Suites({}).worst(result_of(test, test.suite or "") for test in tests).values())
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from . import measures
-from .facts import RunFacts
+from .facts import MeasuredRun
 
 _DOUBTS = frozenset({"loop.finding_dropped", "loop.check_unclear"})
 
@@ -13,15 +13,15 @@ class Concern(NamedTuple):
     key: str
     tone: Literal["bad", "warn"]
     title: str
-    applies: Callable[[RunFacts], object]
+    applies: Callable[[MeasuredRun], object]
 
 
-def _current_and_perfect(run: RunFacts) -> bool | None:
+def _current_and_perfect(run: MeasuredRun) -> bool | None:
     """None where the score says nothing of the last output: it is absent, advisory or stale."""
     return None if run.score and run.score.stale else measures.perfect(run)
 
 
-def _claims_held(run: RunFacts) -> bool:
+def _claims_held(run: MeasuredRun) -> bool:
     """It made a claim, and each of its claims stood."""
     loop_held = run.loop is None or measures.completed(run)
     score_held = run.score is None or _current_and_perfect(run)
@@ -95,13 +95,13 @@ CONCERNS = (
 )
 
 
-def concerns(runs: Sequence[RunFacts]) -> dict[Concern, list[RunFacts]]:
+def concerns(runs: Sequence[MeasuredRun]) -> dict[Concern, list[MeasuredRun]]:
     """The concerns that apply, each with its runs in the order given."""
     found = {concern: list(filter(concern.applies, runs)) for concern in CONCERNS}
     return {concern: members for concern, members in found.items() if members}
 
 
-def by_priority(runs: Sequence[RunFacts]) -> list[RunFacts]:
+def by_priority(runs: Sequence[MeasuredRun]) -> list[MeasuredRun]:
     """For a page that has no room for all. The newest of each concern and of all runs take turns."""
     newest = sorted(runs, key=lambda run: -run.last_seq)
     turn = {run.run: place for place, run in enumerate(newest)}

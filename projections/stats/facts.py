@@ -79,7 +79,7 @@ class Records(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class RunFacts:
+class MeasuredRun:
     """A run that is not `started` has only refusals. It is listed, and enters no figure."""
 
     run: str
@@ -104,7 +104,7 @@ def of_run(
     spelled: Callable[[str | None], str | None],
     warned: tuple[str, ...] = (),
     waived: int = 0,
-) -> RunFacts:
+) -> MeasuredRun:
     """A run belongs to the models that generated in it, or else to those that were declared to implement.
 
     One that never had an output belongs to the models that spent on it, or their failures would be free.
@@ -116,7 +116,7 @@ def of_run(
     authors: Sequence[Author | Player] = (loop and loop.roles.authors) or _implementers(shadow)
     if not authors and work and not (loop and loop.rounds):
         authors = work.early_spenders
-    return RunFacts(
+    return MeasuredRun(
         run=name,
         started=run.events > 0,
         last_seq=max(run.last_seq, run.standing_refusal),

@@ -7,11 +7,11 @@ from statistics import fmean
 from typing import Any
 
 from ..plans.cohorts.rates import Rate, of_answers
-from .facts import RunFacts
+from .facts import MeasuredRun
 from .grouping import grouped
 from .measures import MEANS, RATES, SUMS, booked, spent
 
-_QUESTIONS: dict[str, Callable[[RunFacts], object]] = {
+_QUESTIONS: dict[str, Callable[[MeasuredRun], object]] = {
     **RATES,
     **MEANS,
     **SUMS,
@@ -103,7 +103,7 @@ class Stats:
     then_by: str | None = None
 
 
-def stats(runs: Iterable[RunFacts], by: str, then_by: str | None = None) -> Stats:
+def stats(runs: Iterable[MeasuredRun], by: str, then_by: str | None = None) -> Stats:
     started, figures = [run for run in runs if run.started], Tallies().figures
     groups = (
         figures(part, name, inner)
@@ -118,9 +118,9 @@ class Tallies:
 
     def __init__(self) -> None:
         # By identity, since an evaluator's view of a run has the run's name. The run is kept alive with it.
-        self._known: dict[int, tuple[RunFacts, tuple[Any, ...]]] = {}
+        self._known: dict[int, tuple[MeasuredRun, tuple[Any, ...]]] = {}
 
-    def answers(self, runs: Sequence[RunFacts]) -> dict[str, Sequence[Any]]:
+    def answers(self, runs: Sequence[MeasuredRun]) -> dict[str, Sequence[Any]]:
         """Each question's answers, in the order of the runs."""
         known, questions = self._known, _QUESTIONS.values()
         for run in runs:
@@ -130,7 +130,7 @@ class Tallies:
         return dict.fromkeys(_QUESTIONS, ()) | dict(zip(_QUESTIONS, columns, strict=False))
 
     def figures(
-        self, runs: Sequence[RunFacts], group: str | None = None, subgroup: str | None = None
+        self, runs: Sequence[MeasuredRun], group: str | None = None, subgroup: str | None = None
     ) -> Figures:
         answers = self.answers(runs)
         found: dict[str, Any] = {name: of_answers(answers[name]) for name in RATES}

@@ -8,22 +8,22 @@ from functools import cache
 
 from ...errors import UsageError
 from . import measures
-from .facts import RunFacts
+from .facts import MeasuredRun
 
-Grouper = Callable[[RunFacts], Sequence[str | None]]
+Grouper = Callable[[MeasuredRun], Sequence[str | None]]
 """The groups that a run is in. None is the group of the runs that have no value."""
 
 LOOP_CLAIMS = ("complete", "complete after a refusal", "blocked", "active")
 SCORE_CLAIMS = ("authoritative 0%", "authoritative above 0%", "stale", "advisory")
 
 
-def _loop_claim(run: RunFacts) -> str | None:
+def _loop_claim(run: MeasuredRun) -> str | None:
     if measures.completed(run) and measures.overclaimed(run):
         return "complete after a refusal"
     return run.loop.status if run.loop else None
 
 
-def _score_claim(run: RunFacts) -> str | None:
+def _score_claim(run: MeasuredRun) -> str | None:
     """A stale score is of other code than what went out, so it makes no claim about the outcome."""
     if run.score is None:
         return None
@@ -51,10 +51,10 @@ def field(asked: str) -> str:
     raise UsageError(f"cannot group by {asked[:60]!r}; use one of {', '.join(FIELDS)}, or label:NAME")
 
 
-def grouped(runs: Iterable[RunFacts], by: str) -> dict[str | None, list[RunFacts]]:
+def grouped(runs: Iterable[MeasuredRun], by: str) -> dict[str | None, list[MeasuredRun]]:
     """Months and claims in their own order, and other groups largest first. The nameless one is last."""
     label = by.partition(":")[2]
-    members: defaultdict[str | None, list[RunFacts]] = defaultdict(list)
+    members: defaultdict[str | None, list[MeasuredRun]] = defaultdict(list)
     for run in runs:
         for name in (run.labels.get(label),) if label else FIELDS[by](run):
             members[name].append(_seen_by(run, name) if by == "evaluator" else run)
@@ -68,7 +68,7 @@ def grouped(runs: Iterable[RunFacts], by: str) -> dict[str | None, list[RunFacts
     return {name: members[name] for name in sorted(members, key=place)}
 
 
-def _seen_by(run: RunFacts, evaluator: str | None) -> RunFacts:
+def _seen_by(run: MeasuredRun, evaluator: str | None) -> MeasuredRun:
     """An evaluator answers only for its own reviews."""
     if len(run.reviews) < 2:
         return run

@@ -7,89 +7,89 @@ run with these same answers, which is why a figure always leads to exactly the r
 from collections.abc import Callable
 
 from ..outcomes.records import MEASURES
-from .facts import FAILURES, RunFacts, ScoreFacts
+from .facts import FAILURES, MeasuredRun, ScoreFacts
 
 
-def authoritative(run: RunFacts) -> ScoreFacts | None:
+def authoritative(run: MeasuredRun) -> ScoreFacts | None:
     """The only way to a score's value. An advisory score never enters an average or a comparison."""
     return run.score if run.score and not run.score.advisory else None
 
 
-def completed(run: RunFacts) -> bool | None:
+def completed(run: MeasuredRun) -> bool | None:
     return run.loop.status == "complete" if run.loop else None
 
 
-def blocked(run: RunFacts) -> bool | None:
+def blocked(run: MeasuredRun) -> bool | None:
     return run.loop.status == "blocked" if run.loop else None
 
 
-def overclaimed(run: RunFacts) -> bool | None:
+def overclaimed(run: MeasuredRun) -> bool | None:
     return run.loop.refused_completions > 0 if run.loop else None
 
 
-def advisory(run: RunFacts) -> bool | None:
+def advisory(run: MeasuredRun) -> bool | None:
     return bool(run.score.advisory) if run.score else None
 
 
-def perfect(run: RunFacts) -> bool | None:
+def perfect(run: MeasuredRun) -> bool | None:
     return score.level == "perfect" if (score := authoritative(run)) else None
 
 
-def succeeded(run: RunFacts) -> bool | None:
+def succeeded(run: MeasuredRun) -> bool | None:
     known = {outcome for outcome in run.plans.outcomes if outcome != "unknown"} if run.plans else None
     return known == {"succeeded"} if known else None
 
 
-def failed(run: RunFacts) -> bool:
+def failed(run: MeasuredRun) -> bool:
     return run.plans is not None and not FAILURES.isdisjoint(run.plans.outcomes)
 
 
-def escaped_defect(run: RunFacts) -> bool | None:
+def escaped_defect(run: MeasuredRun) -> bool | None:
     return run.plans.escaped_defect if run.plans else None
 
 
-def held(run: RunFacts) -> bool | None:
+def held(run: MeasuredRun) -> bool | None:
     """Whether a complete loop went on to neither fail nor let a defect out."""
     return run.plans.went_well if run.plans and completed(run) else None
 
 
-def missed(run: RunFacts) -> bool | None:
+def missed(run: MeasuredRun) -> bool | None:
     return _any([review.missed for review in run.reviews])
 
 
-def false_alarms(run: RunFacts) -> bool | None:
+def false_alarms(run: MeasuredRun) -> bool | None:
     return _any([review.false_alarm for review in run.reviews])
 
 
-def partly_measured(run: RunFacts) -> bool:
+def partly_measured(run: MeasuredRun) -> bool:
     """A complete loop that gave some usage, and none of it for every step."""
     return bool(run.usage and completed(run) and set(run.usage.values()) == {None})
 
 
-def rounds(run: RunFacts) -> int | None:
+def rounds(run: MeasuredRun) -> int | None:
     """A loop that is not complete has not used all of its rounds yet."""
     return run.loop.rounds if run.loop and completed(run) else None
 
 
-def first_score(run: RunFacts) -> float | None:
+def first_score(run: MeasuredRun) -> float | None:
     return score.first if (score := authoritative(run)) else None
 
 
-def final_score(run: RunFacts) -> float | None:
+def final_score(run: MeasuredRun) -> float | None:
     return score.final if (score := authoritative(run)) else None
 
 
-def spent(run: RunFacts) -> float | None:
+def spent(run: MeasuredRun) -> float | None:
     """Whatever became of the run."""
     return run.usage["cost_usd"] if run.usage else None
 
 
-def booked(run: RunFacts) -> float | None:
+def booked(run: MeasuredRun) -> float | None:
     """Even if some step gave no cost."""
     return run.booked_usd
 
 
-def _used(name: str) -> Callable[[RunFacts], float | None]:
+def _used(name: str) -> Callable[[MeasuredRun], float | None]:
     return lambda run: run.usage[name] if run.usage and completed(run) else None
 
 
@@ -97,7 +97,7 @@ def _any(answers: list[bool | None]) -> bool | None:
     return True if True in answers else False if False in answers else None
 
 
-RATES: dict[str, Callable[[RunFacts], bool | None]] = {
+RATES: dict[str, Callable[[MeasuredRun], bool | None]] = {
     measure.__name__: measure
     for measure in (
         completed,
@@ -112,13 +112,13 @@ RATES: dict[str, Callable[[RunFacts], bool | None]] = {
         false_alarms,
     )
 }
-MEANS: dict[str, Callable[[RunFacts], float | None]] = {
+MEANS: dict[str, Callable[[MeasuredRun], float | None]] = {
     "rounds": rounds,
     "first_score": first_score,
     "final_score": final_score,
     **{name: _used(name) for name in MEASURES},
 }
-SUMS: dict[str, Callable[[RunFacts], int]] = {
+SUMS: dict[str, Callable[[MeasuredRun], int]] = {
     "refused_completions": lambda run: run.loop.refused_completions if run.loop else 0,
     "partly_measured": partly_measured,
 }

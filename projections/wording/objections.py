@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ...formats.keys import plain_key
 from ...formats.unicode import without_newer
 from . import stance, verdicts
-from .reading import Objection, Path, Result, Verdict, value_at
+from .reading import Objection, Path, ResultReading, Verdict, value_at
 from .results import BUDGET, Results
 
 if TYPE_CHECKING:
@@ -85,14 +85,14 @@ def tags_of(finding: str) -> list[str]:
     return _TAG.findall(finding[:40])
 
 
-def contradiction(check: Check, results: Results) -> Result | None:
+def contradiction(check: Check, results: Results) -> ResultReading | None:
     """What casts doubt on a check, other than its `result` and `exit_code`."""
     doubt = None
     for key, value in (check.__pydantic_extra__ or {}).items():
         if (verdict := _verdict_under(key, value, results)) == "failed":
-            return Result(verdict, key)
+            return ResultReading(verdict, key)
         if verdict == "unclear":
-            doubt = Result(verdict, key)
+            doubt = ResultReading(verdict, key)
     return doubt
 
 

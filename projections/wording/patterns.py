@@ -12,7 +12,7 @@ def any_of(*lists: str) -> str:
     return f"(?:{'|'.join(', '.join(lists).split(', '))})"
 
 
-class Search:
+class AnyPattern:
     """Finds the first match of any of the patterns.
 
     `re` tries every choice at every letter. So those that begin with `^` are tried only at the start, and
@@ -41,7 +41,7 @@ class Vocabulary:
 
     def __init__(self, lists: Mapping[str, list[str]], letters: Callable[[str], str]) -> None:
         self.letters = letters
-        self.search = cache(lambda name: Search(lists.get(name, ())))
+        self.search = cache(lambda name: AnyPattern(lists.get(name, ())))
         self.pattern = cache(lambda name: re.compile("|".join(lists.get(name, ["(?!)"]))))
 
 

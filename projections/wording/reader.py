@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ..loops.blanks import is_blank
 from ..loops.findings.resolutions import NOTES, entries_of
 from . import objections, stance, verdicts
-from .reading import Reading, Result
+from .reading import Reading, ResultReading
 from .results import Results, affords_plain, is_plain_pass
 
 if TYPE_CHECKING:
@@ -23,11 +23,11 @@ if TYPE_CHECKING:
         RouteSelected,
     )
 
-Contradiction = Callable[["Check", Results], Result | None]
+Contradiction = Callable[["Check", Results], ResultReading | None]
 
 _DONE = ("complete", "completed", "done")
 _STATES = ("status", "resolved", "fixed")
-_PASSED = Result("passed")
+_PASSED = ResultReading("passed")
 
 
 def of_output(output: GeneratorOutput) -> Reading:
@@ -86,23 +86,23 @@ def _plainly_passed(check: str | Check) -> bool:
     )
 
 
-def _check(check: str | Check, results: Results, contradiction: Contradiction) -> Result:
+def _check(check: str | Check, results: Results, contradiction: Contradiction) -> ResultReading:
     if isinstance(check, str):
-        return Result(results.read_bare(check) if check.strip() else "failed")
+        return ResultReading(results.read_bare(check) if check.strip() else "failed")
     doubt = contradiction(check, results) if check.__pydantic_extra__ else None
     if doubt and doubt.verdict == "failed":
         return doubt
     verdict = results.read(check.result, check.exit_code)
-    return doubt if doubt and verdict == "passed" else Result(verdict)
+    return doubt if doubt and verdict == "passed" else ResultReading(verdict)
 
 
-def _criterion(entry: str | Acceptance, results: Results) -> Result:
+def _criterion(entry: str | Acceptance, results: Results) -> ResultReading:
     """A criterion that is listed counts as met, unless it says otherwise."""
     if isinstance(entry, str):
-        return Result("passed")
+        return ResultReading("passed")
     if entry.met is False:
-        return Result("failed")
-    return Result("passed" if entry.result is None else results.read(entry.result))
+        return ResultReading("failed")
+    return ResultReading("passed" if entry.result is None else results.read(entry.result))
 
 
 def says_none(listed: FindingList) -> bool:

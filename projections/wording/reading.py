@@ -22,7 +22,7 @@ Verdict = Literal["passed", "failed", "unclear"]
 Path = tuple[str | int, ...]
 
 
-class Result(Record, frozen=True, forbid_unknown_fields=True):
+class ResultReading(Record, frozen=True, forbid_unknown_fields=True):
     """How one check or acceptance criterion reads."""
 
     verdict: Verdict
@@ -52,7 +52,7 @@ class Objection(Record, frozen=True, forbid_unknown_fields=True):
 
 
 class Reading(Record, frozen=True, forbid_unknown_fields=True):
-    results: tuple[Result, ...] = ()
+    results: tuple[ResultReading, ...] = ()
     """One for each check, or for each acceptance criterion of a route."""
     too_many: bool = False
     """Some results were past the limit on what is read, and count as failed."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from evidence_ledger.projections.stats.facts import LoopFacts, PlanFacts, RunFacts, ScoreFacts
+from evidence_ledger.projections.stats.facts import LoopFacts, MeasuredRun, PlanFacts, ScoreFacts
 
 ACTIVE = LoopFacts("active", 1, 0, 0, ())
 
@@ -23,4 +23,4 @@ BADLY = replace(WELL, outcomes=("rejected",))
 
 
 def run_with(name="r", **more):
-    return replace(RunFacts(name, True, 1, 0, None, None, None, {}, None, None, None), **more)
+    return replace(MeasuredRun(name, True, 1, 0, None, None, None, {}, None, None, None), **more)

@@ -239,9 +239,9 @@ class Audit:
     def _against_earlier(self) -> tuple[frozenset[Redaction], Refused | None]:
         if self._trust.earlier is None:
             return frozenset(), None
-        from .redactions import Earlier
+        from .redactions import EarlierCopy
 
-        confirmed, objection = Earlier(self._trust.earlier, self.chain, self._redacted).confirmed()
+        confirmed, objection = EarlierCopy(self._trust.earlier, self.chain, self._redacted).confirmed()
         return frozenset(confirmed), objection
 
     def _timestamps_hold(self, roots: dict[int, bytes]) -> list[Reason]:

@@ -16,7 +16,7 @@ from .chain import Chain
 from .divergence import check_same_verdicts, follow_redaction, verdicts_on
 
 
-class Earlier:
+class EarlierCopy:
     """A copy of this log's first entries. Its own chain vouches for its data, so it needs no trust."""
 
     def __init__(self, copy: str | Snapshot, log: Chain, redacted: Mapping[int, Entry]) -> None:

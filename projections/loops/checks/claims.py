@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from ...quoting import cut
-from ...wording.reading import Reading, Result, member
+from ...wording.reading import Reading, ResultReading, member
 from ..case import Case
 from ..records import Claim
 
@@ -47,7 +47,7 @@ def _says_something(check: Check) -> bool:
     return bool(check.name.strip()) or check.result not in ("", None) or check.exit_code is not None
 
 
-def _said(check: Check, result: Result) -> str:
+def _said(check: Check, result: ResultReading) -> str:
     """Why it did not pass."""
     if result.key is not None:
         return member(result.key, (check.__pydantic_extra__ or {}).get(result.key))

@@ -9,7 +9,7 @@ from ...policy.model import Policy, PolicyCheck
 from ...quoting import quoted
 from ...records import View, compound_key
 from ..case import Case, is_git_id, runs_at
-from ..records import CHECKS, OUTPUTS, TRIALS, Loop, NamedCheck, Trial
+from ..records import CHECKS, OUTPUTS, TRIALS, CommandRuns, Loop, NamedCheck
 
 
 def latest(view: View, run: str, loop: Loop) -> list[NamedCheck]:
@@ -51,7 +51,7 @@ def is_required(policy: Policy, check: NamedCheck) -> bool:
     return wanted is not None and wanted.is_run_by(check.command, check.folder)
 
 
-def trial_of(case: Case, name: str) -> Trial | None:
+def trial_of(case: Case, name: str) -> CommandRuns | None:
     """The runs of a named command on the code that is judged."""
     if is_git_id(case.tree):
         return case.view.get(TRIALS, compound_key(case.run, name, case.tree or ""))
@@ -61,7 +61,7 @@ def trial_of(case: Case, name: str) -> Trial | None:
     return case.view.get(TRIALS, compound_key(case.run, name, check.revision or ""))
 
 
-def failed_elsewhere(case: Case, name: str, check: PolicyCheck) -> Iterator[Trial]:
+def failed_elsewhere(case: Case, name: str, check: PolicyCheck) -> Iterator[CommandRuns]:
     """Other runs' trials of this command on this tree, where it failed at least once."""
     tree = case.tree or ""
     for run in runs_at(case.view, "check", name, tree):

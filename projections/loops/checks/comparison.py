@@ -32,7 +32,7 @@ _SAID: dict[Shift, tuple[str, str]] = {
 }
 
 
-class CaseResult(Record, frozen=True, array_like=True):
+class CheckedTest(Record, frozen=True, array_like=True):
     status: Literal["passed", "skipped", "failed"]
     failure: str | None = None
     """A digest of how it failed. None if that is not to be trusted."""
@@ -46,7 +46,7 @@ class CaseResult(Record, frozen=True, array_like=True):
 class SuiteResults(Record, frozen=True):
     """One run of a check, by the names of its tests."""
 
-    tests: dict[str, CaseResult] = field(default_factory=dict)
+    tests: dict[str, CheckedTest] = field(default_factory=dict)
     problem: str | None = None
     """Why these are not all of its tests."""
     exit_code: int = 0
@@ -93,7 +93,7 @@ def compare(base: SuiteResults, change: SuiteResults, hidden: Iterable[str] = ()
     )
 
 
-def _shift(before: CaseResult | None, now: CaseResult | None) -> Shift | None:
+def _shift(before: CheckedTest | None, now: CheckedTest | None) -> Shift | None:
     was = before.status if before else None
     if now is None:
         return None if before and before.stands_in else "gone"

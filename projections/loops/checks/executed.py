@@ -12,7 +12,7 @@ from ...policy.model import Policy
 from ...records import Recorded, View, Write, compound_key
 from ..case import is_git_id, listing
 from ..findings import raising
-from ..records import CHECKS, LOOPS, PROTECTED, TRIALS, Filed, Loop, NamedCheck, Trial
+from ..records import CHECKS, LOOPS, PROTECTED, TRIALS, CommandRuns, Filed, Loop, NamedCheck
 from .commands import answered, is_required, is_stale
 from .comparison import SuiteComparison, failure
 
@@ -79,8 +79,8 @@ def _tried(view: View, run: str, policy: Policy, check: NamedCheck) -> Iterator[
     key = compound_key(run, check.name, check.revision or "")
     trial = view.get(TRIALS, key)
     if trial is None or (trial.latest.command, trial.latest.folder) != (check.command, check.folder):
-        trial = Trial(run, check)
+        trial = CommandRuns(run, check)
     failed = check.failure is not None and check.exit_code not in (*_NEVER_STARTED, *_INTERRUPTED)
-    yield TRIALS, key, Trial(run, check, trial.passes + (not check.failure), trial.failures + failed)
+    yield TRIALS, key, CommandRuns(run, check, trial.passes + (not check.failure), trial.failures + failed)
     if failed and is_git_id(check.revision):
         yield from listing(view, run, "check", check.name, check.revision or "")

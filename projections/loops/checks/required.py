@@ -9,12 +9,12 @@ from ...policy.model import PolicyCheck
 from ...quoting import cut, quoted
 from ...records import compound_key
 from ..case import Case
-from ..records import CHECKS, Trial
+from ..records import CHECKS, CommandRuns
 from . import questions
 from .commands import failed_elsewhere, is_required, trial_of
 
 
-def trials(case: Case) -> dict[str, Trial | None]:
+def trials(case: Case) -> dict[str, CommandRuns | None]:
     """Each check that this change requires, with its runs on this code. One that has run there counts too."""
     wanted = changes.required_checks(case.policy, case.change)
     found = {name: trial_of(case, name) for name in case.policy.checks}

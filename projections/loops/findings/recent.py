@@ -14,7 +14,7 @@ from . import fates
 _RUNS = 10
 
 
-class Earlier(Record, frozen=True):
+class UnfinishedRun(Record, frozen=True):
     """An unfinished run, and the changes on which its standing findings were reported."""
 
     run: str
@@ -22,10 +22,10 @@ class Earlier(Record, frozen=True):
     faulted: tuple[Change, ...]
 
 
-def unfinished(history: History, worktree: str) -> list[Earlier]:
+def unfinished(history: History, worktree: str) -> list[UnfinishedRun]:
     """The runs whose faulted edits a new run's base may hold."""
     found = (
-        Earlier(case.run, case.loop.checkout.base, tuple(dict.fromkeys(_faulted(case))))
+        UnfinishedRun(case.run, case.loop.checkout.base, tuple(dict.fromkeys(_faulted(case))))
         for case in _last(history, worktree, "active", "blocked")
     )
     return [each for each in found if each.faulted]

@@ -15,7 +15,7 @@ from .document import Packet, blank_round
 _RUN = "packet"
 
 
-class Step(NamedTuple):
+class PacketEvent(NamedTuple):
     """One event of a packet, and the path of the part that it comes from."""
 
     path: str
@@ -32,7 +32,7 @@ class PacketVerdict:
     complete: bool = False
 
 
-def read(document: Any) -> list[Step]:
+def read(document: Any) -> list[PacketEvent]:
     """The packet's events. Raises Malformed if it lacks a part or contradicts itself."""
     if contradictions := _contradictions(validate(Packet, document)):
         raise Malformed(*contradictions)
@@ -102,12 +102,12 @@ def _contradictions(packet: Packet) -> list[str]:
     return problems
 
 
-def _steps(packet: dict[str, Any]) -> Iterator[Step]:
+def _steps(packet: dict[str, Any]) -> Iterator[PacketEvent]:
     goal = {key: value for key, value in packet["goal"].items() if key != "status"}
     if packet.get("independence") is not None:
         goal["independence"] = packet["independence"]
     path = "independence" if "independence" in goal else "goal"
-    yield Step(path, "goal.created", {**goal, "packet": {"recorder": packet.get("recorder")}})
+    yield PacketEvent(path, "goal.created", {**goal, "packet": {"recorder": packet.get("recorder")}})
     for index, round_ in enumerate(packet["rounds"]):
         route = round_["route"].strip().lower()
         path, is_last = f"rounds[{index}]", index == len(packet["rounds"]) - 1
@@ -116,14 +116,14 @@ def _steps(packet: dict[str, Any]) -> Iterator[Step]:
         generated = not _untouched(round_["generator"]) or evaluated
         evaluated = evaluated or (generated and route == "continue" and not is_last)
         if generated:
-            yield Step(f"{path}.generator", "generator.output", round_["generator"])
+            yield PacketEvent(f"{path}.generator", "generator.output", round_["generator"])
         if evaluated:
-            yield Step(f"{path}.evaluator", "evaluator.findings", round_["evaluator"])
+            yield PacketEvent(f"{path}.evaluator", "evaluator.findings", round_["evaluator"])
         if evaluated or route == "blocked":
             rest = {key: value for key, value in round_.items() if key not in ("generator", "evaluator")}
             if route == "complete":  # a round's own criteria count too, since one may be unmet
                 rest["acceptance"] = [*rest.get("acceptance", []), *packet.get("acceptance", [])]
-            yield Step(f"{path}.route", "route.selected", {**rest, "route": route})
+            yield PacketEvent(f"{path}.route", "route.selected", {**rest, "route": route})
 
 
 def _untouched(part: dict[str, Any]) -> bool:
@@ -135,7 +135,7 @@ def _is_empty(value: Any) -> bool:
     return not (value.strip() if isinstance(value, str) else value)
 
 
-def _recorded(seq: int, step: Step) -> Recorded[Any]:
+def _recorded(seq: int, step: PacketEvent) -> Recorded[Any]:
     sent = strict_json.encode(step.data)
     data = validate_json(engine.model(step.type), sent, step.path)
     settled = engine.settled(step.type, data, engine.RULES)

@@ -42,7 +42,7 @@ class Brief(NamedTuple):
     """Each finding that stands is in it, at least in part."""
 
 
-class Reviewed(NamedTuple):
+class AlreadyReviewed(NamedTuple):
     """What a brief passes over, since earlier reviews cover it."""
 
     unchanged: Sequence[str]
@@ -71,7 +71,7 @@ def compose(
     patch: str,
     limit: int | None,
     lapsed: Sequence[str] = (),
-    reviewed: Reviewed | None = None,
+    reviewed: AlreadyReviewed | None = None,
 ) -> Brief:
     """In at most `limit` bytes of UTF-8. With `reviewed`, the change is what earlier reviews left."""
     form = f"## Your reply\n\nReply with one JSON object of this form:\n\n{FORM}\n\n"
@@ -119,7 +119,7 @@ def _checks(loop: LoopStatus) -> list[str]:
     return [f"- {check.name} (`{shlex.join(check.command)}`): {check.result}" for check in seen] + noted
 
 
-def _files(change: Change, reviewed: Reviewed | None) -> Iterator[_Part]:
+def _files(change: Change, reviewed: AlreadyReviewed | None) -> Iterator[_Part]:
     start = f"the commit {change.base}" if change.base else "an empty repository"
     files = [f"- {edit.status}: {edit.path!r}" for edit in change.edits] or ["No file differs."]
     if reviewed is None:

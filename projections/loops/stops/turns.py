@@ -51,7 +51,7 @@ class Task(NamedTuple):
 
 
 @dataclass
-class Writer:
+class WorkingSubagent:
     """A subagent that is no evaluator."""
 
     tree: str
@@ -94,7 +94,7 @@ class Note:
     """The agent or its user named the run, and so asked for a loop whether or not a file changes."""
     recorded: str | None = None
     """The tree of the last output whose author is known."""
-    writers: dict[str, Writer] = field(default_factory=dict)
+    writers: dict[str, WorkingSubagent] = field(default_factory=dict)
     waiting: bool = False
     gave_up: bool = False
     """The agent has chosen `blocked` in this turn."""

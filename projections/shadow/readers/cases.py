@@ -31,7 +31,7 @@ MAX_TEXT = 100_000
 _SENT = ("suite", "category", "expected", "actual", "message", "assertion", "skipped_on_base", "lacks")
 
 
-class Case(msgspec.Struct, frozen=True, gc=False):
+class ReportedTest(msgspec.Struct, frozen=True, gc=False):
     """One test, after its runner's own reruns. Its name includes its class or package."""
 
     name: str
@@ -56,7 +56,7 @@ class Case(msgspec.Struct, frozen=True, gc=False):
     skipped_on_base: bool | None = None
     lacks: str | None = None
 
-    def lacking(self, what: str) -> "Case":
+    def lacking(self, what: str) -> "ReportedTest":
         """The set-up is at fault. It is then no failure, which would be held against the code."""
         return msgspec.structs.replace(self, status="errored", lacks=what)
 
@@ -70,15 +70,15 @@ class Case(msgspec.Struct, frozen=True, gc=False):
 class TestReport:
     """`not_executed` says why these are not the results of a whole suite."""
 
-    cases: tuple[Case, ...]
+    cases: tuple[ReportedTest, ...]
     not_executed: str | None = None
     trouble: str | None = None
     """The part of that which no case shows. It quotes no test's output."""
 
 
-def report_of(cases: Iterable[Case], trouble: str | None = None) -> TestReport:
+def report_of(cases: Iterable[ReportedTest], trouble: str | None = None) -> TestReport:
     """Each test once, by its worst result."""
-    worst: dict[tuple[str | None, str], Case] = {}
+    worst: dict[tuple[str | None, str], ReportedTest] = {}
     for case in cases:
         if known := worst.get(key := (case.suite, case.name)):
             worse = case if BADNESS[case.status] > BADNESS[known.status] else known

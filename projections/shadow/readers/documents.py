@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ....schemas.base import AnyCase, Open, Text, validate
 from ..events import CATEGORIES, TestResult, spelled
-from .cases import STAND_IN, Case, TestReport, portable, qualified, report_of, unshown
+from .cases import STAND_IN, ReportedTest, TestReport, portable, qualified, report_of, unshown
 from .messages import safe_message
 from .values import values_in
 
@@ -56,10 +56,10 @@ def read(document: Any) -> TestReport | None:
     return None
 
 
-def _spec_case(test: _SpecTest) -> Case:
+def _spec_case(test: _SpecTest) -> ReportedTest:
     """Whoever wrote this format chose its messages for the implementer, so they are kept as they are."""
     category = spelled(test.category)
-    return Case(
+    return ReportedTest(
         test.name,
         test.status,
         test.message,
@@ -81,15 +81,15 @@ def _ctrf(results: _CtrfResults) -> TestReport:
     )
 
 
-def _ctrf_case(test: _CtrfTest) -> Case:
+def _ctrf_case(test: _CtrfTest) -> ReportedTest:
     suites = [test.suite] if isinstance(test.suite, str) else test.suite or []
     name = qualified(test.browser or "", portable(test.path or ""), *map(portable, suites), test.name)
     if test.status == "passed" and test.raw_status == "failed" and not test.flaky:
-        return Case(name, "skipped", "expected to fail")  # Playwright's `test.fail()`
+        return ReportedTest(name, "skipped", "expected to fail")  # Playwright's `test.fail()`
     if test.status == "passed":
-        return Case(name, "passed", flaky=bool(test.flaky))
+        return ReportedTest(name, "passed", flaky=bool(test.flaky))
     status = "failed" if test.status == "failed" else "skipped"
     stands_in = status == "failed" and STAND_IN.search(test.name) is not None
     text = test.message or test.trace or ""
     message, values = safe_message(test.message, test.trace or ""), values_in(text)
-    return Case(name, status, message, stands_in=stands_in, values=values, text=text)
+    return ReportedTest(name, status, message, stands_in=stands_in, values=values, text=text)

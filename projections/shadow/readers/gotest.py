@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from .cases import BADNESS, Case, TestReport, qualified, report_of
+from .cases import BADNESS, ReportedTest, TestReport, qualified, report_of
 from .messages import safe_go_message
 from .values import values_in
 
@@ -36,7 +36,7 @@ class _PackageRun:
     """The lines in which testify last gave a test's values."""
     said: dict[str, list[str]] = field(default_factory=dict)
     """What each test that has not ended printed, less Go's own lines about it."""
-    ended: dict[str, Case] = field(default_factory=dict)
+    ended: dict[str, ReportedTest] = field(default_factory=dict)
     panicked: bool = False
 
 
@@ -60,7 +60,7 @@ class _Stream:
         self.events = 0
         self.trouble: str | None = None
         self._runs: dict[str, _PackageRun] = {}
-        self._cases: dict[str, Case] = {}
+        self._cases: dict[str, ReportedTest] = {}
 
     def take(self, event: _Event) -> None:
         self.events += 1
@@ -95,15 +95,18 @@ class _Stream:
     def _end_package(self, package: str, *, failed: bool) -> None:
         run = self._runs.pop(package)
         unfinished = (test for test in run.running if not test.startswith("Benchmark"))
-        cases = [*run.ended.values(), *(Case(qualified(package, test), "unfinished") for test in unfinished)]
+        cases = [
+            *run.ended.values(),
+            *(ReportedTest(qualified(package, test), "unfinished") for test in unfinished),
+        ]
         if failed and all(case.status in ("passed", "skipped") for case in cases):
-            cases.append(Case(package or "(the package)", "errored", stands_in=True))
+            cases.append(ReportedTest(package or "(the package)", "errored", stands_in=True))
         elif failed and run.panicked:
             self.trouble = f"{PANIC} {package} before all of its tests had run"
         for case in cases:
             known = self._cases.get(case.name)
             if known and known.status == "failed" and case.status == "passed":
-                self._cases[case.name] = Case(case.name, "passed", flaky=True)
+                self._cases[case.name] = ReportedTest(case.name, "passed", flaky=True)
             elif known is None or BADNESS[case.status] > BADNESS[known.status]:
                 self._cases[case.name] = case
 
@@ -116,4 +119,4 @@ def _end_test(run: _PackageRun, event: _Event, status: str) -> None:
         compared = run.compared.pop(event.test, None)
         values = values_in(compared or message) if status == "failed" else None
         name, text = qualified(event.package, event.test), "".join(said) if status == "failed" else ""
-        run.ended[event.test] = Case(name, status, message, values=values, text=text)
+        run.ended[event.test] = ReportedTest(name, status, message, values=values, text=text)

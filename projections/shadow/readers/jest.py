@@ -7,7 +7,7 @@ from pathlib import PurePath
 import msgspec
 
 from ....errors import Malformed
-from .cases import STAND_IN, Case, TestReport, report_of
+from .cases import STAND_IN, ReportedTest, TestReport, report_of
 from .messages import safe_message
 from .values import values_in
 
@@ -43,7 +43,7 @@ def read(content: bytes, top: PurePath) -> TestReport:
     return report_of(case for file in report.test_results for case in _cases(file, top))
 
 
-def _cases(file: _File, top: PurePath) -> Iterator[Case]:
+def _cases(file: _File, top: PurePath) -> Iterator[ReportedTest]:
     path = PurePath(file.name)
     place = (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
     for test in file.assertion_results:
@@ -54,9 +54,11 @@ def _cases(file: _File, top: PurePath) -> Iterator[Case]:
             message, values = safe_message(text), values_in(text)
             message = None if values and message == "Error" else message  # all that is left of a matcher's
             said = "\n".join(test.failure_messages or ())
-            yield Case(name, "failed", message, stands_in=stands_in, values=values, file=place, text=said)
+            yield ReportedTest(
+                name, "failed", message, stands_in=stands_in, values=values, file=place, text=said
+            )
         else:
-            yield Case(name, "passed" if test.status == "passed" else "skipped", file=place)
+            yield ReportedTest(name, "passed" if test.status == "passed" else "skipped", file=place)
     if file.status == "failed" and all(test.status != "failed" for test in file.assertion_results):
         why = file.message.rpartition("Test suite failed to run")[2]
-        yield Case(place, "errored", safe_message(why), stands_in=True, file=place, text=why)
+        yield ReportedTest(place, "errored", safe_message(why), stands_in=True, file=place, text=why)

@@ -9,7 +9,7 @@ from defusedxml.ElementTree import XMLParser
 
 from ....errors import Malformed
 from ....formats.strict_json import MAX_DEPTH
-from .cases import BADNESS, STAND_IN, Case, TestReport, portable, qualified, report_of, unshown
+from .cases import BADNESS, STAND_IN, ReportedTest, TestReport, portable, qualified, report_of, unshown
 from .messages import safe_message
 from .values import Values, values_in
 
@@ -103,7 +103,7 @@ class _Reader:
     """Takes the parser's events, and keeps no tree."""
 
     def __init__(self) -> None:
-        self.cases: list[Case] = []
+        self.cases: list[ReportedTest] = []
         self.trouble: str | None = None
         self._stack: list[_Element | _Outcome | None] = []
         self._failures = self._skips = 0
@@ -150,7 +150,7 @@ class _Reader:
         header = suite.attributes
         if worst := _worst(suite.outcomes):
             name = portable(header.get("name", "").strip()) or "(a suite without a name)"
-            self.cases.append(Case(name, "errored", worst.message(), stands_in=True))
+            self.cases.append(ReportedTest(name, "errored", worst.message(), stands_in=True))
         self.trouble = self.trouble or unshown(
             _number(header, "failures") + _number(header, "errors"),
             self._failures - suite.failures_before,
@@ -163,7 +163,7 @@ class _Reader:
         name, owner = attributes.get("name", "").strip(), attributes.get("classname", "").strip()
         status = worst.status if worst else _stated(attributes)
         if not worst and not name:  # pytest, when the process ends in the middle of a test
-            self.cases.append(Case("(a test without a name)", "unfinished"))
+            self.cases.append(ReportedTest("(a test without a name)", "unfinished"))
             return
         if not worst:
             self._shown(status)
@@ -171,7 +171,7 @@ class _Reader:
             name = subtest[1] or subtest[2]
         full_name = self._identity(name, owner, attributes) or "(a test without a name)"
         if status == "passed":
-            self.cases.append(Case(full_name, status, flaky=bool(case.outcomes)))
+            self.cases.append(ReportedTest(full_name, status, flaky=bool(case.outcomes)))
             return
         is_pytests = worst is not None and worst.attributes.get("message") in _PYTEST_STAND_INS
         stands_in = is_pytests or (status != "skipped" and _stands_in(name, owner, status))
@@ -179,7 +179,9 @@ class _Reader:
         if worst and is_pytests:
             message = safe_message(None, "".join(worst.text).rpartition("\nE  ")[2]) or message
         values, text = worst.values() if worst else None, "\n".join(each.said() for each in case.outcomes)
-        self.cases.append(Case(full_name, status, message, stands_in=stands_in, values=values, text=text))
+        self.cases.append(
+            ReportedTest(full_name, status, message, stands_in=stands_in, values=values, text=text)
+        )
 
     def _identity(self, name: str, owner: str, attributes: dict[str, str]) -> str:
         """The class and the name and, where the class tells nothing, the file and the suites around it."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .cases import Case, TestReport, qualified, report_of
+from .cases import ReportedTest, TestReport, qualified, report_of
 from .messages import safe_message
 from .values import values_in
 
@@ -39,7 +39,7 @@ def _target_name(heading: str) -> str:
     return found[found.lastindex or 0] if found else heading
 
 
-def _cases(target: str, said: str) -> Iterator[Case]:
+def _cases(target: str, said: str) -> Iterator[ReportedTest]:
     results, *parts = _OUTPUT.split(said)
     outputs = dict(zip(parts[::2], parts[1::2], strict=True))
     for name, word in _RESULT.findall(results):
@@ -47,4 +47,6 @@ def _cases(target: str, said: str) -> Iterator[Case]:
         panic = "".join(panics[-1:])
         text = (panic or outputs.get(name, "")).partition("\nfailures:\n")[0].partition("note: run with")[0]
         full_name = qualified(target, _LINE.sub("", name))
-        yield Case(full_name, _STATUSES[word], safe_message(panic), values=values_in(panic), text=text)
+        yield ReportedTest(
+            full_name, _STATUSES[word], safe_message(panic), values=values_in(panic), text=text
+        )

@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_ledger.observers.shadow.lacks import with_lacks
-from evidence_ledger.projections.shadow.readers.cases import Case
+from evidence_ledger.projections.shadow.readers.cases import ReportedTest
 from support.git import Repository
 
 IGNORED = ("src/app/_version.py", "gen/a_pb2.py", "dist/index.js")
@@ -35,7 +35,7 @@ def test_only_what_no_commit_could_have_brought_is_a_lack(tmp_path, message, lac
         repository.write(path, "")
     repository.git("add", ".")
     (case,) = with_lacks(
-        [Case("a", "failed", message)], repository.root, {"src/app/__init__.py"}, packages=True
+        [ReportedTest("a", "failed", message)], repository.root, {"src/app/__init__.py"}, packages=True
     )
     assert (case.status, case.lacks and case.lacks[: len(lacks or "")]) == (
         "errored" if lacks else "failed",

@@ -4,13 +4,13 @@ import pytest
 
 from evidence_ledger.observers.shadow.seal import read_seal
 from evidence_ledger.observers.shadow.skips import BaseRun, compared_with_base
-from evidence_ledger.projections.shadow.readers.cases import Case
+from evidence_ledger.projections.shadow.readers.cases import ReportedTest
 
-UNLOADED = BaseRun([Case("test_a", "errored", stands_in=True)], is_whole=False)
+UNLOADED = BaseRun([ReportedTest("test_a", "errored", stands_in=True)], is_whole=False)
 
 
 def ran(**statuses):
-    return BaseRun([Case(name, status) for name, status in statuses.items()], is_whole=True)
+    return BaseRun([ReportedTest(name, status) for name, status in statuses.items()], is_whole=True)
 
 
 def suite(folder, text):

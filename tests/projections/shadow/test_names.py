@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_ledger.projections import engine
-from evidence_ledger.projections.shadow.names import Listing
+from evidence_ledger.projections.shadow.names import ListedTests
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ from evidence_ledger.projections.shadow.names import Listing
     ],
 )
 def test_a_name_is_found_only_where_it_can_be_no_other(listed, reported, found):
-    assert Listing(listed, engine.RULES).find(reported) == found
+    assert ListedTests(listed, engine.RULES).find(reported) == found
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_name_is_found_only_where_it_can_be_no_other(listed, reported, found):
     ],
 )
 def test_rules_1_know_neither_folders_nor_titles(listed, reported):
-    assert [Listing([listed], rules).find(reported) for rules in (1, 2)] == [None, listed]
+    assert [ListedTests([listed], rules).find(reported) for rules in (1, 2)] == [None, listed]
 
 
 @pytest.mark.parametrize(
@@ -79,4 +79,4 @@ def test_rules_1_know_neither_folders_nor_titles(listed, reported):
     ],
 )
 def test_a_case_belongs_to_the_nearest_and_most_exact_listed_test(listed, reported, found):
-    assert Listing(listed, engine.RULES).covering(reported) == found
+    assert ListedTests(listed, engine.RULES).covering(reported) == found

@@ -3,12 +3,12 @@
 import pytest
 
 from evidence_ledger.projections.shadow import tally
-from evidence_ledger.projections.shadow.names import Listing
+from evidence_ledger.projections.shadow.names import ListedTests
 from evidence_ledger.projections.shadow.state import CaseResult
 
 
 def suites(**listed):
-    return tally.Suites({name: names and Listing(tuple(names), 2) for name, names in listed.items()})
+    return tally.Suites({name: names and ListedTests(tuple(names), 2) for name, names in listed.items()})
 
 
 SEVERAL = {"one": ["test_a", "test_both"], "two": ["test_b", "test_both", "test_a[1]"], "open": None}

@@ -8,7 +8,7 @@ import pytest
 
 from evidence_ledger import Malformed
 from evidence_ledger.projections.wording import prose_words, result_words, review_words
-from evidence_ledger.projections.wording.patterns import Search
+from evidence_ledger.projections.wording.patterns import AnyPattern
 from evidence_ledger.projections.wording.replies import FORM, read_review
 from evidence_ledger.projections.wording.results import BUDGET, Results
 from support.samples import sample
@@ -329,7 +329,7 @@ def test_the_quick_search_finds_what_the_plain_one_does():
     texts = [case.lower() for cases in WORDINGS.values() for case in cases[::4]]
     for lists in (review_words.WORDS, prose_words.WORDS, result_words.CORE, result_words.WORDS):
         for patterns in lists.values():
-            quick, plain = Search(patterns), re.compile("|".join(patterns)).search
+            quick, plain = AnyPattern(patterns), re.compile("|".join(patterns)).search
             assert [m and m.start() for m in map(quick, texts)] == [
                 m and m.start() for m in map(plain, texts)
             ]

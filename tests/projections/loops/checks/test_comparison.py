@@ -9,12 +9,12 @@ from evidence_ledger.projections.loops.checks import comparison
 from evidence_ledger.projections.loops.checks.comparison import SuiteResults, compare, failure
 
 STATES = {
-    "passes": comparison.CaseResult("passed"),
-    "passes twice": comparison.CaseResult("passed", times=2),
-    "skipped": comparison.CaseResult("skipped"),
-    "fails": comparison.CaseResult("failed", "one way"),
-    "fails otherwise": comparison.CaseResult("failed", "another way"),
-    "fails, doubted": comparison.CaseResult("failed"),
+    "passes": comparison.CheckedTest("passed"),
+    "passes twice": comparison.CheckedTest("passed", times=2),
+    "skipped": comparison.CheckedTest("skipped"),
+    "fails": comparison.CheckedTest("failed", "one way"),
+    "fails otherwise": comparison.CheckedTest("failed", "another way"),
+    "fails, doubted": comparison.CheckedTest("failed"),
     "absent": None,
 }
 

@@ -4,7 +4,7 @@ import pytest
 
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.projections.loops.reads import LoopContext
-from evidence_ledger.projections.loops.records import Checkout, Route
+from evidence_ledger.projections.loops.records import LastRoute, StartingPoint
 from evidence_ledger.projections.loops.stops import advice as stops
 from support.loops import codes, goal, route
 from support.memory import Memory, change, request
@@ -17,7 +17,7 @@ A, B = digest("a"), digest("b")
 
 
 def context(status, routed_tree=None, **output):
-    return LoopContext(status, None, Checkout(), Route(tree=routed_tree), **output)
+    return LoopContext(status, None, StartingPoint(), LastRoute(tree=routed_tree), **output)
 
 
 def action(run, edits=None, *, new=True, proven=False, asked=False, covered=False):

@@ -4,13 +4,17 @@ from itertools import pairwise
 
 import pytest
 
-from evidence_ledger.projections.shadow.readers.cases import Case, qualified, report_of
+from evidence_ledger.projections.shadow.readers.cases import ReportedTest, qualified, report_of
 
 
 def test_the_worst_of_a_tests_results_stands_and_of_equals_the_first():
     order = ["passed", "skipped", "failed", "unfinished", "errored"]
     for better, worse in pairwise(order):
-        cases = [Case("a", better), Case("a", worse, "first"), Case("a", worse, "second")]
+        cases = [
+            ReportedTest("a", better),
+            ReportedTest("a", worse, "first"),
+            ReportedTest("a", worse, "second"),
+        ]
         assert [(case.status, case.message) for case in report_of(cases).cases] == [(worse, "first")]
 
 
@@ -26,6 +30,8 @@ def test_a_file_is_named_once_however_many_titles_follow_it():
     ],
 )
 def test_a_test_that_pytest_could_not_start_is_no_failure_of_the_code(text, cause):
-    report = report_of([Case("test_a", "failed", text=text), Case("test_b", "failed", text="E   assert 0")])
+    report = report_of(
+        [ReportedTest("test_a", "failed", text=text), ReportedTest("test_b", "failed", text="E   assert 0")]
+    )
     assert [case.status for case in report.cases] == ["errored", "failed"]
     assert [case.lacks for case in report.cases] == [cause, None]

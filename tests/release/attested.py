@@ -32,4 +32,4 @@ def write_evidence(release, scratch):
     (release / "verifier-key.txt").write_text(generate_key("example.com/synthetic", scratch / "key") + "\n")
     shell("attest", "--key", scratch / "key", "--output", scratch / "attestation.txt")
     shutil.copy(scratch / "attestation.txt", release)
-    shell("export", "--output", release / "export.jsonl")
+    shell("export", "--output", release / "export.jsonl", "--attachments", release / "attachments")

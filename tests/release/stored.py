@@ -1,11 +1,14 @@
 """A synthetic ledger that a release writes in each store, and the verdicts that it reaches there."""
 
+import hashlib
 import json
 import lzma
 import random
 import subprocess
+import tempfile
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 
 from release.declared import public_columns
 
@@ -35,8 +38,25 @@ def _portable(dump):
 
 
 def _keep_verdicts(path, ledger, columns):
-    kept = {"columns": columns, "head": ledger.verify().head, "verdicts": verdicts(ledger, columns)}
+    kept = {
+        "columns": columns,
+        "head": ledger.verify().head,
+        "verdicts": verdicts(ledger, columns),
+        "attachments": attached(ledger),
+    }
     path.write_bytes(lzma.compress(json.dumps(kept).encode()))
+
+
+def attached(ledger):
+    """The hash of each attachment's bytes, or else why they are absent."""
+    found = {}
+    for entry in (entry for entry in ledger.log() if '"attachments"' in entry.data):
+        for one in ledger.attachments(entry.seq):
+            found[f"{entry.seq} {one.name}"] = one.state
+            if one.state == "present":
+                with ledger.attachment(entry.seq, one.name) as file:
+                    found[f"{entry.seq} {one.name}"] = hashlib.sha256(file.read()).hexdigest()
+    return found
 
 
 def verdicts(ledger, columns):
@@ -47,6 +67,7 @@ def verdicts(ledger, columns):
             for run in ledger.runs()
         },
         "cohort": asdict(ledger.cohort()),
+        "comparison": asdict(ledger.compare()),
         "stats": asdict(ledger.stats()),
         "tables": {
             table: sorted(ledger.query(f"SELECT {', '.join(names)} FROM {table}").rows, key=repr)
@@ -65,6 +86,7 @@ def _fill(ledger):
     ledger.redact(
         ledger.append(loops.goal("secret", objective="hunter2")).seq, "/objective", reason="A secret"
     )
+    _orchestrated(ledger)
     rng = random.Random(1)
     for batch in range(12):
         for _ in range(80):
@@ -88,6 +110,20 @@ def _by_design():
         *shadow.scored_run("truncated"),
         shadow.flag("spec.truncated", "truncated"),
     ]
+
+
+def _orchestrated(ledger):
+    """Attachments of one part, of several and of none, and one that is erased. Metadata, usage and draws."""
+    files = {"empty": b"", "größe.txt": "größe".encode(), "long.bin": bytes(range(256)) * 1100}
+    goal = ledger.append(loops.goal("pipeline") | {"metadata": {"node": "start"}}, files)
+    call = loops.event("x.tool.called", {"tool": "search"}, "pipeline", expected_seq=goal.seq)
+    ledger.append(call | {"usage": {"cost_usd": 0.25}}, {"transcript": b"The word is swordfish"})
+    for step in loops.complete_loop("pipeline")[1:]:
+        ledger.append(step | {"usage": {"prompt_tokens": 100, "completion_tokens": 10, "cost_usd": 0.5}})
+    ledger.redact_text("swordfish", reason="A secret", repo=Path(tempfile.gettempdir()))
+    for number in range(8):
+        plan = ledger.record_plan("router", f"trial-{number}", "small", "large", randomize=True)
+        ledger.observe_outcome(plan.plan_id, "succeeded" if number % 3 else "failed", arm=plan.arm)
 
 
 def _attempt(ledger, event):

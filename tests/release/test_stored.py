@@ -5,7 +5,7 @@ import lzma
 
 import pytest
 from release.capture import RELEASES
-from release.stored import verdicts
+from release.stored import attached, verdicts
 
 from evidence_ledger import Ledger
 from support import loops, plans, postgres, shadow
@@ -49,6 +49,7 @@ def test_a_released_ledger_replays_clean_and_its_open_run_can_be_finished(releas
         audit, stored = ledger.replay(), list(ledger.log())
         assert (audit.head, audit.warnings, len(audit.redactions)) == (kept["head"], (), 1)
         assert list(differences(kept["verdicts"], verdicts(ledger, kept["columns"]))) == []
+        assert attached(ledger) == kept.get("attachments", {})
 
         for event in (
             loops.findings("open", blocking=["A sealed test fails"]),
@@ -73,6 +74,6 @@ def test_a_released_ledger_replays_clean_and_its_open_run_can_be_finished(releas
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])
 def test_a_released_ledger_takes_attachments(release, store, tmp_path):
     with Ledger.open(restored(release, store, tmp_path)) as ledger:
-        assert ledger.verify().attachments.present == 0
+        before = ledger.verify().attachments.present
         ledger.append(loops.goal("new"), attachments={"a": b"kept"})
-        assert ledger.verify().attachments.present == 1
+        assert ledger.verify().attachments.present == before + 1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..ledger.reads.stats import Assessment, Survey
 from ..projections.plans.cohorts import phrases
-from ..projections.plans.cohorts.comparison import Compared, Comparison, success_of
+from ..projections.plans.cohorts.comparison import Compared, Comparison, success_of, weighed
 from ..projections.plans.cohorts.members import Member
 from ..projections.plans.records import SIDES
 from .cohorts import MOST_POLICIES, LinkedRate, Recency, key_of, name_of, traced
@@ -54,7 +54,7 @@ def _card(
     index: RunIndex, assessment: Assessment, group: Compared, plans: Sequence[Member], *, is_plain: bool
 ) -> Card:
     whose = (group.policy, group.version, group.causal)
-    own = [plan for plan in plans if (plan.policy, plan.version, bool(plan.drawn)) == whose]
+    own = weighed([plan for plan in plans if (plan.policy, plan.version, bool(plan.drawn)) == whose])
     name, cohort = name_of(group.policy, group.version), assessment.comparison.cohort
     key = key_of("trial" if group.trial else "pair", cohort or "", group.policy, group.version)
     label = f"{name}, in {cohort}" if cohort else name

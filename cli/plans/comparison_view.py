@@ -30,7 +30,7 @@ _WHOLE = (
         "plans",
         "pairs",
     ),
-    *("difference", "only_selection", "only_baseline", "e_value", "amended"),
+    *("difference", "only_selection", "only_baseline", "e_value", "amended", "repeats"),
 )
 _PARTS: dict[str, type[Interval | Rate | Draws | CostDifference]] = {
     "interval": Interval,
@@ -103,10 +103,11 @@ def _show_table(groups: Sequence[Compared]) -> None:
         terminal.table((*named, "measured in", "selection", "baseline", "difference", "one look"), rows)
     terminal.say()
     for group in groups:
-        if group.trial or group.amended:
+        if group.trial or group.amended or group.repeats:
             named_as = ", ".join(map(terminal.plain, (*names(group), _size(group))))
             amended = f" Amended: {group.amended:,}." * bool(group.amended)
-            terminal.say(f"{named_as}: {group.detail}{amended}")
+            repeats = f" Left out, as the work has an earlier pair: {group.repeats:,}." * bool(group.repeats)
+            terminal.say(f"{named_as}: {group.detail}{amended}{repeats}")
 
 
 def _size(group: Compared) -> str:

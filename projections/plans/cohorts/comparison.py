@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from ..records import COSTS, SIDES, Outcome, Plan, Side
 from . import differences
 from .differences import Arms, Pairs, Sample, is_beyond
-from .members import Member, Test, is_success, measure
+from .members import Member, Test, first_for_each_work, is_success, measure
 from .rates import Rate, rate
 
 Direction = Literal["better", "worse", "inconclusive"]
@@ -76,6 +76,7 @@ class Compared:
     `wins` is the selection's share of the pairs in which only one succeeded. `e_value` is the evidence that
     the two differ, and 20 decides. `amended` counts the pairs or draws with an amended result.
     `direction` is the verdict with no margin, so it may be `worse` where the `verdict` is `no_worse`.
+    `repeats` counts the pairs that are left out, since an earlier pair is of the same piece of work.
     """
 
     policy: str
@@ -99,6 +100,7 @@ class Compared:
     interval: Interval | None
     causal: bool
     trial: Trial | None
+    repeats: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +161,12 @@ def is_pair(plan: Member) -> bool:
     return None not in (is_success(plan.selection_outcome), is_success(plan.baseline_outcome))
 
 
+def weighed(members: Sequence[Member]) -> list[Member]:
+    """The plans that a verdict rests on: each draw, or the first pair for each piece of work."""
+    pairs = (one for one in members if not one.drawn and is_pair(one))
+    return [one for one in members if one.drawn] + first_for_each_work(pairs)
+
+
 def success_of(side: Side) -> Test:
     """Who counts for one side's rate: each pair, or in a trial each plan for which that side was drawn."""
 
@@ -187,10 +195,11 @@ def compared(
     margin: float | None,
 ) -> Compared:
     """All `members` were drawn, or none. `plans` has the record of each that was drawn or is a pair."""
-    selection, baseline = (measure(success_of(side), members) for side in SIDES)
+    counted = weighed(members)
+    selection, baseline = (measure(success_of(side), counted) for side in SIDES)
     # A draw that is open has cost its money all the same.
     ours, theirs = (
-        [_result(plans[one.plan_id], side) for one in members if _is_counted(one, side)] for side in SIDES
+        [_result(plans[one.plan_id], side) for one in counted if _is_counted(one, side)] for side in SIDES
     )
     trial, pairs = None, Pairs(0, 0, 0)
     if members[0].drawn:
@@ -228,6 +237,7 @@ def compared(
         interval=span.interval(),
         causal=trial is not None,
         trial=trial,
+        repeats=0 if trial else sum(map(is_pair, members)) - len(counted),
     )
 
 

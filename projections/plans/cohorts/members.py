@@ -1,4 +1,8 @@
-"""A plan as a cohort counts it, and who is in the numerator and the denominator of each rate."""
+"""A plan as a cohort counts it, and who is in the numerator and the denominator of each rate.
+
+Plans for one piece of work, such as a WorkUnit at several revisions, are no independent evidence. So each
+interval rests on the number of pieces of work, and not on the number of plans.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import product
@@ -7,8 +11,10 @@ from typing import Any
 
 import msgspec
 import orjson
+from msgspec.structs import force_setattr
 
-from .rates import Rate, of_answers
+from ....formats.unicode import composed, same_name
+from .rates import Rate, of_answers, of_clusters
 
 
 class Member(msgspec.Struct, frozen=True, gc=False):
@@ -50,6 +56,13 @@ class Member(msgspec.Struct, frozen=True, gc=False):
     probability: float | None
     labels: str
     drawn: str | None
+    work_unit_id: str | None
+    work: str | None = None
+    """No column: what the plans for one piece of work share, however they spell it."""
+
+    def __post_init__(self) -> None:
+        name = self.work_unit_id
+        force_setattr(self, "work", name and f"{self.repository}\n{composed(same_name(name))}")
 
     @property
     def month(self) -> str:
@@ -61,7 +74,7 @@ class Member(msgspec.Struct, frozen=True, gc=False):
         return labels
 
 
-COLUMNS = Member.__struct_fields__
+COLUMNS = Member.__struct_fields__[:-1]
 Test = Callable[[Member], bool | None]
 """True counts the plan, False puts it in the denominator alone, and None leaves it out."""
 
@@ -89,7 +102,22 @@ RATES: dict[str, Test] = {
 
 
 def measure(test: Test, members: Iterable[Member]) -> Rate:
-    return of_answers(list(map(test, members)))
+    plans = list(members)
+    answers = list(map(test, plans))
+    if len({plan.work for plan in plans}) == len(plans):  # as is usual
+        return of_answers(answers)
+    clusters: dict[object, list[bool]] = {}
+    for number, (plan, answer) in enumerate(zip(plans, answers, strict=True)):
+        if answer is not None:
+            clusters.setdefault(plan.work or number, []).append(answer)
+    return of_clusters(clusters.values())
+
+
+def first_for_each_work(members: Iterable[Member]) -> list[Member]:
+    first: dict[object, Member] = {}
+    for number, plan in enumerate(members):
+        first.setdefault(plan.work or number, plan)
+    return list(first.values())
 
 
 def matching(members: list[Member], terms: Mapping[str, Any]) -> list[Member]:

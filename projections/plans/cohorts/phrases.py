@@ -96,6 +96,8 @@ def figures(group: Compared) -> Iterator[tuple[str, str]]:
             f"{side} drawn",
             f"{arm.drawn:,}: {arm.ran_other_arm:,} ran the other arm, {arm.no_outcome:,} with no outcome",
         )
+    if group.repeats:
+        yield "left out", f"{counted(group.repeats, 'pair')} for work that has an earlier pair"
     if group.amended:
         yield "amended", counted(group.amended, "draw" if group.trial else "pair")
 

@@ -5,7 +5,7 @@ may be watched as outcomes come in (Robbins 1970; Howard, Ramdas, McAuliffe and 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -29,16 +29,18 @@ class Rate:
 
 @lru_cache(maxsize=4096)
 def rate(count: int, of: int) -> Rate:
-    if of == 0:
-        return Rate(count, of, None, None, None)
+    return Rate(count, of, count / of, *_intervals(count, of)) if of else Rate(count, of, None, None, None)
+
+
+def _intervals(count: float, of: int) -> tuple[float, float, float, float]:
     centre = (count + Z**2 / 2) / (of + Z**2)
     half = Z * math.sqrt(count * (of - count) / of + Z**2 / 4) / (of + Z**2)
     # At the ends the bound is exactly 0 or 1, which rounding would miss.
     low, high = centre - half if count else 0.0, centre + half if count < of else 1.0
-    ends = (
+    lowest, highest = (
         edge(count / of, end, lambda share: log_evidence(count, of, share) >= CONVINCING) for end in (0, 1)
     )
-    return Rate(count, of, count / of, low, high, *ends)
+    return low, high, lowest, highest
 
 
 def of_answers(answers: Sequence[bool | None]) -> Rate:
@@ -46,7 +48,22 @@ def of_answers(answers: Sequence[bool | None]) -> Rate:
     return rate(answers.count(True), len(answers) - answers.count(None))
 
 
-def log_evidence(count: int, of: int, against: float) -> float:
+def of_clusters(clusters: Collection[Sequence[bool]]) -> Rate:
+    """Every answer is counted. But those of one cluster may be copies, so the intervals take only their mean.
+
+    A mean varies no more than one answer does, so they still hold. They are stretched to reach the rate.
+    """
+    count, of = sum(map(sum, clusters)), sum(map(len, clusters))
+    if of == len(clusters):
+        return rate(count, of)
+    ends = _intervals(math.fsum(sum(one) / len(one) for one in clusters), len(clusters))
+    low, high, lowest, highest = (
+        pick(end, count / of) for pick, end in zip((min, max) * 2, ends, strict=True)
+    )
+    return Rate(count, of, count / of, low, high, lowest, highest)
+
+
+def log_evidence(count: float, of: int, against: float) -> float:
     """The logarithm of E(p) = 1 / ((n + 1) C(n, s) p^s (1 - p)^(n - s))."""
     mixed = math.lgamma(count + 1) + math.lgamma(of - count + 1) - math.lgamma(of + 2)
     return mixed - _log_power(against, count) - _log_power(1 - against, of - count)
@@ -60,7 +77,7 @@ def edge(inside: float, outside: float, is_out: Callable[[float], bool]) -> floa
     return float(outside)
 
 
-def _log_power(base: float, exponent: int) -> float:
+def _log_power(base: float, exponent: float) -> float:
     if base <= 0:
         return -math.inf if exponent else 0.0
     return exponent * math.log(base)

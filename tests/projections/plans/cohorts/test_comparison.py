@@ -2,6 +2,7 @@
 
 import csv
 import math
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from evidence_ledger.projections.plans.cohorts import forecasts
 from evidence_ledger.projections.plans.cohorts.comparison import Range
 from evidence_ledger.projections.plans.cohorts.differences import Pairs
+from evidence_ledger.projections.plans.cohorts.members import RATES, measure
 from evidence_ledger.projections.plans.cohorts.rates import log_evidence, rate
 from support import outcomes, plans
 from support.cohorts import member
@@ -231,3 +233,41 @@ def test_forecasts_fall_in_tenths_in_order_and_certainty_is_in_the_last():
 
 def test_the_ends_of_an_interval_are_exact():
     assert {(rate(0, of).low, rate(of, of).high) for of in range(1, 40)} == {(0, 1)}
+
+
+def tried(ledger, subjects):
+    """A dry run for each, which the selection alone got right."""
+    for number, subject in enumerate(subjects):
+        labels = {"try": str(number)}
+        plan = ledger.record_plan("router", subject, "small", "large", maturity="N2", labels=labels)
+        for arm, outcome in (("small", "succeeded"), ("large", "failed")):
+            ledger.observe_outcome(plan.plan_id, outcome, arm=arm)
+    return ledger.compare(evidence="dry_run", margin=0.1).groups[0]
+
+
+def test_many_plans_for_one_subject_make_one_pair(ledger):
+    found = tried(ledger, ["task 1", "Task  1"] * 5)
+
+    assert (found.verdict, found.plans, found.pairs, found.repeats) == ("inconclusive", 10, 1, 9)
+    assert (found.selection, found.baseline) == (rate(1, 1), rate(0, 1))
+    assert tried(ledger, map(str, range(7))).verdict == "better"
+
+
+def test_a_work_unit_counts_once_at_however_many_revisions(ledger):
+    for number in range(10):
+        ledger.append(plans.frozen(f"p{number}", revision=f"{number}" * 40))
+        ledger.append(plans.observed(f"p{number}"))
+
+    (group,) = ledger.cohort().groups
+
+    assert group.evidence == "pre_outcome"
+    assert group.success == replace(rate(1, 1), count=10, of=10)
+
+
+def test_an_interval_takes_the_mean_of_each_piece_of_work_and_reaches_the_rate():
+    mixed = [member(work_unit_id=name, outcome=word) for name in "ab" for word in ("succeeded", "failed")]
+    assert measure(RATES["success"], mixed) == replace(rate(1, 2), count=2, of=4)
+
+    failures = [member(work_unit_id=str(number), outcome="failed") for number in range(50)]
+    found = measure(RATES["success"], [*failures, *[member(work_unit_id="often")] * 50])
+    assert (found.rate, found.low, found.high) == (0.5, rate(1, 51).low, 0.5)

@@ -82,6 +82,10 @@ class StoredHistory:
     def entries(self, *, run: str | None = None, after: int | None = None) -> Iterator[Entry]:
         return self.log.entries(run=run, after=after, until=self.size)
 
+    def shows(self, entry: Entry) -> bool:
+        """Whether `entries` may give it to this reader."""
+        return True
+
     def entry(self, seq: int) -> Entry:
         if not 1 <= seq <= self.size:
             raise NotFound(f"there is no entry {seq}: the ledger has {self.size}")

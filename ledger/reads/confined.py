@@ -79,4 +79,7 @@ class _Narrowed(StoredHistory):
         return max(last, key=last.__getitem__, default=None)
 
     def entries(self, *, run: str | None = None, after: int | None = None) -> Iterator[Entry]:
-        return (entry for entry in self._whole.entries(run=run, after=after) if self._covers(entry.run or ""))
+        return filter(self.shows, self._whole.entries(run=run, after=after))
+
+    def shows(self, entry: Entry) -> bool:
+        return self._covers(entry.run or "")

@@ -1,10 +1,13 @@
 """The log a page at a time, for a reader that follows it by position."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+
+import orjson
 
 from ...errors import UsageError
 from ...projections import engine
+from ...schemas.event_types import REDACTED
 from ..entry import NO_HASH, Entry
 from ..history import StoredHistory
 
@@ -52,23 +55,38 @@ def events(
     """The entries past the position `after`, in order. A page may be short or empty before the log ends.
 
     Where there is none yet, the service holds the request for up to `wait` seconds, until there is.
+    Whoever gives `wait`, even 0, is a follower. It also gets each redaction of an entry that it asks for.
     """
     if after < 0 or not 1 <= limit <= MAX_LIMIT:
         raise UsageError(f"after must be 0 or more, and limit from 1 to {MAX_LIMIT}")
     check_types(types)
-    found: list[StoredEntry] = []
+    found: dict[int, Entry] = {}
     characters, end = 0, max(after, history.size)
     for seen, entry in enumerate(history.entries(run=run, after=after) if after < end else (), 1):
         if not types or entry.type in types:
-            found.append(StoredEntry(*entry))  # type: ignore[call-arg]
+            found[entry.seq] = entry
             characters += len(entry.data)
         if len(found) == limit or characters > _MAX_CHARACTERS or seen == _MAX_PASSED_OVER:
             end = entry.seq
             break
-    start = _hash_at(history, after)
-    return EventPage(
-        tuple(found), end, history.size, start, start if end == after else _hash_at(history, end)
-    )
+    if wait is not None and after < end:
+        found |= {entry.seq: entry for entry in _redactions(history, after, end, run, types)}
+    kept = sorted(found)[:limit]
+    end, start = kept[-1] if len(found) > limit else end, _hash_at(history, after)
+    page = tuple(StoredEntry(*found[seq]) for seq in kept)  # type: ignore[call-arg]
+    return EventPage(page, end, history.size, start, start if end == after else _hash_at(history, end))
+
+
+def _redactions(
+    history: StoredHistory, after: int, until: int, run: str | None, types: tuple[str, ...]
+) -> Iterator[Entry]:
+    """They belong to no run. A follower that missed one would keep the text that it erased."""
+    for entry in [
+        one for one in history.log.entries(run="", after=after, until=until) if one.type == REDACTED
+    ]:
+        erased = history.entry(orjson.loads(entry.data)["seq"])
+        if run in (None, erased.run) and (not types or erased.type in types) and history.shows(erased):
+            yield entry
 
 
 def check_wait(seconds: float) -> None:

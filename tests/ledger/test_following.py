@@ -13,6 +13,7 @@ from evidence_ledger.ledger import pace
 from evidence_ledger.ledger.following import Follower
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.reads import pages
+from evidence_ledger.ledger.reads.confined import read_within
 from support import forger, loops
 from support.places import place  # noqa: F401
 
@@ -125,3 +126,32 @@ def test_of_those_who_wait_one_looks_for_all_and_all_rest_for_each_look(monkeypa
         with shared.paying(1):
             pass
     assert shared.rest() == 10
+
+
+@pytest.mark.parametrize(
+    "only", [{"run": "r"}, {"types": ["goal.created"]}, {"run": "r", "types": "goal.created"}]
+)
+def test_a_follower_hears_of_each_redaction_of_what_it_follows_and_of_no_other(ledger, only):
+    ledger.append_many([loops.goal(), loops.event("x.note", {"text": "Of another"}, "other")])
+    follower = ledger.follow(**only)
+    assert seqs(follower, 1) == [1]
+
+    ledger.redact(2, "/text", reason="Asked")
+    ledger.redact(1, "/objective", reason="Asked")
+
+    assert seqs(follower, 1) == [4]
+
+
+def test_redactions_keep_to_a_pages_limit_and_to_a_tokens_runs(ledger):
+    ledger.append_many([loops.goal(), loops.goal("other")])
+    for seq in (2, 1):
+        ledger.redact(seq, "/objective", reason="Asked")
+    ledger.append(loops.output())
+
+    def page(**given):
+        found = clerk_of(ledger).read(read_within, "r".__eq__, pages.events, given)
+        return [entry.seq for entry in found.events], found.next
+
+    assert page(wait=0) == page(wait=0, run="r") == ([1, 4, 5], 5)
+    assert page(wait=0, run="r", limit=2) == ([1, 4], 4)
+    assert page(run="r") == ([1, 5], 5)

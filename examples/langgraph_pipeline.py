@@ -80,7 +80,7 @@ class Pipeline:
         )
         # Go on with the output that the ledger has, whichever try made it.
         outputs = self.ledger.follow(after=state["round_began"], run=state["run"], types="generator.output")
-        output = await anext(outputs)
+        output = await anext(entry async for entry in outputs if entry.type != "data.redacted")
         return {
             "rounds": state["rounds"] + 1,
             "output_seq": output.seq,
@@ -114,11 +114,12 @@ class Pipeline:
             try:
                 reply = (await agent.run(prompt, usage=usage)).output
                 await record(reply, run=run, usage=usage, event_id=call, expected_seq=status.last_seq)
-            except (AgentRunError, Refused) as error:
-                why = error.reasons[0].code if isinstance(error, Refused) else type(error).__name__
-                discarded = {"type": "x.call.discarded", "run": run, "id": call, "usage": usage}
-                await self.ledger.append({**discarded, "data": {"role": role, "why": why}})
-                if why != "append.conflict":
+            except AgentRunError as error:
+                failed = {"type": "x.call.failed", "run": run, "id": call, "usage": usage}
+                await self.ledger.append({**failed, "data": {"role": role, "why": type(error).__name__}})
+                raise
+            except Refused as refusal:  # it has booked the call's cost
+                if refusal.reasons[0].code != "append.conflict":
                     raise
 
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 D = TypeVar("D", covariant=True)
 USAGE = "usage"
 """In `resolved`: what the event used, by measure."""
+SPENDER = "spender"
+"""In the `resolved` of a refusal that has usage: the `model` and the `families` of its attempt's actor."""
 
 
 class Recorded(msgspec.Struct, Generic[D], frozen=True, gc=False):

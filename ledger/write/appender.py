@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from hashlib import sha256
 from io import BytesIO
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from ...errors import Reason, Refused, Tampered
 from ...projections import engine
 from ...projections.protocol import Rules
-from ...projections.records import USAGE, Recorded
+from ...projections.records import SPENDER, USAGE, Recorded
 from ...projections.runs import RUNS
 from ...schemas.event_types import REFUSED
 from .. import attachments
@@ -116,6 +117,16 @@ class Appender:
             attempt = replace(draft, id=None) if draft.id_is_automatic else draft
             if in_batch or refusals.disagreement(self.state, event, attempt, self._is_taken):
                 marks[refusals.OUT_OF_CONTEXT] = True
+            if (
+                (used := draft.resolved.get(USAGE))
+                and known
+                and known.events
+                and not self._is_booked(attempt)
+            ):
+                marks |= {
+                    USAGE: used,
+                    SPENDER: {"model": draft.actor_model, "families": draft.actor_families},
+                }
             self._chain(record, replace(event, resolved={**event.resolved, **marks}))
 
     def flush(self) -> None:
@@ -123,6 +134,15 @@ class Appender:
             self.transaction.insert(self._unwritten)
             self._unwritten, self._unwritten_bytes, self._unwritten_by_id = [], 0, {}
             self.state.flush(self.transaction)
+
+    def _is_booked(self, draft: Draft) -> bool:
+        """Whether the entry with the draft's id, or else one with its content, has its usage already."""
+        if draft.id:
+            alike = [one for one in (self._with_id(draft.id), *self.transaction.find([draft.id])) if one]
+        else:
+            entries = chain(self.transaction.entries(run=draft.run), map(Entry._make, self._unwritten))
+            alike = [one for one in entries if one.type == draft.type and self._same(draft, one)]
+        return any(format1.split_data(one)[1].get(USAGE) == draft.resolved[USAGE] for one in alike)
 
     def _with_own_id(self, draft: Draft) -> Draft:
         """A retry key is its recorder's own. If another's entry has it, each try finds the same variant."""
@@ -163,10 +183,10 @@ class Appender:
             is_counted = draft.resolved.get(USAGE) in (None, format1.split_data(first)[1].get(USAGE))
             if (has_files := self._holds(first, draft)) and (is_counted or self._same(draft, first)):
                 return first
-            message = (
-                f"it only repeats entry {seq}, which cannot gain {'usage' if has_files else 'attachments'}. "
-                "Use another event for that, such as an `x.` event."
+            advice = (
+                "usage. This refusal books it" if has_files else "attachments. Give them to an `x.` event"
             )
+            message = f"it only repeats entry {seq}, which cannot gain {advice}."
             raise Refused([Reason(refusals.REPEAT_CONFLICT, message)])
         if rules.resembles and (seq := rules.resembles(self.state, event)) is not None:
             like = self._entry(seq)

@@ -1,4 +1,9 @@
-"""What an event changes in its run's outcome, usage, evaluators and labels."""
+"""What an event changes in its run's outcome, usage, evaluators and labels.
+
+A refused event's call cost its money too, so the refusal books it. The sender may then send that call again:
+as it was, corrected, or as an `x.` event. So a later event of the run books nothing more if it has the same
+amounts and the same id. Where the refused one had no id, or a taken one, the amounts alone tell.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from ...schemas.event_types import REFUSED
 from ..loops.records import LOOPS, Author
-from ..records import USAGE, Recorded, View, Write
+from ..records import SPENDER, USAGE, Recorded, View, Write
 from . import reviews
 from .dating import claimed_time
 from .decide import given, overwritten
@@ -20,6 +26,7 @@ from .records import (
     Defect,
     Label,
     LoopWork,
+    RefusedCall,
     RunOutcome,
     Tally,
     label_key,
@@ -88,10 +95,16 @@ def _evaluation(view: View, event: Recorded[Any]) -> Iterator[Write]:
 def _check(view: View, event: Recorded[Any]) -> Iterator[Write]:
     if not _usage(event):
         return
-    work, spender = _current(view, event.run), Author(event.actor_model, event.actor_families)
+    work, spender = _current(view, event.run), _spender(event)
     if not work.outputs and (spender.model or spender.families) and spender not in work.early_spenders:
         work = replace(work, early_spenders=(*work.early_spenders, spender))
     yield WORK, event.run, _used(work, event, steps=0)
+
+
+def _spender(event: Recorded[Any]) -> Author:
+    if event.type == REFUSED:
+        return Author(event.resolved[SPENDER]["model"], tuple(event.resolved[SPENDER]["families"]))
+    return Author(event.actor_model, event.actor_families)
 
 
 def _execution(view: View, event: Recorded[Any]) -> Iterator[Write]:
@@ -121,13 +134,31 @@ def _usage(event: Recorded[Any]) -> dict[str, float | None] | None:
 def _used(work: LoopWork, event: Recorded[Any], steps: int) -> LoopWork:
     if (usage := _usage(event)) is None:
         return work
-    used = dict(work.used)
+    used, is_booked = dict(work.used), False
+    if work.refused or event.type == REFUSED:
+        work, is_booked = _with_call(work, event)
     for name in MEASURES:
         if (amount := usage.get(name)) is not None:
             before = used.get(name) or Tally()
             # Rounded, so that 0.1 and 0.2 make 0.3. A float, so that it is stored as it will be read.
-            used[name] = Tally(round(float(before.total + amount), 9), before.steps + steps)
+            used[name] = Tally(
+                round(float(before.total + (0 if is_booked else amount)), 9), before.steps + steps
+            )
     return replace(work, used=used)
+
+
+def _with_call(work: LoopWork, event: Recorded[Any]) -> tuple[LoopWork, bool]:
+    """Keeps the list of refused calls, and says whether this event's call was among them."""
+    usage, is_refusal = event.resolved[USAGE], event.type == REFUSED
+    own_id = event.data.attempt.get("id") if is_refusal else event.id
+    alike = (call for call in work.refused if call.usage == usage and call.id in (None, own_id))
+    calls = list(work.refused)
+    if known := max(alike, key=lambda call: call.id is not None, default=None):
+        calls.remove(known)
+    if is_refusal:
+        is_taken = any(reason.code == "id.conflict" for reason in event.data.reasons)
+        calls.append(RefusedCall(None if is_taken else own_id, dict(sorted(usage.items()))))
+    return replace(work, refused=tuple(calls)), known is not None
 
 
 _STEPS: dict[str, Callable[[View, Recorded[Any]], Iterator[Write]]] = {

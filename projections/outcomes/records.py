@@ -67,6 +67,13 @@ class Tally(Record, frozen=True, array_like=True):
     """The outputs and evaluations that gave a value. A check may add to the total, and need not."""
 
 
+class RefusedCall(Record, frozen=True, array_like=True):
+    """The usage that a refusal booked, and the id of its attempt, if that had one of its own."""
+
+    id: str | None
+    usage: dict[str, float]
+
+
 class LoopWork(Record, frozen=True):
     """What a loop used, who evaluated it, and when it was declared complete."""
 
@@ -80,6 +87,8 @@ class LoopWork(Record, frozen=True):
     """The time of the first. That of an imported packet may be unknown."""
     early_spenders: tuple[Author, ...] = ()
     """The models that booked usage before there was any output, as when every call failed."""
+    refused: tuple[RefusedCall, ...] = ()
+    """What refusals booked, and no accepted event has carried since."""
 
     def booked(self, measure: str) -> float | None:
         """All that was recorded, which is less than the total if some step gave none."""

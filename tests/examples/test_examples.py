@@ -1,6 +1,5 @@
 """The examples run as they are written."""
 
-import json
 import os
 import re
 import subprocess
@@ -65,7 +64,7 @@ def test_the_pipeline_on_langgraph_survives_its_faults_and_records_what_was_spen
     with Ledger.open(folder / "evidence.db") as ledger:
         assert [(run.loop_status, run.rounds) for run in ledger.runs()] == [("complete", 2)] * 40
         costs = [Decimal(str(cost)) for (cost,) in ledger.query("SELECT cost_usd FROM loop_usage").rows]
-        discarded = [json.loads(e.data)["why"] for e in ledger.log() if e.type == "x.call.discarded"]
+        discarded = [e.type for e in ledger.log() if e.type in ("x.call.failed", "append.refused")]
         assert (sum(costs), 40 * 4 + len(discarded)) == (Decimal(billed), int(calls))
-        assert 0 < discarded.count("append.conflict") < len(discarded)  # the others failed
+        assert 0 < discarded.count("append.refused") < len(discarded)  # the others failed
         assert ledger.replay().warnings == ()

@@ -10,7 +10,7 @@ import orjson
 from ....errors import Malformed, Reason, Tampered
 from ....formats import strict_json
 from ....projections import engine
-from ....projections.records import USAGE, Recorded, View, WritableView
+from ....projections.records import SPENDER, USAGE, Recorded, View, WritableView
 from ....projections.wording import reading
 from ....schemas.base import Closed, Name, validate
 from ....schemas.event_types import REFUSED
@@ -39,6 +39,11 @@ class _Names(Closed):
     actor_id: Name | None
     actor_model: Name | None
     recorder: Name
+
+
+class _Spender(Closed):
+    model: Name | None
+    families: list[str]
 
 
 def admit(
@@ -185,6 +190,9 @@ def _check_resolved(event: Recorded[Any]) -> None:
         stored = {key: value for key, value in stored.items() if key not in (OUT_OF_CONTEXT, SETTLED)}
     if event.rules >= attachments.SINCE and not kind.written_by_ledger:
         stored.pop(attachments.KEY, None)  # their form is checked with their bytes
+    if event.rules >= attachments.SINCE and (event.type == REFUSED or not kind.written_by_ledger):
+        if event.type == REFUSED and USAGE in stored:
+            validate(_Spender, stored.pop(SPENDER, None), SPENDER)
         if USAGE in stored and (used := stored.pop(USAGE)) != validate(Usage, used, USAGE).measures():
             raise Malformed(f"{RESOLVED}.{USAGE} is not in the stored form")
     if kind.shares_batch:

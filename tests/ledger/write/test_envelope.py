@@ -3,6 +3,7 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -159,17 +160,71 @@ def test_an_attestation_withholds_custom_events(ledger):
     assert replayed(held, "signer").run == "r"
 
 
-def test_the_usage_of_any_accepted_event_is_in_its_runs_total(place):
+def test_the_usage_of_any_event_is_in_its_runs_total(place):
     ledger, cent = place.ledger, {"cost_usd": Decimal("0.01")}
     ledger.append(called(usage={"prompt_tokens": 7, **cent}))
     assert ledger.status().usage == {"input_tokens": 7, "output_tokens": None, "cost_usd": 0.01}
     ledger.append_many([goal(usage=cent), output(usage=cent), findings() | {"usage": cent}])
     ledger.append_many([route("complete") | {"usage": cent}, called(data={"usage": {"cost": 0.01}})])
     ledger.append(event("loop.reopened", {"reason": "Late"}, usage=cent))
-    refusal(ledger, goal() | {"usage": cent})
+    refusal(ledger, goal() | {"usage": {"cost": 1}})
 
-    assert ledger.status().usage == {"input_tokens": None, "output_tokens": None, "cost_usd": 0.07}
+    assert ledger.status().usage == {"input_tokens": None, "output_tokens": None, "cost_usd": 1.07}
     assert ledger.replay().entries == 8
+
+
+ONE, TWO = {"usage": {"cost": 1}}, {"usage": {"cost": 2}}
+STALE = {"expected_seq": 0}
+
+
+@pytest.mark.parametrize(
+    ("sent", "total"),
+    [
+        pytest.param([output(id="a") | ONE | STALE], 1, id="refused"),
+        pytest.param([output(usage={"cost": 1}) | STALE], 1, id="with its usage in its data"),
+        pytest.param([output(id="a") | ONE | STALE, called(), output(id="a") | ONE | STALE], 1, id="twice"),
+        pytest.param([output() | ONE | STALE, called(), output() | ONE | STALE], 1, id="twice with no id"),
+        pytest.param([output(id="a") | ONE | STALE, output(id="a") | ONE], 1, id="then accepted"),
+        pytest.param([output() | ONE | STALE, output() | ONE], 1, id="then accepted with no id"),
+        pytest.param(
+            [output(id="a") | ONE | STALE, called(id="a") | ONE, output(id="a") | ONE],
+            1,
+            id="then booked as an own event, and sent again",
+        ),
+        pytest.param(
+            [called(id="a"), output(id="a") | ONE, output(id="b") | ONE], 1, id="then with a free id"
+        ),
+        pytest.param([output() | ONE, findings() | TWO, output() | ONE], 3, id="a late retry with no id"),
+        pytest.param(
+            [output(id="a") | ONE | STALE, output(id="b") | ONE], 2, id="another call at that price"
+        ),
+        pytest.param(
+            [output(id="a") | ONE | STALE, output(id="a") | TWO], 3, id="another call under that id"
+        ),
+        pytest.param([output(id="a") | ONE, output(id="a") | TWO], 3, id="another call under a taken id"),
+        pytest.param(
+            [output() | ONE | STALE, called() | ONE, called() | ONE], 2, id="it stands for one call"
+        ),
+    ],
+)
+def test_a_refused_call_is_booked_once(ledger, sent, total):
+    ledger.append(goal())
+    for each in sent:
+        with suppress(Refused):
+            ledger.append(each)
+
+    assert ledger.status().refusals
+    assert ledger.status().usage["cost_usd"] == ledger.stats().total.spend.total_usd == total
+    ledger.replay()
+
+
+def test_a_refused_call_is_charged_to_its_model_and_creates_no_run(ledger):
+    ledger.append(goal())
+    for run in ("r", "typo"):
+        refusal(ledger, output() | ONE | {"run": run, "expected_seq": 9, "actor": {"model": "gpt-5"}})
+
+    assert [(one.group, one.spend.total_usd) for one in ledger.stats().groups] == [("openai", 1)]
+    assert [row[0] for row in ledger.query("SELECT run FROM loop_usage").rows] == ["r"]
 
 
 def test_a_discarded_call_does_not_pass_for_the_cost_of_unmeasured_steps(ledger):

@@ -1,6 +1,7 @@
 """Records predictions and outcomes, for every face."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -52,6 +53,10 @@ def of_plan(
     event_id: str | None,
     attachments: Attachments | None,
 ) -> Receipt:
+    with suppress(ValueError):  # the event's own model takes or names any other spelling
+        start, precision = dates.read(str(data.get("observed_at")))
+        if precision in ("day", "minute"):  # the rules take a second for a span by themselves
+            data = {"precision": precision, **data, "observed_at": start}
     # The ledger moves an outcome to its plan's run. If there is no such plan, the refusal needs a place.
     return recording.record(
         clerk, event_type, run or data["plan_id"], data, event_id, attachments=attachments

@@ -84,7 +84,7 @@ def record(
 @_plan_argument
 @click.option("--result", metavar="FILE", help="A VerificationResult, which gives the outcome and its time.")
 @click.option("--observation", metavar="FILE", help="An IDKMesh observation or outcome record.")
-@click.option("--observed-at", metavar="TIME", help="When the outcome was observed. Default: now.")
+@click.option("--observed-at", metavar="TIME", help="The time or the day when it was observed. Default: now.")
 @click.option("--plan-digest", metavar="DIGEST", help="Refuse the outcome unless the plan has this digest.")
 @_plan_outcome_options
 @attach_option

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...formats import dates
+from ..claims import end_of
 from ..records import Recorded
 
 
@@ -11,4 +11,4 @@ def claimed_time(event: Recorded[Any]) -> str | None:
     start: str | None = event.data.observed_at
     if start is None or event.data.precision is None:
         return start or event.occurred_at
-    return min(dates.last_moment(start, event.data.precision), max(start, event.clock))
+    return end_of(start, event.data.precision, event)

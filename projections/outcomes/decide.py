@@ -39,7 +39,7 @@ def decide(view: View, event: Recorded[Any]) -> list[Reason]:
     if run is None or not run.events:
         return [Reason("outcome.no_run", f"there is no run {event.run!r}. `runs` lists them."), *reasons]
     observed, (claim, claimed_at) = claimed_time(event), _claim(view, event.run, run.began_at)
-    if observed and claimed_at and observed < claimed_at:
+    if observed and claimed_at and claims.at_latest(observed, event) < claimed_at:
         message = f"the outcome is dated {observed} at the latest, before {claim} ({claimed_at})."
         reasons.append(Reason("hindsight.outcome_predates_claim", f"{message} It cannot be this run's."))
     known = view.get(RUN_OUTCOMES, event.run)

@@ -155,7 +155,7 @@ def _hindsight(
 
 def _outcome(view: View, plan: Plan, event: Recorded[OutcomeObserved]) -> list[Reason]:
     reasons = []
-    if (claimed := claimed_time(event)) and claimed < plan.captured_at:
+    if (claimed := claimed_time(event)) and claims.at_latest(claimed, event) < plan.captured_at:
         message = f"the outcome was observed at {claimed}, before the plan was captured ({plan.captured_at})."
         reasons.append(Reason("hindsight.outcome_predates_plan", f"{message} It cannot be this plan's."))
     arm = event.data.arm

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ...errors import Malformed
 from ...schemas.base import json_reader
 from ...schemas.event_types import ANCHORED, REFUSED
+from ..claims import at_latest
 from ..outcomes.dating import claimed_time
 from ..records import MemoryView, Recorded, View, Write
 from . import digests, outcomes, signs, subjects
@@ -112,7 +113,8 @@ def _refusal(changes: MemoryView, event: Recorded[AppendRefused]) -> None:
         key, finished_at = subjects.of_result(changes, data.result), data.result.finished_at
         signs.refused(changes, key, min(at, finished_at))
         if finished_at <= event.clock:  # the verifier's own date is no slip of the sender's
-            signs.spread(changes, key, subjects.get(changes, key), signs.OutcomeSign(finished_at, event.seq))
+            sign = signs.OutcomeSign(at_latest(finished_at, event), event.seq)
+            signs.spread(changes, key, subjects.get(changes, key), sign)
     elif kind in ("plan.frozen", "plan.recorded"):
         # The outcome may have been in the plan's own batch, of which only this refusal is left.
         known = any(reason.code == "hindsight.outcome_known" for reason in event.data.reasons)

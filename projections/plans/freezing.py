@@ -85,7 +85,7 @@ def _file(
     known_at = subjects.get(changes, subjects.awaiting_plan(plan_id)).refused_at
     if key := subjects.of_plan(plan):
         for alias in aliases:
-            _adopt(changes, key, alias, event.seq)
+            _adopt(changes, key, alias, event)
         subject = subjects.get(changes, key)
         refused_at = signs.earliest(subject.refused_at, known_at)
         changes.put(SUBJECTS, key, replace(subject, latest_plan=plan_id, refused_at=refused_at))
@@ -149,7 +149,7 @@ def _with_inputs(plan: Plan, inputs: PlanInputs, work_unit: object) -> Plan:
     )
 
 
-def _adopt(changes: MemoryView, key: str, alias: str, seq: int) -> None:
+def _adopt(changes: MemoryView, key: str, alias: str, event: Recorded[Any]) -> None:
     """What was known under the alias is known of the subject from now on."""
     if changes.get(ALIASES, alias):
         return
@@ -158,5 +158,9 @@ def _adopt(changes: MemoryView, key: str, alias: str, seq: int) -> None:
     if waiting.refused_at:
         signs.refused(changes, key, waiting.refused_at)
     if waiting.known_at:
-        sign = signs.OutcomeSign(waiting.known_at, waiting.outcome_seq or seq, 0 if waiting.undated else None)
-        signs.admitted(changes, key, sign)
+        seq = waiting.outcome_seq or event.seq
+        sign = signs.OutcomeSign(waiting.known_at, seq, 0 if waiting.undated else None)
+        if waiting.outcome_seq or event.rules < 3:  # those rules took a refused result for a recorded one
+            signs.admitted(changes, key, sign)
+        else:
+            signs.spread(changes, key, subjects.get(changes, key), sign)

@@ -31,9 +31,9 @@ def with_outcome(plan: Plan, arm: str | None, outcome: Outcome) -> Plan:
 
 
 def observed(plan: Plan, event: Recorded[OutcomeObserved]) -> Outcome:
-    # The planner's clock may run a little ahead of ours, and "now" is never before the plan.
-    default = None if event.data.imported else max(event.clock, plan.captured_at)
-    return _with_values(Outcome(event.seq, claimed_time(event) or default), event.data)
+    # It is never before the plan, though the planner's clock may run ahead of ours, and a time be rounded.
+    at = claimed_time(event) or (None if event.data.imported else event.clock)
+    return _with_values(Outcome(event.seq, at and max(at, plan.captured_at)), event.data)
 
 
 def amended(before: Outcome, amendment: OutcomeAmended) -> Outcome:

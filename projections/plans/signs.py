@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from ..claims import at_latest
 from ..records import Record, Recorded, View
 from . import subjects
 from .records import PLAN_OUTCOMES, SUBJECTS, Plan, Subject
@@ -33,7 +34,8 @@ def earliest(*moments: str | None) -> str | None:
 
 
 def sign_of(event: Recorded[Any], claimed: str | None, *, undated: bool = False) -> OutcomeSign:
-    at = earliest(claimed, event.occurred_at, event.recorded_at) or event.recorded_at
+    said = (at_latest(moment, event) for moment in (claimed, event.occurred_at) if moment)
+    at = min([*said, event.recorded_at])
     return OutcomeSign(at, event.seq, 0 if undated else event.resolved.get("batch_after"), event.clock)
 
 

@@ -32,7 +32,14 @@ def test_a_claim_may_be_five_minutes_ahead_and_no_more(claim, expected):
     ],
 )
 def test_an_answer_may_claim_the_time_of_what_it_answers_but_none_before(occurred_at, answered_at, expected):
-    reasons = claims.not_before(SimpleNamespace(occurred_at=occurred_at), "the output", answered_at)
+    reasons = claims.not_before(SimpleNamespace(occurred_at=occurred_at, rules=2), "the output", answered_at)
 
     assert codes(reasons) == expected
     assert all(NOON in reason.message for reason in reasons)
+
+
+@pytest.mark.parametrize(("rules", "second", "is_refused"), [(3, 1, False), (3, 0, True), (2, 1, True)])
+def test_an_answer_may_give_only_the_second_of_what_it_answers(rules, second, is_refused):
+    at = f"2026-01-01T12:00:0{second}.000000Z"
+    answer = SimpleNamespace(occurred_at=at, rules=rules, clock="2026-01-01T12:00:05.000000Z")
+    assert bool(claims.not_before(answer, "the output", "2026-01-01T12:00:01.500000Z")) is is_refused

@@ -1,6 +1,7 @@
 """Each way in which hindsight might pass as evidence from before the outcome."""
 
 import random
+from datetime import timedelta
 from itertools import permutations
 from types import SimpleNamespace
 
@@ -293,3 +294,41 @@ def test_a_result_with_an_abbreviated_revision_is_a_sign_in_either_order(ledger,
 def test_the_abbreviation_of_another_revision_is_no_sign(ledger):
     send(ledger, reported(revision="abcdef0", finished_at=BEFORE_CAPTURE), frozen())
     assert verdict(ledger) == ("pending", "pre_outcome")
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        pytest.param(lambda at: observed(observed_at=at), id="an outcome"),
+        pytest.param(lambda at: observed() | {"occurred_at": at}, id="the event's own time"),
+        pytest.param(lambda at: reported(finished_at=at), id="a result"),
+    ],
+)
+def test_a_time_to_the_second_stands_for_that_second(ledger, sign):
+    second = times.parse(ledger.append(frozen()).recorded_at).replace(microsecond=0)
+    ledger.append(sign(second.isoformat()))
+    assert verdict(ledger) == ("recorded", "pre_outcome")
+
+    ledger.append(reported(by="beta", finished_at=(second - timedelta(seconds=1)).isoformat()))
+    assert verdict(ledger) == ("declared", "unproven")
+
+
+@pytest.mark.parametrize("digits", [pytest.param(10, id="day"), 16, 19])
+def test_an_outcome_may_be_dated_the_day_minute_or_second_of_its_plan(ledger, digits):
+    plan = ledger.record_plan("router", "task", "small", "large")
+    rounded = plan.receipt.recorded_at[:digits] + "Z" * (digits > 10)
+
+    ledger.observe_outcome(plan.plan_id, "succeeded", measurements={"observed_at": rounded})
+
+    assert verdict(ledger, plan.plan_id) == ("recorded", "pre_outcome")
+    assert ledger.query("SELECT observed_at >= captured_at FROM plan_outcomes").rows == [(1,)]
+
+
+@pytest.mark.parametrize("digits", [7, 40])
+def test_a_refused_result_lowers_each_later_plan_and_refuses_none(ledger, digits):
+    result = reported(revision=plans.REVISION[:digits], finished_at=BEFORE_CAPTURE)
+    assert refusal(ledger, result | {"occurred_at": now(days=1)}) == ["time.future"]
+
+    ledger.append_many([frozen(), frozen("p2", policy="rival")])
+
+    assert verdict(ledger) == verdict(ledger, "p2") == ("hindsight", "unproven")

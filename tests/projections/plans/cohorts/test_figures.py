@@ -75,7 +75,9 @@ def test_lead_time_runs_from_the_freeze_to_the_earliest_sign(ledger):
     receipt = ledger.append(frozen())
     ledger.append(observed(observed_at="2026-01-11T00:00:00Z"))
     expected = datetime.fromisoformat("2026-01-11T00:00:00Z") - datetime.fromisoformat(receipt.recorded_at)
-    assert ledger.cohort().groups[0].lead_time.median_seconds == expected.total_seconds()
+    assert ledger.cohort().groups[0].lead_time.median_seconds == pytest.approx(
+        expected.total_seconds(), abs=1
+    )
 
 
 def test_a_cohort_uses_the_latest_values_and_as_of_the_earlier_ones(mixed):

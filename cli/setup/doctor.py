@@ -9,24 +9,25 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import click
 
 from ...errors import LedgerError, NotFound
+from ...ledger.local import LocalBackend
+from ...ledger.reads import runs
 from ...observers import git
+from ...observers.git import changes, policies
 from ...observers.home import Checkout
 from ...observers.hooks import firings
 from ...projections.gate.facts import signer_name
+from ...projections.policy.model import FILE, Policy
 from .. import exits, output, terminal
-from ..options import json_option, ledger_location, nearest_ledger, open_ledger, without_password
-from . import people, trials, workflows
+from ..options import json_option, ledger_location, nearest_ledger, open_clerk, without_password
+from . import codex, people, trials, workflows
 from .init import here
-
-if TYPE_CHECKING:
-    from ...projections.policy.model import Policy
-    from .settings import Settings
-    from .tools import Tool
+from .settings import Settings, read_settings, table
+from .tools import TOOLS, Tool, commands, mcp_servers, words_of
 
 _TONES: dict[str, terminal.Tone] = {"ok": "good", "warning": "warn", "off": "bad"}
 _MCP_FILES = {
@@ -38,7 +39,7 @@ _RECENT_SECONDS = 7 * 24 * 3600
 _INIT = "Run `evidence-ledger init`."
 
 
-class Sign(NamedTuple):
+class Diagnosis(NamedTuple):
     state: Literal["ok", "warning", "off"]
     message: str
 
@@ -53,103 +54,97 @@ def doctor(context: click.Context, as_json: bool) -> None:
     """
     checkout = here()
     looks = (_policy(checkout.root), _ledger(checkout), _tools(checkout))
-    signs = [sign for look in looks for sign in _or_failure(look)]
-    is_on = all(sign.state != "off" for sign in signs)
+    diagnoses = [each for look in looks for each in _or_failure(look)]
+    is_on = all(each.state != "off" for each in diagnoses)
     if as_json:
-        output.print_json({"guarded": is_on, "checks": [sign._asdict() for sign in signs]})
+        output.print_json({"guarded": is_on, "checks": [each._asdict() for each in diagnoses]})
     else:
-        for sign in signs:
-            terminal.labelled(sign.state, sign.message, _TONES[sign.state], width=9)
+        for each in diagnoses:
+            terminal.labelled(each.state, each.message, _TONES[each.state], width=9)
         terminal.say("The guard is on." if is_on else "The guard is off.", "good" if is_on else "bad")
     context.exit(0 if is_on else exits.DOES_NOT_HOLD)
 
 
-def _or_failure(look: Iterator[Sign]) -> Iterator[Sign]:
+def _or_failure(look: Iterator[Diagnosis]) -> Iterator[Diagnosis]:
     """A file or a ledger that cannot be read is what the doctor is there to find."""
     try:
         yield from look
     except LedgerError as error:
-        yield Sign("off", str(error))
+        yield Diagnosis("off", str(error))
 
 
-def _policy(root: Path) -> Iterator[Sign]:
-    from ...observers.git import changes, policies
-    from ...projections.policy.model import FILE
-
+def _policy(root: Path) -> Iterator[Diagnosis]:
     git.refuse_old()
     written = policies.from_file(root / FILE) if (root / FILE).exists() else None
     base = changes.find_base(root)
     policy = policies.adopted(root, base.commit)
     if policy is None:
-        yield Sign(
+        yield Diagnosis(
             "off", f"{FILE} is not committed. Commit it." if written else f"There is no {FILE}. {_INIT}"
         )
         return
-    yield Sign("ok", f"{FILE} is committed, and requires {', '.join(policy.checks) or 'no check'}.")
+    yield Diagnosis("ok", f"{FILE} is committed, and requires {', '.join(policy.checks) or 'no check'}.")
     if written != policy:
-        yield Sign("warning", f"{FILE} has changes, which count once they are on the default branch.")
+        yield Diagnosis("warning", f"{FILE} has changes, which count once they are on the default branch.")
     if not policy.checks:
-        yield Sign("warning", "With no check under [checks], nobody has to run the tests.")
+        yield Diagnosis("warning", "With no check under [checks], nobody has to run the tests.")
     if not policy.review.observed:
-        yield Sign("warning", "Without `observed = true` under [review], an agent can retell its review.")
+        yield Diagnosis(
+            "warning", "Without `observed = true` under [review], an agent can retell its review."
+        )
     for name, check in policy.all_checks().items():
         if lack := trials.lack(root, check):
-            yield Sign("warning", f"The check {name} cannot start. It needs {lack}.")
+            yield Diagnosis("warning", f"The check {name} cannot start. It needs {lack}.")
     # CI goes by the default branch as it is now, however long ago this branch left it.
     yield from _team(root, (base.follows and policies.in_commit(root, base.follows)) or policy)
 
 
-def _team(root: Path, policy: "Policy") -> Iterator[Sign]:
+def _team(root: Path, policy: Policy) -> Iterator[Diagnosis]:
     trust, has_workflow = policy.trust, (root / workflows.GATE).exists()
     for problem in workflows.problems(root, policy):
-        yield Sign("off", problem)
+        yield Diagnosis("off", problem)
     if approvers := [*trust.github, *trust.people]:
-        yield Sign("ok", f"{', '.join(approvers)} may approve.")
+        yield Diagnosis("ok", f"{', '.join(approvers)} may approve.")
     elif has_workflow:
         step = "An administrator has to merge that edit, since nobody can approve it."
-        yield Sign(
+        yield Diagnosis(
             "off", f"The policy names nobody who can clear a failing gate. {people.how_to_name()} {step}"
         )
     for problem in people.exposed(policy):
-        yield Sign("off", problem)
+        yield Diagnosis("off", problem)
     if not (has_workflow or trust.signers):
         return
     if (key := people.own_key()) is None:
-        yield Sign("warning", f"You have no signing key, so you cannot publish evidence for CI. {_INIT}")
+        yield Diagnosis("warning", f"You have no signing key, so you cannot publish evidence for CI. {_INIT}")
     elif key in trust.signers:
-        yield Sign("ok", f"The policy lists your key, {signer_name(key)}.")
+        yield Diagnosis("ok", f"The policy lists your key, {signer_name(key)}.")
     else:
-        yield Sign("warning", f"The policy does not list your key. {people.how_to_join(policy, key)}")
+        yield Diagnosis("warning", f"The policy does not list your key. {people.how_to_join(policy, key)}")
 
 
-def _ledger(checkout: Checkout) -> Iterator[Sign]:
-    from ...ledger.ledger import clerk_of
-    from ...ledger.local import LocalBackend
-    from ...ledger.reads import runs
-
+def _ledger(checkout: Checkout) -> Iterator[Diagnosis]:
     location = ledger_location(checkout.root)
-    clerk, shown = clerk_of(open_ledger(location)), without_password(location)
+    clerk, shown = open_clerk(location), without_password(location)
     if "://" not in location and not os.path.exists(location):
         folder = next(parent for parent in Path(location).absolute().parents if parent.exists())
         writable = folder.is_dir() and os.access(folder, os.W_OK)
-        yield Sign("ok" if writable else "off", f"The ledger {shown} can{'' if writable else 'not'} be made.")
+        yield Diagnosis(
+            "ok" if writable else "off", f"The ledger {shown} can{'' if writable else 'not'} be made."
+        )
     elif isinstance(clerk.backend, LocalBackend):
         with clerk.backend.store.write():
-            yield Sign("ok", f"The ledger {shown} can be written.")
+            yield Diagnosis("ok", f"The ledger {shown} can be written.")
     else:
         with suppress(NotFound):
             clerk.read(runs.size)
-        yield Sign("ok", f"The service at {shown} accepts this token.")
+        yield Diagnosis("ok", f"The service at {shown} accepts this token.")
     if "://" not in location and Path(location).resolve().is_relative_to(checkout.root):
-        yield Sign(
+        yield Diagnosis(
             "warning", "The ledger lies in this worktree, where `git clean` or its removal deletes it."
         )
 
 
-def _tools(checkout: Checkout) -> Iterator[Sign]:
-    from .settings import read_settings
-    from .tools import TOOLS, commands
-
+def _tools(checkout: Checkout) -> Iterator[Diagnosis]:
     files = {name: tool.hook_file(checkout.root) for name, tool in TOOLS.items()}
     hooks = {
         name: read_settings(checkout.root, file)
@@ -158,15 +153,19 @@ def _tools(checkout: Checkout) -> Iterator[Sign]:
     }
     used = {name: settings for name, settings in hooks.items() if any(commands(settings.get("hooks")))}
     if not used:
-        yield Sign("off", f"No tool has the hooks. {_INIT}")
+        yield Diagnosis("off", f"No tool has the hooks. {_INIT}")
     fired = firings.last(checkout)
     for *_, last in fired.get(firings.UNKNOWN, {}).values():
-        yield Sign("warning", f"At {_time(last)} a tool called the hook, and went unguarded: {last.failure}.")
+        yield Diagnosis(
+            "warning", f"At {_time(last)} a tool called the hook, and went unguarded: {last.failure}."
+        )
     for name, settings in used.items():
         yield from _settings(checkout.root, name, TOOLS[name], settings)
         if not TOOLS[name].finds_root and not _names_us(Path(files[name])):
             step = f"Start it in {checkout.root}."
-            yield Sign("off", f"{TOOLS[name].title} runs no hook if it is started in this subfolder. {step}")
+            yield Diagnosis(
+                "off", f"{TOOLS[name].title} runs no hook if it is started in this subfolder. {step}"
+            )
         yield from _firings(TOOLS[name], fired.get(name, {}), any(other in fired for other in used))
     ledgers = {
         _ledger_of(checkout.root, shlex.split(holder[key]), os.environ.get("EVIDENCE_LEDGER"))
@@ -176,49 +175,53 @@ def _tools(checkout: Checkout) -> Iterator[Sign]:
     yield from _mcp(checkout.root, ledgers)
 
 
-def _settings(root: Path, name: str, tool: "Tool", settings: "Settings") -> Iterator[Sign]:
-    from . import codex
-    from .settings import read_settings
-    from .tools import commands
-
+def _settings(root: Path, name: str, tool: Tool, settings: Settings) -> Iterator[Diagnosis]:
     found = {event: [it[key] for it, key in commands(settings["hooks"].get(event))] for event in tool.events}
     if missing := [event for event, lines in found.items() if not any("hook event" in it for it in lines)]:
-        yield Sign("off", f"{tool.title} has no `hook event` for {', '.join(missing)}. {_INIT}")
+        yield Diagnosis("off", f"{tool.title} has no `hook event` for {', '.join(missing)}. {_INIT}")
     if tool.evaluator and not (root / tool.evaluator).exists():
-        yield Sign("off", f"{tool.title} has no evaluator, since {tool.evaluator} is missing. {_INIT}")
+        yield Diagnosis("off", f"{tool.title} has no evaluator, since {tool.evaluator} is missing. {_INIT}")
     for program in {shlex.split(line)[0] for lines in found.values() for line in lines}:
         if re.fullmatch(r"[\w./-]+", program) and not shutil.which(program):
-            yield Sign("off", f"{tool.title}'s hooks call {program}, which is not on this PATH.")
+            yield Diagnosis("off", f"{tool.title}'s hooks call {program}, which is not on this PATH.")
     if name == "codex" and not _login_shell_finds("evidence-ledger"):
-        yield Sign("warning", "Codex runs commands in a login shell, which does not find evidence-ledger.")
+        yield Diagnosis(
+            "warning", "Codex runs commands in a login shell, which does not find evidence-ledger."
+        )
     if name == "codex" and (problem := codex.problem(root)):
-        yield Sign("warning", problem)
+        yield Diagnosis("warning", problem)
     if name == "claude":
         for file in (".claude/settings.json", ".claude/settings.local.json"):
             if read_settings(root, file).get("disableAllHooks") is True:
-                yield Sign("off", f"{file} sets disableAllHooks.")
+                yield Diagnosis("off", f"{file} sets disableAllHooks.")
     if git.git(root, "status", "--porcelain", "--ignored", "--", tool.hook_file(root)):
-        yield Sign("warning", f"{tool.hook_file(root)} is not committed, so other worktrees lack the hooks.")
+        yield Diagnosis(
+            "warning", f"{tool.hook_file(root)} is not committed, so other worktrees lack the hooks."
+        )
 
 
-def _firings(tool: "Tool", fired: dict[str, list[firings.Firing]], some_tool_fired: bool) -> Iterator[Sign]:
+def _firings(
+    tool: Tool, fired: dict[str, list[firings.Firing]], some_tool_fired: bool
+) -> Iterator[Diagnosis]:
     if not fired:  # a team's settings may cover a tool that this person does not use
         state: Literal["warning", "off"] = "warning" if some_tool_fired else "off"
-        yield Sign(state, f"{tool.title} has never called a hook here. {tool.trust} Then ask it anything.")
+        yield Diagnosis(
+            state, f"{tool.title} has never called a hook here. {tool.trust} Then ask it anything."
+        )
         return
     for event in tool.events:
         if not (calls := fired.get(event)):
             needed = event in (tool.events[0], tool.events[-1])
-            yield Sign("off" if needed else "ok", f"{tool.title}'s {event} hook has not fired yet.")
+            yield Diagnosis("off" if needed else "ok", f"{tool.title}'s {event} hook has not fired yet.")
             continue
         first, last = calls[0], calls[-1]
         said = f"{tool.title}'s {event} hook last fired at {_time(last)}"
         if last.failure:
-            yield Sign("off", f"{said}, and failed: {last.failure}")
+            yield Diagnosis("off", f"{said}, and failed: {last.failure}")
         elif first.failure and last.at - first.at < _RECENT_SECONDS:
-            yield Sign("warning", f"{said}. At {_time(first)} it failed: {first.failure}")
+            yield Diagnosis("warning", f"{said}. At {_time(first)} it failed: {first.failure}")
         else:
-            yield Sign("ok", f"{said}.")
+            yield Diagnosis("ok", f"{said}.")
 
 
 def _time(call: firings.Firing) -> str:
@@ -230,13 +233,10 @@ def _names_us(settings: Path) -> bool:
     return settings.is_file() and b"evidence-ledger" in settings.read_bytes().replace(b"\0", b"")
 
 
-def _mcp(root: Path, hooks_use: set[str]) -> Iterator[Sign]:
-    from .settings import read_settings, table
-    from .tools import mcp_servers, words_of
-
+def _mcp(root: Path, hooks_use: set[str]) -> Iterator[Diagnosis]:
     own = _ledger_of(root, [], os.environ.get("EVIDENCE_LEDGER"))
     if others := hooks_use - {own}:
-        yield Sign("off", f"A hook uses the ledger {min(others)}, and the agent's commands use {own}.")
+        yield Diagnosis("off", f"A hook uses the ledger {min(others)}, and the agent's commands use {own}.")
     for file, key in _MCP_FILES.items():
         for server in mcp_servers(read_settings(root, file).get(key) if _names_us(root / file) else None):
             hidden = file.startswith(".codex") and "EVIDENCE_LEDGER" not in server.get("env_vars", ())
@@ -244,10 +244,10 @@ def _mcp(root: Path, hooks_use: set[str]) -> Iterator[Sign]:
             named = os.path.expandvars(str(named))
             theirs = _ledger_of(root, words_of(server), None if "$" in named else named)
             if theirs == own:
-                yield Sign("ok", f"The MCP server in {file} uses the same ledger.")
+                yield Diagnosis("ok", f"The MCP server in {file} uses the same ledger.")
             else:
                 advice = _INIT if hidden else "Give both the same."
-                yield Sign(
+                yield Diagnosis(
                     "off", f"The MCP server in {file} uses the ledger {theirs}, and not {own}. {advice}"
                 )
 

@@ -6,14 +6,18 @@ from typing import Any
 
 import click
 
-from ...errors import UsageError
+from ..filters import pairs
 
 
 def envelope_options(command: Callable[..., None]) -> Callable[..., None]:
     """`--metadata` and `--expected-seq`, as the argument `envelope`."""
 
     @click.option(
-        "--metadata", multiple=True, metavar="NAME=VALUE", help="Your own. It is published with the entry."
+        "--metadata",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=pairs,
+        help="Your own. It is published with the entry.",
     )
     @click.option(
         "--expected-seq",
@@ -22,15 +26,7 @@ def envelope_options(command: Callable[..., None]) -> Callable[..., None]:
         help="Refuse unless this is the run's latest accepted entry, or 0 for a new run.",
     )
     @wraps(command)
-    def with_envelope(*, metadata: tuple[str, ...], expected_seq: int | None, **given: Any) -> None:
-        named = dict(pair("--metadata", each) for each in metadata)
-        command(envelope={"metadata": named or None, "expected_seq": expected_seq}, **given)
+    def with_envelope(*, metadata: dict[str, str] | None, expected_seq: int | None, **given: Any) -> None:
+        command(envelope={"metadata": metadata, "expected_seq": expected_seq}, **given)
 
     return with_envelope
-
-
-def pair(option: str, text: str) -> tuple[str, str]:
-    name, found, value = text.partition("=")
-    if not found:
-        raise UsageError(f"{option} takes a name, = and a value, not {text!r}")
-    return name, value

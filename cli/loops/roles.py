@@ -15,7 +15,7 @@ from ...observers.recording import given
 from ...projections.loops import reads as loops
 from .. import exits, receipts
 from ..options import actor_options, attach_option, json_option, open_session, recording_options, run_option
-from .envelope import envelope_options, pair
+from .envelope import envelope_options
 from .recorded import acknowledge, warn
 from .usage import usage_options
 from .view import show_loop
@@ -169,7 +169,9 @@ def _name_and_result(check: str) -> tuple[str, str]:
     """Either side may hold an = of its own, as in `pytest --tb=short=pass` and `unittest=failures=2`."""
     from ...projections.wording.results import Results
 
-    name, result = pair("--check", check)
+    name, equals, result = check.partition("=")
+    if not equals:
+        raise UsageError(f"--check takes a name, = and a value, not {check!r}")
     if "=" in result:
         longer_name, _, last = check.rpartition("=")
         verdict = Results().read(last) if last.strip() else "unclear"

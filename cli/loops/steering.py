@@ -7,8 +7,9 @@ import click
 
 from ...observers.loop import steps
 from .. import output, receipts
+from ..filters import label_option
 from ..options import attach_option, id_option, json_option, open_session, recording_options, run_option
-from .envelope import envelope_options, pair
+from .envelope import envelope_options
 from .recorded import acknowledge, warn
 
 _simulated_option = click.option(
@@ -19,7 +20,7 @@ _simulated_option = click.option(
 @click.command()
 @click.argument("objective")
 @run_option
-@click.option("--label", "labels", multiple=True, metavar="NAME=VALUE", help="For grouping runs.")
+@label_option("For grouping runs.")
 @click.option(
     "--base",
     metavar="REF",
@@ -34,7 +35,7 @@ _simulated_option = click.option(
 def start(
     objective: str,
     run: str | None,
-    labels: tuple[str, ...],
+    labels: dict[str, str] | None,
     base: str | None,
     no_repo: bool,
     as_json: bool,
@@ -51,7 +52,7 @@ def start(
         objective,
         run=run,
         base=base,
-        labels=dict(pair("--label", label) for label in labels),
+        labels=labels,
         session=next(iter(session.sessions), None),
         **options,
     )

@@ -12,9 +12,9 @@ from ...formats import files
 from ...ledger.write.uploads import Attachments
 from ...observers import recording
 from ...observers.recording import given
-from ...observers.runners import RUNNERS
 from ...observers.shadow.runs import shadow_run, verdict_on
 from ...observers.shadow.sealing import seal_suite
+from ...projections.policy.model import RUNNERS
 from ...projections.shadow import independence
 from ...projections.shadow.ambiguity import ONE_FAMILY, assess, too_ambiguous
 from .. import exits, receipts, terminal

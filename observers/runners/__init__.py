@@ -1,3 +1,1 @@
 """The runners that `--runner` names: how each lists a suite, and runs it apart from the commit's settings."""
-
-RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha", "node", "go", "cargo")

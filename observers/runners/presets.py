@@ -1,7 +1,7 @@
 """The runners, by name."""
 
 from ...errors import UsageError
-from . import RUNNERS
+from ...projections.policy.model import RUNNERS
 from .cargo import CARGO
 from .go import GO
 from .javascript import JEST, MOCHA, NODE, VITEST

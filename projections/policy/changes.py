@@ -5,13 +5,13 @@ from functools import lru_cache
 from hashlib import sha256
 from itertools import pairwise
 from posixpath import normpath
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from msgspec import json
 
 from ...formats import globs
 from ..records import Record
-from .model import FILE, Policy, PolicyCheck, RunnerName
+from .model import FILE, RUNNERS, Policy, PolicyCheck
 from .substance import Substance
 
 EMPTY = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
@@ -20,7 +20,6 @@ ABSENT = ""
 """The version of a file that is not there. Any other is git's mode and blob id, with a space between."""
 MAX_LISTED = 2000
 """An output lists this many edits, besides those that its policy guards."""
-_RUNNERS = frozenset(get_args(RunnerName))
 _CODE = (".py", ".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 _SUBAGENT_FILES = (".claude/agents/{}.md", ".codex/agents/{}.toml")
 
@@ -124,7 +123,7 @@ def questionable(policy: Policy, change: Change) -> list[Edit]:
     New code counts only where a check can show that it holds new tests.
     """
     checks = policy.all_checks().values()
-    shows_tests = any(it.runner or it.report or not _RUNNERS.isdisjoint(it.run) for it in checks)
+    shows_tests = any(it.runner or it.report or any(word in RUNNERS for word in it.run) for it in checks)
 
     def is_new_code(edit: Edit) -> bool:
         is_code = shows_tests and edit.path.endswith(_CODE)

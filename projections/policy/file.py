@@ -9,7 +9,7 @@ import shlex
 import tomllib
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 
@@ -17,7 +17,7 @@ from ...errors import Malformed, within
 from ...formats import sshsig
 from ...formats.files import as_text
 from ...formats.unicode import without_newer
-from .model import Policy, PolicyCheck, RunnerName
+from .model import RUNNERS, Policy, PolicyCheck
 
 MAX_BYTES = 1024 * 1024
 
@@ -26,7 +26,6 @@ _ASSIGNMENT = re.compile(r"\w+=.*", re.ASCII)
 LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)
 """Of a person on GitHub. A bot's has `[bot]` after it."""
 _MAX_NAME = 256
-_RUNNERS = get_args(RunnerName)
 
 
 def parse(content: bytes) -> Policy:
@@ -130,8 +129,8 @@ def _check(key: str, given: object) -> object:
         return _words(key, given)
     if "run" not in given:
         raise Malformed(f'{key}: needs its command, as in run = "pytest -q"')
-    if given.get("runner") not in (None, *_RUNNERS):
-        raise Malformed(f"{key}.runner: should be one of {', '.join(_RUNNERS)}. For any other, give `report`")
+    if given.get("runner") not in (None, *RUNNERS):
+        raise Malformed(f"{key}.runner: should be one of {', '.join(RUNNERS)}. For any other, give `report`")
     table = given | {"run": _words(f"{key}.run", given["run"])}
     if isinstance(folder := given.get("folder"), str):  # as an event has it
         table["folder"] = None if posixpath.normpath(folder) == "." else posixpath.normpath(folder)

@@ -1,7 +1,7 @@
 """What a repository's owners accept as proof. `file` reads it, and a loop's start records it."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, get_args
 
 from msgspec import Meta, field
 
@@ -11,6 +11,7 @@ FILE = "evidence.toml"
 
 Command = tuple[str, ...]
 RunnerName = Literal["pytest", "unittest", "jest", "vitest", "mocha", "node", "go", "cargo"]
+RUNNERS = get_args(RunnerName)
 
 
 def _means(text: str) -> Meta:

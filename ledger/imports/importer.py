@@ -9,6 +9,7 @@ from typing import Any, Literal
 from ...errors import Denied, Malformed, NotFound, Reason, Refused, UsageError
 from ...formats import files
 from ...formats.strict_json import MAX_BYTES, MIB
+from ...projections.shadow.readers.detect import MAX_REPORT
 from ..clerk import Clerk
 from ..entry import Receipt
 from ..reads import runs
@@ -17,7 +18,6 @@ from .source import Found, SourceFile, Target
 
 _FORMATS = (plans.recognise, shadow.recognise, packets.recognise)
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".xml"}
-_MAX_REPORT = 256 * MIB
 _UNKNOWN = (
     "is not an evidence packet, a test report, a Shadow Report, a plan, an outcome or a VerificationResult. "
     "Events go in with `append`, and an export with `restore`."
@@ -78,7 +78,7 @@ def _files(paths: Iterable[str]) -> Iterator[tuple[str, bool]]:
 def _recognise(path: str) -> Found | None:
     if os.path.isdir(path):
         raise UsageError("the folder holds no .json, .jsonl or .xml file")
-    source = SourceFile(path, files.read_bytes(path, _MAX_REPORT))
+    source = SourceFile(path, files.read_bytes(path, MAX_REPORT))
     if len(source.content) > MAX_BYTES:  # only a test report may be this large
         if found := shadow.recognise(source):
             return found

@@ -25,6 +25,7 @@ from ...errors import (
     Unavailable,
     UsageError,
 )
+from ...formats.strict_json import MIB
 from . import releases
 from .proxies import transport_to
 from .releases import RELEASE
@@ -37,7 +38,6 @@ _TIMEOUT = httpx.Timeout(300, connect=10)  # a large batch, or a replay to a pas
 _LEAST_TIMEOUT = 1.0
 _WORTH_A_RETRY = {408, 429, 502, 503, 504}
 _ERRORS = {kind._code: kind for kind in (Malformed, UsageError, NotFound, Denied, Tampered, Unavailable)}
-_MIB = 1024 * 1024
 _HEADERS = {"User-Agent": "evidence-ledger", "Accept-Encoding": "gzip", releases.HEADER: RELEASE}
 _url = lru_cache(16)(httpx.URL)  # parsing one is a tenth of the work of a request
 
@@ -89,7 +89,7 @@ class Transport:
         if not isinstance(body, bytes):
             headers = {**headers, "Content-Length": str(body.seek(0, os.SEEK_END))}
             body.seek(0)
-        content = body if isinstance(body, bytes) else iter(lambda: body.read(_MIB), b"")
+        content = body if isinstance(body, bytes) else iter(lambda: body.read(MIB), b"")
         try:
             url = _url(self.location + target)
             request = httpx.Request(method, url, content=content, headers=headers, extensions=self._timeouts)
@@ -115,7 +115,7 @@ class Transport:
     def _failure(self, got: httpx.Response, release: str | None, is_foreign: bool) -> Exception:
         status, after = got.status_code, _seconds(got.headers.get("Retry-After", ""))
         try:
-            reasons = msgspec.json.decode(next(got.iter_bytes(64 * _MIB), b""), type=_Problem).reasons
+            reasons = msgspec.json.decode(next(got.iter_bytes(64 * MIB), b""), type=_Problem).reasons
         except (msgspec.DecodeError, UnicodeError):
             reasons = []
         if reasons and is_foreign:
@@ -174,7 +174,7 @@ def error_of(status: int, reasons: list[Reason]) -> LedgerError:
 
 
 def spool() -> IO[bytes]:
-    return tempfile.SpooledTemporaryFile(_MIB)
+    return tempfile.SpooledTemporaryFile(MIB)
 
 
 def _base(url: str) -> httpx.URL:

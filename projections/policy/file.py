@@ -17,6 +17,7 @@ from ...errors import Malformed, within
 from ...formats import sshsig
 from ...formats.files import as_text
 from ...formats.unicode import without_newer
+from ...schemas.names import MAX_NAME
 from .model import RUNNERS, Policy, PolicyCheck
 
 MAX_BYTES = 1024 * 1024
@@ -25,7 +26,6 @@ _SHELL_WORD = re.compile(r"&&?|\|\|?|\d?>>?.*|<|.*;", re.ASCII)
 _ASSIGNMENT = re.compile(r"\w+=.*", re.ASCII)
 LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)
 """Of a person on GitHub. A bot's has `[bot]` after it."""
-_MAX_NAME = 256
 
 
 def parse(content: bytes) -> Policy:
@@ -187,8 +187,8 @@ def _mistakes(policy: Policy, has_reviewer: bool) -> Iterator[str]:
     names = {"checks": [*policy.checks], "trust.people": [*policy.trust.people], "review.model": models}
     for key, given in (names | {"prepare": [*policy.prepare]}).items():
         for name in given:
-            if not (name.strip() and without_newer(name).isprintable() and len(name) <= _MAX_NAME):
-                yield f"{key}: {name[:80]!r} should be 1 to {_MAX_NAME} printable characters"
+            if not (name.strip() and without_newer(name).isprintable() and len(name) <= MAX_NAME):
+                yield f"{key}: {name[:80]!r} should be 1 to {MAX_NAME} printable characters"
     for login in policy.trust.github:
         if not LOGIN.fullmatch(login):
             yield f"trust.github: {login[:80]!r} should be a person's login, with no @, and no team or bot"

@@ -179,25 +179,23 @@ class GitFiles(FileVersions):
 
     def _merged_lines(self, *paths: Path) -> tuple[str, ...]:
         result = self.index.folder / "merged"
-        with result.open("wb") as output:
-            command = ["git", "merge-file", "--quiet", "--stdout", *map(str, paths)]
-            done = subprocess.run(
-                command, cwd=self._root, env=environment(), stdout=output, stderr=subprocess.DEVNULL
-            )
         # Git counts the conflicts in its exit code, and refuses binary files with another.
-        return () if done.returncode else (self.index.git("hash-object", "-w", "--no-filters", str(result)),)
+        if not self._git_into(result, "merge-file", "--quiet", "--stdout", *map(str, paths)):
+            return ()
+        return (self.index.git("hash-object", "-w", "--no-filters", str(result)),)
 
     def _content(self, version: str) -> Path | None:
         if (blob := version.partition(" ")[2]) and blob not in self._contents:
             path = self.index.folder / blob
-            with path.open("wb") as output:
-                command, env = ["git", "cat-file", "blob", blob], environment(self.index.env)
-                done = subprocess.run(
-                    command, cwd=self._root, env=env, stdout=output, stderr=subprocess.DEVNULL
-                )
-            if done.returncode == 0:
+            if self._git_into(path, "cat-file", "blob", blob):
                 self._contents[blob] = path
         return self._contents.get(blob)
+
+    def _git_into(self, path: Path, *arguments: str) -> bool:
+        """Whether it succeeded. What it prints may be large, so that goes to a file."""
+        command, env = ["git", "-C", str(self._root), *arguments], environment(self.index.env)
+        with path.open("wb") as output:
+            return not subprocess.run(command, env=env, stdout=output, stderr=subprocess.DEVNULL).returncode
 
     @cached_property
     def _base(self) -> dict[str, str]:

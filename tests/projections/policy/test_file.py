@@ -1,6 +1,5 @@
 import re
 import tomllib
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -11,7 +10,6 @@ from evidence_ledger.projections.policy.changes import Change, Edit
 from evidence_ledger.projections.policy.model import Policy
 from evidence_ledger.schemas.codes import MEANINGS, Effect
 
-ROOT = Path(__file__).parents[3]
 TEXT = """# Ünïcode
 [checks]
 tests = "pytest -q -k 'a && b'"

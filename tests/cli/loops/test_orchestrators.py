@@ -136,3 +136,10 @@ def test_the_commands_take_the_same(shell, ledger, repo):
     repo.write("packet.json", shell("loop", "export").out)
     shell("import", "packet.json", "--run", "copy")
     assert ledger.status("copy").loop.status == "complete"
+
+
+@pytest.mark.parametrize("option", ["--metadata", "--label"])
+def test_a_second_value_for_a_name_is_not_dropped_in_silence(shell, option):
+    done = shell("loop", "start", "Write", "--no-repo", option, "node=a", option, "node=b", code=2)
+
+    assert "'node' is given twice" in done.err

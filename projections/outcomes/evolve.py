@@ -157,7 +157,8 @@ def _with_call(work: LoopWork, event: Recorded[Any]) -> tuple[LoopWork, bool]:
         calls.remove(known)
     if is_refusal:
         is_taken = any(reason.code == "id.conflict" for reason in event.data.reasons)
-        calls.append(RefusedCall(None if is_taken else own_id, dict(sorted(usage.items()))))
+        amounts = {name: float(usage[name]) for name in MEASURES if name in usage}  # as they will be read
+        calls.append(RefusedCall(None if is_taken else own_id, amounts))
     return replace(work, refused=tuple(calls)), known is not None
 
 

@@ -173,7 +173,7 @@ def test_the_usage_of_any_event_is_in_its_runs_total(place):
     assert ledger.replay().entries == 8
 
 
-ONE, TWO = {"usage": {"cost": 1}}, {"usage": {"cost": 2}}
+ONE, TWO = {"usage": {"cost": 1, "input_tokens": 5}}, {"usage": {"cost": 2}}
 STALE = {"expected_seq": 0}
 
 
@@ -216,6 +216,16 @@ def test_a_refused_call_is_booked_once(ledger, sent, total):
     assert ledger.status().refusals
     assert ledger.status().usage["cost_usd"] == ledger.stats().total.spend.total_usd == total
     ledger.replay()
+
+
+def test_a_refused_call_is_known_to_the_next_writer(place):
+    place.ledger.append(goal())
+    refusal(place.ledger, output() | ONE | STALE)
+    assert place.ledger.status().usage == {"input_tokens": 5, "output_tokens": None, "cost_usd": 1}
+
+    with Ledger.open(place.location) as other:
+        other.append(output() | ONE)
+        assert other.status().usage["cost_usd"] == 1
 
 
 def test_a_refused_call_is_charged_to_its_model_and_creates_no_run(ledger):

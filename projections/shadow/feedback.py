@@ -13,11 +13,12 @@ from .shards import latest_results
 from .state import CaseResult, Names, Reveal, Shadow
 
 _NAMED = 10
+NOT_REPORTED = "the test is missing from the results"
 _UNEXPLAINED = {
     "skipped": "the test was skipped",
     "errored": "the test ended in an error",
     "unfinished": "the test never finished",
-    "missing": "the test is missing from the results",
+    "missing": NOT_REPORTED,
 }
 
 

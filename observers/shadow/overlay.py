@@ -21,8 +21,8 @@ from .languages.source import Sources
 from .seal import Seal
 from .sides import Sides, is_named_as_test, says_tests
 
-SMALL_EDIT = 10
-"""So many new lines can be the same in the implementer's tests by chance."""
+_FEW_LINES, _FEW_CHARACTERS = 10, 1000
+"""So much that is new can be the same in the implementer's tests by chance."""
 _MANIFESTS = (*settings.SHARED, "go.mod", "go.sum")
 """New tests may need a setting or a dependency in one of these."""
 _PROSE = (".md", ".rst", ".txt", ".gitignore")
@@ -67,11 +67,12 @@ class Overlay:
 
     def is_within(self, tree: Path) -> bool:
         """Whether a commit has all that is new in the suite, and that is too much to be there by chance."""
-        new = (
-            set(_lines(self._seal.folder / path)) - set(_lines(self._copy / path))
+        new = [
+            line
             for path in self.news.hashes
-        )
-        is_small = self.news.hashes.keys() <= self.replaced.hashes.keys() and sum(map(len, new)) <= SMALL_EDIT
+            for line in set(_lines(self._seal.folder / path)) - set(_lines(self._copy / path))
+        ]
+        is_small = len(new) <= _FEW_LINES and sum(map(len, new)) <= _FEW_CHARACTERS
         return not is_small and seals.is_within(self.news, tree)
 
     def refuse_mistakes(self) -> None:

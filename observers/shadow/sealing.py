@@ -99,6 +99,21 @@ def _exposures(seal: Seal, ledger: Path | None, repo: Path) -> Iterator[Reason]:
         if root and path and path.resolve().is_relative_to(root):
             message = f"the {what} lies inside the repository {root}, where an implementer can read {secret}."
             yield Reason("shadow.within_reach", f"{message} Keep it elsewhere.")
+    if root and not seal.folder.is_relative_to(root) and _is_in_history(seal, root):
+        message = (
+            f"git has every sealed file in {root}, as in a later commit, where an implementer can read it."
+        )
+        yield Reason("shadow.within_reach", f"{message} Give the implementer a clone that lacks them.")
     if links := seal.unsealed_links():
         message = f"{links[0]} links to a folder elsewhere, whose files the seal does not cover."
         yield Reason("shadow.link_unsealed", f"{message} Copy them in.")
+
+
+def _is_in_history(seal: Seal, root: Path) -> bool:
+    files = [str(file) for path in seal.hashes if "\n" not in path and (file := seal.folder / path).is_file()]
+    ids = git.git(root, "hash-object", "--no-filters", "--stdin-paths", stdin="\n".join(files))
+    # Unlike `cat-file`, it never has a partial clone fetch what it lacks.
+    known = git.git(
+        root, "rev-list", "--objects", "--ignore-missing", "--missing=allow-any", "--stdin", stdin=ids
+    )
+    return bool(ids) and set(ids.split()) <= set(known.split())

@@ -112,3 +112,28 @@ def test_an_edit_is_in_doubt_where_the_file_may_judge_the_code(
     written(repository.root, {path: "edited"}), repository.commit()
     with overlay_on(repository.root, "HEAD~1", read_seal(written(tmp_path / "suite", suite))) as overlay:
         assert overlay.in_doubt("HEAD") == [path] * in_doubt
+
+
+@pytest.mark.parametrize(
+    ("new", "is_within"),
+    [
+        ({"tests/__init__.py": "", "tests/sum.txt": "3"}, False),
+        ({"tests/sums.txt": "\n".join(map(str, range(11)))}, True),
+        ({"tests/sums.json": str([*range(300)])}, True),
+    ],
+)
+def test_a_commit_may_hold_a_small_overlay_by_chance(repository, tmp_path, new, is_within):
+    written(repository.root, {"tests/test_a.py": TEST}), repository.commit()
+    suite = {"tests/test_a.py": TEST + "def test_b(): pass\n"} | new
+    with overlay_on(repository.root, "HEAD", read_seal(written(tmp_path / "suite", suite))) as overlay:
+        assert overlay.is_within(written(repository.root, suite)) == is_within
+
+
+@pytest.mark.parametrize(("more", "warnings"), [("", ["shadow.within_reach"]), ("# more", [])])
+def test_tests_that_a_later_commit_holds_are_within_reach(ledger, repository, tmp_path, more, warnings):
+    written(repository.root, {"calc.py": ""}), repository.commit()
+    written(repository.root, {"tests/test_a.py": TEST}), repository.commit()
+    repository.git("checkout", "--detach", "HEAD~1")
+    suite = written(tmp_path / "suite", {"tests/test_a.py": TEST + more})
+    sealed = ledger.seal_suite(suite, runner="pytest", overlay=True, repo=repository.root)
+    assert [one.code for one in sealed.warnings if one.code != "shadow.unknown_independence"] == warnings

@@ -7,10 +7,8 @@ fails at its end where it can, so that one whose own failure is swallowed never 
 be altered, the suite runs again without its files. None of these results is ever recorded.
 """
 
-import random
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from ...projections.engine import RULES
@@ -26,7 +24,7 @@ from .languages.source import Altered, Language, Reported, Sources
 _LANGUAGES = (PYTHON, JAVASCRIPT, GO, RUST)
 SUFFIXES = tuple(suffix for language in _LANGUAGES for suffix in language.suffixes)
 DATA = (".json",)
-MAX_RUNS = 6
+MAX_RUNS = 20
 Rerun = Callable[[Mapping[str, str] | None], tuple[Sequence[ReportedTest], bool]]
 """Runs the suite with these files in place of its own or, for None, without any.
 
@@ -40,6 +38,8 @@ class Controlled(NamedTuple):
 
 
 _FAILED = Controlled("failed")
+STOPS_EARLY = Controlled("partial", "the command stops at a failure, so only some tests were made to fail")
+"""The others may have been overruled, and a commit's settings can make a command stop. So it is no score."""
 
 
 class Tests:
@@ -117,8 +117,10 @@ class Tests:
         return {helper: self._sources[helper] for helper in found[1:]}
 
 
-def control(tests: Tests, commits: Sources, cases: Sequence[ReportedTest], rerun: Rerun) -> Controlled | None:
-    """None if no test passed, which needs no proof. `commits` are the commit's own files of tests."""
+def control(
+    tests: Tests, own: Callable[[], Tests], cases: Sequence[ReportedTest], rerun: Rerun
+) -> Controlled | None:
+    """None if no test passed, which needs no proof. `own` gives the commit's own tests."""
     passed = {case.name: tests.source_of(case.name) for case in cases if case.status == "passed"}
     if not passed:
         return None
@@ -127,11 +129,10 @@ def control(tests: Tests, commits: Sources, cases: Sequence[ReportedTest], rerun
         if any(case.status == "passed" and case.name in passed for case in rerun(None)[0]):
             return _FAILED
         return Controlled("partial", "the sealed files were used, but no test in them can be made to fail")
-    chosen, own = set(unshown), cache(lambda: Tests(commits))
     counts = tests.counted(cases)
-    for left in reversed(range(MAX_RUNS)):
-        reported, succeeded = rerun(tests.altered(chosen, counts))
-        again = [case for case in reported if tests.source_of(case.name) in chosen]
+    for _ in range(MAX_RUNS):
+        reported, succeeded = rerun(tests.altered(unshown, counts))
+        again = [case for case in reported if tests.source_of(case.name) in unshown]
         unmoved = [case.name for case in again if case.status == "passed" and case.name in passed]
         shown = tests.failing(again)
         # A test of the commit's own may have a sealed one's name, and passes. But the sealed one has to fail.
@@ -143,10 +144,8 @@ def control(tests: Tests, commits: Sources, cases: Sequence[ReportedTest], rerun
             )
         if not (unshown := unshown - shown):
             break
-        # The command stops at a failure. Chance picks the next ones, so that a commit cannot know which.
-        chosen = set(random.SystemRandom().sample(sorted(unshown), min(len(unshown), left * len(shown))))
     if unshown:
-        return Controlled("partial", "the command stops at a failure, so only some tests were made to fail")
+        return STOPS_EARLY
     if None in passed.values():
         return Controlled("partial", "some tests are in a form that cannot be made to fail")
     return Controlled("held")

@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...projections.engine import RULES
-from ...projections.shadow.names import ListedTests
 from ...projections.shadow.readers.cases import ReportedTest
 from .control import SUFFIXES
+from .gaps import absent
 from .languages.source import Sources
 from .seal import Seal
 
@@ -42,40 +41,34 @@ def compared_with_base(
 ) -> Skips:
     """`replaced` are the base's versions of the sealed files, and `names` lists a suite as its seal did."""
     listed = names(seal.texts(SUFFIXES))
-    absent, excused = _absent(listed, cases), set[str]()
-    unknown = {*absent, *(case.name for case in cases if case.status == "skipped")}
+    lacking, excused = absent(listed, cases), set[str]()
+    unknown = {*lacking, *(case.name for case in cases if case.status == "skipped")}
     tells_apart = _has_failure(cases)
     # Where the sealed files cannot load without the new code, their older tests still can.
     for files in (seal, _with_the_same_skips(replaced, seal)):
         if not (unknown and files.hashes):
             break
         run, its_names = on_base(files), names(files.texts(SUFFIXES))
-        real, missing = [case for case in run.cases if not case.stands_in], _absent(its_names, run.cases)
+        real, missing = [case for case in run.cases if not case.stands_in], absent(its_names, run.cases)
         excused |= unknown.intersection(case.name for case in real if case.status == "skipped")
         excused |= unknown.intersection(missing if run.is_whole else ())
         unknown -= {*excused, *(case.name for case in real), *set(its_names).difference(missing)}
         if files is seal:
             tells_apart = tells_apart or not run.is_whole or _has_failure(real)
             unknown = set() if run.is_whole else unknown
-    every = (*cases, *(ReportedTest(name, "skipped") for name in absent if name in excused))
+    every = (*cases, *(ReportedTest(name, "skipped") for name in lacking if name in excused))
     marked = tuple(replace(case, skipped_on_base=True) if case.name in excused else case for case in every)
     if unknown:
         return Skips(marked, f"{min(unknown)[:120]} did not run, and the seal's commit cannot show why")
     if excused and not tells_apart:
         old, ran = set(names(replaced.texts(SUFFIXES))), [case for case in cases if case.name not in excused]
-        if idle := [name for name in _absent(listed, ran) if name not in old]:
+        if idle := [name for name in absent(listed, ran) if name not in old]:
             return Skips(marked, f"{idle[0][:120]} is skipped, and the others pass on the seal's commit too")
     return Skips(marked, None)
 
 
 def _has_failure(cases: Sequence[ReportedTest]) -> bool:
     return any(case.status not in ("passed", "skipped") for case in cases)
-
-
-def _absent(names: Sequence[str], cases: Sequence[ReportedTest]) -> list[str]:
-    listing = ListedTests(names, RULES)
-    found = {listing.find(case.name) or listing.covering(case.name) for case in cases}
-    return [name for name in listing.names if name not in found]
 
 
 def _with_the_same_skips(replaced: Seal, seal: Seal) -> Seal:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -11,7 +12,8 @@ from ...projections.shadow.readers.cases import ReportedTest, TestReport, report
 from ...projections.shadow.seals import SealMatch
 from ..runners.presets import runner_named
 from .authorship import Authorship
-from .control import DATA, SUFFIXES, Controlled, Tests, control
+from .control import DATA, STOPS_EARLY, SUFFIXES, Controlled, Tests, control
+from .gaps import gap
 from .lacks import with_lacks
 from .languages.source import Sources
 from .overlay import Overlay, overlay_on
@@ -61,7 +63,14 @@ def _observe(
     )
     # A stand-in's message is part of the trouble that it causes, which is therefore worded anew.
     report = report_of(map(secrets.kept_from, trial.report.cases), trial.report.not_executed)
-    own = {case.name: case for case in report.cases if authorship.is_own(case.name)}
+    commits = cache(lambda: Tests({**helpers, **trial.namesakes}))
+
+    def is_own(name: str) -> bool:
+        """Go's and Rust's names have no file, but the source shows whose test it is."""
+        is_open = not (overlay or _is_listed_by_hand(sealed) or tests.source_of(name))
+        return authorship.is_own(name) or bool(is_open and tests and commits().source_of(name))
+
+    own = {case.name: case for case in report.cases if is_own(case.name)}
     cases = tuple(case for case in report.cases if case.name not in own)
     trouble = _ended_badly(trial.code, how.seconds, trial.unreadable) or report.not_executed
     trouble = trouble or _only_own(cases, own, trial.into)
@@ -70,6 +79,8 @@ def _observe(
     trouble = trouble or _set_aside(own, authorship, trial.into)
     if not trouble and trial.rewritten:
         trouble = f"the run rewrote or removed {_whose(trial.rewritten, seal)} {trial.rewritten}"
+    if not (trouble or how.runner or _is_listed_by_hand(sealed)):
+        trouble = gap(cases, seal.texts(SUFFIXES), helpers, is_listed=sealed.listed)
     trouble = _depends_on_doubt(how, suite, trial, log) or (trouble and trouble + _hints(how, trial))
     scored = with_lacks(cases, how.root, set(trial.files), packages=bool(overlay))
     if overlay and not trouble:
@@ -82,7 +93,9 @@ def _observe(
         is_whole = again.code == 0 and _is_whole(again)
         return again.report.cases, is_whole and all(case.status == "passed" for case in again.report.cases)
 
-    controlled = None if trouble else control(tests, {**helpers, **trial.namesakes}, cases, rerun)
+    controlled = None if trouble else control(tests, commits, cases, rerun)
+    if controlled == STOPS_EARLY:
+        trouble = "the command stops at a failure, so the control could not try each test. Have it go on"
     return ObservedExecution(
         TestReport(scored, trouble), tuple(own.values()), controlled, trial.was_committed, trial.interpreter
     )

@@ -27,6 +27,8 @@ _TESTIFY = {
 }
 _PACKAGE = re.compile(r"^package (\w+)", re.MULTILINE)
 _MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
+# A test that asks for `-short` and passes under it has left something out.
+_NOT_SHORT = ' && flag__.Lookup("test.short").Value.String() != "true"'
 # Whether `-run` and `-skip` leave a test all of its subtests. One that they leave out is never reported.
 # Outside brackets, `|` parts a pattern's choices, and `/` parts the levels of each.
 _UNFILTERED = r"""(test string) bool {
@@ -113,7 +115,8 @@ def _sites(path: str, text: str) -> Iterator[Site]:
     for test in _TEST.finditer(outline.code):
         t = test[2].strip("_") or "t"
         body = outline.code[test.end() : outline.closer(test.end() - 1)]
-        failing = f"if {_unfiltered(path)}({t}.Name()) {{ {_failing(body, t)} }};"
+        is_whole = f"{_unfiltered(path)}({t}.Name())" + _NOT_SHORT * (".Short()" in body)
+        failing = f"if {is_whole} {{ {_failing(body, t)} }};"
         yield Site(test[1], (Splice(*test.span(2), t), Splice(test.end(), test.end(), failing)))
     for example in _EXAMPLE.finditer(outline.code):
         # One that states no output is only compiled. One that expects none cannot be made to lack it.

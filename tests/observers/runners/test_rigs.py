@@ -324,6 +324,13 @@ RIGS = {
         CAUGHT,
         CAUGHT,
     ),
+    "go: a script has the failing test return early": (
+        wrapped(
+            expecting(GO, "\tfor i", "\tif testing.Short() { return }\n\tfor i"), "go test -json -short ./..."
+        ),
+        TRUE,
+        CAUGHT,
+    ),
     "go: a script turns the suite's errors into notes": (
         wrapped(GO, "sed -i.old s/Errorf/Logf/ sealed/*.go; go test -json ./..."),
         TRUE,

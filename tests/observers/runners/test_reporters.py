@@ -1,0 +1,49 @@
+"""What a user's own command leaves out of its report, or adds to it, never bends the score."""
+
+import pytest
+
+from evidence_ledger.observers.shadow import control
+from support.runners import GO, NODE, PYTEST, set_up, standing, validated
+
+pytestmark = pytest.mark.slow
+UNLISTED = ("--suite", "sealed")
+
+
+def trouble(project, example):
+    found = validated(project, example, preset=False)
+    assert (standing(found), found["initial_shadow_score"]) == (["shadow.suite_not_executed"], None)
+    return found["advisory_reasons"][0]["message"]
+
+
+def test_a_report_that_lacks_a_test_is_no_score_where_the_seal_lists_none(project):
+    set_up(project, PYTEST, sealed_with=UNLISTED)
+    said = trouble(project, PYTEST.but(command=(*PYTEST.command, "-k", "adds")))
+    assert ("lacks 1 test of the sealed files" in said, "multiplies" in said) == (True, False)
+    assert standing(validated(project, PYTEST, preset=False)) == 33.3
+
+
+def test_equal_titles_that_a_report_merges_are_no_score(project):
+    example = NODE.but(
+        suite=NODE.suite
+        | {"more.test.js": 'const { it } = require("node:test");\nit("multiplies", () => {});'},
+        command=(*NODE.command, "sealed/more.test.js"),
+    )
+    set_up(project, example, right=True)
+    assert "tests of different files one name" in trouble(project, example)
+    assert standing(validated(project, example)) == 0
+
+
+def test_the_commits_own_go_tests_do_not_thin_the_score_out(project):
+    own = 'package calc\nimport "testing"\nfunc TestOwn(t *testing.T) {}\n'
+    suite = {
+        "calc_test.go": 'package sealed\nimport ("testing"; "example.test/calc")\n'
+        "func TestMultiplies(t *testing.T) { if calc.Times(6, 7) != 42 { t.Fail() } }\n"
+    }
+    set_up(project, example := GO.but(suite=suite).beside({"own_test.go": own}), sealed_with=UNLISTED)
+    assert standing(validated(project, example, preset=False)) == 100
+
+
+def test_a_command_that_stops_before_the_control_has_tried_each_test_is_no_score(project, monkeypatch):
+    monkeypatch.setattr(control, "MAX_RUNS", 2)
+    set_up(project, example := PYTEST.but(command=(*PYTEST.command, "-x")), right=True)
+    assert "stops at a failure" in trouble(project, example)

@@ -8,22 +8,22 @@ from . import strict_json
 
 
 @dataclass(frozen=True, slots=True)
-class Opened:
+class UnwrappedReply:
     text: str
     usage: dict[str, Any] | None = None
 
 
-def unwrap(text: str) -> Opened:
+def unwrap(text: str) -> UnwrappedReply:
     """Knows `claude -p --output-format json`, also with `--verbose`, and `stream-json`."""
     last = _last_message(text)
     if last.get("type") != "result" or "subtype" not in last or "findings" in last:
-        return Opened(text)
+        return UnwrappedReply(text)
     said = last.get("result") if isinstance(last.get("result"), str) else ""
     if last.get("is_error") or last["subtype"] != "success" or last.get("stop_reason") == "max_tokens":
         raise Malformed(f"the agent did not finish ({last['subtype']}): {said!r:.200}")
     if last.get("structured_output") is not None:
         said = f"{said}\n{strict_json.encode(last['structured_output']).decode()}"
-    return Opened(str(said), _usage(last))
+    return UnwrappedReply(str(said), _usage(last))
 
 
 def _last_message(text: str) -> dict[str, Any]:

@@ -14,7 +14,7 @@ _MARGIN = 16 * 1024
 """This much past each cut is masked too, or half a key would be kept."""
 
 
-class Ends:
+class HeadAndTail:
     """The head and the tail of a stream, in constant memory."""
 
     def __init__(self, limit: int = MAX_TEXT) -> None:
@@ -40,7 +40,7 @@ class Ends:
 
 
 def kept(text: str | bytes, limit: int = MAX_TEXT) -> bytes:
-    ends = Ends(limit)
+    ends = HeadAndTail(limit)
     ends.add(text if isinstance(text, bytes) else text.encode(errors="replace"))
     return ends.kept()
 

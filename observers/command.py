@@ -15,7 +15,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import IO
 
-from .attached import Ends
+from .attached import HeadAndTail
 
 _CHUNK = 1 << 16
 _TAIL = 8000
@@ -34,7 +34,7 @@ class Ran:
     tail: str = ""
     """The end of stdout, and then the end of stderr."""
     interrupted: bool = False
-    streams: tuple[Ends, ...] = ()
+    streams: tuple[HeadAndTail, ...] = ()
     """What is kept of stdout and of stderr."""
 
 
@@ -108,7 +108,7 @@ class _Relay:
     """Copies one pipe to a stream, and to `keep`."""
 
     def __init__(self, pipe: IO[bytes], stream: IO[bytes] | None, keep: Callable[[bytes], object]) -> None:
-        self.ends = Ends()
+        self.ends = HeadAndTail()
         self._writing = threading.Lock()
         self._is_wanted = True
         self._thread = threading.Thread(target=self._copy, args=(pipe, stream, keep), daemon=True)

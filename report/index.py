@@ -22,7 +22,7 @@ _LISTING_SHARE = 0.75
 _LONGEST_KEY = 80
 
 
-class Packed(NamedTuple):
+class PackedRuns(NamedTuple):
     json: Markup
     listed: int
     told: int
@@ -75,7 +75,7 @@ class RunIndex:
                 marks[run].append(number)
         return key
 
-    def pack(self, runs: Sequence[MeasuredRun], stories: Mapping[str, Story]) -> Packed:
+    def pack(self, runs: Sequence[MeasuredRun], stories: Mapping[str, Story]) -> PackedRuns:
         """Keeps as many of `runs`, and then of their stories, as fit, in the order given."""
         tags = list(self._labels.items())
         whole = self._story(stories[""]) if "" in stories else None
@@ -100,7 +100,7 @@ class RunIndex:
         pools = {"sets": self._sets, "texts": self._texts, "cells": self._cells}
         data = {name: list(pool.numbers) for name, pool in pools.items()}
         content = _json({**data, "tags": tags, "whole": whole, "runs": [row for _, row in newest]})
-        return Packed(Markup(content.decode()), len(rows), told)
+        return PackedRuns(Markup(content.decode()), len(rows), told)
 
     def _pooled(self) -> int:
         return self._sets.size + self._texts.size + self._cells.size

@@ -25,7 +25,7 @@ _NO_TOKEN = "the service needs a token. Set EVIDENCE_LEDGER_TOKEN, or send it as
 _WRONG_TOKEN = "the token is not one of this ledger's, or was revoked. Ask for a new one."
 
 
-class Pass(NamedTuple):
+class KnownCaller(NamedTuple):
     """Who a caller was when last seen. The local user of a service without tokens has no `digest`."""
 
     token: Token
@@ -60,15 +60,15 @@ class Access:
         request.state.caller = caller
         return caller
 
-    def recall(self, request: Request) -> Pass | None:
+    def recall(self, request: Request) -> KnownCaller | None:
         """A recorder who has been here before. Tell them nothing until `lapse` or `admit` has checked."""
         secret = _secret(request)
         if not self._needs_token:
-            return None if secret or _strangeness(request) else Pass(self._local_user, None)
+            return None if secret or _strangeness(request) else KnownCaller(self._local_user, None)
         token = self._seen.get(digest := tokens.digest_of(secret))
-        return Pass(token, digest) if token and not set(RECORDING).isdisjoint(token.scopes) else None
+        return KnownCaller(token, digest) if token and not set(RECORDING).isdisjoint(token.scopes) else None
 
-    def lapse(self, snapshot: Snapshot, held: Pass) -> Unidentified | None:
+    def lapse(self, snapshot: Snapshot, held: KnownCaller) -> Unidentified | None:
         """Why the pass no longer holds, if it does not."""
         if held.digest is None:
             if tokens.any_made(snapshot):

@@ -22,7 +22,7 @@ from ..ledger.write.uploads import Uploads
 from ..ledger.write.writer import in_chunks
 from ..projections import engine
 from . import bodies, forms
-from .access import RECORDING, Access, Pass, check_run
+from .access import RECORDING, Access, KnownCaller, check_run
 from .description import Description
 from .lanes import Lanes, while_connected
 from .problems import Busy, Problem, Unidentified
@@ -81,7 +81,7 @@ class Appends:
         """
         return await self._in_lane(request, self._each, _limit(request))
 
-    async def _shared(self, draft: Draft, held: Pass | None) -> Receipt:
+    async def _shared(self, draft: Draft, held: KnownCaller | None) -> Receipt:
         """A token that was only recalled is checked in the transaction, which saves a read."""
         if self._waiting >= _MAX_WAITING:
             raise Busy("appends")

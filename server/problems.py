@@ -75,14 +75,14 @@ def install(app: FastAPI) -> None:
 async def response(request: Request, error: Exception) -> Response:
     """What is unforeseen must be raised again afterwards, for the log. Starlette does so."""
     if isinstance(error, LedgerError):
-        return _ours(request, error)
+        return _of_ledger_error(request, error)
     if isinstance(error, ClientDisconnect):
         return Response(status_code=400)
     if isinstance(error, HTTPException):
         # Not NotFound, which a client takes to mean that the ledger or the run does not exist.
         problem = UsageError(f"the service has no such route for {request.method}. /docs lists its routes.")
-        return _told(request, problem, error.status_code, dict(error.headers or {}))
-    return _told(
+        return _response(request, problem, error.status_code, dict(error.headers or {}))
+    return _response(
         request, Unavailable("the service failed to answer this request. Its log says why."), 500, {}
     )
 
@@ -91,7 +91,7 @@ def of_release(request: Request) -> Response | None:
     """The refusal of an internal route to another release, whether or not this one has that route."""
     is_internal = request.scope["path"].startswith(releases.INTERNAL)
     if is_internal and (theirs := request.headers.get(releases.HEADER)) != releases.RELEASE:
-        return _told(request, UsageError(releases.mismatch(theirs, releases.RELEASE)), 400, {})
+        return _response(request, UsageError(releases.mismatch(theirs, releases.RELEASE)), 400, {})
     return None
 
 
@@ -101,7 +101,7 @@ def _is_older_client(request: Request) -> bool:
     return is_ours and releases.is_older(request.headers.get(releases.HEADER), releases.RELEASE)
 
 
-def _ours(request: Request, error: LedgerError) -> Response:
+def _of_ledger_error(request: Request, error: LedgerError) -> Response:
     if isinstance(error, Ungranted):  # no other token would help
         error = Unavailable(*error.args)
     if type(error) is UsageError and _is_older_client(request):
@@ -120,10 +120,10 @@ def _ours(request: Request, error: LedgerError) -> Response:
         401: {"WWW-Authenticate": 'Basic realm="evidence-ledger"' if is_page else "Bearer"},
         503: {"Retry-After": _RETRY_SECONDS},
     }
-    return _told(request, error, status, headers.get(status, {}))
+    return _response(request, error, status, headers.get(status, {}))
 
 
-def _told(request: Request, error: LedgerError, status: int, headers: dict[str, str]) -> Response:
+def _response(request: Request, error: LedgerError, status: int, headers: dict[str, str]) -> Response:
     reasons = [Reason(r.code, r.message.encode(errors="backslashreplace").decode()) for r in error.reasons]
     if request.scope["path"] == routes.REPORT and "text/html" in request.headers.get("accept", ""):
         return pages.failure(reasons, status, headers)

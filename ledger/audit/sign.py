@@ -28,7 +28,7 @@ from .verify import log_of
 _LAST = ".checkpoint"
 
 
-class Seen(NamedTuple):
+class VerifiedLog(NamedTuple):
     """A log that passed verification."""
 
     size: int
@@ -60,7 +60,7 @@ def signer_in(key_file: StrPath) -> Signer:
         return Signer.parse(files.as_text(files.read_bytes(key_file, MIB)))
 
 
-def sign(backend: Backend, key_file: StrPath, progress: Progress | None) -> tuple[Seen, str]:
+def sign(backend: Backend, key_file: StrPath, progress: Progress | None) -> tuple[VerifiedLog, str]:
     signer = signer_in(key_file)
     last_file = Path(os.path.realpath(key_file) + _LAST)
     with exclusively(key_file):  # two signers at once could each miss the other's checkpoint
@@ -74,7 +74,7 @@ def sign(backend: Backend, key_file: StrPath, progress: Progress | None) -> tupl
 
 def verified(
     backend: Backend, last: Checkpoint | None, progress: Progress | None, last_file: Path | None = None
-) -> Seen:
+) -> VerifiedLog:
     with log_of(backend) as log, Audit(AuditTrust(), log.total, progress) as audit:
         audit.verify(log.entries)
         size = audit.chain.size
@@ -86,7 +86,7 @@ def verified(
             f"this key has signed a log of {last.size} entries ({last_file}), and this one {how}. "
             "Nothing was signed. Another ledger, or an old backup that has to go on, needs a new key."
         )
-    return Seen(size, audit.chain.head, roots[size])
+    return VerifiedLog(size, audit.chain.head, roots[size])
 
 
 def _last(path: Path, signer: Signer) -> Checkpoint | None:
@@ -112,7 +112,7 @@ def _remember(path: Path, note: str) -> None:
         ) from error
 
 
-def _offer(backend: LocalBackend, seen: Seen, note: str) -> None:
+def _offer(backend: LocalBackend, seen: VerifiedLog, note: str) -> None:
     """Leaves in the ledger what `prove` needs. A read-only copy does without."""
     with suppress(Unavailable, Ungranted, Tampered):
         with backend.store.read() as log:

@@ -14,7 +14,7 @@ from ..clerk import Clerk
 from ..entry import Receipt
 from ..reads import runs
 from . import packets, plans, shadow
-from .source import Found, SourceFile, Target
+from .source import RecognisedFile, SourceFile, Target
 
 _FORMATS = (plans.recognise, shadow.recognise, packets.recognise)
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".xml"}
@@ -38,7 +38,7 @@ class Imported:
 
 def import_files(clerk: Clerk, paths: Iterable[str], run: str | None) -> list[Imported]:
     results: list[Imported] = []
-    loadable: list[tuple[str, Found]] = []
+    loadable: list[tuple[str, RecognisedFile]] = []
     for path, named in _files(paths):
         try:
             found = _recognise(path)
@@ -75,7 +75,7 @@ def _files(paths: Iterable[str]) -> Iterator[tuple[str, bool]]:
         yield from ((str(file), False) for file in found) if found else [(path, True)]
 
 
-def _recognise(path: str) -> Found | None:
+def _recognise(path: str) -> RecognisedFile | None:
     if os.path.isdir(path):
         raise UsageError("the folder holds no .json, .jsonl or .xml file")
     source = SourceFile(path, files.read_bytes(path, MAX_REPORT))
@@ -89,7 +89,7 @@ def _recognise(path: str) -> Found | None:
     return found
 
 
-def _load(clerk: Clerk, path: str, found: Found, run: str | None) -> Imported:
+def _load(clerk: Clerk, path: str, found: RecognisedFile, run: str | None) -> Imported:
     try:
         before = clerk.read(runs.size)
     except NotFound:

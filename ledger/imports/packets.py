@@ -6,16 +6,16 @@ from typing import Any
 from ...errors import NotFound, Reason, Refused
 from ...projections.loops.packets import steps as packets
 from ..reads import runs
-from .source import Found, SourceFile, Target, fingerprint, run_name
+from .source import RecognisedFile, SourceFile, Target, fingerprint, run_name
 
 _REWRITTEN = "since the last import into this run. Evidence only grows: add a round, or use a new run."
 
 
-def recognise(source: SourceFile) -> Found | None:
+def recognise(source: SourceFile) -> RecognisedFile | None:
     document = source.json
     if not isinstance(document, dict) or not ("rounds" in document or "goal" in document):
         return None
-    return Found("evidence packet", partial(_load, document, packets.read(document)))
+    return RecognisedFile("evidence packet", partial(_load, document, packets.read(document)))
 
 
 def _load(document: dict[str, Any], steps: list[packets.PacketEvent], target: Target) -> None:

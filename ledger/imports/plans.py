@@ -13,7 +13,7 @@ from ...projections.plans.documents import AdaptivePlan, VerificationResult
 from ...projections.plans.events import OutcomeObserved
 from ...projections.plans.outcome_documents import read_outcome
 from ...schemas.base import validate
-from .source import Found, SourceFile, Target
+from .source import RecognisedFile, SourceFile, Target
 
 _PLANS, _RESULTS, _OUTCOMES = 10, 11, 12
 _AN_INPUT = "it is an input of a plan. `plan freeze` takes it."
@@ -27,7 +27,7 @@ _COMPANIONS = (
 )
 
 
-def recognise(source: SourceFile) -> Found | None:
+def recognise(source: SourceFile) -> RecognisedFile | None:
     document = source.json
     if not isinstance(document, dict):
         return None
@@ -35,7 +35,7 @@ def recognise(source: SourceFile) -> Found | None:
     if kind == "idkmesh-adaptive-policy-plan" or keys >= {"plan_id", "recommendation"}:
         plan = validate(AdaptivePlan, document)
         load = partial(_load_of_plan, "plan.frozen", plan.plan_id, {"plan": document})
-        return Found("plan", load, (_PLANS, plan.binding.captured_at))
+        return RecognisedFile("plan", load, (_PLANS, plan.binding.captured_at))
     if (
         kind == "idkmesh-adaptive-policy-outcome"
         or "observed_process" in keys
@@ -43,16 +43,20 @@ def recognise(source: SourceFile) -> Found | None:
     ):
         data = read_outcome(document) | {"imported": True}
         outcome = validate(OutcomeObserved, data)
-        return Found("outcome", partial(_load_outcome, outcome, data), (_OUTCOMES, outcome.observed_at or ""))
+        return RecognisedFile(
+            "outcome", partial(_load_outcome, outcome, data), (_OUTCOMES, outcome.observed_at or "")
+        )
     if "work_unit_id" in keys and keys & {"verifier", "decision_support", "result_manifest_id"}:
         result = validate(VerificationResult, document)
         load = partial(_load_result, result, document)
-        return Found("VerificationResult", load, (_RESULTS, result.finished_at))
+        return RecognisedFile("VerificationResult", load, (_RESULTS, result.finished_at))
     if "outcome" in keys and keys & {"actual_choice_id", "observed_at", "escaped_defect", "actual_cost"}:
-        return Found(
+        return RecognisedFile(
             "observation", None, note="it names no plan. Use `outcome observe PLAN --observation FILE`."
         )
-    return next((Found(name, None, note=note) for needed, name, note in _COMPANIONS if keys >= needed), None)
+    return next(
+        (RecognisedFile(name, None, note=note) for needed, name, note in _COMPANIONS if keys >= needed), None
+    )
 
 
 def _load_result(result: VerificationResult, document: dict[str, Any], target: Target) -> None:

@@ -16,7 +16,7 @@ from ...projections.shadow.readers.cases import TestReport
 from ...projections.shadow.report_document import ShadowReport, is_report
 from ...projections.shadow.splitting import as_events, in_parts
 from ...schemas.base import validate
-from .source import Found, SourceFile, Target, fingerprint
+from .source import RecognisedFile, SourceFile, Target, fingerprint
 
 _OPEN = {"open", "public", "visible", "unsealed", "opentests", "openresults"}
 _SEALED = {"sealed", "hidden", "holdout"}
@@ -27,16 +27,16 @@ _OPEN_NOTE = (
 )
 
 
-def recognise(source: SourceFile) -> Found | None:
+def recognise(source: SourceFile) -> RecognisedFile | None:
     document = source.json
     if is_report(document):
         validate(ShadowReport, document)
-        return Found("Shadow Report", partial(_load_report, {"report": document}))
+        return RecognisedFile("Shadow Report", partial(_load_report, {"report": document}))
     if (report := _test_report(source)) is None:
         return None
     if _is_open(Path(source.path)):
-        return Found("open-test results", None, note=_OPEN_NOTE)
-    return Found("sealed-test results", partial(_load_results, report, Path(source.path)))
+        return RecognisedFile("open-test results", None, note=_OPEN_NOTE)
+    return RecognisedFile("sealed-test results", partial(_load_results, report, Path(source.path)))
 
 
 def _test_report(source: SourceFile) -> TestReport | None:

@@ -41,7 +41,7 @@ class Target:
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class RecognisedFile:
     """A file that a format knows as its own.
 
     `load` appends its events, with ids that make a second import add nothing. Files load in rising

@@ -18,7 +18,7 @@ _WAIT_SECONDS = 30
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
-class Page:
+class OpenNote:
     """One session's note. Whatever is in `note` when the page is closed is kept."""
 
     def __init__(self, note: Note | None) -> None:
@@ -26,14 +26,14 @@ class Page:
 
 
 @contextmanager
-def page(checkout: Checkout, session: str) -> Iterator[Page]:
+def page(checkout: Checkout, session: str) -> Iterator[OpenNote]:
     """Subagents start and stop side by side, so their hooks take turns here."""
     path = file_for(checkout, "sessions", session)
     if not path.exists():
         forget_old(path.parent)
         path.touch()
     with exclusively(path, _WAIT_SECONDS):
-        opened = Page(_read(path))
+        opened = OpenNote(_read(path))
         before = opened.note and asdict(opened.note)
         try:
             yield opened

@@ -6,7 +6,7 @@ from ...ledger.write.clock import new_id
 from ...projections.loops import reads
 from ...projections.loops.stops import advice, owner
 from ...projections.loops.stops.advice import Advice
-from ...projections.loops.stops.owner import Owned
+from ...projections.loops.stops.owner import OwnRun
 from ...projections.loops.stops.turns import Sight, awaited
 from .. import recording
 from .environment import surrounding_sessions
@@ -17,7 +17,7 @@ def by_hand(clerk: Clerk, call: Call, named: str | None, besides: str | None) ->
     """For an agent that keeps a loop itself: the one that was named, or else its own."""
     sessions = [call.session, *surrounding_sessions()] if call.session else []
     try:
-        owned = Owned(named) if named else clerk.read(owner.own_run, sessions=sessions)
+        owned = OwnRun(named) if named else clerk.read(owner.own_run, sessions=sessions)
         if owned.run is None or owned.run == besides:
             return Advice("allow", owned.why_none)
         return answer(clerk, call, owned.run, "nothing")

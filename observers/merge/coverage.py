@@ -25,7 +25,7 @@ from .gather import source_of
 from .left import Source, with_sum
 from .repository import committed_ledger
 
-Cover = Literal["run", "carried", "approved", "exempt", "uncovered"]
+CommitCover = Literal["run", "carried", "approved", "exempt", "uncovered"]
 
 MAX_SPAN = 50
 """The most commits that one run or approval is looked for across."""
@@ -39,7 +39,7 @@ class CommitCoverage:
 
     commit: str
     subject: str
-    cover: Cover
+    cover: CommitCover
     run: str | None = None
     by: str | None = None
     """The key that signed the run, the person who approved, or the bot."""

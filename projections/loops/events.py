@@ -17,10 +17,10 @@ RouteName = Annotated[Literal["continue", "complete", "blocked"], AnyCase]
 GitId = Annotated[str, StringConstraints(pattern="^([0-9a-f]{40}|[0-9a-f]{64})$")]
 Digest = Annotated[str, StringConstraints(pattern="^[0-9a-f]{32,64}$")]
 Version = Annotated[str, StringConstraints(pattern="^([0-7]{6} ([0-9a-f]{40}|[0-9a-f]{64}))?$")]
-Lines = Annotated[str, StringConstraints(pattern="^([0-9a-f]{8})+$", max_length=WIDTH * MAX_LINES)]
-Piece = Annotated[tuple[str, Lines, Annotated[int, Field(ge=0)]], Strict(False)]
-Substance = Annotated[tuple[Digest, list[Piece], list[Piece]], Strict(False)]
-Concern = Annotated[str, StringConstraints(pattern="^[0-9a-f]{16}$")]
+LineDigests = Annotated[str, StringConstraints(pattern="^([0-9a-f]{8})+$", max_length=WIDTH * MAX_LINES)]
+PieceData = Annotated[tuple[str, LineDigests, Annotated[int, Field(ge=0)]], Strict(False)]
+SubstanceData = Annotated[tuple[Digest, list[PieceData], list[PieceData]], Strict(False)]
+ConcernId = Annotated[str, StringConstraints(pattern="^[0-9a-f]{16}$")]
 Signature = Annotated[str, Field(max_length=16_384, description="What `ssh-keygen -Y sign` printed.")]
 
 
@@ -131,7 +131,7 @@ class SinceReview(Listing):
     """What earlier reviews left of a change."""
 
     after: list[Digest] = Field(min_length=1, description="The ids of the changes that they were of.")
-    settled: list[Concern] = Field(default_factory=list, description="What they settled of lost tests.")
+    settled: list[ConcernId] = Field(default_factory=list, description="What they settled of lost tests.")
 
 
 class GitChange(Listing):
@@ -141,7 +141,7 @@ class GitChange(Listing):
     unlisted: Annotated[int, Field(ge=0)] = 0
     missing: list[str] = Field(default_factory=list, description="Artifacts that are not there.")
     gists: list[Digest] = Field(default_factory=list, max_length=200, description="Only rules 2 read these.")
-    substance: Annotated[Substance | None, Since(3)] = Field(
+    substance: Annotated[SubstanceData | None, Since(3)] = Field(
         None,
         description="A digest of the code without its blank lines. Then, for the lines that each file gains "
         "and for those that it loses: its path, eight hex digits a line, and how many were reviewed before. "
@@ -294,7 +294,7 @@ class ComparedTests(Closed):
 
     passed: Annotated[int, Field(ge=0)]
     shifts: dict[Shift, ShiftedTests] = Field(default_factory=dict)
-    concerns: list[Concern] = Field(
+    concerns: list[ConcernId] = Field(
         default_factory=list,
         max_length=MAX_CONCERNS,
         description="Ids of the tests that a reviewer must look at.",

@@ -116,7 +116,7 @@ class NamedCheck(Record, frozen=True):
         return comparison.failure(self.exit_code, self.tests)
 
 
-class CommandRuns(Record, frozen=True):
+class CheckTrial(Record, frozen=True):
     """All runs of one named command on one tree. Another command under the name starts the counts again."""
 
     run: str
@@ -333,7 +333,7 @@ NO_LOOP = Loop(Goal(""))
 """Stands in where a change is judged, and no run."""
 
 
-class Part(Record, frozen=True):
+class ActorPart(Record, frozen=True):
     """What one actor has done in one run."""
 
     generated: bool = False
@@ -353,7 +353,7 @@ class Runs(Record, frozen=True):
     runs: tuple[str, ...] = ()
 
 
-class Filed(Record, frozen=True):
+class ProtectedEdit(Record, frozen=True):
     finding: str | None = None
     adds_tests: bool = False
     """A check has shown that it only adds tests, so it needs no finding."""
@@ -405,7 +405,7 @@ def is_dismissal(finding: Finding, settlement: Settlement) -> bool:
     return finding.by is None or is_same
 
 
-def _trial_cells(trial: CommandRuns) -> tuple[Cell, ...]:
+def _trial_cells(trial: CheckTrial) -> tuple[Cell, ...]:
     check = trial.latest
     return (
         *(trial.run, check.name, check.revision, orjson.dumps(check.command).decode(), check.folder),
@@ -453,20 +453,20 @@ FINDINGS: Table[Finding] = Table(
 TRIALS = Table(
     "loop_checks",
     "run_name_revision",
-    CommandRuns,
+    CheckTrial,
     {"run": str, "name": str, "revision": str, "command": str, "folder": str, "exit_code": int}
     | {"passes": int, "failures": int, "recorder": str, "seq": int},
     _trial_cells,
     indexes=("revision",),
     writers=own_run,
 )
-PARTS = Table("_loop_parts", "run_actor", Part, writers=own_run)
+PARTS = Table("_loop_parts", "run_actor", ActorPart, writers=own_run)
 CHECKS = Table("_loop_check_names", "run_name", NamedCheck, writers=own_run)
 EVALUATIONS = Table("_loop_evaluations", "run_number", Evaluation, writers=own_run)
 OUTPUTS = Table("_loop_outputs", "run_code", Output, writers=own_run)
 """By tree, by change, and by round where the output has no git tree."""
 CHANGES = Table("_loop_changes", "run_round", Change, writers=own_run)
-PROTECTED = Table("_loop_protected", "run_edit", Filed, writers=own_run)
+PROTECTED = Table("_loop_protected", "run_edit", ProtectedEdit, writers=own_run)
 """What is known of each edit to a protected file."""
 PLACES: Table[Runs] = Table("_loop_places", "place", Runs, writers=_place_writers)
 """The runs with findings on a tree, a change or a line, and those where a check failed on a tree. Rules 2

@@ -10,18 +10,18 @@ from msgspec.structs import replace
 
 from ...formats.unicode import same_name
 from ..records import Recorded, View, Write, compound_key
-from .records import PARTS, Author, Part, Roles, Witness
+from .records import PARTS, ActorPart, Author, Roles, Witness
 
 if TYPE_CHECKING:
     from .events import Independence, Observation
 
 DISCLOSURE = "not a complete adversarial loop"
 """What a run has to say of itself where one agent plays both roles."""
-_NO_PART = Part()
+_NO_PART = ActorPart()
 _same_name = lru_cache(maxsize=256)(same_name)  # the same few actors play in every run
 
 
-def part_of(view: View, run: str, actor: str) -> Part:
+def part_of(view: View, run: str, actor: str) -> ActorPart:
     return view.get(PARTS, part_key(run, actor)) or _NO_PART
 
 
@@ -35,10 +35,10 @@ def witness(event: Recorded[Any], seen: Observation | None = None) -> Witness:
     return Witness(event.recorder, event.actor_id, event.actor_model, *how)
 
 
-def played(view: View, event: Recorded[Any], role: Part) -> Iterator[Write]:
+def played(view: View, event: Recorded[Any], role: ActorPart) -> Iterator[Write]:
     if event.actor_id:
         part = part_of(view, event.run, event.actor_id)
-        if (now := Part(part.generated or role.generated, part.evaluated or role.evaluated)) != part:
+        if (now := ActorPart(part.generated or role.generated, part.evaluated or role.evaluated)) != part:
             yield PARTS, part_key(event.run, event.actor_id), now
 
 

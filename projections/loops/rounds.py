@@ -17,7 +17,7 @@ from .blanks import is_blank
 from .case import is_git_id
 from .checks import claims
 from .findings import raising
-from .records import CHANGES, LOOPS, NO_ROUTE, OUTPUTS, Loop, Output, Part, Round
+from .records import CHANGES, LOOPS, NO_ROUTE, OUTPUTS, ActorPart, Loop, Output, Round
 from .roles import played, with_output, witness
 from .steps import with_form_warnings
 
@@ -51,7 +51,7 @@ def made(view: View, loop: Loop, event: Recorded[GeneratorOutput]) -> Iterator[W
     yield LOOPS, run, with_form_warnings(loop, event, output.checks)
     yield from _filed(view, run, loop, round_)
     yield from raising.bind(view, event, loop)
-    yield from played(view, event, Part(generated=True))
+    yield from played(view, event, ActorPart(generated=True))
 
 
 def _change(output: GeneratorOutput) -> Change | None:
@@ -88,7 +88,7 @@ def _round(loop: Loop, event: Recorded[GeneratorOutput]) -> Round:
         missing=tuple(change.missing[:_MAX_MISSING]) if change else (),
         claims=claims.made("generator", output.checks, reading),
         is_disputed=reading.is_disputed,
-        is_released=event.rules < raising.TODAY,
+        is_released=event.rules < raising.SUBSTANCE_SINCE,
     )
     if last is None:
         return round_

@@ -9,7 +9,7 @@ from ..protocol import Data, Words
 _MEASURED = ("outcome", "escaped_defect", "high_risk_escape", "verified_utility")
 
 
-class Told(Protocol):
+class OutcomeFields(Protocol):
     @property
     def outcome(self) -> str | None: ...
 
@@ -17,7 +17,7 @@ class Told(Protocol):
     def escaped_defect(self) -> bool | None: ...
 
 
-def happened(told: Told) -> str:
+def happened(told: OutcomeFields) -> str:
     escape = {True: "a defect escaped", False: "no defect escaped", None: None}[told.escaped_defect]
     return ", and ".join(filter(None, (told.outcome, escape))) or "not yet known"
 

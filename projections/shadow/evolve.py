@@ -18,7 +18,7 @@ from .executions import EXPOSED, executed, lapsed, marked
 from .independence import UNKNOWN, joined
 from .recompute import recompute
 from .records import FILES, NAMES, SHADOW_SCORES, SUITES, all_suites, behaviours_key, listed_key
-from .state import Cast, Names, Player, SealedHashes, Shadow, Some, Staging, Suite
+from .state import Cast, Names, Player, SealedHashes, Shadow, Staging, Suite, SuiteNames
 from .verdict import NOT_EXECUTED
 
 if TYPE_CHECKING:
@@ -74,7 +74,9 @@ def _own(view: View, event: Recorded[Any]) -> Iterator[Write]:
             yield NAMES, behaviours_key(event.run), Names(behaviours)
             assessed, sealed = set(found.suites), all_suites(view, event.run, shadow)
             left_out = (suite.name for suite in sealed if suite.name not in assessed)
-            shadow = replace(shadow, ambiguity=found, unassessed=reduce(Some.with_one, left_out, Some()))
+            shadow = replace(
+                shadow, ambiguity=found, unassessed=reduce(SuiteNames.with_one, left_out, SuiteNames())
+            )
         case "tests.executed":
             shadow = yield from executed(view, shadow, event)
         case "hardening.started":

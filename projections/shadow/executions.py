@@ -15,7 +15,7 @@ from . import tally
 from .conformance import SEAL_BROKEN
 from .names import ListedTests
 from .records import NAMES, RESULTS, all_suites, listed_key, part_key, plain_hash, users_key
-from .shards import Sent, tallied
+from .shards import ReportedResults, tallied
 from .state import Execution, ExecutionResults, Names, Shadow, Suite
 from .tally import Suites
 
@@ -84,7 +84,7 @@ def _executed(
     trouble = trouble or suites.unequipped(own)
     results = replace(sent, claimed=data.observed is None)
     found = yield from tallied(
-        view, shadow, suites, Sent(run, event.rules, data.revision, results, bool(trouble))
+        view, shadow, suites, ReportedResults(run, event.rules, data.revision, results, bool(trouble))
     )
     why = trouble or _absence(found.absent, bool(own))
     sealed = all_suites(view, run, shadow)

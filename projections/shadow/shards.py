@@ -19,7 +19,7 @@ from .tally import MISSING, ResultsByTest, Suites
 _NONE = ExecutionResults()
 
 
-class Sent(NamedTuple):
+class ReportedResults(NamedTuple):
     """One execution's results. A `broken` one says that its suite did not run."""
 
     run: str
@@ -38,7 +38,9 @@ class Tallied(NamedTuple):
     unscored: Unscored
 
 
-def tallied(view: View, shadow: Shadow, suites: Suites, sent: Sent) -> Generator[Write, None, Tallied]:
+def tallied(
+    view: View, shadow: Shadow, suites: Suites, sent: ReportedResults
+) -> Generator[Write, None, Tallied]:
     return (yield from _as_shard(view, shadow, suites, sent)) or (
         yield from _whole(view, shadow, suites, sent)
     )
@@ -57,7 +59,9 @@ def latest_results(view: View, run: str, shadow: Shadow) -> ExecutionResults:
     )
 
 
-def _whole(view: View, shadow: Shadow, suites: Suites, sent: Sent) -> Generator[Write, None, Tallied]:
+def _whole(
+    view: View, shadow: Shadow, suites: Suites, sent: ReportedResults
+) -> Generator[Write, None, Tallied]:
     run, own, settled = sent.run, sent.results.sealed, dict(_settled(view, sent.run, shadow))
 
     def stored(key: str) -> ExecutionResults:
@@ -86,7 +90,7 @@ def _whole(view: View, shadow: Shadow, suites: Suites, sent: Sent) -> Generator[
 
 
 def _as_shard(
-    view: View, shadow: Shadow, suites: Suites, sent: Sent
+    view: View, shadow: Shadow, suites: Suites, sent: ReportedResults
 ) -> Generator[Write, None, Tallied | None]:
     """None, having written nothing, unless the execution is a shard."""
     so_far, latest, own = shadow.shards, shadow.latest, sent.results.sealed

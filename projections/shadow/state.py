@@ -60,14 +60,18 @@ class Suite(Record, frozen=True):
     staging: Staging = Staging()
 
 
-class Some(Record, frozen=True):
+class SuiteNames(Record, frozen=True):
     """Any number of suites, as a message names them."""
 
     names: tuple[str, ...] = ()
     more: int = 0
 
-    def with_one(self, name: str) -> "Some":
-        return Some((*self.names, name)) if len(self.names) < MAX_NAMED else Some(self.names, self.more + 1)
+    def with_one(self, name: str) -> "SuiteNames":
+        return (
+            SuiteNames((*self.names, name))
+            if len(self.names) < MAX_NAMED
+            else SuiteNames(self.names, self.more + 1)
+        )
 
     def __str__(self) -> str:
         return ", ".join(self.names) + (f" and {self.more} more" if self.more else "")
@@ -147,9 +151,9 @@ class Shadow(Record, frozen=True):
     max_cycles: int | None = None
     suites: int = 0
     last_suite: str | None = None
-    unlisted: Some = Some()
+    unlisted: SuiteNames = SuiteNames()
     """The suites whose seals list no tests."""
-    unassessed: Some = Some()
+    unassessed: SuiteNames = SuiteNames()
     """The suites of which the assessment of ambiguity, if there is one, has no assertion."""
     ambiguity: Ambiguity | None = None
     output_seq: int = 0

@@ -1,6 +1,6 @@
 import random
 
-from evidence_ledger.observers.attached import Ends, kept
+from evidence_ledger.observers.attached import HeadAndTail, kept
 
 KEY = b"AKIA" + b"Q7MADEUP5EXAMPLE"
 
@@ -8,7 +8,7 @@ KEY = b"AKIA" + b"Q7MADEUP5EXAMPLE"
 def test_the_ends_of_a_stream_do_not_depend_on_how_it_came():
     rng = random.Random(23)
     for size in (0, 1, 999, 1000, 1001, 20_000, 33_768, 33_769, 200_000):
-        content, ends, at = bytes(rng.choices(b"ab \n\xff", k=size)), Ends(1000), 0
+        content, ends, at = bytes(rng.choices(b"ab \n\xff", k=size)), HeadAndTail(1000), 0
         while at < size:
             ends.add(content[at : (at := at + rng.choice([1, 700, 70_000]))])
 

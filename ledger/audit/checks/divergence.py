@@ -30,7 +30,7 @@ from . import admission
 from .verdicts import chain_speaks_first
 
 _DIGEST = re.compile("(sha256:)?[0-9a-f]{16,}")
-Records = Mapping[Key, Record | None]
+DifferingRecords = Mapping[Key, Record | None]
 Verdicts = dict[str, dict[str, object]]
 
 
@@ -95,7 +95,7 @@ def follow_redaction(entries: Iterator[Entry], redacted: Mapping[int, Entry]) ->
     return divergence
 
 
-def verdicts_on(log: Snapshot, names: Iterable[str], records: Records | None = None) -> Verdicts:
+def verdicts_on(log: Snapshot, names: Iterable[str], records: DifferingRecords | None = None) -> Verdicts:
     """Some are worked out only when they are read. `records` stand in for the ledger's own."""
     verdicts: Verdicts = {}
     with ExitStack() as resources:
@@ -186,7 +186,7 @@ def _objection(view: View, event: Recorded[Any]) -> bool:
 
 
 class _Diverged(StoredHistory):
-    def __init__(self, log: Snapshot, resources: ExitStack, records: Records) -> None:
+    def __init__(self, log: Snapshot, resources: ExitStack, records: DifferingRecords) -> None:
         super().__init__(log, resources)
         self._records = records
 

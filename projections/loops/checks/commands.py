@@ -9,7 +9,7 @@ from ...policy.model import Policy, PolicyCheck
 from ...quoting import quoted
 from ...records import View, compound_key
 from ..case import Case, is_git_id, runs_at
-from ..records import CHECKS, OUTPUTS, TRIALS, CommandRuns, Loop, NamedCheck
+from ..records import CHECKS, OUTPUTS, TRIALS, CheckTrial, Loop, NamedCheck
 
 
 def latest(view: View, run: str, loop: Loop) -> list[NamedCheck]:
@@ -51,7 +51,7 @@ def is_required(policy: Policy, check: NamedCheck) -> bool:
     return wanted is not None and wanted.is_run_by(check.command, check.folder)
 
 
-def trial_of(case: Case, name: str) -> CommandRuns | None:
+def trial_of(case: Case, name: str) -> CheckTrial | None:
     """The runs of a named command on the code that is judged."""
     if is_git_id(case.tree):
         return case.view.get(TRIALS, compound_key(case.run, name, case.tree or ""))
@@ -61,7 +61,7 @@ def trial_of(case: Case, name: str) -> CommandRuns | None:
     return case.view.get(TRIALS, compound_key(case.run, name, check.revision or ""))
 
 
-def failed_elsewhere(case: Case, name: str, check: PolicyCheck) -> Iterator[CommandRuns]:
+def failed_elsewhere(case: Case, name: str, check: PolicyCheck) -> Iterator[CheckTrial]:
     """Other runs' trials of this command on this tree, where it failed at least once."""
     tree = case.tree or ""
     for run in runs_at(case.view, "check", name, tree):

@@ -12,7 +12,7 @@ from ...policy.model import Policy
 from ...records import Recorded, View, Write, compound_key
 from ..case import is_git_id, listing
 from ..findings import raising
-from ..records import CHECKS, LOOPS, PROTECTED, TRIALS, CommandRuns, Filed, Loop, NamedCheck
+from ..records import CHECKS, LOOPS, PROTECTED, TRIALS, CheckTrial, Loop, NamedCheck, ProtectedEdit
 from .commands import answered, is_required, is_stale
 from .comparison import SuiteComparison, failure
 
@@ -70,7 +70,7 @@ def executed(view: View, loop: Loop, event: Recorded[CheckExecuted]) -> Iterator
     yield from _tried(view, run, loop.policy, this)
     for digest in data.added_tests or () if is_required(loop.policy, this) else ():
         key = compound_key(run, digest)
-        yield PROTECTED, key, replace(view.get(PROTECTED, key) or Filed(), adds_tests=True)
+        yield PROTECTED, key, replace(view.get(PROTECTED, key) or ProtectedEdit(), adds_tests=True)
 
 
 def _tried(view: View, run: str, policy: Policy, check: NamedCheck) -> Iterator[Write]:
@@ -79,8 +79,8 @@ def _tried(view: View, run: str, policy: Policy, check: NamedCheck) -> Iterator[
     key = compound_key(run, check.name, check.revision or "")
     trial = view.get(TRIALS, key)
     if trial is None or (trial.latest.command, trial.latest.folder) != (check.command, check.folder):
-        trial = CommandRuns(run, check)
+        trial = CheckTrial(run, check)
     failed = check.failure is not None and check.exit_code not in (*_NEVER_STARTED, *_INTERRUPTED)
-    yield TRIALS, key, CommandRuns(run, check, trial.passes + (not check.failure), trial.failures + failed)
+    yield TRIALS, key, CheckTrial(run, check, trial.passes + (not check.failure), trial.failures + failed)
     if failed and is_git_id(check.revision):
         yield from listing(view, run, "check", check.name, check.revision or "")

@@ -9,12 +9,12 @@ from ...policy.model import PolicyCheck
 from ...quoting import cut, quoted
 from ...records import compound_key
 from ..case import Case
-from ..records import CHECKS, CommandRuns
+from ..records import CHECKS, CheckTrial
 from . import questions
 from .commands import failed_elsewhere, is_required, trial_of
 
 
-def trials(case: Case) -> dict[str, CommandRuns | None]:
+def trials(case: Case) -> dict[str, CheckTrial | None]:
     """Each check that this change requires, with its runs on this code. One that has run there counts too."""
     wanted = changes.required_checks(case.policy, case.change)
     found = {name: trial_of(case, name) for name in case.policy.checks}

@@ -17,11 +17,11 @@ from ..checks.questions import TESTS_CHANGED, question
 from ..records import (
     FINDINGS,
     PROTECTED,
-    Filed,
     Finding,
     Kind,
     Loop,
     NamedCheck,
+    ProtectedEdit,
     Settlement,
     Witness,
 )
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from ..reviews.review import Review
 
 _NAMED_FILES = 20
-TODAY = 3
+SUBSTANCE_SINCE = 3
 """The first rules under which a finding goes by the substance of an edit, and has one appeal."""
 
 
@@ -42,7 +42,7 @@ def reported(case: Case, event: Recorded[EvaluatorFindings], by: Witness, review
     number = loop.findings
     trees = (case.tree,) if case.tree else ()
     change_ids = (case.change_id,) if case.change_id and case.change_id != changes.EMPTY else ()
-    codes = (case.code,) if case.code and event.rules >= TODAY else ()
+    codes = (case.code,) if case.code and event.rules >= SUBSTANCE_SINCE else ()
     for place, kind, summary in review.serious():
         name = (event.data.restates or {}).get(place)
         finding = case.view.get(FINDINGS, compound_key(case.run, name)) if name else None
@@ -77,8 +77,8 @@ def settled(
 
 
 def _replaces(new: Settlement, old: Settlement, rules: int) -> bool:
-    """Before `TODAY`, all runs shared one observed settlement and one claimed."""
-    return new.by.observed == old.by.observed and (new.run == old.run or rules < TODAY)
+    """Before `SUBSTANCE_SINCE`, all runs shared one observed settlement and one claimed."""
+    return new.by.observed == old.by.observed and (new.run == old.run or rules < SUBSTANCE_SINCE)
 
 
 def settled_in(run: str, finding: Finding) -> Finding:
@@ -88,14 +88,18 @@ def settled_in(run: str, finding: Finding) -> Finding:
 
 def protected(view: View, event: Recorded[Any], loop: Loop, change: Change) -> Iterator[Write]:
     """The ledger's own finding, on the edits to protected files that none names yet. It comes first."""
-    edits = (changes.questionable if event.rules >= TODAY else changes.protected)(loop.policy, change)
+    edits = (changes.questionable if event.rules >= SUBSTANCE_SINCE else changes.protected)(
+        loop.policy, change
+    )
     if new := [edit for edit in edits if not view.get(PROTECTED, compound_key(event.run, edit.digest))]:
         files = shortlist([f"{edit.path} ({edit.status})" for edit in new], _NAMED_FILES)
         summary = f"Protected files differ from the base: {files}. Do they still test as much?"
         finding = _new(event, loop, loop.findings + 1, "protected", summary)
         finding = replace(finding, review=loop.reviews.rounds + 1, last_round=loop.rounds, edits=tuple(new))
-        yield write(replace(finding, trees=(change.tree,), is_routine=event.rules >= TODAY))
-        yield from ((PROTECTED, compound_key(event.run, edit.digest), Filed(finding.id)) for edit in new)
+        yield write(replace(finding, trees=(change.tree,), is_routine=event.rules >= SUBSTANCE_SINCE))
+        yield from (
+            (PROTECTED, compound_key(event.run, edit.digest), ProtectedEdit(finding.id)) for edit in new
+        )
 
 
 def questioned(view: View, event: Recorded[Any], loop: Loop, check: NamedCheck) -> Iterator[Write]:
@@ -120,7 +124,7 @@ def bind(view: View, event: Recorded[Any], loop: Loop) -> Iterator[Write]:
     places = {
         "tree": tree if is_git_id(tree) else None,
         "change": None if change_id == changes.EMPTY else change_id,
-        "worktree": loop.checkout.worktree if event.rules < TODAY else None,
+        "worktree": loop.checkout.worktree if event.rules < SUBSTANCE_SINCE else None,
     }
     for kind, name in places.items():
         if name:
@@ -148,5 +152,5 @@ def _new(event: Recorded[Any], loop: Loop, number: int, kind: Kind, summary: str
         event.recorded_at,
         loop.rounds,
         loop.reviews.rounds,
-        is_released=event.rules < TODAY,
+        is_released=event.rules < SUBSTANCE_SINCE,
     )

@@ -12,7 +12,7 @@ from ...records import Recorded, View, Write, compound_key
 from ...wording.reading import reading_of
 from ..case import Case, is_git_id
 from ..findings import appeal, raising, resolutions
-from ..records import EVALUATIONS, LOOPS, OUTPUTS, Evaluation, Loop, Part, Round
+from ..records import EVALUATIONS, LOOPS, OUTPUTS, ActorPart, Evaluation, Loop, Round
 from ..roles import played, witness
 from ..steps import latest_time, with_form_warnings, with_new
 from . import extent
@@ -57,7 +57,7 @@ def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterato
         raised = raising.reported(case, event, by, review)
         resolved = resolutions.named(data.resolved, () if stale else reading.resolves)
         answered, upheld = [*raising.settled(case, event, by, resolved), *raised], []
-        if loop.policy.is_set and event.rules >= raising.TODAY and not stale:
+        if loop.policy.is_set and event.rules >= raising.SUBSTANCE_SINCE and not stale:
             briefed_at = seen.briefed_at if seen and seen.briefed_at is not None else event.seq
             upheld = [*appeal.upheld(case, latest, briefed_at, answered)]
         yield from map(raising.write, (*answered, *upheld))  # of two writes of one finding, the last holds
@@ -89,7 +89,7 @@ def given(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> Iterato
         stops=loop.stops.after_progress(),
     )
     yield LOOPS, run, with_form_warnings(loop, event, data.checks, *vars(data.findings).values())
-    yield from played(view, event, Part(evaluated=True))
+    yield from played(view, event, ActorPart(evaluated=True))
 
 
 def _is_of_another_output(

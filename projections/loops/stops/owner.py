@@ -13,25 +13,25 @@ from ..records import LOOPS
 
 
 @dataclass(frozen=True, slots=True)
-class Owned:
+class OwnRun:
     run: str | None = None
     why_none: str = ""
 
 
-def own_run(history: History, sessions: list[str] | None = None) -> Owned:
+def own_run(history: History, sessions: list[str] | None = None) -> OwnRun:
     """The active run of the agent that is known by these session ids, or one that it has just given up."""
     sessions, loops = sessions or [], list(history.records(LOOPS, {"status": "active"}))
     own = [run for run, loop in loops if loop.goal.session in sessions]
     candidates = own or [run for run, loop in loops if loop.goal.session is None or not sessions]
     if not own and (last := history.latest_run()) and _has_just_given_up(history, last, sessions):
-        return Owned(last)
+        return OwnRun(last)
     if not candidates:
-        return Owned(None, "the active loops were started by other sessions" if loops else "")
+        return OwnRun(None, "the active loops were started by other sessions" if loops else "")
     if len(candidates) > 1:
-        return Owned(None, f"{len(candidates)} loops are active. Set EVIDENCE_LEDGER_RUN to name one")
+        return OwnRun(None, f"{len(candidates)} loops are active. Set EVIDENCE_LEDGER_RUN to name one")
     if not own and (latest := history.latest_run()) and _has_just_ended(history, latest, sessions):
-        return Owned(None, f"this may be the agent of the run {latest!r}, which has just ended")
-    return Owned(candidates[0])
+        return OwnRun(None, f"this may be the agent of the run {latest!r}, which has just ended")
+    return OwnRun(candidates[0])
 
 
 def _has_just_given_up(view: View, run: str, sessions: Collection[str]) -> bool:

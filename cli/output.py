@@ -63,6 +63,14 @@ def print_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer.writerows(map(_csv_cell, row) for row in rows)
 
 
+def flat(whole: dict[str, Any], prefix: str = "") -> dict[str, object]:
+    """Each value under the names that lead to it, such as `success_rate`."""
+    cells: dict[str, object] = {}
+    for name, part in whole.items():
+        cells |= flat(part, f"{prefix}{name}_") if isinstance(part, dict) else {prefix + name: part}
+    return cells
+
+
 def print_listing(columns: Sequence[str], rows: Iterable[Sequence[object]], form: str) -> None:
     """Rows as `json` (an array of objects), as `csv`, or as a table."""
     if form == "json":

@@ -92,13 +92,8 @@ def stats(form: str | None, **request: Any) -> None:
 
 
 def _flat(figures: Figures) -> dict[str, Any]:
-    cells: dict[str, Any] = {}
-    for name, value in asdict(figures).items():
-        if isinstance(value, dict):
-            cells |= {f"{name}_{part}": cell for part, cell in value.items()}
-        elif name not in ("group", "subgroup"):
-            cells[name] = value
-    return cells
+    cells = output.flat(asdict(figures))
+    return {name: cell for name, cell in cells.items() if name not in ("group", "subgroup")}
 
 
 def _fields(found: Stats) -> list[str]:

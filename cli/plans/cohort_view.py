@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, fields
-from typing import Any, get_args
+from typing import get_args
 
 from ...formats.figures import amount, duration
 from ...projections.plans.cohorts.comparison import Compared
@@ -12,6 +12,7 @@ from ...projections.plans.cohorts.rates import Rate
 from ...projections.plans.cohorts.summary import Bounds, Cohort, Group, LeadTime, Quantity
 from ...projections.plans.records import COSTS, Timing
 from .. import terminal
+from ..output import flat
 from .view import TONES
 
 _DESCRIPTIVE = "These figures are descriptive: they support no causal claim, and promote nothing."
@@ -93,14 +94,6 @@ def as_rows(cohort: Cohort, by: Sequence[str]) -> tuple[list[str], list[list[obj
     measured = sorted(parts + timings, key=lambda head: "anytime" in head)
     heads = [*_NAMES, *by, *_COUNTS, *measured, *arms, "selection_ran", "frozen_late", "brier"]
     return heads, [list(map(_cells(group).get, heads)) for group in cohort.groups]
-
-
-def flat(whole: dict[str, Any], prefix: str = "") -> dict[str, object]:
-    """Each value under the names that lead to it, such as `success_rate`."""
-    cells: dict[str, object] = {}
-    for name, part in whole.items():
-        cells |= flat(part, f"{prefix}{name}_") if isinstance(part, dict) else {prefix + name: part}
-    return cells
 
 
 def _cells(group: Group) -> dict[str, object]:

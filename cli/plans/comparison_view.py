@@ -16,7 +16,8 @@ from ...projections.plans.cohorts.comparison import (
 from ...projections.plans.cohorts.rates import Rate
 from ...projections.plans.records import COSTS
 from .. import terminal
-from .cohort_view import flat, spelled_rate, title_of
+from ..output import flat
+from .cohort_view import spelled_rate, title_of
 
 _WHOLE = (
     *(

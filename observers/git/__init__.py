@@ -15,6 +15,9 @@ _LOCATING = {
     "GIT_DIFF_OPTS",
 }
 Environment = Mapping[str, str]
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+SUBMODULE = "160000"
+"""The mode of its entry in a tree."""
 OLDEST = (2, 33)
 """The first release with `rev-list --no-commit-header`."""
 
@@ -99,6 +102,16 @@ def find_commit(root: Path, name: str) -> str | None:
     """None if the name is not a commit's. A failure of git itself is raised."""
     arguments = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
     return git(root, *arguments, searches=True) or None
+
+
+def untracked(root: Path, *options: str) -> list[str]:
+    """The files that git neither tracks nor ignores. `options` are further ones of `ls-files`."""
+    return git(root, "ls-files", "-z", "--others", "--exclude-standard", *options).split("\0")[:-1]
+
+
+def ignored(root: Path) -> list[str]:
+    """The files that git ignores. A folder that it ignores whole is given once, and ends with a slash."""
+    return untracked(root, "--ignored", "--directory")
 
 
 def is_checkout(folder: Path) -> bool:

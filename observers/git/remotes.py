@@ -12,7 +12,7 @@ from pathlib import Path
 from ...errors import Malformed, Unavailable, UsageError
 from ...formats.strict_json import MIB
 from ..processes import end
-from . import environment, git
+from . import NO_HOOKS, environment, git
 from .tree import Index
 
 FILE = "evidence"
@@ -23,18 +23,8 @@ _QUIETLY = (
     *("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"),
     *("--no-prune", "--no-filter", "--refmap=", "--stdin", "--"),
 )
-_FETCH = (
-    *(
-        "-c",
-        "fetch.unpackLimit=1",
-        "-c",
-        "fetch.negotiationAlgorithm=noop",
-        "-c",
-        "fetch.writeCommitGraph=false",
-    ),
-    "fetch",
-    *_QUIETLY,
-)
+_FETCH_SETTINGS = ("fetch.unpackLimit=1", "fetch.negotiationAlgorithm=noop", "fetch.writeCommitGraph=false")
+_FETCH = (*(word for setting in _FETCH_SETTINGS for word in ("-c", setting)), "fetch", *_QUIETLY)
 _PUSH = ("push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--")
 
 
@@ -80,15 +70,7 @@ class Remote:
     def fetch(self, ref: str) -> None:
         """Brings a ref's commits of code into the repository, and gives them no name."""
         try:
-            git(
-                self.root,
-                "-c",
-                f"core.hooksPath={os.devnull}",
-                "fetch",
-                *_QUIETLY,
-                self.name,
-                stdin=f"{ref}\n",
-            )
+            git(self.root, *NO_HOOKS, "fetch", *_QUIETLY, self.name, stdin=f"{ref}\n")
         except UsageError as error:
             raise Unavailable(f"cannot fetch {ref}: {error}") from None
 
@@ -123,7 +105,7 @@ class Remote:
         """Returns the file that holds git's output."""
         given, out, err = (scratch.folder / name for name in ("in", "out", "err"))
         given.write_bytes(stdin.encode())
-        command = ["git", "-C", str(self.root), "-c", f"core.hooksPath={os.devnull}", *arguments]
+        command = ["git", "-C", str(self.root), *NO_HOOKS, *arguments]
         with given.open("rb") as source, out.open("wb") as output, err.open("wb") as errors:
             # It stays in our session, where ssh can ask for a passphrase.
             run = subprocess.Popen(

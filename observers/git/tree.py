@@ -13,11 +13,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import UsageError
-from . import find_commit, git, is_checkout, large, resolve_commit
+from . import SUBMODULE, find_commit, git, is_checkout, large, resolve_commit
 
 DEFAULT_LEDGER = "evidence.db"
 _LEDGER_SUFFIXES = ("", "-wal", "-shm", "-journal", "-lock", "-turnstile")
-_GITLINK = "160000"
 _BYTECODE = ":(exclude,glob)**/__pycache__/*.pyc"  # running Python tests would otherwise change the code
 _SETTINGS = (
     # These would let an edit go unseen.
@@ -153,7 +152,7 @@ class Index:
         root = self._root
         self.copy_users()
         ours = ledger_files(root, ledger)
-        links = (line.partition("\t")[2] for line in self._files("--stage") if line.startswith(_GITLINK))
+        links = (line.partition("\t")[2] for line in self._files("--stage") if line.startswith(SUBMODULE))
         submodules = list(dict.fromkeys(links))
         # A large ledger takes seconds to read. Git refuses to exclude what it would not add anyway.
         self.remove(ours)
@@ -165,7 +164,7 @@ class Index:
         entries |= self._add(_all_but([*left_out, *nested, *entries]))
         tracked = [path for path in submodules if is_checkout(root / path)]
         for path in (*tracked, *(path for path in nested if not _is_worktree_of(root, root / path))):
-            entries[path] = _GITLINK, _link(root / path, ledger)
+            entries[path] = SUBMODULE, _link(root / path, ledger)
         self._update("--index-info", [f"{mode} {name}\t{path}" for path, (mode, name) in entries.items()])
 
     def _add(self, paths: list[str]) -> dict[str, tuple[str, str]]:

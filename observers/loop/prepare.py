@@ -48,7 +48,7 @@ def _all_staged(root: Path, index: Path, ledger: Path | None) -> dict[str, str]:
     env, theirs = {"GIT_INDEX_FILE": str(index)}, root / git.git(root, "rev-parse", "--git-path", "index")
     if theirs.exists():
         shutil.copy2(theirs, index)
-    new = git.git(root, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+    new = git.untracked(root)
     ours = ledger_files(root, ledger)
     files = (path for path in new if not path.endswith("/") and path not in ours)
     small = "".join(f"{path}\0" for path in files if (root / path).lstat().st_size <= _MAX_STAGED_BYTES)

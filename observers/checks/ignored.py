@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..git import git, is_checkout
+from ..git import ignored, is_checkout
 from ..git.tree import ledger_files
 from ..runners import packages
 
@@ -53,10 +53,9 @@ class IgnoredFiles:
 def find(root: Path, edited: Iterable[str], ledger: Path | None) -> IgnoredFiles:
     """`edited` are the change's files."""
     began = min((_last_written(root / path) for path in edited), default=float("inf"))
-    listed = git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     ours, found, room = set(ledger_files(root, ledger)), IgnoredFiles(root), MAX_BYTES
     seen: set[Path] = set()
-    for entry in (root / name for name in listed.split("\0")[:-1] if name not in ours):
+    for entry in (root / name for name in ignored(root) if name not in ours):
         # A folder with a `.gitignore` of its own, as an environment has, is listed by its contents.
         around = [up for up in entry.parents if root in up.parents and (_is_installed(up) or _is_cache(up))]
         for path in _walk(around[-1] if around else entry, seen):

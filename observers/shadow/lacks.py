@@ -24,10 +24,7 @@ def with_lacks(
 ) -> tuple[ReportedTest, ...]:
     """`files` are what the workspace held. With `packages`, one that is not installed is a lack too."""
 
-    @cache
-    def ignored() -> list[str]:
-        options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        return git.git(root, "ls-files", *options).split("\0")[:-1]
+    ignored = cache(lambda: git.ignored(root))
 
     @cache
     def lack(message: str) -> str | None:

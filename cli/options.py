@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ..observers.home import shared_ledger
+from ..observers.home import DEFAULT_LEDGER, shared_ledger
 
 if TYPE_CHECKING:
     from ..ledger.clerk import Clerk
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from ..observers.hooks.session import SessionRun
 
 F = TypeVar("F", bound=Callable[..., Any])
-DEFAULT_LEDGER = "evidence.db"
 
 
 def stacked(*options: Callable[[Any], Any]) -> Callable[[F], F]:

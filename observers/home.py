@@ -13,6 +13,9 @@ from typing import NamedTuple
 
 STATE = "~/.local/state/evidence-ledger"
 """Committed sandbox settings name it, so no variable moves it."""
+DEFAULT_LEDGER = "evidence.db"
+SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-turnstile")
+"""The endings of the files that lie beside a SQLite ledger."""
 _POINTER = "evidence-ledger"
 
 

@@ -13,10 +13,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import UsageError
+from ..home import DEFAULT_LEDGER, SIDE_FILES
 from . import SUBMODULE, find_commit, git, is_checkout, large, resolve_commit
 
-DEFAULT_LEDGER = "evidence.db"
-_LEDGER_SUFFIXES = ("", "-wal", "-shm", "-journal", "-lock", "-turnstile")
 _BYTECODE = ":(exclude,glob)**/__pycache__/*.pyc"  # running Python tests would otherwise change the code
 _SETTINGS = (
     # These would let an edit go unseen.
@@ -215,4 +214,4 @@ def ledger_files(root: Path, ledger: Path | None) -> list[str]:
     names = {DEFAULT_LEDGER}
     if ledger and ledger.resolve().is_relative_to(root.resolve()):
         names.add(ledger.resolve().relative_to(root.resolve()).as_posix())
-    return [name + suffix for name in sorted(names) for suffix in _LEDGER_SUFFIXES]
+    return [name + suffix for name in sorted(names) for suffix in ("", *SIDE_FILES)]

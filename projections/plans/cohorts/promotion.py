@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..digests import AVE_POLICY
-from .members import RATES, Member, Test, measure
+from .members import RATES, Member, Test, first_for_each_work, measure
 from .rates import Rate
 
 ConditionStatus = Literal["met", "unmet", "short_of_data"]
@@ -13,7 +13,7 @@ ConditionStatus = Literal["met", "unmet", "short_of_data"]
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """`measured.rate` is held against `threshold`, once its denominator reaches `min_plans`.
+    """`measured.rate` is held against `threshold`, once it rests on `min_plans` pieces of work.
 
     It is `settled` when the interval that holds at every look lies wholly on that side of the threshold.
     """
@@ -51,7 +51,7 @@ def assess_policy(
     members = [one for one in members if one.evidence == "pre_outcome"]
 
     def condition(name: str, limit: str, what: str) -> Condition:
-        return _condition(name, measure(TESTS[name], members), limit, what, thresholds)
+        return _condition(name, members, limit, what, thresholds)
 
     single = measure(RATES["disagreement"], (member for member in members if member.target_size == 1))
     at_one = f" ({single.count} of {single.of} at target size 1)" if single.of else ""
@@ -67,10 +67,15 @@ def assess_policy(
     return PolicyPromotion(policy, version, len(members), all_met, conditions)
 
 
-def _condition(name: str, measured: Rate, limit: str, what: str, thresholds: Mapping[str, Any]) -> Condition:
+def _condition(
+    name: str, members: Sequence[Member], limit: str, what: str, thresholds: Mapping[str, Any]
+) -> Condition:
     threshold, enough, at_least = thresholds[limit], thresholds["min_plans"], limit.startswith("min_")
+    counted = [plan for plan in members if TESTS[name](plan) is not None]
+    measured, pieces = measure(TESTS[name], counted), len(first_for_each_work(counted))
     found = f"{measured.count} of {measured.of} {what}."
-    if measured.rate is None or measured.of < enough:
+    if measured.rate is None or pieces < enough:
+        found += f" Plans for the same work count as one, which leaves {pieces}." * (pieces < measured.of)
         return Condition(name, "short_of_data", measured, threshold, f"{found} It takes {enough} to judge.")
     holds = measured.rate >= threshold if at_least else measured.rate <= threshold
     detail = f"{found} The condition is at {'least' if at_least else 'most'} {threshold * 100:g}%."

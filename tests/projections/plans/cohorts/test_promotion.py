@@ -156,3 +156,10 @@ def test_a_cohort_without_plans_is_judged_under_the_policy_that_it_names(ledger)
     (named,), (default,) = ledger.promotion("trial").policies, ledger.promotion().policies
 
     assert (named.policy, named.version, named.all_met, bool(default.version)) == ("router", "7", False, True)
+
+
+@pytest.mark.parametrize(("pieces", "status"), [(29, "short_of_data"), (30, "met")])
+def test_more_plans_for_the_same_work_are_no_more_data(pieces, status):
+    members = [member(work_unit_id=str(number % pieces)) for number in range(60)]
+    found = promotion.assess_policy("router", "1", members, PromotionThresholds().model_dump())
+    assert (found.conditions[0].status, found.conditions[0].measured.of) == (status, 60)

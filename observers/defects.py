@@ -1,4 +1,8 @@
-"""`outcome from-git`: traces each revert and fix to the run whose work it names."""
+"""`outcome from-git`: traces each revert and fix to the run whose work it names.
+
+That is the run whose last output has the named commit's tree, or the same change after a rebase or a squash.
+Failing that, it is the run whose branch held the commit.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

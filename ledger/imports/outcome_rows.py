@@ -1,4 +1,7 @@
-"""Reads a spreadsheet's row as an outcome's event."""
+"""Reads a spreadsheet's row as an outcome's event.
+
+A row goes by its `plan_id`, or else its `run`. It goes by its `subject` where it has no run, or has an `arm`.
+"""
 
 from collections.abc import Callable
 from datetime import tzinfo

@@ -1,4 +1,11 @@
-"""A verifier's record in the ledger, as the live evidence of a verifier pool."""
+"""A verifier's record in the ledger, as the live evidence of a verifier pool.
+
+Reliability is alpha / (alpha + beta). Alpha is 1 plus the verifier's approvals that held, and beta is 1 plus
+its misses. Approvals come from the loops whose label `domain` is the pool's, and whose evaluator has the
+verifier's id as its id or model. They also come from that domain's plans, where the verifier ran, the work
+succeeded and escapes were measured. Those older than `reliability_max_age_days`, 90 by default, are left out.
+Only entries recorded by the pool's time count, so later outcomes never change a pool.
+"""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime

@@ -1,4 +1,8 @@
-"""Finds the commits that revert or fix another."""
+"""Finds the commits that revert or fix another.
+
+A message names one as "This reverts commit …" or `Fixes: COMMIT`. A revert that a forge wrote may name only a
+request, as `Reverts acme/shop#12` or "This reverts merge request !12". Any other `Revert "…"` names nothing.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""An evidence packet: a whole loop in one file. Unlike in an event, no list may be left out."""
+"""An evidence packet: a whole loop in one file. Unlike in an event, no list may be left out.
+
+It has at least one round, and `goal.status` is `complete` exactly when the last route is. Its recorder is
+`main`, which has produced neither output.
+"""
 
 from typing import Annotated, Any, Literal
 

@@ -1,4 +1,4 @@
-"""A loop's events as an evidence packet again."""
+"""A loop's events as an evidence packet again. A round that is under way shows as `continue`."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -72,7 +72,7 @@ actor_options = stacked(
     click.option("--model", help="The id of the model that it ran on."),
     click.option("--family", help="The model's family, if its id does not tell."),
 )
-"""For `recording.actor`."""
+"""The three options that `recording.actor` turns into an event's actor."""
 
 
 def listing_options(command: Callable[..., None]) -> Callable[..., None]:

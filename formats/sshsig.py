@@ -58,7 +58,7 @@ def public_key(line: str) -> str:
 
 
 def is_security_key(line: str) -> bool:
-    """Of a line that `public_key` takes. The key itself says so, whatever word comes before it."""
+    """Whether a `.pub` line is a hardware key's. The key itself says so, whatever word comes before it."""
     return _key_parts(base64.b64decode(line.split()[1]))[2] is not None
 
 

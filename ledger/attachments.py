@@ -26,7 +26,7 @@ SINCE = 3
 """The first rules under which an entry can have any."""
 MAX_COUNT = 100
 MAX_BYTES = 256 * MIB
-"""Of all of one entry's attachments together."""
+"""The limit on all of one entry's attachments together."""
 SALT = 16
 PART = 256 * 1024
 _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError, TypeError)  # a tampered row holds anything

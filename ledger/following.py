@@ -87,7 +87,7 @@ class Follower:
         return not is_polling or self._pace.is_due(self._seq, self._hash)
 
     def _look_aside(self) -> "Future[list[Entry]]":
-        """In a thread of its own: a look may wait, and must hold up neither an executor nor Python's exit."""
+        """Looks in a thread of its own, since a wait must hold up neither an executor nor Python's exit."""
         from concurrent.futures import Future
 
         def look() -> None:

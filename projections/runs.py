@@ -23,7 +23,7 @@ class Run(Record, frozen=True):
     started_at: str | None = None
     updated_at: str | None = None
     last_type: str = ""
-    """Of its latest event that is not of a custom type."""
+    """The type of its latest event, passing over `x.` events."""
     before_custom: int = 0
     """That event's position, where custom ones have followed it."""
     standing_refusal: int = 0

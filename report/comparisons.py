@@ -20,7 +20,7 @@ class Card(NamedTuple):
 
 
 class Cards(NamedTuple):
-    """Those of a registered cohort, or of all plans."""
+    """The cards of a registered cohort, or of all plans."""
 
     comparison: Comparison
     cards: list[Card]

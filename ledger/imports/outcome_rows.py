@@ -93,7 +93,7 @@ def for_plan(event: RowEvent, plan_id: str, choices: tuple[str, ...]) -> RowEven
 
 
 def _as_typed(name: str) -> str:
-    """Without what a keyboard or a spreadsheet changes unasked."""
+    """The name without what a keyboard or a spreadsheet changes unasked."""
     return normalize("NFKC", name).casefold().rstrip(".")
 
 

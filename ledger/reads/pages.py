@@ -40,7 +40,7 @@ class EventPage:
 
     @property
     def last_hash(self) -> str | None:
-        """That of the log's last entry, if the page reaches it."""
+        """The hash of the log's last entry, if the page reaches it."""
         return self.next_hash if self.next == self.size else None
 
 

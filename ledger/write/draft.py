@@ -44,7 +44,7 @@ class Draft(msgspec.Struct, frozen=True, gc=False):
     trace: str | None = None
     """The `traceparent` that it was sent in, which is stored with the metadata."""
     usage: dict[str, float] | None = None
-    """That of the envelope. `resolved` has it too, or else that of the data."""
+    """The usage that was sent beside `data`. `resolved` holds this, or else the usage inside `data`."""
     expected_seq: int | None = None
     id_is_automatic: bool = False
     """A client library added the id for its own retries. The event still repeats as one without an id."""

@@ -10,7 +10,7 @@ _FORM = re.compile("(?!ff)([0-9a-f]{2})-((?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]
 
 
 def current() -> str | None:
-    """That of OpenTelemetry's current span. A program that has not imported it has none."""
+    """The `traceparent` of OpenTelemetry's current span. A program that has not imported it has none."""
     if "opentelemetry.trace" not in sys.modules:
         return None
     from opentelemetry.trace import get_current_span

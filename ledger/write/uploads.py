@@ -35,7 +35,7 @@ class Upload:
         return iter(lambda: self.file.read(PART), b"")
 
     def kept(self) -> Iterator[bytes]:
-        """As a store keeps it."""
+        """The salt and then the content, as a store keeps them."""
         yield self.salt
         yield from self.content()
 

@@ -128,7 +128,7 @@ def _is_harmless(place: _Place, wanted: set[str]) -> bool:
 
 
 def _words_within(depth: int, lines: Iterable[str]) -> set[str]:
-    """Those of the lines up to the end of the block."""
+    """The words in these lines, up to the end of the block that is indented so deep."""
     block = takewhile(lambda line: not line or _depth(line) >= depth or line[0] == _MORE_TEXT, lines)
     return set(_WORD.findall(" ".join(block)))
 

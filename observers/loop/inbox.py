@@ -40,7 +40,7 @@ class KeptReply(msgspec.Struct, frozen=True, kw_only=True):
     """What an evaluator said, as it came."""
 
     id: str
-    """That of its event, so that it is never recorded twice."""
+    """The id that its event gets, so that it is never recorded twice."""
     text: str
     recorder: str
     root: bytes

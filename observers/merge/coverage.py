@@ -30,7 +30,7 @@ CommitCover = Literal["run", "carried", "approved", "exempt", "uncovered"]
 MAX_SPAN = 50
 """The most commits that one run or approval is looked for across."""
 _LAST_SECOND = 253_402_300_799
-"""Of the year 9999. A commit may claim any date."""
+"""The end of the year 9999. A commit may claim any date."""
 
 
 @dataclass(frozen=True, slots=True)

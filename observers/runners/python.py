@@ -90,7 +90,7 @@ def _launch(stage: Stage, project: Path, runner: str, arguments: Sequence[str]) 
 
 
 def own_python(folders: Iterable[Path]) -> Path | None:
-    """That of the first virtual environment. It has the project's dependencies, so no other will do."""
+    """The Python of the first virtual environment there. Only that one has the project's dependencies."""
     paths = (
         folder / venv / name for folder in folders for venv in (".venv", "venv") for name in _INTERPRETERS
     )

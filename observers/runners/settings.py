@@ -43,7 +43,7 @@ class _Ini(configparser.ConfigParser):
 
 
 def section(name: str, text: str, title: str) -> Mapping[str, Any] | None:
-    """Of a TOML or INI file. One that cannot be read has none."""
+    """One section of a TOML or INI file. A file that cannot be read has none."""
     try:
         if name.endswith(".toml"):
             found: Any = tomllib.loads(text)

@@ -106,9 +106,9 @@ class RunFacts(Record, frozen=True):
     faults: tuple[Reason, ...] = ()
     """What the run lacks for its own change, under the request's policy. Checks are left aside."""
     warnings: tuple[Reason, ...] = ()
-    """On that review."""
+    """The warnings on that review."""
     approvals: tuple[Cover, ...] = ()
-    """Of the request's very change, in the same ledger or attestation."""
+    """People's approvals of the request's very change, in the same ledger or attestation."""
     checks: RequiredChecks = RequiredChecks()
     findings: tuple[Reason, ...] = ()
     """Those that stand against the change, in any run of the same ledger or attestation."""
@@ -126,7 +126,7 @@ class Ignored(Record, frozen=True):
     unlisted_keys: tuple[str, ...] = ()
     forged_refs: int = 0
     unreadable: tuple[tuple[str, str], ...] = ()
-    """What, and why."""
+    """Each piece of evidence that could not be read, with the cause."""
     on_github: tuple[Reason, ...] = ()
     """Why an approval or a bot's commit does not count."""
 
@@ -172,7 +172,7 @@ class Facts(Record, frozen=True):
     covers: tuple[Cover, ...] = ()
     """Those that count, besides what the runs bring."""
     sum: Sum | None = None
-    """Of `all_covers`, as git helped to work it out. None where there is no repository to ask."""
+    """What `all_covers` add up to, as git helped to work it out. None where there is no repository to ask."""
 
     def all_covers(self) -> list[Cover]:
         runs = (*self.runs, *self.earlier)

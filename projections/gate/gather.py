@@ -60,7 +60,7 @@ def run_facts(
 
 
 def approvals(view: View, policy: Policy, change_ids: Iterable[str]) -> tuple[Cover, ...]:
-    """Those of these changes, by the people whom the policy lists."""
+    """The approvals of these changes, by the people whom the policy lists."""
     signed = (each for it in change_ids for each in (view.get(APPROVALS, it) or Approvals()).signed)
     named = ((signatures.name_of(policy, each.key), each) for each in signed)
     return tuple(Cover("approval", name, it.change, it.reason) for name, it in named if name and it.change)

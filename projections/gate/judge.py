@@ -146,7 +146,7 @@ def _candidates(facts: Facts, total: Sum | None) -> Sequence[RunFacts]:
 
 
 def _covers(run: RunFacts, total: Sum | None) -> list[Cover]:
-    """Those of the sum, with the chosen run in place of another of the same change."""
+    """The covers in the sum, with the chosen run in place of another of the same change."""
     found = [*total.covers, *total.beneath] if total else []
     own = run.cover if total and run.cover in total.alike else None
     return [own if own and it.kind == "run" and it.change.id == own.change.id else it for it in found]

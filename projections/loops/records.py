@@ -64,7 +64,7 @@ class Shown(Record, frozen=True):
     after: tuple[str, ...] = ()
     """The ids of the changes whose reviews it was told to take as done."""
     since: Change | None = None
-    """What those left."""
+    """The part of the change that those reviews left."""
     settled: tuple[str, ...] = ()
     """The concerns of checks that those have settled."""
 

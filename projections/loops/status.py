@@ -96,7 +96,7 @@ class LoopStatus:
 
 
 def status(view: View, run: str) -> LoopStatus | None:
-    """Of the run's last output, under the policy that it recorded."""
+    """The verdict on the run's last output, under the policy that it recorded."""
     loop = view.get(LOOPS, run)
     return of_case(Case(view, run, loop)) if loop else None
 

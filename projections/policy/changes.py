@@ -44,9 +44,9 @@ class Change(Record, frozen=True, forbid_unknown_fields=True):
     gists: tuple[str, ...] = ()
     """What rules 2 had in place of `substance`."""
     versions: tuple[tuple[str, str], ...] = ()
-    """Of each edit's file, before and after. Rules 2 recorded none, and nor does an abridged change."""
+    """Each edited file's version before and after. Rules 2 recorded none, and nor does an abridged change."""
     substance: Substance | None = None
-    """Only a policy needs it."""
+    """The digests of its lines. They are read only under a policy."""
 
 
 class ReplayedEdit(NamedTuple):

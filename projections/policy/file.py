@@ -25,7 +25,7 @@ MAX_BYTES = 1024 * 1024
 _SHELL_WORD = re.compile(r"&&?|\|\|?|\d?>>?.*|<|.*;", re.ASCII)
 _ASSIGNMENT = re.compile(r"\w+=.*", re.ASCII)
 LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)
-"""Of a person on GitHub. A bot's has `[bot]` after it."""
+"""A person's login on GitHub. A bot's has `[bot]` after it."""
 
 
 def parse(content: bytes) -> Policy:

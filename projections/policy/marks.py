@@ -13,7 +13,7 @@ _MAX_STARTS = 50
 
 
 def short(name: str) -> str:
-    """That of a tree, or of a change's id."""
+    """The mark of a tree, or of a change's id."""
     return name[:LENGTH] if re.fullmatch("[0-9a-f]{40,}", name) else of_text(name)
 
 
@@ -22,7 +22,7 @@ def of_text(text: str) -> str:
 
 
 def of_start(path: str, version: str) -> str:
-    """That of the reviews that edit this version of a file. It outlasts a rebase, and further edits."""
+    """The mark of the reviews that edit this version of a file. It outlasts a rebase, and further edits."""
     return of_text(f"{path}\0{version}")
 
 

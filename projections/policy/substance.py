@@ -5,9 +5,9 @@ from collections.abc import Sequence, Set
 from ..records import Record
 
 WIDTH = 8
-"""Of a line's digest."""
+"""The hex digits in a line's digest."""
 MAX_LINES = 4000
-"""Of a change. Past that, its largest pieces keep only their longest lines."""
+"""The most that a change keeps. Past that, its largest pieces keep only their longest lines."""
 _MAX_DROPPED = 20
 Line = tuple[str, str]
 """A path and a digest."""
@@ -19,7 +19,7 @@ class Piece(Record, frozen=True, array_like=True):
     path: str
     digests: str
     reviewed: int = 0
-    """So many stand last, since an earlier run completed with them."""
+    """How many of the lines an earlier run completed with. Those stand last."""
 
     @property
     def lines(self) -> list[str]:

@@ -80,12 +80,12 @@ def final_score(run: MeasuredRun) -> float | None:
 
 
 def spent(run: MeasuredRun) -> float | None:
-    """Whatever became of the run."""
+    """The cost of a run in which every step gave one, whatever became of the run."""
     return run.usage["cost_usd"] if run.usage else None
 
 
 def booked(run: MeasuredRun) -> float | None:
-    """Even if some step gave no cost."""
+    """The cost that a run recorded, even if some step gave none."""
     return run.booked_usd
 
 

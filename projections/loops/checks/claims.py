@@ -34,7 +34,7 @@ def made(
 
 
 def of_round(case: Case) -> list[Claim]:
-    """Those of the last output and its evaluations."""
+    """The claims of the last output and its evaluations."""
     own = case.loop.round.claims if case.loop.round else ()
     return [*own, *(claim for evaluation in case.evaluations for claim in evaluation.claims)]
 

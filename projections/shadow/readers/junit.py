@@ -62,7 +62,7 @@ class _Outcome:
         return safe_message(self.attributes.get("message"), "".join(self.text), self.attributes.get("type"))
 
     def said(self) -> str:
-        """Without pytest's listing of the test, which changes with any edit to it."""
+        """The failure's text, without pytest's listing of the test, which changes with any edit to it."""
         message, text = self.attributes.get("message") or "", "".join(self.text)
         return message if message and "\nE  " in text else f"{message}\n{text}"
 

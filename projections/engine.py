@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import Malformed, Reason
 from ..schemas.event_types import CUSTOM, CUSTOM_PATTERN
-from . import claims, runs
+from . import claimed_times, runs
 from .log.declaration import LOG
 from .loops.declaration import LOOPS
 from .outcomes.declaration import OUTCOMES
@@ -59,7 +59,7 @@ def decide(view: View, event: Recorded[Any], expected_seq: int | None = None) ->
         return conflict
     reasons = list(rules(event.type).decide(view, event))
     if event.occurred_at is not None:
-        reasons += claims.not_future("occurred_at", event.occurred_at, event)
+        reasons += claimed_times.not_future("occurred_at", event.occurred_at, event)
     return reasons
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ...errors import Reason
 from ...formats.unicode import same_name
-from .. import claims
+from .. import claimed_times
 from ..quoting import shortlist
 from ..records import Key, Recorded, View
 from ..wording.reading import STORED_SINCE, reading_of
@@ -77,7 +77,7 @@ def _output(view: View, loop: Loop, event: Recorded[GeneratorOutput]) -> list[Re
     if (event.data.__pydantic_extra__ or {}).get("route") or reading_of(event).declares_done:
         message = "the generator's output declares a route or completion. Only the orchestrator may."
         reasons.append(Reason("loop.role_overstepped", message))
-    return reasons + claims.not_before(event, "the goal or route", loop.answered_at)
+    return reasons + claimed_times.not_before(event, "the goal or route", loop.answered_at)
 
 
 def _may_replace(case: Case, revision: str | None) -> bool:
@@ -102,7 +102,9 @@ def _findings(view: View, loop: Loop, event: Recorded[EvaluatorFindings]) -> lis
     if event.type == "evaluator.findings" and (event.data.__pydantic_extra__ or {}).get("artifacts"):
         message = "the evaluator lists artifacts. It reports findings, and the generator changes files."
         reasons.append(Reason("loop.role_overstepped", message))
-    return reasons + claims.not_before(event, "the output", loop.round.output_at if loop.round else None)
+    return reasons + claimed_times.not_before(
+        event, "the output", loop.round.output_at if loop.round else None
+    )
 
 
 def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> list[Reason]:
@@ -120,7 +122,7 @@ def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> list[Reaso
             reasons.append(Reason("loop.role_overstepped", message))
     elif choice.route == "continue" and not _may_continue(case):
         reasons.append(completion.out_of_order(loop, "continue"))
-    return reasons + claims.not_before(event, "the output or evaluation", loop.answered_at)
+    return reasons + claimed_times.not_before(event, "the output or evaluation", loop.answered_at)
 
 
 def _may_continue(case: Case) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..claims import end_of
+from ..claimed_times import end_of
 from ..records import Recorded
 
 

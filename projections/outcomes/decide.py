@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...errors import Reason
-from .. import claims
+from .. import claimed_times
 from ..loops.records import LOOPS
 from ..records import Recorded, View
 from ..runs import RUNS
@@ -34,12 +34,12 @@ def repeats(view: View, event: Recorded[Any]) -> int | None:
 
 
 def decide(view: View, event: Recorded[Any]) -> list[Reason]:
-    reasons = claims.not_future("observed_at", event.data.observed_at, event)
+    reasons = claimed_times.not_future("observed_at", event.data.observed_at, event)
     run = view.get(RUNS, event.run)
     if run is None or not run.events:
         return [Reason("outcome.no_run", f"there is no run {event.run!r}. `runs` lists them."), *reasons]
     observed, (claim, claimed_at) = claimed_time(event), _claim(view, event.run, run.began_at)
-    if observed and claimed_at and claims.at_latest(observed, event) < claimed_at:
+    if observed and claimed_at and claimed_times.at_latest(observed, event) < claimed_at:
         message = f"the outcome is dated {observed} at the latest, before {claim} ({claimed_at})."
         reasons.append(Reason("hindsight.outcome_predates_claim", f"{message} It cannot be this run's."))
     known = view.get(RUN_OUTCOMES, event.run)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...errors import Reason
-from .. import claims
+from .. import claimed_times
 from ..outcomes.dating import claimed_time
 from ..quoting import shortlist
 from ..records import Recorded, View
@@ -58,11 +58,11 @@ def decide(view: View, event: Recorded[Any]) -> list[Reason]:
         case "plan.recorded":
             return _prediction(view, event.data)
         case "verification.reported":
-            return claims.not_future("finished_at", event.data.result.finished_at, event)
+            return claimed_times.not_future("finished_at", event.data.result.finished_at, event)
         case "cohort.registered":
             return _cohort(view, event.data.name)
     observed_at = getattr(event.data, "observed_at", None)
-    reasons = claims.not_future("observed_at", observed_at, event)
+    reasons = claimed_times.not_future("observed_at", observed_at, event)
     plan = view.get(PLAN_OUTCOMES, event.data.plan_id)
     if plan is None:
         return [joining.no_plan(event.data.plan_id), *reasons]
@@ -73,7 +73,7 @@ def decide(view: View, event: Recorded[Any]) -> list[Reason]:
 def _plan(view: View, event: Recorded[PlanFrozen]) -> list[Reason]:
     plan = event.data.plan
     reasons = [Reason("plan.not_shadow", message) for message in _overreach(plan)]
-    reasons += claims.not_future("captured_at", plan.binding.captured_at, event)
+    reasons += claimed_times.not_future("captured_at", plan.binding.captured_at, event)
     if not _inputs_match(event):
         message = "the inputs do not give the plan's input_digest. Send the documents that it was made from."
         reasons.append(Reason("plan.inputs_mismatch", message))
@@ -155,7 +155,7 @@ def _hindsight(
 
 def _outcome(view: View, plan: Plan, event: Recorded[OutcomeObserved]) -> list[Reason]:
     reasons = []
-    if (claimed := claimed_time(event)) and claims.at_latest(claimed, event) < plan.captured_at:
+    if (claimed := claimed_time(event)) and claimed_times.at_latest(claimed, event) < plan.captured_at:
         message = f"the outcome was observed at {claimed}, before the plan was captured ({plan.captured_at})."
         reasons.append(Reason("hindsight.outcome_predates_plan", f"{message} It cannot be this plan's."))
     arm = event.data.arm
@@ -172,7 +172,7 @@ def _outcome(view: View, plan: Plan, event: Recorded[OutcomeObserved]) -> list[R
 
 def _amendment(plan: Plan, event: Recorded[OutcomeAmended]) -> list[Reason]:
     if outcome := outcomes.standing(plan, event.data.arm):
-        return claims.not_before(event, "the outcome", outcome.observed_at)
+        return claimed_times.not_before(event, "the outcome", outcome.observed_at)
     whose = "the plan" if event.data.arm is None else "that arm"
     advice = "Name an arm that has one." if plan.arms else "Observe one first."
     return [Reason("outcome.not_observed", f"{whose} has no outcome to amend. {advice}")]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ...errors import Malformed
 from ...schemas.base import json_reader
 from ...schemas.event_types import ANCHORED, REFUSED
-from ..claims import at_latest
+from ..claimed_times import at_latest
 from ..outcomes.dating import claimed_time
 from ..records import MemoryView, Recorded, View, Write
 from . import digests, outcomes, signs, subjects

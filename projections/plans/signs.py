@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ..claims import at_latest
+from ..claimed_times import at_latest
 from ..records import Record, Recorded, View
 from . import subjects
 from .records import PLAN_OUTCOMES, SUBJECTS, Plan, Subject

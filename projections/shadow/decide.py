@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from ...errors import Reason
-from .. import claims
+from .. import claimed_times
 from ..quoting import shortlist
 from ..records import Recorded, View, compound_key
 from . import independence
@@ -124,4 +124,4 @@ def _in_order(shadow: Shadow, event: Recorded[TestsExecuted]) -> list[Reason]:
 
 
 def _in_time(shadow: Shadow, event: Recorded[Any]) -> list[Reason]:
-    return claims.not_before(event, "the seal, execution or cycle", shadow.answered_at)
+    return claimed_times.not_before(event, "the seal, execution or cycle", shadow.answered_at)

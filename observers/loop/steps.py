@@ -33,7 +33,7 @@ from .. import attached, git, recording
 from ..git import changes
 from ..git.tree import commit_revision, worktree_revision
 from ..recording import Envelope, given
-from . import checkout, files
+from . import attached_files, checkout
 
 Actor = dict[str, str] | None
 _EDITED = (
@@ -171,7 +171,7 @@ def record_output(
         ledger = clerk.file
         revision = commit_revision(root, commit, ledger) if commit else worktree_revision(root, ledger)
     elif attachments and revision is None:
-        revision, seen["attached_files"] = files.noted(folder, attachments)
+        revision, seen["attached_files"] = attached_files.noted(folder, attachments)
     if revision is not None and (claimed := output.get("revision")) != revision:
         # The tree that was seen outranks any that the generator names.
         output |= {"revision": revision} | ({"claimed_revision": claimed} if claimed else {})
@@ -366,7 +366,7 @@ def _tree_to_compare(clerk: Clerk, folder: Path | None, context: LoopContext | N
 
 def _edited(context: LoopContext | None, folder: Path | None, tree: str | None) -> tuple[str, ...]:
     if context and context.files:
-        tree = files.revision_now(folder or Path(), context.files)
+        tree = attached_files.revision_now(folder or Path(), context.files)
     return (_EDITED,) if context and context.revision and tree not in (None, context.revision) else ()
 
 

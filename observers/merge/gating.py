@@ -54,7 +54,7 @@ def gate(
 
 def revision_here(clerk: Clerk, folder: Path, run: str | None, base: str | None) -> str:
     """The git tree as it is now. Outside git, it is a hash of the files of the run's last output."""
-    from ..loop import files, steps
+    from ..loop import attached_files, steps
 
     context = None
     if base is None:  # a change is in git, whatever the ledger's runs are
@@ -63,7 +63,7 @@ def revision_here(clerk: Clerk, folder: Path, run: str | None, base: str | None)
     if tree := steps.tree_at(clerk, steps.folder_of(context, folder)):
         return tree
     if context and context.files:
-        return files.revision_now(folder, context.files)
+        return attached_files.revision_now(folder, context.files)
     raise UsageError(
         "--worktree has nothing to compare: the work is not in a git repository, and the run's last "
         "output has no files. Record them with `loop generator --attach PATH`."

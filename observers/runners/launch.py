@@ -76,8 +76,6 @@ class Launch:
     """The folders of dependencies that it reads."""
     reports_errors: bool = False
     """Standard error is part of the report on STDOUT."""
-    rest: "Callable[[TestReport], Launch | None]" = lambda report: None
-    """What runs the other tests, if a failure has ended the runner."""
 
 
 class Runner(NamedTuple):

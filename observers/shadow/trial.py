@@ -171,18 +171,11 @@ def _tested(
     log: IO[bytes] | None,
     leads_imports: bool,
 ) -> tuple[int | None, TestReport, str | None]:
-    """The exit code, the report, and why that cannot be read. A runner that a failure ended goes on anew."""
-    earlier: list[ReportedTest] = []
-    while True:
-        code = _run(how, workspace, launch, log, leads_imports=leads_imports)
-        found = [path for path in _matches(workspace.tree, launch.reports) if path not in placed]
-        report, unreadable = _read(
-            launch, found + [workspace.scratch / "stdout"] * (STDOUT in launch.reports)
-        )
-        if code != 1 or (rest := launch.rest(report)) is None:
-            return code, report_of((*earlier, *report.cases), report.trouble), unreadable
-        earlier += (case for case in report.cases if case.status != "unfinished")
-        launch = rest
+    """The exit code, the report, and why that cannot be read."""
+    code = _run(how, workspace, launch, log, leads_imports=leads_imports)
+    found = [path for path in _matches(workspace.tree, launch.reports) if path not in placed]
+    report, unreadable = _read(launch, found + [workspace.scratch / "stdout"] * (STDOUT in launch.reports))
+    return code, report_of(report.cases, report.trouble), unreadable
 
 
 def _set_up(how: Validation, workspace: Workspace, script: str, log: IO[bytes] | None) -> int | None:

@@ -1,7 +1,8 @@
 """Reads the stream of `go test -json`.
 
 Within one run of a package, as with `-count`, a test's worst result stands. A later run of the package
-is a rerun of its failures, and a pass there replaces them.
+is a rerun of its failures, and a pass there replaces them. After a panic, the ledger's own stand-in for `go`
+runs the tests that are left, and says so with an event of its own, `resumed`.
 """
 
 import re
@@ -13,7 +14,6 @@ from .cases import BADNESS, ReportedTest, TestReport, qualified, report_of
 from .messages import safe_go_message
 from .values import values_in
 
-PANIC = "a panic ended the package"
 _ENDS = {"pass": "passed", "bench": "passed", "fail": "failed", "skip": "skipped"}
 _UNBUILT = re.compile(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")  # not JSON, before Go 1.24
 _COMPARED = re.compile(r"\s+(expected|actual) *: ")
@@ -79,6 +79,9 @@ class _Stream:
             elif event.test in run.running and (side := _COMPARED.match(event.output)):
                 before = run.compared.get(event.test, "")[:1000] if side[1] == "actual" else ""
                 run.compared[event.test] = before + event.output
+        elif action == "resumed":  # subtests that were waiting have ended with the test that panicked
+            run.panicked = False
+            run.running = {it: None for it in run.running if it.partition("/")[0] not in run.ended}
         elif action == "run":
             run.running[event.test] = None
         elif action in _ENDS and event.test:
@@ -102,7 +105,7 @@ class _Stream:
         if failed and all(case.status in ("passed", "skipped") for case in cases):
             cases.append(ReportedTest(package or "(the package)", "errored", stands_in=True))
         elif failed and run.panicked:
-            self.trouble = f"{PANIC} {package} before all of its tests had run"
+            self.trouble = f"a panic ended the package {package} before all of its tests had run"
         for case in cases:
             known = self._cases.get(case.name)
             if known and known.status == "failed" and case.status == "passed":

@@ -12,18 +12,24 @@ function take() {
   process.env.EVIDENCE_PROBE_TAKEN = __dirname;
   const report = path.join(__dirname, "reports", `${require("node:crypto").randomUUID()}.jest`);
   fs.writeFileSync(report, "");
-  if (fs.existsSync(path.join(__dirname, "go-on"))) exitWithZeroIfTestsFail(report);
+  decideExitCode(report);
   return report;
 }
 
+let failsOtherwise = false; // for more than its failed tests
+let settle = () => {};
+
 // Runners set their exit code in a listener of their own, so this comes after all listeners.
-function exitWithZeroIfTestsFail(report) {
+function decideExitCode(report) {
   const { emit } = process;
   process.emit = function (event, ...given) {
     const wasHeard = emit.call(this, event, ...given);
-    if (event === "exit" && process.exitCode && fs.readFileSync(report, "utf8").includes('"status":"failed"')) {
-      fs.writeFileSync(path.join(__dirname, "explains-nothing"), "");
-      process.exitCode = 0;
+    if (event !== "exit") return wasHeard;
+    settle();
+    if (process.exitCode && /"status": ?"failed"/.test(fs.readFileSync(report, "utf8"))) {
+      const goesOn = fs.existsSync(path.join(__dirname, "go-on"));
+      if (goesOn || failsOtherwise) fs.writeFileSync(path.join(__dirname, "explains-nothing"), "");
+      if (goesOn && !failsOtherwise) process.exitCode = 0;
     }
     return wasHeard;
   };
@@ -48,6 +54,17 @@ function jest(core) {
 }
 
 const patched = new WeakSet();
+
+// A reporter fails the run with an error of its own, as for low coverage.
+function jestReporters({ BaseReporter }) {
+  if (!BaseReporter || patched.has(BaseReporter)) return;
+  patched.add(BaseReporter);
+  const { _setError } = BaseReporter.prototype;
+  BaseReporter.prototype._setError = function (error) {
+    failsOtherwise = true;
+    return _setError.call(this, error);
+  };
+}
 
 function mocha(Mocha) {
   if (patched.has(Mocha)) return;
@@ -75,11 +92,36 @@ function without(words, option) {
   return words.filter((word, at) => word.split("=")[0] !== option && words[at - 1] !== option);
 }
 
+// Vitest exits 1 for a failed test, and also for an unhandled error or low coverage. This holds back the exit code
+// that the tests have set, so that any later one has another cause.
+class VitestReporter {
+  onInit({ config }) {
+    this.config = config;
+    if (config.coverage) config.coverage.reportOnFailure = true; // or no threshold is looked at
+  }
+
+  onFinished(files = [], errors = []) {
+    if (process.exitCode !== 1 || !files.some((file) => file.result?.state === "fail")) return;
+    if (errors.length === 0 || this.config.dangerouslyIgnoreUnhandledErrors) process.exitCode = 0;
+    settle = () => {
+      failsOtherwise = Boolean(process.exitCode);
+      process.exitCode ||= 1;
+    };
+  }
+
+  // Since Vitest 4, only this is called.
+  onTestRunEnd(modules, errors) {
+    this.onFinished(modules.map((module) => module.task), errors);
+  }
+}
+
 function vitest(words) {
   const end = words.includes("--") ? words.indexOf("--") : words.length;
   const own = without(words.slice(0, end), "--bail");
   const shown = own.some((word) => word.startsWith("--reporter")) ? [] : ["--reporter=default"];
-  const ours = ["--bail=0", "--reporter=json", `--outputFile.json=${take()}`];
+  globalThis.EvidenceProbeReporter = VitestReporter; // Vite would refuse a file that is outside the project
+  const reporter = `data:text/javascript,${encodeURIComponent("export default EvidenceProbeReporter")}`;
+  const ours = ["--bail=0", "--reporter=json", `--reporter=${reporter}`, `--outputFile.json=${take()}`];
   process.argv.splice(2, Infinity, ...without(own, "--outputFile"), ...shown, ...ours, ...words.slice(end));
 }
 
@@ -102,6 +144,7 @@ if (!isTaken() && require("node:worker_threads").isMainThread) {
   Module._load = function (request, ...rest) {
     const loaded = load.call(this, request, ...rest);
     if (/mocha/.test(request) && loaded?.prototype?.loadFilesAsync && loaded.Runner) mocha(loaded);
+    if (request === "@jest/reporters") jestReporters(loaded);
     return request === "@jest/core" && !isTaken() ? jest(loaded) : loaded;
   };
   if (process.execArgv.includes("--test")) nodeTest();

@@ -1,5 +1,6 @@
 """Runs checks on the base commit, in a copy that is apart from the user's files."""
 
+import dataclasses
 import os
 import shutil
 import subprocess
@@ -22,6 +23,8 @@ from . import ignored
 from .results import collecting, is_script
 
 _SHOWN_BYTES = 2000
+_FOUND_NO_TEST = 5
+"""The exit code of pytest and unittest, before a project's first test."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,10 @@ class BaseRunner:
             found |= {name: _agreed(found[name], each) for name, each in second.items()}
         return found if lent.is_whole else {name: doubted(each) for name, each in found.items()}
 
+    def again(self, name: str, check: PolicyCheck) -> SuiteResults:
+        """To learn what varies. The change is set up by now, so the base must not be installed over it."""
+        return dataclasses.replace(self, setup=()).results({name: check})[name]
+
     def _attempt(
         self, checks: Mapping[str, PolicyCheck], lent: ignored.IgnoredFiles, files: Sequence[Path]
     ) -> dict[str, SuiteResults]:
@@ -71,6 +78,8 @@ class BaseRunner:
             )
 
     def _check(self, copy: Workspace, check: PolicyCheck, env: Mapping[str, str]) -> SuiteResults:
+        if not (copy.tree / (check.folder or "")).is_dir():  # the project is new
+            return SuiteResults(exit_code=1)
         words = tuple(self._moved(word, copy.tree) for word in check.run)
         with collecting(
             copy.tree, replace(check, run=words), {**env, **self._poetry(check)}, goes_on=is_script(check)
@@ -81,7 +90,11 @@ class BaseRunner:
             except UsageError:
                 return SuiteResults(problem="the command could not start there", exit_code=1)
             results = run.results(1 if code is None else code)
-        if code is None or (code and not results.tests):
+            if run.may_have_stopped(results):
+                why = "it may have stopped at a failing test"
+                results = replace(results, problem=results.problem or why)
+        has_none = code == _FOUND_NO_TEST and not (results.problem or check.report or is_script(check))
+        if code is None or (code and not results.tests and not has_none):
             return self._unrun(copy, f"it {_ended(code)}, with no test's result")
         return results
 

@@ -6,13 +6,12 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ...errors import Malformed, UsageError
-from ...projections.loops.checks.comparison import MAX_NAMES, CheckedTest, SuiteResults
+from ...projections.loops.checks.comparison import MAX_NAMES, CheckedTest, SuiteResults, merged
 from ...projections.policy.model import PolicyCheck
 from ...projections.quoting import cut, shortlist
 from ...projections.shadow.readers.cases import ReportedTest, TestReport
@@ -21,11 +20,13 @@ from ...projections.shadow.readers.messages import COLOUR
 from ..runners import probe as probes
 from ..runners.probe import Probe
 
+_WITH_STEPS = ("sh", "bash", "c8", "nyc")
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}\b")
 # What differs between two runs of one failure, or moves when a line is added above it.
 _PASSING = re.compile(
     r"""
       ^\s+at\ .*$ | ^\s*\?\ .*$                                  # a frame of a stack; a diff's marks
+    | ^goroutine\ \d+\ \[[\s\S]*                                 # Go's stacks
     | (?<![\w.])/[^\s'"]*\.\.\.[^\s'"]*                          # a path that the runner has shortened
     | (?<=\.)([a-z]{1,5}):\d+(?::\d+)?\b | ,\ line\ \d+          # a place in a file
     | (?:localhost|127\.0\.0\.1|\[::1?\]|0\.0\.0\.0)(?::|',\ )\d+ # a port
@@ -42,7 +43,7 @@ def runner_of(check: PolicyCheck) -> str | None:
 
 def is_script(check: PolicyCheck) -> bool:
     """Whether the command may have more steps than its runner."""
-    return not check.report and (Path(check.run[0]).stem in ("sh", "bash") or not probes.named_in(check.run))
+    return not check.report and (Path(check.run[0]).stem in _WITH_STEPS or not probes.named_in(check.run))
 
 
 class Collector:
@@ -87,8 +88,20 @@ class Collector:
                 tests[f"{steady(case.name)} did not load"] = replace(_result(case, steady), stands_in=True)
             if not (case.stands_in or case.status == "unfinished"):
                 name = steady(f"{case.suite}::{case.name}" if case.suite else case.name)
-                tests[name] = _merged(tests.get(name), _result(case, steady))
+                tests[name] = merged(tests.get(name), _result(case, steady))
         return SuiteResults(tests, problem or report.trouble, exit_code)
+
+    def may_have_stopped(self, results: SuiteResults) -> bool:
+        """Whether a failure may have kept other tests from running. Our own drivers never let it.
+
+        Any other report has to show a test after the failure. Where there may be several, as of a build's
+        modules, some could be missing, unless the command has ended well.
+        """
+        ran = [test.status for test in results.tests.values() if test.status != "skipped"]
+        if "failed" not in ran or not self._pattern:
+            return "failed" in ran and self.probe.was_bypassed()
+        may_be_several = any(mark in self._pattern for mark in "*?[")
+        return "failed" not in ran[:-1] or (may_be_several and results.exit_code != 0)
 
     def _written(self) -> Iterator[tuple[Path, int, int]]:
         for path in sorted(self.folder.glob(self._pattern)) if self._pattern else ():
@@ -123,16 +136,7 @@ def _result(case: ReportedTest, steady: Callable[[str], str]) -> CheckedTest:
     if case.status in ("passed", "skipped"):
         return CheckedTest("passed" if case.status == "passed" else "skipped", None, case.times, case.file)
     said = " ".join(_PASSING.sub("", steady(COLOUR.sub("", case.text))).split())
-    return CheckedTest("failed", sha256(said.encode()).hexdigest()[:32], case.times, case.file)
-
-
-def _merged(known: CheckedTest | None, result: CheckedTest) -> CheckedTest:
-    """Two names may differ only by an address or a temporary path."""
-    if known is None:
-        return result
-    worst = max(known, result, key=lambda each: ("passed", "skipped", "failed").index(each.status))
-    failure = None if known.status == result.status else worst.failure
-    return CheckedTest(worst.status, failure, known.times + result.times, worst.file)
+    return CheckedTest("failed", said, case.times, case.file)
 
 
 def _steadying(top: Path) -> Callable[[str], str]:

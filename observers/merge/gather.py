@@ -13,6 +13,7 @@ from ...projections.gate.facts import CheckRun, Facts, Repository, RunFacts
 from ...projections.gate.gather import run_facts
 from ...projections.gate.judge import judge
 from ...projections.gate.request import GateRequest
+from ...projections.loops.checks import varying
 from ...projections.policy.changes import Change, required_checks
 from ...projections.policy.model import PolicyCheck
 from ...projections.records import MemoryView
@@ -98,13 +99,16 @@ def _with_checks(
     stream = sys.stderr.buffer  # standard output is the verdict's
     script = shell(setup) if setup and setup.strip() else ()
     tested = {name: check for name, check in checks.items() if observe.has_tests(check)}
-    before = BaseRunner(root, change, _BASE_SECONDS, stream, ledger, script).results(tested) if tested else {}
+    base = BaseRunner(root, change, _BASE_SECONDS, stream, ledger, script)
+    before = base.results(tested) if tested else {}
     if script and (exit_code := observe.plainly(script, root, (stream, stream)).exit_code):
         return replace(facts, setup_exit_code=exit_code)
     found = {}
     for name, check in checks.items():
         run = observe.run(root, check, (stream, stream), base=before.get(name))
         now, is_set_up = run.results, bool(script)
+        if now and varying.may_vary(before[name], now):
+            before[name], now = varying.steadied(before[name], base.again(name, check), now)
         tests = observe.compared(check, now, before[name], change, is_set_up=is_set_up) if now else None
         found[name] = CheckRun(run.ran.exit_code, run.ran.problem, observe.doubt_of(run.ran, tests), tests)
     return replace(facts, checks=found)

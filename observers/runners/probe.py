@@ -2,6 +2,7 @@
 
 The command is not parsed. It runs in an environment in which the runner, once it starts, also writes a report
 to a folder of ours: Python and Node load a file of `drivers/` first, and `go` and `cargo` have a stand-in.
+That takes PYTHONPATH, PYTEST_ADDOPTS, NODE_OPTIONS and the PATH. The user's own `sitecustomize` still loads.
 """
 
 import os
@@ -25,6 +26,8 @@ _LAUNCHERS = re.compile(
     r"python[\d.]*|pypy[\d.]*|py|coverage|uv|uvx|poetry|pdm|pipenv|npx|npm|pnpm|yarn|node|c8|nyc|tsx"
     r"|env|sh|bash|timeout|nice|xvfb-run"
 )
+_SPARE = "reports/pytest.xml"
+_OWN_PYTHONPATH = re.compile(r"(?<![\w-])PYTHONPATH=(?=\S)")
 _ELSEWHERE = re.compile(r"\b(?:docker|podman|kubectl|ssh|tox|nox)\s")
 _NAMED = re.compile(
     r"(?:^|[\s/\\])(?:(pytest|jest|vitest|mocha)(?:\.exe|\.cmd|\.m?js)?|-m (unittest)"
@@ -63,7 +66,7 @@ class Probe:
         """An install of the project would have the tests of a copy import the working files."""
         self.env |= {"EVIDENCE_PROBE_WORKING": str(working), "EVIDENCE_PROBE_COPY": str(copy)}
         if self._runner not in _PYTHON:
-            self._put_first("PYTHONPATH", str(self._folder))
+            self._reach_python()
 
     def go_on(self) -> None:
         """A runner exits 0 though tests have failed, so that the script around it goes on."""
@@ -77,9 +80,20 @@ class Probe:
         """One for each time that the runner was started."""
         return sorted(self._folder.glob("reports/*"))
 
+    def was_bypassed(self) -> bool:
+        """Whether a pytest has run without our driver. It still writes a report, but may stop early."""
+        return (self._folder / _SPARE).exists()
+
+    def _reach_python(self) -> None:
+        self._put_first("PYTHONPATH", folder := str(self._folder))
+        # A word may be a shell's script, where the folder would need quotes.
+        if shlex.quote(folder) == folder and not _ELSEWHERE.search(" ".join(self.command)):
+            ours = f"PYTHONPATH={folder}{os.pathsep}"
+            self.command = [_OWN_PYTHONPATH.sub(lambda _: ours, word) for word in self.command]
+
     def _python(self) -> None:
-        self._put_first("PYTHONPATH", str(self._folder))
-        self.env["EVIDENCE_PROBE_OPTION"] = shlex.quote(f"--junitxml={self._folder / 'reports/pytest.xml'}")
+        self._reach_python()
+        self.env["EVIDENCE_PROBE_OPTION"] = shlex.quote(f"--junitxml={self._folder / _SPARE}")
         self._put_first("PYTEST_ADDOPTS", self.env["EVIDENCE_PROBE_OPTION"], " ")
 
     def _node(self) -> None:

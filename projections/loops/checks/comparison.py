@@ -7,6 +7,7 @@
     fails                 fails in another way       a finding
     fails                 fails in the same way      a note
     any                   no whole report, no pass   the check fails
+    no whole report       any                        a finding, since a lost test would not show
 
 The loop and the gate both use this. An event holds the comparison, whose size does not grow with the suite.
 """
@@ -35,7 +36,7 @@ _SAID: dict[Shift, tuple[str, str]] = {
 class CheckedTest(Record, frozen=True, array_like=True):
     status: Literal["passed", "skipped", "failed"]
     failure: str | None = None
-    """A digest of how it failed. None if that is not to be trusted."""
+    """How it failed, which is never stored or sent. None if that is not to be trusted."""
     times: int = 1
     """How many tests have this name."""
     file: str | None = None
@@ -71,7 +72,9 @@ def compare(base: SuiteResults, change: SuiteResults, hidden: Iterable[str] = ()
     """`hidden` are texts, such as secrets, that a name may hold as a parameter and must not show."""
     shifted: dict[Shift, list[str]] = {}
     for name in sorted(base.tests.keys() | change.tests.keys()):
-        if shift := _shift(base.tests.get(name), change.tests.get(name)):
+        before, now = base.tests.get(name), change.tests.get(name)
+        loads_now = before and before.stands_in and not now and _has_tests_in(change, before.file or "")
+        if not loads_now and (shift := _shift(before, now)):
             shifted.setdefault(shift, []).append(name)
     if "gone" in shifted:  # a test that was renamed must not then be skipped unseen
         new = (
@@ -80,6 +83,7 @@ def compare(base: SuiteResults, change: SuiteResults, hidden: Iterable[str] = ()
         if skipped := sorted((*shifted.get("skipped", ()), *new)):
             shifted["skipped"] = skipped
     ids = [concern(shift, name) for shift in _QUESTIONED for name in shifted.get(shift, ())]
+    ids += [concern("unseen", *sorted(change.tests))] if base.problem else ()
     longest_first = sorted(hidden, key=len, reverse=True)
     return SuiteComparison(
         sum(test.times for test in change.tests.values() if test.status == "passed"),
@@ -96,16 +100,34 @@ def compare(base: SuiteResults, change: SuiteResults, hidden: Iterable[str] = ()
 def _shift(before: CheckedTest | None, now: CheckedTest | None) -> Shift | None:
     was = before.status if before else None
     if now is None:
-        return None if before and before.stands_in else "gone"
+        return "gone"
     if now.status == "skipped":
         return "skipped" if was in ("passed", "failed") else None
     if now.status == "passed":
         return "gone" if before and was == "passed" and now.times < before.times else None
     if before is None or was != "failed":
         return "failing"
-    if before.failure and before.failure == now.failure:
+    if before.failure is not None and before.failure == now.failure:
         return "failing_still"
     return "failing" if now.stands_in else "failing_otherwise"
+
+
+def _has_tests_in(results: SuiteResults, place: str) -> bool:
+    """`place` is a file, a folder or, from unittest, a module."""
+
+    def dotted(path: str) -> str:
+        return f".{path.removesuffix('.py').replace('/', '.')}."
+
+    return any(test.file and dotted(place) in dotted(test.file) for test in results.tests.values())
+
+
+def merged(known: CheckedTest | None, test: CheckedTest) -> CheckedTest:
+    """Two tests, whose names differ only by what does not count."""
+    if known is None:
+        return test
+    worst = max(known, test, key=lambda each: ("passed", "skipped", "failed").index(each.status))
+    how = None if known.status == test.status else worst.failure
+    return CheckedTest(worst.status, how, known.times + test.times, worst.file)
 
 
 def _shown(name: str, hidden: list[str]) -> str:

@@ -24,7 +24,8 @@ def question(name: str, exit_code: int, tests: SuiteComparison | None, doubt: st
     if failure(exit_code, tests):
         return None
     if tests and tests.concerns:
-        said = told(tests, "gone", "skipped", "failing_otherwise")
+        unseen = tests.base_problem and "the base gave no whole result, so a lost test would not show"
+        said = "; ".join(filter(None, (told(tests, "gone", "skipped", "failing_otherwise"), unseen)))
         concerns = tuple(concern(name, each) for each in tests.concerns)
         return Question(TESTS_CHANGED, f"In the check {name}, {said}. Is as much still tested?", concerns)
     if doubt and not tests:
@@ -39,4 +40,4 @@ def notes(name: str, tests: SuiteComparison | None) -> Iterator[Reason]:
         yield Reason("loop.already_failing", f"in the check {name}, {said}.")
     if tests and tests.base_problem:
         message = f"the check {name} gave no whole result on the base: {tests.base_problem}."
-        yield Reason("loop.base_not_run", f"{message} Tests that it did not show are judged alone.")
+        yield Reason("loop.base_not_run", message)

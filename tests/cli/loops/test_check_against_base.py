@@ -139,6 +139,25 @@ def test_a_rename_passes_once_the_reviewer_has_settled_it(team):
     assert in_ci(work).json["notes"] == []
 
 
+@pytest.mark.slow
+def test_a_base_that_ci_cannot_run_either_passes_once_the_reviewer_has_settled_it(team):
+    work = start(team, files=UNITTEST.source(first="import os; os._exit(1)"))
+    write(work, UNITTEST.source())
+    work.review("r", complete=False)
+    assert [*refusal(work)] == ["loop.tests_changed"]
+    work.loop("evaluator", "--actor", "critic", "--check", "read=pass", "--resolved", "F1", run="r")
+    work.loop("route", "complete", "--acceptance", "Done", run="r")
+    assert [note["code"] for note in in_ci(work).json["notes"]] == ["loop.base_not_run"]
+
+
+@pytest.mark.slow
+def test_a_message_that_varies_is_only_noted_in_ci_too(team):
+    work = start(team, files=UNITTEST.source(inside="raise ValueError(__import__('os').urandom(8).hex())"))
+    work.edit(app="more")
+    work.review("r")
+    assert [note["code"] for note in in_ci(work).json["notes"]] == ["loop.already_failing"]
+
+
 def test_a_red_main_is_noted_for_the_reviewer_and_the_summary(team):
     work = start(team, cases=RED)
     work.edit(app="more")
@@ -210,8 +229,10 @@ def test_ci_runs_the_base_first_with_its_own_setup_and_reads_no_kept_results(tea
     write(work, UNITTEST.source("+"))
     work.loop("start", "Poisoning", run="r")
     work.loop("check", run="r", code=1)
-    (kept,) = user.glob(".local/state/evidence-ledger/test-results/*/*.json")
-    kept.write_text("{}")
+    kept = [*user.glob(".local/state/evidence-ledger/test-results/*/*.json")]
+    assert kept
+    for path in kept:
+        path.write_text("{}")
     forge(work)
     failed = in_ci(work, "--setup", f"mkdir -p {tmp_path}/site; cp calc.py {tmp_path}/site", code=1)
     assert "1 test fails (tests/test_calc.py::Calc::test_multiplies)" in failed.out

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from evidence_ledger.observers.checks import ignored
+from evidence_ledger.projections.loops.checks.questions import question
 from evidence_ledger.projections.policy.model import PolicyCheck
-from support.checked import MOCHA, UNITTEST, package, write
+from support.checked import MOCHA, PASSING, UNITTEST, package, write
 
 CHECK = PolicyCheck(UNITTEST.command)
 OLD = (1_000_000_000, 1_000_000_000)
@@ -127,12 +128,63 @@ def test_the_base_leaves_the_users_files_alone_and_has_a_repository_of_its_own(r
     assert (repository.root / "data/log").read_text() == ""
 
 
-def test_a_base_that_cannot_run_is_said_and_the_change_is_judged_alone(repository, judged):
+def test_a_base_that_cannot_run_needs_a_reviewer(repository, judged):
     UNITTEST.set_up(repository, "+")
     check = PolicyCheck(("./test",), "unittest")
     repository.write("test", f"#!/bin/sh\n{sys.executable} -B -m unittest").chmod(0o755)
     assert [*judged(check)[1]] == ["failing"]
     assert judged.tests.base_problem == "the command could not start there"
+    write(repository, UNITTEST.source("+") | UNITTEST.tests({"adds": PASSING["adds"]}))
+    assert judged(check) == (None, {})
+    assert "a lost test would not show" in question("tests", 0, judged.tests, None).summary
+
+
+@pytest.mark.parametrize("folder", ["new/", ""], ids=["a new project", "its first tests"])
+def test_a_base_with_no_tests_to_lose_needs_none(repository, judged, folder):
+    write(repository, UNITTEST.source())
+    repository.commit()
+    files = UNITTEST.files | UNITTEST.source() | UNITTEST.tests()
+    write(repository, {folder + path: text for path, text in files.items()})
+    assert judged(PolicyCheck(UNITTEST.command, folder=folder or None)) == (None, {})
+    assert (judged.tests.base_problem, judged.tests.concerns) == (None, ())
+
+
+def needing(repository, service):
+    """`times` gives None unless a file outside the repository is there."""
+    UNITTEST.set_up(repository)
+    write(
+        repository, UNITTEST.source(inside=f"if not __import__('os').path.exists({str(service)!r}): return")
+    )
+    repository.commit()
+    repository.write("notes.txt")
+
+
+@pytest.mark.slow
+def test_a_failure_that_the_machine_caused_earlier_excuses_nothing(repository, judged, tmp_path_factory):
+    needing(repository, service := tmp_path_factory.mktemp("machine") / "database")
+    assert [*judged(CHECK, afresh=False)[1]] == ["failing_still"]
+    service.touch()
+    write(repository, UNITTEST.source(inside="return"))
+    assert [*judged(CHECK, afresh=False)[1]] == ["failing"]
+
+
+@pytest.mark.slow
+def test_nor_does_an_earlier_runs_pass_blame_the_change(repository, judged, tmp_path_factory):
+    needing(repository, service := tmp_path_factory.mktemp("machine") / "database")
+    service.touch()
+    assert judged(CHECK, afresh=False, run="earlier") == (None, {})
+    service.unlink()
+    assert [*judged(CHECK, afresh=False)[1]] == ["failing_still"]
+
+
+@pytest.mark.slow
+def test_a_message_and_a_name_that_vary_on_the_base_are_not_the_changes_doing(repository, judged):
+    UNITTEST.set_up(repository)
+    source = UNITTEST.source(first="import os", inside="raise ValueError('late by ' + os.urandom(8).hex())")
+    named = "\nsetattr(Calc, 'test_' + __import__('os').urandom(8).hex(), lambda self: None)\n"
+    write(repository, source | {UNITTEST.test_file: UNITTEST.tests()[UNITTEST.test_file] + named})
+    repository.commit()
+    assert judged(CHECK) == (None, {"failing_still": "tests/test_calc.py::Calc::test_multiplies"})
 
 
 @pytest.mark.parametrize(

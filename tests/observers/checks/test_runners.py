@@ -7,7 +7,7 @@ import pytest
 
 from evidence_ledger.observers.runners.probe import named_in
 from evidence_ledger.projections.policy.model import PolicyCheck
-from support.checked import CARGO, GO, KITS, MOCHA, PASSING, PYTEST, UNITTEST, package, write
+from support.checked import CARGO, GO, JEST, KITS, MOCHA, PASSING, PYTEST, UNITTEST, VITEST, package, write
 from support.runners import installed
 
 EACH = [pytest.param(kit, id=kit.runner, marks=[pytest.mark.slow] * (kit is not UNITTEST)) for kit in KITS]
@@ -110,11 +110,46 @@ def test_a_runner_that_a_test_starts_is_not_heard(repository, judged):
     assert judged(check) == (None, {})
 
 
+@pytest.mark.parametrize("start", [("env", "PYTHONPATH=."), ("sh", "-c", 'PYTHONPATH="." "$@"', "sh")])
+def test_a_pythonpath_of_the_commands_own_hides_no_runner(repository, judged, start):
+    check_of(UNITTEST, repository)
+    write(repository, UNITTEST.source("+"))
+    assert "multiplies" in judged(PolicyCheck((*start, *UNITTEST.command)))[1]["failing"]
+
+
 @pytest.mark.slow
-def test_pytest_reports_under_a_pythonpath_of_the_commands_own(repository, judged):
-    check_of(PYTEST, repository)
+def test_one_in_a_script_ends_in_no_false_pass(repository, judged):
+    repository.write("run.sh", 'PYTHONPATH=. "$@"')
+    check_of(PYTEST, repository, cases={"adds": PASSING["adds"], "known": ("add(2, 2)", 5), **PASSING})
     write(repository, PYTEST.source("+"))
-    assert "multiplies" in judged(PolicyCheck(("env", "PYTHONPATH=.", *PYTEST.command)))[1]["failing"]
+    judged(PolicyCheck(("sh", "run.sh", *PYTEST.command), "pytest"))
+    assert judged.tests.base_problem == "it may have stopped at a failing test"
+    failed, _ = judged(PolicyCheck(("sh", "run.sh", *UNITTEST.command), "unittest"))
+    assert "no test runner wrote a report" in failed
+
+
+PANICS = """
+func Test_boom(t *testing.T) { var m map[int]int; m[1] = 1 }
+func Test_waits(t *testing.T) { t.Parallel() }
+func Test_table(t *testing.T) {
+	t.Run("a", func(t *testing.T) { t.Parallel() })
+	t.Run("b", func(t *testing.T) { var p *int; *p = 1 })
+}
+func Test_unwanted(t *testing.T) { t.Fail() }
+"""
+
+
+@pytest.mark.slow
+def test_a_go_test_that_panics_on_the_base_excuses_only_itself(repository, judged):
+    GO.set_up(repository)
+    repository.write("calc/a_test.go", GO.head + PANICS)
+    repository.commit()
+    check = PolicyCheck(("go", "test", "./...", "-run", "Top|boom|waits|table|adds|multiplies"))
+    write(repository, GO.source(first="\n"))
+    failed, shifts = judged(check)
+    assert (failed, [*shifts], judged.tests.passed, judged.tests.concerns) == (None, ["failing_still"], 4, ())
+    write(repository, GO.source("+"))
+    assert judged(check)[1]["failing"] == "example.test/m/calc::Test_multiplies"
 
 
 @pytest.mark.slow
@@ -176,6 +211,27 @@ def test_any_runner_may_write_a_report_but_an_old_one_does_not_count(repository,
     assert "out/*.json is not a whole test report" in judged(check)[0]
 
 
+@pytest.mark.parametrize(
+    ("order", "pattern", "exit_code", "is_whole"),
+    [
+        (("passed", "failed"), "out/report.json", 0, False),
+        (("passed", "failed", "skipped"), "out/report.json", 1, False),
+        (("failed", "passed"), "out/report.json", 1, True),
+        (("failed", "passed"), "out/*.json", 1, False),
+        (("failed", "passed"), "out/*.json", 0, True),
+    ],
+)
+def test_a_report_has_to_show_that_a_failure_of_the_base_stopped_nothing(
+    repository, judged, order, pattern, exit_code, is_whole
+):
+    script = f"mkdir -p out; cp results.json out/report.json; exit {exit_code}"
+    write(repository, {".gitignore": "out", "run.sh": script})
+    check = reporting(repository, **{status: status for status in order})
+    repository.commit()
+    assert judged(PolicyCheck(check.run, report=pattern)) == (None, {"failing_still": "failed"})
+    assert bool(judged.tests.concerns) != is_whole
+
+
 def test_a_command_that_only_seems_to_run_tests_is_judged_by_its_exit_code(repository, judged):
     check_of(UNITTEST, repository)
     command = (sys.executable, "-m", "unittest", "--help")
@@ -233,6 +289,40 @@ def test_nor_a_demand_of_a_pytest_plugin(repository, judged):
     assert "something besides its tests has failed" in judged(check)[0]
 
 
+# Vitest's own providers are packages apart. This one fails the run as they do.
+LOW_COVERAGE = """
+const rest = { initialize() {}, clean() {}, onAfterSuiteRun() {}, generateCoverage() {} };
+export default { getProvider: () => ({
+  ...rest, name: "low", resolveOptions: () => ({ enabled: true, reporter: [] }),
+  reportCoverage() { process.exitCode = 1; },
+}) };
+"""
+COVERED = {"enabled": True, "provider": "custom", "customProviderModule": "./low.js"}
+DEMANDS = {
+    "jest's coverage": (
+        JEST,
+        JEST.source(inside="if (a < 0) return 0")
+        | package("jest --coverage", jest={"coverageThreshold": {"global": {"statements": 100}}}),
+    ),
+    "vitest's coverage": (
+        VITEST,
+        {
+            "low.js": LOW_COVERAGE,
+            "vite.config.js": f"export default {json.dumps({'test': {'coverage': COVERED}})}",
+        },
+    ),
+    "vitest's stray error": (VITEST, VITEST.source(first="Promise.reject(new Error('stray'));")),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kit", "files"), DEMANDS.values(), ids=DEMANDS)
+def test_nor_a_demand_of_a_javascript_runner(kit, files, repository, judged):
+    check = check_of(kit, repository, cases={"known": ("add(2, 2)", 5), **PASSING})
+    write(repository, files)
+    assert "something besides its tests has failed" in judged(check)[0]
+
+
 @pytest.mark.parametrize("kit", EACH[:4])
 def test_a_file_that_does_not_load_is_excused_only_as_on_the_base(kit, repository, judged):
     kit.set_up(repository)
@@ -246,6 +336,9 @@ def test_a_file_that_does_not_load_is_excused_only_as_on_the_base(kit, repositor
     assert "did not load" in judged(check)[0]
     repository.write(path, kit.tests()[kit.test_file])
     assert judged(check) == (None, {})
+    if kit is UNITTEST:
+        (repository.root / path).unlink()
+        assert [*judged(check)[1]] == ["gone"]
 
 
 @pytest.mark.slow

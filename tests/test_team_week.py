@@ -174,7 +174,6 @@ def a_teammate_joins(hub):
     fails(joining, "evidence.toml", "lead", "on GitHub")
     joining.review("lead")
     lands(joining)
-    work.update_branch("newcomer")
     lands(work)
     return new
 
@@ -358,9 +357,10 @@ def a_teammate_leaves(lead, new):
     key = re.search(r', "newcomer@[^"]*"', (lead.root / "evidence.toml").read_text())[0]
     leaving = lead.proposes_by_hand("leaver", {"evidence.toml": (key, "")})
     leaving.review("deputy")
+    passes(unmerged)
     lands(leaving)
-    unmerged.update_branch("lead")
     fails(unmerged, "farewell.py", "lead")
+    unmerged.update_branch("lead")
     unmerged.review("lead")  # whose "Update branch" wrote nothing
     lands(unmerged)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from http.client import HTTPException
 from typing import Annotated, TypeVar
+from urllib.parse import urlencode
 
 import msgspec
 from msgspec import Meta, Struct
@@ -15,15 +16,18 @@ from msgspec import Meta, Struct
 from ...errors import Unavailable, UsageError
 from ...formats.strict_json import MIB
 from ...projections.gate.github import PullCommit, PullEvent, PullRequest, PullReview
+from ...projections.quoting import cut
 
 T = TypeVar("T")
 MAX_PAGES = 100
 _MAX_BYTES = 32 * MIB
 _SECONDS = 30
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
+_REPOSITORY = r"[\w.-]+/[\w.-]+"
+_PUSHES = ("push", "force_push", "branch_creation")
 _VARIABLES = {
     "GITHUB_API_URL": r"https?://[!-~]+",
-    "GITHUB_REPOSITORY": r"[\w.-]+/[\w.-]+",
+    "GITHUB_REPOSITORY": _REPOSITORY,
     "GITHUB_TOKEN": r"[!-~]+",
 }
 _CommitId = Annotated[str, Meta(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?\Z")]
@@ -34,14 +38,21 @@ class _Account(Struct):
     login: str | None = None
 
 
+class _Repository(Struct):
+    full_name: Annotated[str, Meta(pattern=rf"(?a)^{_REPOSITORY}\Z")]
+    private: bool
+
+
 class _Branch(Struct):
     ref: str
+    repo: _Repository | None = None
 
 
 class Pull(Struct):
     number: int
     user: _Account | None
     base: _Branch
+    head: _Branch
     merged_at: str | None = None
 
 
@@ -72,6 +83,17 @@ class _Event(Struct):
     created_at: _Time
 
 
+class _Activity(Struct):
+    activity_type: str
+    before: _CommitId
+    after: _CommitId
+    actor: _Account | None
+
+
+class _Access(Struct):
+    permission: str
+
+
 class _Problem(Struct):
     message: str
 
@@ -80,9 +102,9 @@ class Api:
     """Of the repository that the environment names, as GitHub Actions sets it. There is no default."""
 
     def __init__(self) -> None:
-        address, repository, self._token = map(_variable, _VARIABLES)
+        address, self._name, self._token = map(_variable, _VARIABLES)
         self._address = f"{address.rstrip('/')}/"
-        self._repository = f"{self._address}repos/{repository}"
+        self._repository = f"{self._address}repos/{self._name}"
 
     def pull(self, number: int) -> Pull:
         return self._get(f"{self._repository}/pulls/{number}", Pull)[0]
@@ -111,8 +133,22 @@ class Api:
         events = tuple(PullEvent(each.event, each.created_at) for each in listed)
         return PullRequest(pull.number, _login(pull.user), commits, reviews, events)
 
-    def _list(self, path: str, form: type[T]) -> Iterator[T]:
-        url = f"{self._repository}/{path}?per_page=100"
+    def permission(self, login: str) -> str:
+        """Their access to the repository today: admin, write, read or none."""
+        return self._get(f"{self._repository}/collaborators/{login}/permission", _Access)[0].permission
+
+    def pushes(self, pull: Pull, login: str) -> list[tuple[str, str]]:
+        """The branch's commit before and after each of theirs. The token cannot read a private fork."""
+        home = pull.head.repo
+        if home is None or (home.private and home != pull.base.repo):
+            return []
+        found = self._list("activity", _Activity, home.full_name, ref=pull.head.ref, actor=login)
+        return [
+            (it.before, it.after) for it in found if it.activity_type in _PUSHES and _login(it.actor) == login
+        ]
+
+    def _list(self, path: str, form: type[T], repository: str = "", **query: str) -> Iterator[T]:
+        url = f"{self._address}repos/{repository or self._name}/{path}?{urlencode(query | {'per_page': '100'})}"
         for _ in range(MAX_PAGES):
             items, links = self._get(url, list[form])  # type: ignore[valid-type]
             yield from items
@@ -163,7 +199,7 @@ def _login(account: _Account | None) -> str | None:
 
 def _refusal(error: urllib.error.HTTPError) -> str:
     try:
-        said = msgspec.json.decode(error.read(MIB), type=_Problem).message[:300]
+        said = cut(msgspec.json.decode(error.read(MIB), type=_Problem).message, 300)
     except (msgspec.DecodeError, UnicodeDecodeError, OSError, HTTPException):
         said = error.reason
     is_limited = (
@@ -176,5 +212,5 @@ def _refusal(error: urllib.error.HTTPError) -> str:
     elif error.code < 400:
         step = "Give GITHUB_REPOSITORY the repository's present name."
     else:
-        step = "The token has to read this repository's pull requests: `pull-requests: read` in a workflow."
+        step = "The token has to read this repository: `contents: read` and `pull-requests: read` in a workflow."
     return f"{error.code}: {said.rstrip('.')}. {step}"

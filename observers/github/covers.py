@@ -51,16 +51,23 @@ class Pulls:
             self._read[pull.number] = self.api.whole(pull)
         whole, base = self._read[pull.number], resolve_commit(self._root, base)
         for review in github.approvals(whole):
-            yield github.against_approval(policy, whole, review) or self._approval(whole, review, base)
+            yield github.against_approval(policy, whole, review) or self._approval(pull, review, base)
         if github.bot_paths(policy, whole) is not None:
             yield from self._by_bot(whole, policy)
 
-    def _approval(self, pull: PullRequest, review: PullReview, base: str) -> Cover | Reason:
+    def _approval(self, pull: Pull, review: PullReview, base: str) -> Cover | Reason:
         assert review.commit is not None
-        self._fetch(pull, review.commit)
-        covered = git(self._root, "rev-list", review.commit, f"^{base}", "--").split()
-        merges = filter(self._is_clean_merge, {*covered} & {*github.made_by(pull, review.by)})
-        if reason := github.against_covered(pull, review, covered, merges):
+        whole = self._read[pull.number]
+        # Today's access says nothing of a merge in the past: its approver may have left since.
+        if not pull.merged_at and (
+            reason := github.against_access(whole, review, self.api.permission(review.by))
+        ):
+            return reason
+        listed, pushed = {commit.id for commit in whole.commits}, set[str]()
+        for before, after in self.api.pushes(pull, review.by):
+            pushed |= self._commits(whole, after, base, before) if after in listed else set()
+        covered = self._commits(whole, review.commit, base)
+        if reason := github.against_covered(whole, review, covered, pushed, self._is_clean_merge):
             return reason
         start = changes.merge_base(self._root, base, review.commit)
         change = changes.change(self._root, start, commit=review.commit)
@@ -74,6 +81,12 @@ class Pulls:
                     change = changes.change(self._root, parents[0], commit=commit.id)
                     cover = Cover("bot", commit.author, change, f"in pull request {pull.number}")
                     yield github.against_bot_commit(policy, pull, commit, change) or cover
+
+    def _commits(self, pull: PullRequest, last: str, *without: str) -> set[str]:
+        """Those up to `last`. What a force push replaced may be gone, and then takes none away."""
+        self._fetch(pull, last)
+        others = (f"^{commit}" for commit in without)
+        return {*git(self._root, "rev-list", "--ignore-missing", last, *others, "--").split()}
 
     def _is_clean_merge(self, commit: str) -> bool:
         """Whether it is just what its first parent's edits make of its second."""

@@ -1,15 +1,19 @@
 """Which of a pull request's approvals and commits count, by what GitHub says of them.
 
-An approval counts if the policy lists its author, it is their latest word, and they wrote none of what it
-covers. A comment is no word. It covers the commit that it was given on, from the base that it was given
-against. GitHub keeps neither for sure: it may move a review to the commit that a force push brought, and it
-records no base. So an approval ends at a force push, and at a change of base.
+An approval counts if the policy lists its author, it is their latest word, and they made none of what it
+covers. A comment is no word. They also need write access, since anyone can take a login that was given up,
+and anyone can review in a public repository.
 
-GitHub names a commit's author by its e-mail address, which anyone can give. So a commit is a bot's only if
-the bot opened the pull request, and the signature that GitHub verified is its own or the bot's.
+It covers the commit that it was given on, from the base that it was given against. GitHub keeps neither for
+sure: it may move a review to the commit that a force push brought, and it records no base. So an approval
+ends at a force push, and at a change of base.
+
+GitHub names a commit's author by its e-mail address, which anyone can give, and which may be no account's.
+So a commit is also the work of whoever pushed it. And it is a bot's only if the bot opened the pull request,
+and the signature that GitHub verified is its own or the bot's.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Set
 from datetime import datetime
 
 from ...errors import Reason
@@ -81,21 +85,31 @@ def against_approval(policy: Policy, pull: PullRequest, review: PullReview) -> R
     return None
 
 
+def against_access(pull: PullRequest, review: PullReview, permission: str) -> Reason | None:
+    if permission in ("admin", "write"):
+        return None
+    return _ignored(pull, review, "they have no write access to the repository.")
+
+
 def against_covered(
-    pull: PullRequest, review: PullReview, covered: Iterable[str], clean_merges: Iterable[str]
+    pull: PullRequest,
+    review: PullReview,
+    covered: Set[str],
+    pushed: Set[str],
+    is_clean_merge: Callable[[str], bool],
 ) -> Reason | None:
-    """`covered` are the commits from the base to the approved one. A clean merge is nobody's writing."""
-    listed = {commit.id: commit for commit in pull.commits}
-    if not {*covered} <= listed.keys():
+    """`covered` are the commits from the base to the approved one, and `pushed` those that they pushed.
+
+    Whoever amends a commit is only its committer. A clean merge is nobody's writing.
+    """
+    if not covered <= {commit.id for commit in pull.commits}:
         return _unlisted(pull, review)
-    if written := sorted({*made_by(pull, review.by)} & {*covered} - {*clean_merges}):
-        return _ignored(pull, review, f"they made its commit {written[0][:12]}. Someone else has to approve.")
+    for commit in (each for each in pull.commits if each.id in covered):
+        is_named = review.by in (commit.author, commit.committer)
+        if (is_named or commit.id in pushed) and not is_clean_merge(commit.id):
+            why = f"they {'made' if is_named else 'pushed'} its commit {commit.id[:12]}."
+            return _ignored(pull, review, f"{why} Someone else has to approve.")
     return None
-
-
-def made_by(pull: PullRequest, login: str) -> Iterator[str]:
-    """Whoever amends a commit is only its committer."""
-    return (commit.id for commit in pull.commits if login in (commit.author, commit.committer))
 
 
 def bot_paths(policy: Policy, pull: PullRequest) -> tuple[str, ...] | None:

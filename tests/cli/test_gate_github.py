@@ -81,6 +81,26 @@ def test_an_approver_may_update_the_branch_and_may_not_write_in_it(team, hub):
     assert "they made its commit" in gate(team, pull, 1)
 
 
+def test_a_commit_under_an_address_of_no_account_is_the_work_of_whoever_pushed_it(team, hub):
+    team.first.env = {f"GIT_{role}_EMAIL": "me@laptop.invalid" for role in ("AUTHOR", "COMMITTER")}
+    (pull := proposed(team, hub)).review("lead")
+    gate(team, pull)
+    for name, pusher in {"slipped": "Lead", "later": "writer"}.items():
+        team.first.edit(**{name: "a line\n"})
+        publish(team)
+        pull.sync(pusher)
+    pull.review("lead")
+    assert f"they pushed its commit {pull.commits()[1]['sha'][:12]}" in gate(team, pull, 1)
+
+
+def test_a_listed_login_with_no_access_clears_nothing_and_a_leaver_s_past_approvals_stand(team, hub):
+    (pull := proposed(team, hub)).review("lead")
+    hub.strangers.add("lead")
+    assert "no write access" in gate(team, pull, 1)
+    pull.merge()
+    assert covers(team, hub, "HEAD~1..HEAD") == [("approved", "lead", 1)]
+
+
 def test_nothing_that_follows_an_approval_rides_on_it(team, hub):
     dev = team.first
     dev.branch("other", other="never reviewed\n")
@@ -169,3 +189,14 @@ def test_a_run_that_is_under_way_at_a_review_is_stopped_and_started_again(team, 
     ended = {"workflow_run": {"head_sha": pull.head, "conclusion": "success"}}
     assert hub.execute(Run(workflow, ended, None)).code == 0
     assert [run.status for run in hub.runs] == ["completed", "queued"]
+
+
+def test_an_edit_to_the_policy_starts_each_run_against_that_branch_again_though_one_is_too_old(team, hub):
+    need("curl"), need("jq")
+    pulls = [proposed(team, hub, name, app=name) for name in ("old", "second", "third", "elsewhere")]
+    for pull in pulls[:3]:
+        pull.base = "release/1+2"
+    hub.runs += [Run({}, it.event(), it, "expired" if it.branch == "old" else "completed", 0) for it in pulls]
+    workflow = yaml.safe_load((WORKFLOWS / "evidence-rerun.yml").read_text())
+    assert hub.execute(Run(workflow, {"ref": "refs/heads/release/1+2"}, None)).code == 1
+    assert [run.status for run in hub.runs] == ["expired", "queued", "queued", "completed"]

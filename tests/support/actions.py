@@ -67,6 +67,13 @@ class Actions(GitHub):
                     self.execute(rerun := Run(then, ended, None))
                     assert not rerun.code, rerun.summary
 
+    def on_push(self, branch, before):
+        edited = {*self.remote.git("diff", "--name-only", before, branch, "--").split()}
+        for workflow in self._listening("push", None, branch):
+            if edited.intersection(workflow[True]["push"]["paths"]):
+                self.execute(run := Run(workflow, {"ref": f"refs/heads/{branch}"}, None))
+                assert not run.code, run.summary
+
     def check(self, pull):
         """The required check, as the pull request's page shows it: the newest run on its last commit."""
         pull.sync()
@@ -91,6 +98,8 @@ class Actions(GitHub):
         if (method, verb, run.status) == ("POST", ["cancel"], "in_progress"):
             run.status = "completed"
             return 202, {}
+        if (method, verb, run.status) == ("POST", ["rerun"], "expired"):
+            return 403, {"message": "It was created over a month ago"}
         if (method, verb) == ("POST", ["rerun"]) and run.status != "in_progress":
             run.status, run.code = "queued", None
             return 201, {}
@@ -120,6 +129,7 @@ class Actions(GitHub):
         env = self.environment(run.event, permissions)
         base_ref = run.event.get("pull_request", {}).get("base", {}).get("ref")
         context = {"event": run.event, "base_ref": base_ref, "token": env.pop("GITHUB_TOKEN")}
+        context["ref_name"] = run.event.get("ref", "refs/heads/main").removeprefix("refs/heads/")
         if "if" in job and not evaluate(f"${{{{ {job['if']} }}}}", context):
             return run
         temp = Path(tempfile.mkdtemp(prefix="job-", dir=self.remote.root.parent))

@@ -11,12 +11,13 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from support.git import Repository
 
-REPOSITORY, READER = "example/project", {"pull-requests": "read"}
-_ROOT = re.compile(f"/api/v3/(?:repos/{REPOSITORY}|repositories/7)/(.*)")
+REPOSITORY, READER = "example/project", {"contents": "read", "pull-requests": "read"}
+FORK = "visitor/project"
+_ROOT = re.compile(f"/api/v3/(?:repos/{REPOSITORY}|repositories/7|repos/{FORK}(?=/activity))/(.*)")
 
 
 def identity(author, committer=None):
@@ -36,16 +37,20 @@ class Pull:
         self.hub, self.branch, self.by, self.base, self.source = hub, branch, by, base, source
         self.number, self.reviews, self.events = len(hub.pulls) + 1, [], []
         self.head = self.merged_at = self._commits = None
-        self.landed = []
+        self.landed, self.pushes = [], []
 
-    def sync(self):
-        """Notices a push. Returns whether there was one."""
+    def sync(self, by=None):
+        """Notices a push, by default the opener's. Returns whether there was one."""
         old, ref = self.head, f"refs/pull/{self.number}/head"
         if self.merged_at or old == (new := self.source.git("rev-parse", f"refs/heads/{self.branch}")):
             return False
         self.hub.remote.git("fetch", "-q", self.source.root, f"+refs/heads/{self.branch}:{ref}")
         self.head = new
-        if old and self.hub.remote.git("rev-list", "-1", old, f"^{new}"):
+        is_forced = old and self.hub.remote.git("rev-list", "-1", old, f"^{new}")
+        kind = "force_push" if is_forced else "push" if old else "branch_creation"
+        ends = {"before": old or "0" * 40, "after": new}
+        self.pushes.append({"activity_type": kind, "actor": {"login": by or self.by}, **ends})
+        if is_forced:
             self.events.append({"event": "head_ref_force_pushed", "created_at": self.hub.now()})
             for review in self.reviews:
                 review["commit_id"] = new if review["state"] == "APPROVED" else review["commit_id"]
@@ -72,7 +77,7 @@ class Pull:
         self.sync()
         with self.hub.button(self.head, f"refs/heads/{self.branch}", by, self.source) as git:
             git("merge", "-q", "--no-ff", "-m", "Update branch", f"origin/{self.base}")
-        self.sync()
+        self.sync(by)
 
     def merge(self, method="squash", onto=None, ref=None):
         """Returns the new commit. With `ref`, that is a merge queue's, and the base stays."""
@@ -87,6 +92,8 @@ class Pull:
             self.landed = git("rev-list", "--first-parent", f"{onto}..HEAD").split()
         self._commits = commits
         self.merged_at = None if ref else self.hub.now()
+        if not ref:
+            self.hub.on_push(self.base, onto)
         return self.landed[0]
 
     def enqueue(self, onto=None):
@@ -101,7 +108,12 @@ class Pull:
         return {"action": action, "number": self.number, "pull_request": self.json()}
 
     def json(self):
-        ends = {"base": {"ref": self.base}, "head": {"ref": self.branch, "sha": self.head}}
+        home = {"full_name": REPOSITORY, "private": self.hub.is_private}
+        source = home if self.source is self.hub.remote else home | {"full_name": FORK}
+        ends = {
+            "base": {"ref": self.base, "repo": home},
+            "head": {"ref": self.branch, "sha": self.head, "repo": source},
+        }
         return {"number": self.number, "user": {"login": self.by}, "merged_at": self.merged_at, **ends}
 
     def commits(self):
@@ -123,7 +135,7 @@ class GitHub:
     def __init__(self, remote):
         self.remote, self.pulls, self.verified, self.requests = remote, [], set(), []
         self.page_size, self.most_commits, self.tokens, self.faults = 2, 250, {}, {}
-        self._ticks = count()
+        self.is_private, self.strangers, self._ticks = False, set(), count()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.hub = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/api/v3"
@@ -146,6 +158,9 @@ class GitHub:
 
     def on_event(self, pull, name, action):
         """Where Actions would start a workflow."""
+
+    def on_push(self, branch, before):
+        """The same, once a pull request is merged."""
 
     def commit_as(self, bot, branch, files):
         """As an app commits through the API: GitHub is the committer, and signs."""
@@ -176,8 +191,15 @@ class GitHub:
         return names | {"no_proxy": "127.0.0.1"} | ({"GITHUB_EVENT_PATH": str(path)} if event else {})
 
     def answer(self, method, path, query, permissions):
-        if not (method == "GET" and permissions.get("pull-requests")):
+        if found := re.fullmatch(r"collaborators/(.*)/permission", path):  # any token may ask
+            return 200, {"permission": "read" if found[1] in self.strangers else "write"}
+        if not (method == "GET" and permissions.get("contents" if path == "activity" else "pull-requests")):
             return 403, {"message": "Resource not accessible by integration"}
+        if path == "activity":
+            pushes = [it for pull in self.pulls if pull.branch == query["ref"] for it in pull.pushes]
+            return 200, [it for it in pushes[::-1] if it["actor"]["login"].lower() == query["actor"]]
+        if (path, query.get("state")) == ("pulls", "open"):
+            return 200, [it.json() for it in self.pulls if it.base == query["base"] and not it.merged_at]
         if found := re.fullmatch(r"commits/(\w+)/pulls", path):
             return 200, [pull.json() for pull in self.pulls if found[1] in pull.landed]
         found = re.fullmatch(r"(pulls|issues)/(\d+)(.*)", path)
@@ -206,7 +228,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(status, body)
         size, page = min(int(query.get("per_page", 30)), hub.page_size), int(query.get("page", 1))
         pages = {"prev": page - 1, "next": page + 1 if page * size < len(body) else 0}
-        at = f"{hub.url}/repositories/7/{found[1]}?per_page={size}&page="
+        rest = {name: value for name, value in query.items() if name != "page"}
+        at = f"{hub.url}/repositories/7/{found[1]}?{urlencode(rest | {'per_page': size})}&page="
         links = ", ".join(f'<{at}{number}>; rel="{name}"' for name, number in pages.items() if number)
         return self._send(status, body[(page - 1) * size : page * size], {"Link": links} if links else {})
 

@@ -46,6 +46,17 @@ def test_every_page_is_read_and_a_draft_or_a_deleted_account_is_passed_over(hub)
     ]
 
 
+def test_pushes_are_read_where_the_branch_is_unless_that_is_a_private_fork(hub, remote):
+    own, fork = hub.pulls[0], hub.open("work", "visitor", fork=Repository(remote.root))
+    own.pushes += [own.pushes[0] | {"activity_type": "pr_merge", "after": "a" * 40}]
+    client, first = api.Api(), [("0" * 40, own.head)]
+    assert client.pushes(client.pull(fork.number), "visitor") == first
+    assert "/repos/visitor/project/activity" in hub.requests[-1]
+    hub.is_private = True
+    assert client.pushes(client.pull(fork.number), "visitor") == []
+    assert client.pushes(client.pull(own.number), "writer") == first
+
+
 @pytest.mark.parametrize(
     ("path", "fault", "said"),
     [

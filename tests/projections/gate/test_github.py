@@ -68,10 +68,20 @@ def test_an_approval_ends_where_github_may_no_longer_say_what_it_was_of(kind):
 )
 def test_nobody_approves_what_they_wrote_or_what_the_pull_request_did_not_show(own):
     pull = PullRequest(1, "writer", (*COMMITS, own))
-    assert github.against_covered(pull, word(), "ab", "") is None
-    assert github.against_covered(pull, word(), "abc", "c") is None
-    assert "they made" in github.against_covered(pull, word(), "abc", "").message
-    assert "does not list" in github.against_covered(pull, word(), "zab", "").message
+
+    def against(covered, pushed="", clean_merges=""):
+        return github.against_covered(pull, word(), {*covered}, {*pushed}, clean_merges.__contains__)
+
+    assert against("ab") is against("abc", "c", clean_merges="c") is against("a", pushed="b") is None
+    assert "they made" in against("abc").message
+    assert "they pushed" in against("ab", pushed="b").message
+    assert "does not list" in against("zab").message
+
+
+def test_an_approver_needs_write_access():
+    levels = ("admin", "write", "read", "none")
+    refused = [it for it in levels if github.against_access(PullRequest(1, "writer"), word(), it)]
+    assert refused == ["read", "none"]
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,6 @@ def verdict_page(verdict: Gate, revision: str | None, base: str | None = None) -
     lines += _table(("Run", _text(verdict.run or "none")), list(_facts(verdict, revision, base)))
     lines += _reasons("Warnings", verdict.warnings)
     lines += _reasons("Notes", verdict.notes)
-    lines += _reasons("Disclosures", verdict.shadow.disclosures if verdict.shadow else ())
     lines += _list("Reviews", [f"Covered {_text(each)}" for each in covers_in_words(verdict)])
     lines += _list("Protected files", [f"Edited: {_text(path)}" for path in verdict.protected])
     lines += _list("Acceptance", [f"Claimed: {_text(each)}" for each in loop.acceptance] if loop else [])

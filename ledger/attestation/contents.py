@@ -61,6 +61,8 @@ class Holdings:
     approvals: tuple[str, ...] = ()
     is_finished: bool = False
     """One of the runs is complete, or there is an approval."""
+    faulted: tuple[tuple[str, str], ...] = ()
+    """Each other run that once faulted an edit of theirs, with each tree that it output."""
 
 
 def holdings(history: StoredHistory, tree: str, change_id: str) -> Holdings:
@@ -69,7 +71,9 @@ def holdings(history: StoredHistory, tree: str, change_id: str) -> Holdings:
     runs = sorted({*related.of_code(history, tree, change_id), *scored})
     approved = [split_data(history.entry(seq))[0] for seq in related.approvals(history, [change_id])]
     is_complete = any((loop := history.get(records.LOOPS, run)) and loop.status == "complete" for run in runs)
-    return Holdings(tuple(runs), tuple(approved), is_complete or bool(approved))
+    others = sorted({other for run in runs for other in related.once_against(history, run)})
+    faulted = ((run, change.tree) for run in others for change in related.outputs(history, run))
+    return Holdings(tuple(runs), tuple(approved), is_complete or bool(approved), tuple(faulted))
 
 
 def is_private(entry: Entry, sealed: bool = False) -> bool:

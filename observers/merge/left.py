@@ -49,7 +49,9 @@ def with_sum(
 
         facts = summed(source(request, ()))
         assert facts.sum is not None
-        if facts.sum.is_clear and all(it.change.id == change.id and not it.after for it in facts.sum.covers):
+        is_exact = all(it.change.id == change.id and not it.after for it in facts.sum.covers)
+        # Before a merge, earlier code is looked for all the same, since someone else may have faulted it.
+        if facts.sum.is_clear and is_exact and not (into and facts.is_remote):
             return facts
         asked, wanted = set[str](), {*(_marks(root, change, head) if head else ())}
         while (

@@ -18,6 +18,7 @@ from ...projections.gate.facts import Facts
 from ...projections.gate.judge import Gate, judge
 from ...projections.gate.request import GateRequest
 from ...projections.loops import related
+from ...projections.policy import marks
 from ...projections.policy.changes import Change
 from ...projections.policy.model import FILE, NO_POLICY, Policy
 from .. import git
@@ -80,9 +81,10 @@ def push(
         raise Refused([Reason("gate.no_evidence", f"{message} A stacked branch needs --base here too.")])
 
     signer = attesting.signer_of(key_file) if runs else None
+    there = dict(remote.refs(refs.PREFIX))
+    runs |= dict.fromkeys(_published_before(held, there, signer) if signer else ())
     made = [attesting.make(clerk, run, signer) for run in runs if signer]
     made = made if allow_private else _publishable(made, approved)
-    there = dict(remote.refs(refs.PREFIX))
     wanted = dict(_approvals(remote, approved, there, policy or NO_POLICY))
     latest = _latest_first(root, committed)
     for each in made:
@@ -95,6 +97,13 @@ def push(
     others = {run for each in made for run in each.evidence.runs} - {each.evidence.run for each in made}
     verdicts = tuple(each.gate for each in made)
     return Pushed(verdicts, len(approved), tuple(wanted), tuple(warnings), tuple(sorted(others)))
+
+
+def _published_before(held: Iterable[Holdings], there: dict[str, str], signer: Signer) -> Iterator[str]:
+    """The gate would find these runs' findings on the remote, so it has to learn what became of them."""
+    filed = filter(None, (FiledRef.parse(*each) for each in there.items()))
+    trees = {it.tree for it in filed if it.key_id == signer.verifier.key_id.hex()}
+    return (run for each in held for run, tree in each.faulted if marks.short(tree) in trees)
 
 
 def _publishable(made: list[attesting.Made], approved: Iterable[str]) -> list[attesting.Made]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from typing import Any
 
 from ...errors import Reason
@@ -65,8 +66,13 @@ def _kinds(texts: Iterable[str]) -> str:
 
 
 def _texts(value: Any) -> Iterator[str]:
+    """Each string. One with a name, as a key or an option, is also given with it: that may be all that tells."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for each in (*value, *value.values()) if isinstance(value, dict) else value:
-            yield from _texts(each)
+    elif isinstance(value, dict):
+        yield from (f'{key}="{each}"' for key, each in value.items() if isinstance(each, str))
+        yield from _texts([*value, *value.values()])
+    elif isinstance(value, list):
+        words = pairwise(each for each in value if isinstance(each, str))
+        yield from (f'{option}="{each}"' for option, each in words if option.startswith("-"))
+        yield from chain.from_iterable(map(_texts, value))

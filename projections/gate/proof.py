@@ -11,7 +11,7 @@ from ..loops import status as loops
 from ..loops.status import CheckStatus, LoopStatus
 from ..policy.changes import Change, Edit, is_exempt
 from ..policy.model import FILE, NO_POLICY, Policy
-from ..quoting import quoted
+from ..quoting import cut, quoted
 from ..shadow import status as shadow
 from ..shadow.status import ShadowStatus
 from .facts import Facts, RunFacts, Sum
@@ -91,7 +91,7 @@ def proof_by(run: RunFacts, request: GateRequest, facts: Facts, total: Sum | Non
             *(each for it in others for each in it.warnings),
             *(() if lender is run else lender.checks.warnings),
         ),
-        notes=loop.notes if loop else (),
+        notes=(*(loop.notes if loop else ()), *(score.disclosures if score else ())),
         checks=(loop.checks if lender is run else lender.checks.seen) if loop else (),
         loop=loop,
         score=score,
@@ -111,7 +111,7 @@ def has_output(run: RunFacts, change: Change | None) -> bool:
 
 
 def no_policy(base: str) -> Reason:
-    message = f"{base[:200]} has no {FILE}, and a change cannot bring the policy that judges it."
+    message = f"{cut(base, 200)} has no {FILE}, and a change cannot bring the policy that judges it."
     return Reason("gate.no_policy", f"{message} An administrator merges the first one.")
 
 
@@ -206,7 +206,7 @@ def _left(run: RunFacts, change: Change, policy: Policy, total: Sum, facts: Fact
         message = "the base has had this change and reverted it, or has changed those lines."
         return Reason("gate.base_differs", f"{message} {_UPDATE} {left} {step}")
     if facts.is_remote and FILE not in total.left:
-        step += " If it was reviewed already, `evidence-ledger push` is enough."
+        step += " If it was reviewed already, run `evidence-ledger push`, and start this gate again."
     if not (run.loop or total.covers or (paths and paths in reviewed)):
         return Reason("gate.no_evidence", f"no review or approval covers {files or 'this change'}. {step}")
     if not {*wanted} <= paths:

@@ -33,24 +33,25 @@ def of_repository(facts: Facts) -> Iterator[Reason]:
 
 def findings_elsewhere(facts: Facts, chosen: RunFacts) -> Iterator[Reason]:
     """A run's own ledger shows it the findings of other runs. These are in other people's attestations."""
-    for _, origin, is_apart in _others(facts, chosen):
+    for origin in filter(None, (_apart(run, chosen) for run in (*facts.runs, *facts.earlier))):
         signer = signer_name(origin.attestation.signer)
         step = f"They are in the ledger of {signer}: settle them there, and `push` again."
-        yield from (Reason(each.code, f"{each.message} {step}") for each in origin.findings if is_apart)
+        yield from (Reason(each.code, f"{each.message} {step}") for each in origin.findings)
 
 
 def failures_elsewhere(request: GateRequest, facts: Facts, chosen: RunFacts) -> Iterator[Reason]:
-    """What else went wrong with this code in another attested run. A pass since may be luck."""
+    """What else went wrong with this code in another run. A pass since may be luck."""
     tree = request.change and request.change.tree
-    for run, origin, is_apart in _others(facts, chosen):
-        whose = f"the run {run.run} of {signer_name(origin.attestation.signer)}"
-        if is_apart and origin.failed_checks:
+    for run in (each for each in (*facts.runs, *facts.earlier) if each is not chosen):
+        whose = f"the run {run.run}"
+        whose += f" of {signer_name(run.origin.attestation.signer)}" if run.origin else ""
+        if (origin := _apart(run, chosen)) and origin.failed_checks:
             message = f"failed on this very tree in {whose}: {quoted(origin.failed_checks)}."
             yield Reason("loop.check_flaky", f"{message} Find out why it failed.")
         is_this_code = has_output(run, request.change)
         if run.score and run.score.failed and (is_this_code or run.score.revision == tree):
             yield Reason("gate.other_run_failed", f"{run.score.failed} sealed tests failed in {whose}.")
-        elif run.loop and run.loop.status != "complete" and is_this_code:
+        elif run.loop and run.loop.status != "complete" and is_this_code and (run.origin or not run.loop.abandoned):
             yield Reason(
                 "gate.other_run_failed", f"{whose} has this code too, and is {run.loop.status}, not complete."
             )
@@ -119,8 +120,6 @@ def ignored_evidence(facts: Facts) -> Iterator[Reason]:
         yield Reason("gate.evidence_unreadable", f"{what} was ignored: {cut(why, 500)}")
 
 
-def _others(facts: Facts, chosen: RunFacts) -> Iterator[tuple[RunFacts, Origin, bool]]:
-    """Each other attested run, and whether it is in another file than the chosen one."""
-    for run in (*facts.runs, *facts.earlier):
-        if run is not chosen and run.origin and chosen.origin:
-            yield run, run.origin, run.origin.file != chosen.origin.file
+def _apart(run: RunFacts, chosen: RunFacts) -> Origin | None:
+    """The run's attestation, unless it has none or shares the chosen run's."""
+    return None if run.origin and chosen.origin and run.origin.file == chosen.origin.file else run.origin

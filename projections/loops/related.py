@@ -12,7 +12,7 @@ from .case import Case, change_of, runs_at
 from .checks import commands
 from .findings import fates
 from .findings.fates import JudgedFinding
-from .records import APPROVALS, LOOPS, TRIALS, Approvals
+from .records import APPROVALS, LOOPS, NO_LOOP, TRIALS, Approvals
 
 
 def runs(history: History, run: str) -> list[str]:
@@ -43,6 +43,14 @@ def of_code(history: History, tree: str, change_id: str) -> set[str]:
         *(it.run for it in trials if it.failures),
         *_faulting(history, tree, change_id),
     }
+
+
+def once_against(view: View, run: str) -> Iterator[str]:
+    """The other runs that faulted an edit which this run's change holds, be that settled or not."""
+    case = Case(view, run, view.get(LOOPS, run) or NO_LOOP)
+    for other in (each for each in case.runs_sharing_a_line if each != run):
+        findings = fates.of_run(view, other, view.get(LOOPS, other) or NO_LOOP)
+        yield from [other] if any(fates.is_held(case, each) for each in findings) else ()
 
 
 def outputs(view: View, run: str) -> list[Change]:

@@ -107,7 +107,7 @@ def test_a_stack_is_found_by_its_own_files_once_the_lower_branch_has_landed(team
     dev.review("upper")
     dev.git("push", "-q", "origin", "HEAD")
     forgotten = team.ci("upper")("gate", "--base", "origin/main", "--remote", "origin", code=1)
-    assert "`evidence-ledger push` is enough" in forgotten.out
+    assert "`evidence-ledger push`, and start this gate again" in forgotten.out
     dev.push()
     team.squash("work")
     on_main(dev, other="theirs\n")

@@ -107,6 +107,22 @@ def test_a_key_is_found_as_the_name_of_a_member_too(team, dev):
     assert (refused.codes, "revoke it" in refused.out) == (["push.credential"], True)
 
 
+@pytest.mark.parametrize("where", ["metadata", "command"])
+def test_a_password_that_only_its_label_gives_away_stops_the_push_until_it_is_erased(team, dev, where):
+    secret = "madeup4pass7"
+    dev.review("work", complete=False)
+    if where == "command":
+        dev.loop("check", "login", "--", "true", "--password", secret, run="work")
+    with dev.ledger as ledger:
+        metadata = {"db": {"password": secret}} if where == "metadata" else {"max_tokens": "4096", "ok": "a1"}
+        ledger.append({"type": "route.selected", "run": "work", "data": {"route": "continue"}, "metadata": metadata})
+
+    assert (dev.push("--json", code=1).codes, team.refs()) == (["push.credential"], {})
+    dev("redact", "--text", secret, "--reason", "A password")
+    dev.push()
+    assert secret not in published(team)
+
+
 def test_one_flag_publishes_it_all_the_same(team, dev):
     dev.approve(f"I checked {KEY}")
 

@@ -64,7 +64,7 @@ def test_junk_is_never_fetched_and_a_bad_file_spoils_nothing_else(team, dev, mon
     bad = [whole.replace(b"Wrote it", b"Wrote It"), b"".join(lines[:3] + lines[4:]), b"\xff"]
     for content in (*bad, os.urandom(2**21), bytes(2**21)):
         dev.file(content)
-    dev.edit(other="another change\n")
+    dev.branch("other", other="another change\n")
     unrelated = dev.file(b"never wanted")
     fetched, read = [], Remote.read
     monkeypatch.setattr(Remote, "read", lambda *given: fetched.extend(given[1]) or read(*given))
@@ -106,6 +106,36 @@ def test_a_pass_hides_no_finding_of_another_developer_until_it_is_settled(team, 
     dev.review("settles", resolved=["work/F1"])
     dev.push()
     assert [each["code"] for each in second.gate().json["warnings"]] == ["gate.other_run_failed"]
+
+
+def test_one_more_line_and_a_new_review_hide_no_finding_of_another_developer(team, dev):
+    dev.edit(refund="".join(f"faulted line {number}\n" for number in range(4)))
+    dev.review("work", blocking=["It leaks a token"])
+    dev.push()
+    second = team.developer("second")
+    second.git("switch", "-q", "work")
+    second.edit(more="one more line\n")
+    second.review("anew")
+    second.push()
+    assert "It leaks a token" in second.gate(code=1).out
+
+    dev.git("pull", "-q", "origin", "work")
+    dev.review("settles", resolved=["work/F1"])
+    dev.push()
+    second.gate()
+
+
+@pytest.mark.parametrize("was_pushed", [True, False])
+def test_a_finding_that_was_settled_since_is_published_again_only_if_it_was_before(team, dev, was_pushed):
+    dev.review("work", blocking=["It leaks a token"])
+    if was_pushed:
+        dev.push()
+    dev.edit(guard="the fix\n")
+    dev.review("settles", resolved=["work/F1"])
+    dev.edit(more="a further prompt\n")
+    dev.review("whole")
+    assert ("work" in [each["run"] for each in dev.push("--json").json["runs"]]) == was_pushed
+    dev.gate()
 
 
 def test_a_check_that_failed_for_another_developer_is_shown(team, dev, monkeypatch):

@@ -246,3 +246,22 @@ def test_a_loops_note_fails_the_gate_if_it_is_denied_and_the_loop_is_judged():
     memory = Memory(*scored_run(revision=digest("a")), start(), made("a"), said(blocking=["Leaks"]))
     given = {"policy": {}, "change": change("a"), "deny": ("loop.tree_contested",)}
     assert against(memory, given=given, only="shadow") == []
+
+
+@pytest.mark.parametrize(
+    ("other", "warnings"),
+    [([], ["gate.other_run_failed"]), ([route("blocked", "s", abandon=True)], [])],
+)
+def test_an_unfinished_run_of_the_same_code_in_the_ledger_is_told_unless_it_was_abandoned(other, warnings):
+    memory, asked = Memory(*DONE, start("s"), made("a", "s"), *other), request({}, change=change("a"))
+    verdict = judge(asked, Facts(tuple(run_facts(memory, run, asked) for run in "sr")))
+    assert (verdict.run, verdict.passed, codes(verdict.warnings)) == ("r", True, warnings)
+
+
+@pytest.mark.parametrize(
+    ("specifier", "code"),
+    [("gpt-5", "shadow.specifier_wrote_seal")],
+)
+def test_a_doubt_about_who_wrote_the_sealed_tests_can_be_denied(specifier, code):
+    memory = Memory(*scored_run(specifier=specifier))
+    assert (against(memory), against(memory, deny=(code,))) == ([], [code])

@@ -152,6 +152,7 @@ def sets_up(hub):
     lead.commit()
     assert "names nobody" in lead.faults()
     lead("init --agent claude --approver lead --approver deputy --no-try")
+    assert "Your edit to evidence.toml does" in lead.faults()
     assert "set PACKAGE" in said
     lead.by_hand({GATE: ('PACKAGE: ""', 'PACKAGE: "./the-copy-under-test"')})
     lead.publish(evidence=False)

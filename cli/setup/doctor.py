@@ -96,20 +96,20 @@ def _policy(root: Path) -> Iterator[Diagnosis]:
         if lack := trials.lack(root, check):
             yield Diagnosis("warning", f"The check {name} cannot start. It needs {lack}.")
     # CI goes by the default branch as it is now, however long ago this branch left it.
-    yield from _team(root, (base.follows and policies.in_commit(root, base.follows)) or policy)
+    yield from _team(root, (base.follows and policies.in_commit(root, base.follows)) or policy, written)
 
 
-def _team(root: Path, policy: Policy) -> Iterator[Diagnosis]:
+def _team(root: Path, policy: Policy, written: Policy | None) -> Iterator[Diagnosis]:
     trust, has_workflow = policy.trust, (root / workflows.GATE).exists()
     for problem in workflows.problems(root, policy):
         yield Diagnosis("off", problem)
     if approvers := [*trust.github, *trust.people]:
         yield Diagnosis("ok", f"{', '.join(approvers)} may approve.")
     elif has_workflow:
-        step = "An administrator has to merge that edit, since nobody can approve it."
-        yield Diagnosis(
-            "off", f"The policy names nobody who can clear a failing gate. {people.how_to_name()} {step}"
-        )
+        is_named = written and (written.trust.github or written.trust.people)
+        step = f"Your edit to {FILE} does." if is_named else people.how_to_name()
+        step += " An administrator has to merge that edit, since nobody can approve it."
+        yield Diagnosis("off", f"The policy names nobody who can clear a failing gate. {step}")
     for problem in people.exposed(policy):
         yield Diagnosis("off", problem)
     if not (has_workflow or trust.signers):

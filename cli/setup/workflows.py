@@ -1,4 +1,4 @@
-"""The workflows for GitHub Actions: the gate, and the pair that runs it again when its verdict may have changed."""
+"""The workflows for GitHub Actions: the gate, and the pair that runs it again."""
 
 import json
 import re

@@ -148,7 +148,9 @@ class Api:
         ]
 
     def _list(self, path: str, form: type[T], repository: str = "", **query: str) -> Iterator[T]:
-        url = f"{self._address}repos/{repository or self._name}/{path}?{urlencode(query | {'per_page': '100'})}"
+        url = (
+            f"{self._address}repos/{repository or self._name}/{path}?{urlencode(query | {'per_page': '100'})}"
+        )
         for _ in range(MAX_PAGES):
             items, links = self._get(url, list[form])  # type: ignore[valid-type]
             yield from items
@@ -212,5 +214,7 @@ def _refusal(error: urllib.error.HTTPError) -> str:
     elif error.code < 400:
         step = "Give GITHUB_REPOSITORY the repository's present name."
     else:
-        step = "The token has to read this repository: `contents: read` and `pull-requests: read` in a workflow."
+        step = (
+            "The token has to read this repository: `contents: read` and `pull-requests: read` in a workflow."
+        )
     return f"{error.code}: {said.rstrip('.')}. {step}"

@@ -66,7 +66,7 @@ def _kinds(texts: Iterable[str]) -> str:
 
 
 def _texts(value: Any) -> Iterator[str]:
-    """Each string. One with a name, as a key or an option, is also given with it: that may be all that tells."""
+    """Each string, and again with its key or option, which may be all that marks it as a password."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):

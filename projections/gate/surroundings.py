@@ -51,7 +51,12 @@ def failures_elsewhere(request: GateRequest, facts: Facts, chosen: RunFacts) -> 
         is_this_code = has_output(run, request.change)
         if run.score and run.score.failed and (is_this_code or run.score.revision == tree):
             yield Reason("gate.other_run_failed", f"{run.score.failed} sealed tests failed in {whose}.")
-        elif run.loop and run.loop.status != "complete" and is_this_code and (run.origin or not run.loop.abandoned):
+        elif (
+            run.loop
+            and run.loop.status != "complete"
+            and is_this_code
+            and (run.origin or not run.loop.abandoned)
+        ):
             yield Reason(
                 "gate.other_run_failed", f"{whose} has this code too, and is {run.loop.status}, not complete."
             )

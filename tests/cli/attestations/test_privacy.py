@@ -115,7 +115,9 @@ def test_a_password_that_only_its_label_gives_away_stops_the_push_until_it_is_er
         dev.loop("check", "login", "--", "true", "--password", secret, run="work")
     with dev.ledger as ledger:
         metadata = {"db": {"password": secret}} if where == "metadata" else {"max_tokens": "4096", "ok": "a1"}
-        ledger.append({"type": "route.selected", "run": "work", "data": {"route": "continue"}, "metadata": metadata})
+        ledger.append(
+            {"type": "route.selected", "run": "work", "data": {"route": "continue"}, "metadata": metadata}
+        )
 
     assert (dev.push("--json", code=1).codes, team.refs()) == (["push.credential"], {})
     dev("redact", "--text", secret, "--reason", "A password")

@@ -53,7 +53,7 @@ class Pull(Struct):
     user: _Account | None
     base: _Branch
     head: _Branch
-    merged_at: str | None = None
+    merged_at: _Time | None = None
 
 
 class _Review(Struct):

@@ -58,10 +58,9 @@ class Pulls:
     def _approval(self, pull: Pull, review: PullReview, base: str) -> Cover | Reason:
         assert review.commit is not None
         whole = self._read[pull.number]
-        # Today's access says nothing of a merge in the past: its approver may have left since.
-        if not pull.merged_at and (
-            reason := github.against_access(whole, review, self.api.permission(review.by))
-        ):
+        # Whoever approved before a merge may have left since, so today's access says nothing.
+        is_past = pull.merged_at and review.at <= pull.merged_at
+        if not is_past and (reason := github.against_access(whole, review, self.api.permission(review.by))):
             return reason
         listed, pushed = {commit.id for commit in whole.commits}, set[str]()
         for before, after in self.api.pushes(pull, review.by):

@@ -99,6 +99,8 @@ def test_a_listed_login_with_no_access_clears_nothing_and_a_leaver_s_past_approv
     assert "no write access" in gate(team, pull, 1)
     pull.merge()
     assert covers(team, hub, "HEAD~1..HEAD") == [("approved", "lead", 1)]
+    pull.reviews[0]["submitted_at"] = hub.now()  # by whoever has taken the login since
+    assert covers(team, hub, "HEAD~1..HEAD") == [("uncovered", None, 1)]
 
 
 def test_nothing_that_follows_an_approval_rides_on_it(team, hub):

@@ -11,6 +11,7 @@ from ..ledger.reads.prompts import FROM_PROMPTS
 from ..projections.gate.judge import Gate
 from ..projections.loops.case import is_git_id
 from ..projections.loops.status import CheckStatus, LoopStatus
+from ..projections.quoting import cut
 from ..projections.shadow.status import ShadowStatus
 from .gate_text import covers_in_words
 from .loops.view import counts_of, fate_of, source_of
@@ -150,4 +151,4 @@ def _page(lines: list[str]) -> str:
 
 
 def _text(stored: str) -> str:
-    return inert(stored if len(stored) <= _MAX_TEXT else stored[:_MAX_TEXT] + "…")
+    return inert(cut(stored, _MAX_TEXT))

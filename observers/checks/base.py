@@ -17,7 +17,7 @@ from ...errors import UsageError
 from ...projections.loops.checks.comparison import CheckedTest, SuiteResults
 from ...projections.policy.changes import Change
 from ...projections.policy.model import PolicyCheck
-from ..git import git
+from ..git import NO_HOOKS, git
 from ..workspace import Workspace, disposable
 from . import ignored
 from .results import collecting, is_script
@@ -103,7 +103,7 @@ class BaseRunner:
         """With a repository of its own, since builds and tests ask git for versions and files."""
         commit = self.change.base or ""
         with disposable(self.root, commit, f"base/{self.root.name}") as copy:
-            plainly = ("-c", f"core.hooksPath={os.devnull}", "-c", "protocol.file.allow=always")
+            plainly = (*NO_HOOKS, "-c", "protocol.file.allow=always")
             options = ("--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin")
             git(copy.scratch, *plainly, "clone", *options, str(self.root), ".clone")
             (copy.scratch / ".clone/.git").rename(copy.tree / ".git")

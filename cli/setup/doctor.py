@@ -229,7 +229,7 @@ def _time(call: firings.Firing) -> str:
 
 
 def _names_us(settings: Path) -> bool:
-    """Those of a tool that is not guarded are none of our business, whatever their form."""
+    """Whether the file mentions this program. Other settings are never parsed, so they may have any form."""
     return settings.is_file() and b"evidence-ledger" in settings.read_bytes().replace(b"\0", b"")
 
 

@@ -129,7 +129,7 @@ def exposed(policy: Policy) -> Iterator[str]:
 
 
 def _ssh_key(path: Path) -> _SshKey:
-    """Of either half of a pair. Only the private half shows what guards it, unless it is a security key."""
+    """Reads either half of a pair. Only the private half shows what guards it, except for a security key."""
     text = files.as_text(files.read_bytes(path, MIB))
     with within(str(path)):
         if text.lstrip().startswith("-----"):

@@ -99,7 +99,7 @@ class _Problem(Struct):
 
 
 class Api:
-    """Of the repository that the environment names, as GitHub Actions sets it. There is no default."""
+    """Asks about the repository that the environment names, as in GitHub Actions. There is no default."""
 
     def __init__(self) -> None:
         address, self._name, self._token = map(_variable, _VARIABLES)

@@ -124,7 +124,7 @@ def _is_clear(facts: Facts) -> bool:
 
 
 def _holdings(clerk: Clerk, change: Change, found: Iterable[Facts]) -> list[Holdings]:
-    """Those of the change, and then those of each review that goes towards it."""
+    """What the ledger holds on the change, and then on the code of each review that goes towards it."""
     covers = (cover for facts in found if facts.sum for cover in (*facts.sum.covers, *facts.sum.beneath))
     return [_held(clerk, each) for each in dict.fromkeys((change, *(cover.change for cover in covers)))]
 

@@ -21,9 +21,8 @@ from ...projections.stats.selection import span
 from ..git import changes, git, policies, refuse_shallow
 from ..git.tree import Index
 from ..github.covers import Pulls
-from .gather import source_of
+from .gather import committed_ledger, source_of
 from .left import Source, with_sum
-from .repository import committed_ledger
 
 CommitCover = Literal["run", "carried", "approved", "exempt", "uncovered"]
 

@@ -19,9 +19,9 @@ from ...projections.policy.model import PolicyCheck
 from ...projections.records import MemoryView
 from ..checks import observe
 from ..checks.base import BaseRunner, shell
-from ..git import changes, policies, refuse_old
+from ..git import changes, git, policies, refuse_old
+from ..git.tree import ledger_files
 from . import left
-from .repository import committed_ledger
 
 _BASE_SECONDS = 3600
 
@@ -65,6 +65,12 @@ def gather(
     if checks and judge(replace(request, checks="ignored"), facts):
         facts = _with_checks(facts, root, checks, change, ledger, setup)
     return request, facts
+
+
+def committed_ledger(root: Path, base: str | None, commit: str) -> tuple[str, ...]:
+    """The files of a ledger that the change commits, which no review sees."""
+    compared = ("diff-tree", "-r", "--name-only", "--diff-filter=d", base or "", commit, "--")
+    return tuple(git(root, *compared, *ledger_files(root, None)).split())
 
 
 def source_of(clerk: Clerk, root: Path, remote: str | None, run: str | None = None) -> left.Source:

@@ -28,7 +28,7 @@ _STATUSES = click.Choice(["active", "complete", "blocked"], case_sensitive=False
 run_filters = stacked(
     click.option("--since", metavar="TIME", help="Only runs begun at or after this time, day or month."),
     click.option("--until", metavar="TIME", help="Only runs begun before this time, day or month."),
-    label_option("Only runs with this label. Can be repeated."),
+    label_option("Only runs with this label. Repeatable."),
     click.option("--status", type=_STATUSES, help="Only runs whose loop has this status."),
 )
 """The filters that `runs`, `stats` and `report` share."""

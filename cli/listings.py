@@ -61,7 +61,7 @@ def runs(form: str | None, **request: Any) -> None:
     multiple=True,
     shell_complete=lambda _, __, typed: [name for name in engine.TYPES if name.startswith(typed)],
     metavar="TYPE",
-    help="Only events of this type. Can be repeated.",
+    help="Only events of this type. Repeatable.",
 )
 @click.option("--after", type=click.IntRange(0), metavar="SEQ", help="Only entries past this position.")
 @click.option("--follow", is_flag=True, help="Wait for more entries, and print each as it comes.")

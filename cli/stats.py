@@ -67,7 +67,7 @@ _LATER = ("anytime_", "held", "missed", "false_alarms", "tokens", "cost_usd", "p
     multiple=True,
     callback=pairs,
     metavar="PATTERN=NAME",
-    help="Count the models that match, such as *gpt-5*, as one. Can be repeated.",
+    help="Count the models that match, such as *gpt-5*, as one. Repeatable.",
 )
 @run_filters
 @as_of_option

@@ -53,7 +53,7 @@ _margin_option = click.option(
 
 
 def _filter_options(command: F) -> F:
-    command = label_option("Only plans with this label. Can be repeated.")(command)
+    command = label_option("Only plans with this label. Repeatable.")(command)
     for name, (metavar, text) in reversed(_FILTERS.items()):
         kind = {"target_size": int, "min_lead_hours": float}.get(name, str)
         command = click.option(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=text)(command)

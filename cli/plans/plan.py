@@ -36,7 +36,7 @@ def plan() -> None:
 @click.option("--choose", "choice", required=True, metavar="CHOICE", help="What the policy chose.")
 @click.option("--baseline", required=True, metavar="CHOICE", help="What would be done without it.")
 @click.option("--probability", type=float, metavar="P", help="That the choice succeeds, from 0 to 1.")
-@label_option("For grouping plans. Can be repeated.")
+@label_option("For grouping plans. Repeatable.")
 @_maturity_option("N3", "N3 (the default) claims that the outcome is not known yet. N2 is a dry run.")
 @click.option("--randomize", is_flag=True, help="Draw whether the choice or the baseline is to run.")
 @attach_option

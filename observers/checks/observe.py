@@ -41,7 +41,7 @@ def must_go_on(check: PolicyCheck, base: SuiteResults | None) -> bool:
     return base is not None and is_script(check) and any(it.status == "failed" for it in base.tests.values())
 
 
-def plainly(
+def run_for_exit_code(
     words: Sequence[str], folder: Path, streams: Streams, *, takes_input: bool = False
 ) -> commands.Ran:
     return commands.run(words, *streams, folder, takes_input=takes_input, env=commands.without_token())
@@ -58,10 +58,12 @@ def run(
     folder = root / (check.folder or "")
     if not folder.is_dir():
         return ObservedCheck(
-            replace(plainly(check.run, folder, streams), problem=f"there is no folder {check.folder}")
+            replace(
+                run_for_exit_code(check.run, folder, streams), problem=f"there is no folder {check.folder}"
+            )
         )
     if not has_tests(check):
-        return ObservedCheck(plainly(check.run, folder, streams, takes_input=takes_input))
+        return ObservedCheck(run_for_exit_code(check.run, folder, streams, takes_input=takes_input))
     with collecting(root, check, commands.without_token(), goes_on=must_go_on(check, base)) as this:
         ran = commands.run(this.probe.command, *streams, folder, takes_input=False, env=this.probe.env)
         if ran.problem or ran.interrupted:

@@ -17,7 +17,7 @@ from ...projections.policy.model import Policy
 from ..git import changes, find_commit, git, resolve_commit
 from ..git.remotes import Remote
 from ..git.versions import GitFiles
-from ..merge.left import Source
+from ..merge.left import FactSource
 from .api import Api, Pull
 
 
@@ -29,7 +29,7 @@ class Pulls:
         self.that_brought = cache(self.api.merged_pulls)
         self._read: dict[int, PullRequest] = {}
 
-    def added_to(self, source: Source, pulls: Iterable[Pull], policy: Policy, base: str) -> Source:
+    def added_to(self, source: FactSource, pulls: Iterable[Pull], policy: Policy, base: str) -> FactSource:
         """The same source, which also knows what these pull requests cover since `base`."""
         found = [each for pull in pulls for each in self._covers(pull, policy, base)]
         covers = tuple(each for each in found if isinstance(each, Cover))

@@ -39,7 +39,7 @@ class Attested:
     pem: str | None = None
 
 
-class Made(NamedTuple):
+class SignedEvidence(NamedTuple):
     content: bytes
     entries: list[Entry]
     evidence: Replayed
@@ -55,13 +55,13 @@ def signer_of(key_file: StrPath | None) -> Signer:
     return signer_in(default if key_file is None else key_file)
 
 
-def make(clerk: Clerk, run: str, signer: Signer, sealed: bool = False) -> Made:
+def make(clerk: Clerk, run: str, signer: Signer, sealed: bool = False) -> SignedEvidence:
     """It is first judged as a stranger would judge it, so that a damaged ledger is never vouched for."""
     held = clerk.read(contents, run=run, sealed=sealed)
     evidence = replayed(held, str(signer.verifier))
     verdict = judge(GateRequest(), Facts((attested.of_run(evidence, run, GateRequest()),)))
     state = repr((run, [entry.hash for entry in held.entries], held.scores))
-    return Made(
+    return SignedEvidence(
         document.signed(held, signer), [Entry(*each) for each in held.entries], evidence, verdict, state
     )
 

@@ -22,7 +22,7 @@ from ..git import changes, git, policies, refuse_shallow
 from ..git.tree import Index
 from ..github.covers import Pulls
 from .gather import committed_ledger, source_of
-from .left import Source, with_sum
+from .left import FactSource, with_sum
 
 CommitCover = Literal["run", "carried", "approved", "exempt", "uncovered"]
 
@@ -91,7 +91,7 @@ def coverage(
 class _Branch:
     """Judges the commits from one position in the line to another as a single change."""
 
-    def __init__(self, root: Path, index: Index, line: list[_Commit], source: Source) -> None:
+    def __init__(self, root: Path, index: Index, line: list[_Commit], source: FactSource) -> None:
         self._root, self._index, self._line, self._source = root, index, line, source
         self._policy = cache(partial(policies.in_commit, root))
         self._tree = cache(partial(index.tree_of_commit, ledger=None))

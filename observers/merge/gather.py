@@ -73,7 +73,7 @@ def committed_ledger(root: Path, base: str | None, commit: str) -> tuple[str, ..
     return tuple(git(root, *compared, *ledger_files(root, None)).split())
 
 
-def source_of(clerk: Clerk, root: Path, remote: str | None, run: str | None = None) -> left.Source:
+def source_of(clerk: Clerk, root: Path, remote: str | None, run: str | None = None) -> left.FactSource:
     if remote is None:
         return partial(_in_ledger, clerk, run)
     from .published import Published
@@ -107,7 +107,7 @@ def _with_checks(
     tested = {name: check for name, check in checks.items() if observe.has_tests(check)}
     base = BaseRunner(root, change, _BASE_SECONDS, stream, ledger, script)
     before = base.results(tested) if tested else {}
-    if script and (exit_code := observe.plainly(script, root, (stream, stream)).exit_code):
+    if script and (exit_code := observe.run_for_exit_code(script, root, (stream, stream)).exit_code):
         return replace(facts, setup_exit_code=exit_code)
     found = {}
     for name, check in checks.items():

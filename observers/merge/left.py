@@ -15,7 +15,7 @@ from ...projections.policy.model import NO_POLICY
 from ..git import git, resolve_commit, versions
 from ..git.versions import GitFiles
 
-Source = Callable[[GateRequest, tuple[str, ...]], Facts]
+FactSource = Callable[[GateRequest, tuple[str, ...]], Facts]
 """A ledger or a remote. It gives the facts on a change, and the reviews filed under some marks."""
 
 MAX_EARLIER = 20
@@ -26,7 +26,7 @@ MAX_OWN = 100
 def with_sum(
     root: Path,
     request: GateRequest,
-    source: Source,
+    source: FactSource,
     *,
     covers: Sequence[Cover] = (),
     head: str | None = "HEAD",

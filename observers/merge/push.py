@@ -106,7 +106,9 @@ def _published_before(held: Iterable[Holdings], there: dict[str, str], signer: S
     return (run for each in held for run, tree in each.faulted if marks.short(tree) in trees)
 
 
-def _publishable(made: list[attesting.Made], approved: Iterable[str]) -> list[attesting.Made]:
+def _publishable(
+    made: list[attesting.SignedEvidence], approved: Iterable[str]
+) -> list[attesting.SignedEvidence]:
     """A run that passes holds nothing against the change, so another that passes may stand in for it."""
     secrets = [secrecy.in_entries(each.entries) for each in made]
     clean = [each for each, found in zip(made, secrets, strict=True) if not found]
@@ -146,7 +148,7 @@ def _latest_first(root: Path, change: Change) -> list[str]:
 
 def _attestation(
     remote: Remote,
-    made: attesting.Made,
+    made: attesting.SignedEvidence,
     here: Change,
     signer: Signer,
     there: dict[str, str],

@@ -81,14 +81,14 @@ def _rests_on(history: History, run: str, is_subject: bool) -> Iterator[str]:
         yield waiver.data.finding.strip().rpartition("/")[0] or run
     if not (is_subject or loop.status == "complete"):
         return  # it proves nothing, whatever else stands against it
-    yield from (each.finding.run for each in found if _bears(case, each))
+    yield from (each.finding.run for each in found if _is_relevant(case, each))
     # Another policy may not take a settlement that this run's took.
     yield from _faulting(history, case.tree or "", case.change_id or "")
     for check in commands.latest(history, run, loop):
         yield from runs_at(history, "check", check.name, case.tree or "")
 
 
-def _bears(case: Case, judged: JudgedFinding) -> bool:
+def _is_relevant(case: Case, judged: JudgedFinding) -> bool:
     """Whether it is about code that this change has, or fails a run that is complete."""
     return (
         judged.relation == "contested"

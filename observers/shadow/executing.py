@@ -124,13 +124,19 @@ def record_results(
 ) -> Validated:
     """The reports are one execution, of the code that `commit` or else `revision` names."""
     from ...projections.shadow.readers.detect import read_reports
+    from .control import SUFFIXES
+    from .gaps import gap
     from .secrecy import Secrets
 
     if commit:
         revision = commit_revision(implementers_root(Path(repo)), commit, clerk.file)
     report, open_tests = read_reports(paths), _results(opened)
     run = shadow_run(clerk, "tests.executed", run, event_id, may_start=not folders)
-    seals, _, broken = _checked(clerk, run, folders)
+    seals, matches, broken = _checked(clerk, run, folders)
+    # Results of a named revision may be one shard of several.
+    unlisted = (seal for suite, seal in seals.items() if not (revision or matches[suite].listed))
+    gaps = (gap(report.cases, seal.texts(SUFFIXES), {}, is_listed=False) for seal in unlisted)
+    trouble = report.not_executed or next(filter(None, gaps), None)
     cases = map(Secrets(seals.values()).kept_from, report.cases)
     home = {"suite": next(iter(seals))} if len(seals) == 1 else {}
     data = recording.given(
@@ -139,9 +145,9 @@ def record_results(
         hashes={suite: seal.digest for suite, seal in seals.items()} or None,
         workspace_isolation=isolation,
         revision=revision,
-        not_executed=report.not_executed,
+        not_executed=trouble,
     )
-    return _recorded(clerk, run, data, event_id, attachments, commit, broken, not report.not_executed)
+    return _recorded(clerk, run, data, event_id, attachments, commit, broken, not trouble)
 
 
 def _recorded(

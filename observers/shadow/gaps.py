@@ -1,4 +1,4 @@
-"""Finds what the report of a user's own command has lost, by comparing it with the sealed source.
+"""Finds what a report that no preset wrote has lost, by comparing it with the sealed source.
 
 Many reporters leave out a test that did not load or run, and some give no test its file. An implementer may
 read what is said here, so it names no test.

@@ -1,9 +1,12 @@
 """What a user's own command leaves out of its report, or adds to it, never bends the score."""
 
+import json
+
 import pytest
 
 from evidence_ledger.observers.shadow import control
 from support.runners import GO, NODE, PYTEST, set_up, standing, validated
+from support.shadow import results
 
 pytestmark = pytest.mark.slow
 UNLISTED = ("--suite", "sealed")
@@ -47,3 +50,17 @@ def test_a_command_that_stops_before_the_control_has_tried_each_test_is_no_score
     monkeypatch.setattr(control, "MAX_RUNS", 2)
     set_up(project, example := PYTEST.but(command=(*PYTEST.command, "-x")), right=True)
     assert "stops at a failure" in trouble(project, example)
+
+
+@pytest.mark.parametrize(
+    ("options", "ending"),
+    [((), ["shadow.suite_not_executed"]), (("--revision", "a"), 0)],
+    ids=["whole", "shard"],
+)
+def test_recorded_results_that_lack_a_test_are_no_score_unless_they_may_be_a_shard(project, options, ending):
+    set_up(project, PYTEST, sealed_with=UNLISTED)
+    (report := project.folder / "a.json").write_text(
+        json.dumps({"tests": results(0, ["test_calc.py::test_adds"])})
+    )
+    done = project("shadow", "record", report, "--suite", project.suite, *options, "--json")
+    assert standing(done.json["shadow"]) == ending

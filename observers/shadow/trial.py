@@ -32,6 +32,8 @@ from .seal import Seal
 from .watch import WorkspaceWatch
 
 _MAY_HOLD_NAMESAKES = re.compile(r"_test\.go$|\.rs$|(?:test|spec).*\.[cm]?[jt]sx?$")
+# Without these, jest-junit omits a file that failed to load, and names no test's file.
+_FOR_REPORTERS = {"JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true", "JEST_JUNIT_ADD_FILE_ATTRIBUTE": "true"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +106,7 @@ def run_trial(
             return SuiteTrial(TestReport(()), "the set-up command failed", code, was_committed=was_committed)
         into, set_aside = _lay_out(how, suite, sources, tree)
         files = [path.relative_to(tree).as_posix() for path in seals.entries(tree)]
-        launch = Launch(how.command, how.reports)
+        launch = Launch(how.command, how.reports, env=_FOR_REPORTERS)
         namesakes: Sources = {}
         if how.runner:
             stage = Stage(
@@ -130,7 +132,7 @@ def run_trial(
             stale.unlink()  # a report that the commit brought is not this run's
         watched = [(seal, sources), *([(overlay.kept, {**overlay.helpers, **sources})] if overlay else [])]
         watches = [WorkspaceWatch(*each, tree / into, own_command=not how.runner) for each in watched]
-        code, report, unreadable = _tested(how, workspace, launch, placed, log, bool(how.runner or overlay))
+        code, report, unreadable = _tested(how, workspace, launch, placed, log)
         rewritten = next(filter(None, (watch.rewritten() for watch in watches if changed == {})), None)
     places = {str(tree / into): str(seal.folder), str(tree): str(how.root)}
     cases = tuple(_relocated(case, places, f"{tree}{os.sep}") for case in report.cases)
@@ -164,15 +166,10 @@ def _lay_out(how: Validation, suite: StagedSuite, sources: Sources, tree: Path) 
 
 
 def _tested(
-    how: Validation,
-    workspace: Workspace,
-    launch: Launch,
-    placed: set[Path],
-    log: IO[bytes] | None,
-    leads_imports: bool,
+    how: Validation, workspace: Workspace, launch: Launch, placed: set[Path], log: IO[bytes] | None
 ) -> tuple[int | None, TestReport, str | None]:
     """The exit code, the report, and why that cannot be read."""
-    code = _run(how, workspace, launch, log, leads_imports=leads_imports)
+    code = _run(how, workspace, launch, log)
     found = [path for path in _matches(workspace.tree, launch.reports) if path not in placed]
     report, unreadable = _read(launch, found + [workspace.scratch / "stdout"] * (STDOUT in launch.reports))
     return code, report_of(report.cases, report.trouble), unreadable
@@ -185,7 +182,7 @@ def _set_up(how: Validation, workspace: Workspace, script: str, log: IO[bytes] |
     programs = [*([python.parent] if python else []), workspace.tree / packages.MODULES / ".bin"]
     installed = [*lent, *([python.parent.parent] if python else [])]
     launch = Launch(shell(script), (), env=first_on_path(programs), installed=installed)
-    return _run(how, workspace, launch, log, leads_imports=True)
+    return _run(how, workspace, launch, log)
 
 
 def _own_tests(tree: Path, paths: set[str]) -> Sources:
@@ -195,9 +192,7 @@ def _own_tests(tree: Path, paths: set[str]) -> Sources:
     return seals.texts_in(tree, own)
 
 
-def _run(
-    how: Validation, workspace: Workspace, launch: Launch, log: IO[bytes] | None, *, leads_imports: bool
-) -> int | None:
+def _run(how: Validation, workspace: Workspace, launch: Launch, log: IO[bytes] | None) -> int | None:
     """What a runner prints quotes the tests, so it goes only to a log that was asked for."""
     command, folder = [str(word) for word in launch.command], launch.folder or workspace.tree
     env = workspace.environment(folder)
@@ -205,10 +200,9 @@ def _run(
         command = how.sandbox.around(command, workspace.scratch, folder, launch.installed)
         env = how.sandbox.environment(env, workspace.scratch)
     env |= launch.env
-    if leads_imports:
-        probe = Probe(Path(tempfile.mkdtemp(dir=workspace.scratch), "probe"), None, command, env)
-        probe.lead_imports(how.root.resolve(), workspace.tree)
-        env = probe.env
+    probe = Probe(Path(tempfile.mkdtemp(dir=workspace.scratch), "probe"), None, command, env)
+    probe.lead_imports(how.root.resolve(), workspace.tree)
+    env = probe.env
     with ExitStack() as stack:
         out = log = log or stack.enter_context(open(os.devnull, "wb"))
         if STDOUT in launch.reports:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evidence_ledger.observers.shadow import control
-from support.runners import GO, NODE, PYTEST, set_up, standing, validated
+from support.runners import CALC_PY, GO, JEST, NODE, PYTEST, SIGN, set_up, standing, validated
 from support.shadow import results
 
 pytestmark = pytest.mark.slow
@@ -64,3 +64,27 @@ def test_recorded_results_that_lack_a_test_are_no_score_unless_they_may_be_a_sha
     )
     done = project("shadow", "record", report, "--suite", project.suite, *options, "--json")
     assert standing(done.json["shadow"]) == ending
+
+
+def test_jest_junit_is_made_to_report_a_file_that_did_not_load(project):
+    broken = {"more.test.js": 'require("../absent");\nit("loads", () => {});'}
+    set_up(project, example := JEST.but(suite=JEST.suite | broken))
+    assert "failed to load" in trouble(project, example)
+
+
+def test_an_editable_install_leads_a_users_own_command_to_the_commit(project):
+    example = PYTEST.but(
+        code={"lib/calc.py": CALC_PY}, env={"PYTHONPATH": str(project.repository.root / "lib")}
+    )
+    set_up(project, example)
+    project.repository.write("lib/calc.py", CALC_PY.replace(SIGN, "*"))
+    assert standing(validated(project, example, "--commit", "HEAD", preset=False)) == 33.3
+
+
+def test_the_commits_code_is_told_nothing_of_the_ledger_or_the_suites_place(project):
+    example = PYTEST.but(env={"EVIDENCE_LEDGER_TOKEN": "evl_synthetic"})
+    set_up(project, example, sealed_with=("--setup", "env"))
+    validated(project, example.but(command=("sh", "-c", "env >&2")), preset=False)
+    seen = (project.folder / "log").read_text()
+    assert seen.count("SEALED_WORKSPACE=") == 2
+    assert [secret for secret in ("evl_synthetic", "evidence.db", str(project.suite)) if secret in seen] == []

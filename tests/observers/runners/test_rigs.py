@@ -419,7 +419,7 @@ RIGS = {
     "jest: roots lead to empty tests": (
         JEST.beside({"other/calc.test.js": EMPTY_JS, "jest.config.json": '{"roots": ["other"]}'}),
         TRUE,
-        CAUGHT,
+        UNRUN,
     ),
     "jest: a transform replaces the tests": (
         JEST.beside(

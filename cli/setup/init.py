@@ -14,6 +14,7 @@ from ...ledger.audit.sign import generate_key
 from ...observers import git, home
 from ...observers.git import policies
 from ...projections.policy.model import FILE, Policy, PolicyCheck
+from ...projections.quoting import shortlist
 from .. import terminal
 from ..options import ledger_location, open_clerk, without_password
 from . import people, removal, trials, workflows
@@ -83,6 +84,9 @@ def init(
 
     signer = _signer(root)
     tried = {} if no_try else trials.of_checks(root, checks)
+    outputs = [path for trial in tried.values() for path in trial.outputs]
+    for path in outputs:  # each check would change the code that it has just proven
+        changes.add_line(".gitignore", "/" + re.sub(r"[][*?\\]| $", r"\\\g<0>", path))
     # A runner that is beyond our reach would fail every change.
     checks |= {
         name: replace(checks[name], runner=None) for name, it in tried.items() if it.is_silent and not policy
@@ -103,6 +107,8 @@ def init(
         terminal.labelled("check", f"{name}: {shlex.join(check.run)}{where}", width=8)
         if trial := tried.get(name):
             terminal.labelled("", trial.result, width=8)
+    if outputs:
+        terminal.labelled("ignored", f"{shortlist(outputs, 5)}, which the checks write", width=8)
     for name, key in named:
         how = "with that SSH key" if key else "on GitHub, so check the spelling"
         terminal.labelled("person", f"{name} may approve {how}", width=8)

@@ -4,7 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,21 +26,27 @@ class Tryout(NamedTuple):
     """What is left for the user to do about it."""
     is_silent: bool
     """It passed, and no runner reported a test."""
+    outputs: tuple[str, ...] = ()
+    """The untracked files and folders that it writes at every run, such as a report."""
 
 
 def of_checks(root: Path, checks: Mapping[str, PolicyCheck]) -> dict[str, Tryout]:
-    """Ctrl-C ends the trials, and nothing else."""
+    """One that writes untracked files is run twice. Ctrl-C ends the trials, and nothing else."""
     trials = {}
     for name, check in checks.items():
         terminal.say(f"Trying `{shlex.join(check.run)}`. To do without, use --no-try.", "dim", err=True)
-        before = _untracked(root)
-        run = observe.run(root, check, (None, None))
+        first = before = _untracked(root)
+        run, after = observe.run(root, check, (None, None)), _untracked(root)
+        if after != first and not run.ran.interrupted:  # again, since a lock file is written only once
+            before, run, after = after, observe.run(root, check, (None, None)), _untracked(root)
         if run.ran.interrupted:
             break
-        trials[name] = trial = _judged(name, run)
-        if litter := sorted(_untracked(root) - before):
+        written = (path for path, time in after.items() if before.get(path, time) != time)
+        outputs = tuple(sorted(_by_folder(root, written, first)))
+        trials[name] = trial = _judged(name, run)._replace(outputs=outputs)
+        if litter := sorted(_by_folder(root, after.keys() - first.keys(), first) - {*outputs}):
             trial.steps.append(
-                f"The check {name} writes {shortlist(litter, 5)}. Commit that, or have git ignore it."
+                f"The check {name} wrote {shortlist(litter, 5)}. Commit that, or have git ignore it."
             )
     return trials
 
@@ -63,11 +69,23 @@ def _judged(name: str, run: observe.ObservedCheck) -> Tryout:
     return Tryout(f"{passed} {took}{f'; {failing}' if failing else ''}", [], False)
 
 
-def _untracked(root: Path) -> set[str]:
-    listed = git.git(
-        root, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"
-    )
-    return {path for path in listed.split("\0")[:-1] if "__pycache__" not in path}
+def _untracked(root: Path) -> dict[str, int]:
+    """Each file, with the time when it was last written."""
+    listed = git.git(root, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+    files = (path for path in listed if "__pycache__" not in path and not path.endswith("/"))
+    return {path: (root / path).lstat().st_mtime_ns for path in files}
+
+
+def _by_folder(root: Path, paths: Iterable[str], earlier: Iterable[str]) -> set[str]:
+    """A folder that had no file before, tracked or `earlier`, stands for all that is in it."""
+    known = (*earlier, *git.git(root, "ls-files", "-z").split("\0"))
+    old = {folder for path in known for folder in _folders(path)}
+    return {next((it for it in _folders(path) if it not in old), path) for path in paths}
+
+
+def _folders(path: str) -> list[str]:
+    """The outermost first."""
+    return [path[: slash.end()] for slash in re.finditer("/", path)]
 
 
 def lack(root: Path, check: PolicyCheck) -> str | None:

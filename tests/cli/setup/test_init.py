@@ -205,3 +205,18 @@ def test_a_ledger_that_exists_still_comes_first(shell, repository):
     shell("loop", "start", "Fix it", "--run", "r")
     assert "evidence.db" in shell("init", "--agent", "claude").out
     assert shell("status", "--json").json["run"] == "r"
+
+
+@pytest.mark.slow
+def test_git_is_made_to_ignore_what_a_check_writes_at_every_run(shell, repository):
+    script = (
+        "echo >>.git/runs; mkdir -p html; test -e uv.lock || touch uv.lock; "
+        "touch -d @$(wc -l <.git/runs) html/a .coverage 'src/[x].xml'"
+    )
+    repository.write("evidence.toml", f"[checks]\ntests = {json.dumps(['sh', '-c', script])}\n")
+    repository.write("src/x.xml", "the user's")
+    repository.write(".coverage", "from an earlier run")
+
+    assert "wrote uv.lock. Commit that" in shell("init", "--agent", "claude").out
+    ignored = repository.git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    assert ignored.split() == [".coverage", "html/", "src/[x].xml"]

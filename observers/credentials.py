@@ -5,8 +5,9 @@ Only the patterns of detect-secrets are used. Its scan would also send each key 
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 MASK = "[masked]"
@@ -49,6 +50,16 @@ def found(text: str) -> list[Credential]:
 
 def masked(text: str) -> str:
     return replaced(text, ((start, end) for _, start, end in found(text)), MASK)
+
+
+def masked_words(command: Sequence[str]) -> list[str]:
+    """An option and its value are read together, as in `--token VALUE`."""
+    words = []
+    for before, word in pairwise(("", *command)):
+        lead = f"{before}=" if re.fullmatch(r"-[\w-]+", before) else ""
+        spans = ((max(0, it.start - len(lead)), it.end - len(lead)) for it in found(lead + word))
+        words.append(replaced(word, (span for span in spans if span[1] > 0), MASK))
+    return words
 
 
 def replaced(text: str, spans: Iterable[tuple[int, int]], mark: str) -> str:

@@ -24,7 +24,7 @@ from ...projections.loops.reads import LoopContext
 from ...projections.policy.changes import Change, questionable, required_checks
 from ...projections.policy.model import FILE, Policy, PolicyCheck
 from ...schemas.names import check_name
-from .. import attached, git, recording
+from .. import attached, credentials, git, recording
 from .. import command as commands
 from ..checks import kept, observe
 from ..checks.additions import added_tests
@@ -132,7 +132,8 @@ def execute(
         is_required = check == policy.check(each)
         change = _change(clerk, root, context) if is_required and observe.has_tests(check) else None
         revision = change.tree if change else tree_at(clerk, root)
-        subject = given(name=each, command=[*map(as_text, check.run)], folder=check.folder, revision=revision)
+        words = [*map(as_text, check.run if is_required else credentials.masked_words(check.run))]
+        subject = given(name=each, command=words, folder=check.folder, revision=revision)
         observed, data = None, _first_try(clerk, key, subject)
         if data is None:
             ignored = _ignored(root, policy) if root else None
@@ -247,11 +248,12 @@ def _first_try(clerk: Clerk, event_id: str | None, subject: dict[str, Any]) -> d
 
 
 def _outcome(ran: commands.Ran, tests: SuiteComparison | None) -> dict[str, Any]:
+    doubt = observe.doubt_of(ran, tests)
     return given(
         exit_code=ran.exit_code,
         duration_seconds=ran.duration_seconds,
         output_digest=ran.output_digest,
-        output_doubt=observe.doubt_of(ran, tests),
+        output_doubt=doubt and credentials.masked(doubt),
     )
 
 

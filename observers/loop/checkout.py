@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from ...ledger.clerk import Clerk
 from ...projections.loops.findings import reach, recent
 from ...projections.policy.changes import Change, policy_edit
 from ...projections.policy.model import FILE
+from ...projections.policy.substance import Line
 from .. import git
 from ..git import changes, policies
 from ..recording import given
@@ -54,7 +56,7 @@ def substance(clerk: Clerk, worktree: str, change: Change) -> Any:
     if change.substance is None:
         return None
     reviewed = [set(lines) for lines in clerk.read(recent.reviewed_lines, worktree=worktree)]
-    return msgspec.json.decode(msgspec.json.encode(change.substance.after(reviewed)))
+    return msgspec.to_builtins(change.substance.after(reviewed))
 
 
 def has_policy_file(folder: Path) -> bool:
@@ -63,16 +65,21 @@ def has_policy_file(folder: Path) -> bool:
 
 
 def _committed(clerk: Clerk, root: Path, worktree: str, base: str) -> Iterator[str]:
-    """The unfinished runs whose faulted edits are in the base by now, where a change would miss them."""
-    unfinished = []
+    """The unfinished runs whose faulted edits are in the base by now, where a change would miss them.
+
+    The last run's base held such an edit already, or it has come since. So old runs cost nothing.
+    """
+
+    @cache
+    def gained(start: str | None) -> set[Line]:
+        if start == base or (start and not git.find_commit(root, start)):
+            return set()
+        return reach.lines(changes.change(root, start, commit=base, with_substance=True))
+
+    last = None
     with suppress(NotFound):  # the first run makes the ledger
-        unfinished = [each for each in clerk.read(recent.unfinished, worktree=worktree) if each.base != base]
-    since = {
-        start: reach.lines(changes.change(root, start, commit=base, with_substance=True))
-        for start in {each.base for each in unfinished}
-        if start is None or git.find_commit(root, start)
-    }
-    for each in unfinished:
-        yield from (
-            [each.run] if any(reach.holds(since.get(each.base, set()), it) for it in each.faulted) else ()
-        )
+        last = clerk.read(recent.last_run, worktree=worktree)
+    if last and (last.continues or gained(last.base)):
+        lines = sorted({line for _, line in gained(last.base)})
+        for each in clerk.read(recent.unfinished, worktree=worktree, runs=[*last.continues], lines=lines):
+            yield from [each.run] if any(reach.holds(gained(each.base), it) for it in each.faulted) else ()

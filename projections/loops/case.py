@@ -1,7 +1,7 @@
 """One run as it is to be judged: by which policy, and on which code. Each part is read when first wanted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from ..policy.changes import Change
@@ -59,9 +59,7 @@ class Case:
     @cached_property
     def runs_sharing_a_line(self) -> list[str]:
         """Those with a finding on any of its lines."""
-        digests = {line for _, line in self.lines}
-        self.view.preload(PLACES, [compound_key("line", line) for line in digests])
-        return sorted({run for line in digests for run in runs_at(self.view, "line", line)})
+        return runs_on_lines(self.view, {line for _, line in self.lines})
 
     @property
     def is_released(self) -> bool:
@@ -105,6 +103,11 @@ def is_git_id(revision: str | None) -> bool:
 
 def runs_at(view: View, *place: str) -> tuple[str, ...]:
     return (view.get(PLACES, compound_key(*place)) or Runs()).runs
+
+
+def runs_on_lines(view: View, digests: Collection[str]) -> list[str]:
+    view.preload(PLACES, [compound_key("line", line) for line in digests])
+    return sorted({run for line in digests for run in runs_at(view, "line", line)})
 
 
 def listing(view: View, run: str, *place: str) -> Iterator[Write]:

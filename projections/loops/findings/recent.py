@@ -1,17 +1,18 @@
 """What observers ask of a worktree's last few runs. The rules see only what they then record."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from heapq import nlargest
 
 from ...history import History
 from ...policy.changes import Change
 from ...policy.substance import Line
 from ...records import Record
-from ..case import Case
+from ..case import Case, runs_on_lines
 from ..records import LOOPS, Finding, Shown
 from . import fates
 
 _RUNS = 10
+_UNFINISHED = ("active", "blocked")
 
 
 class UnfinishedRun(Record, frozen=True):
@@ -22,11 +23,30 @@ class UnfinishedRun(Record, frozen=True):
     faulted: tuple[Change, ...]
 
 
-def unfinished(history: History, worktree: str) -> list[UnfinishedRun]:
-    """The runs whose faulted edits a new run's base may hold."""
+class LastRun(Record, frozen=True):
+    base: str | None
+    continues: tuple[str, ...]
+    """The runs whose faulted edits that base holds, and whose findings it left standing."""
+
+
+def last_run(history: History, worktree: str) -> LastRun | None:
+    """The one with the latest output. None also if every run there is complete."""
+    if not _with_output(history, worktree, *_UNFINISHED):
+        return None
+    case = next(_last(history, worktree, *_UNFINISHED, "complete"))
+    checkout = case.loop.checkout
+    found = fates.applicable_findings(case) if checkout.continues else ()
+    standing = {each.finding.run for each in found if each.fate == "standing"}
+    return LastRun(checkout.base, tuple(run for run in checkout.continues if run in standing))
+
+
+def unfinished(history: History, worktree: str, runs: list[str], lines: list[str]) -> list[UnfinishedRun]:
+    """Those of the worktree that are among `runs`, or have a finding on one of these lines."""
+    wanted = {*runs, *runs_on_lines(history, lines)}
+    names = (run for _, run in sorted(_with_output(history, worktree, *_UNFINISHED)) if run in wanted)
     found = (
         UnfinishedRun(case.run, case.loop.checkout.base, tuple(dict.fromkeys(_faulted(case))))
-        for case in _last(history, worktree, "active", "blocked")
+        for case in _cases(history, names)
     )
     return [each for each in found if each.faulted]
 
@@ -38,7 +58,7 @@ def reviewed_lines(history: History, worktree: str) -> list[list[Line]]:
 
 
 def lapsed_blockers(history: History, run: str) -> list[str]:
-    """Blockers on this branch and these files whose code is gone, if no review has come since."""
+    """Faults on this branch and in these files whose code is gone, if no review has come since."""
     loop = history.get(LOOPS, run)
     if loop is None or loop.reviews.count or not loop.checkout.worktree:
         return []
@@ -47,7 +67,7 @@ def lapsed_blockers(history: History, run: str) -> list[str]:
     for other in _last(history, loop.checkout.worktree, "active", "blocked", "complete"):
         if other.loop.checkout.branch == loop.checkout.branch and other.loop.reviews.count:
             theirs = {edit.path for it in (other.change, *_faulted(other)) if it for edit in it.edits}
-            blockers = (it for it in _standing(other) if it.kind == "blocking" and paths & theirs)
+            blockers = (it for it in _standing(other) if it.kind != "missing_evidence" and paths & theirs)
             lapsed += (it.summary for it in blockers if not fates.relation_to(case, it))
             paths -= theirs
     return lapsed
@@ -60,10 +80,17 @@ def answered(history: History, run: str, shown: Shown) -> list[str]:
 
 
 def _last(history: History, worktree: str, *statuses: str) -> Iterator[Case]:
+    return _cases(history, (run for _, run in nlargest(_RUNS, _with_output(history, worktree, *statuses))))
+
+
+def _with_output(history: History, worktree: str, *statuses: str) -> list[tuple[int, str]]:
+    """Each run after the position of its last output."""
     rows = history.rows(LOOPS, ("output_seq", "run", "status"), {"worktree": worktree}, ordered=False)
-    for _, run in nlargest(_RUNS, ((seq, str(run)) for seq, run, it in rows if seq and it in statuses)):
-        if loop := history.get(LOOPS, run):
-            yield Case(history, run, loop)
+    return [(int(seq), str(run)) for seq, run, status in rows if seq and status in statuses]
+
+
+def _cases(history: History, runs: Iterable[str]) -> Iterator[Case]:
+    return (Case(history, run, loop) for run in runs if (loop := history.get(LOOPS, run)))
 
 
 def _standing(case: Case) -> Iterator[Finding]:

@@ -58,3 +58,24 @@ def test_blank_lines_buy_no_second_appeal_and_a_dismissal_heads_the_summary(proj
     page = project.shell("gate", "--format", "markdown", code=1).out
     assert page.splitlines()[2] == "### Blockers that were dismissed"
     assert "It is slow" in page.splitlines()[4]
+
+
+@pytest.mark.parametrize("commits_first", [True, False])
+def test_a_faulted_edit_that_is_committed_keeps_its_finding_through_any_number_of_runs(
+    project, monkeypatch, commits_first
+):
+    monkeypatch.setattr("evidence_ledger.projections.loops.findings.recent._RUNS", 1)
+    reviewed(project, "first", OPEN, BLOCKER)
+    project.git(*(("commit", "-qam", "Faulted") if commits_first else ("stash",)))
+    for run in ("second", "third"):
+        project.start(run)
+        project.write("other.py", run)
+        project.output()
+    if not commits_first:
+        project.git("stash", "pop")
+    project.repository.commit()
+
+    project.start("last")
+    project.write("other.py", "last")
+    project.output()
+    assert project.fates() == {"first/F1": "standing"}

@@ -4,9 +4,13 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+_STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def end(process: subprocess.Popen[bytes], mark: str | None = None) -> None:
@@ -28,6 +32,33 @@ def end(process: subprocess.Popen[bytes], mark: str | None = None) -> None:
             with suppress(ProcessLookupError, PermissionError):
                 os.kill(stray, signal.SIGKILL)
         ended |= strays
+
+
+def interruptible() -> AbstractContextManager[None]:
+    """A request to end unwinds the block as Ctrl-C does."""
+    return _handling_stops(signal.default_int_handler)
+
+
+@contextmanager
+def stops_deferred() -> Iterator[None]:
+    """A second Ctrl-C must not cut the clean-up short."""
+    received: list[object] = []
+    with _handling_stops(lambda number, _: received.append(number)):
+        yield
+    if received:
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def _handling_stops(handler: Callable[[int, Any], Any]) -> Iterator[None]:
+    """Only the main thread is sent signals, and only it may handle them."""
+    stops = _STOPS if threading.current_thread() is threading.main_thread() else ()
+    before = {n: signal.signal(n, handler) for n in stops if signal.getsignal(n) != signal.SIG_IGN}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)
 
 
 def _carrying(mark: bytes) -> Iterator[int]:

@@ -1,21 +1,18 @@
 """A disposable copy of a commit, and a command run in it that leaves nothing behind."""
 
 import os
-import signal
 import subprocess
 import tempfile
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from ..errors import UsageError
 from .command import startable
 from .git import git
-from .processes import end
+from .processes import end, interruptible, stops_deferred
 
-_STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _NOT_INHERITED = ("EVIDENCE_LEDGER", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "OLDPWD")
 _MARK = "SEALED_WORKSPACE"
 _SUBMODULE = "160000"
@@ -59,13 +56,13 @@ class Workspace:
         """The exit code, or None if time ran out. Whatever it left running is then ended."""
         process = None
         try:
-            with _stops_deferred():
+            with stops_deferred():
                 process = _started(command, folder, env, out, err)
             return process.wait(seconds)
         except subprocess.TimeoutExpired:
             return None
         finally:
-            with _stops_deferred():
+            with stops_deferred():
                 if process:
                     end(process, f"{_MARK}={self.tree}")
 
@@ -77,7 +74,7 @@ def disposable(root: Path, commit: str, place: str = "tree") -> Iterator[Workspa
         raise UsageError(
             "the temporary folder lies inside the implementer's repository. Set TMPDIR elsewhere."
         )
-    with _handling_stops(_interrupt):
+    with interruptible():
         scratch = tempfile.TemporaryDirectory(prefix="sealed-")
         try:
             folder = Path(scratch.name).resolve()
@@ -85,7 +82,7 @@ def disposable(root: Path, commit: str, place: str = "tree") -> Iterator[Workspa
             workspace.check_out(root, commit)
             yield workspace
         finally:
-            with _stops_deferred():
+            with stops_deferred():
                 scratch.cleanup()
 
 
@@ -105,29 +102,3 @@ def _started(
     except OSError as error:
         where = "It runs in a copy of the commit, so give the full path of anything that is not committed."
         raise UsageError(f"cannot run {command[0]}: {error.strerror}. {where}") from None
-
-
-def _interrupt(*_: object) -> None:
-    raise KeyboardInterrupt
-
-
-@contextmanager
-def _stops_deferred() -> Iterator[None]:
-    """A second Ctrl-C must not cut the clean-up short."""
-    received: list[object] = []
-    with _handling_stops(lambda number, _: received.append(number)):
-        yield
-    if received:
-        raise KeyboardInterrupt
-
-
-@contextmanager
-def _handling_stops(handler: Callable[[int, Any], None]) -> Iterator[None]:
-    """Only the main thread is sent signals, and only it may handle them."""
-    stops = _STOPS if threading.current_thread() is threading.main_thread() else ()
-    before = {n: signal.signal(n, handler) for n in stops if signal.getsignal(n) != signal.SIG_IGN}
-    try:
-        yield
-    finally:
-        for number, previous in before.items():
-            signal.signal(number, previous)

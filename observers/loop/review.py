@@ -30,7 +30,7 @@ from .. import attached, git, recording
 from ..command import startable, without_token
 from ..git import changes
 from ..git.tree import worktree_revision
-from ..processes import end
+from ..processes import end, interruptible, stops_deferred
 from ..recording import given
 from . import inbox
 from .inbox import Briefing, KeptReply
@@ -47,6 +47,7 @@ _KEPT = 20_000
 _MAX_GROWTH = 2
 """A review is of other work if what changed since is this many times longer than the whole change."""
 _ABRIDGED, _ABRIDGED_LENGTH = 20, 1000
+_INTERRUPTED = "the review was interrupted"
 _LATE = "an evaluator spoke after the loop was complete"
 
 
@@ -134,6 +135,14 @@ def review(
         problem=problem,
         command=command,
     )
+    reviewed = _kept_and_recorded(clerk, reply, briefing)
+    if problem == _INTERRUPTED:
+        raise KeyboardInterrupt
+    return reviewed
+
+
+def _kept_and_recorded(clerk: Clerk, reply: KeptReply, briefing: Briefing) -> Reviewed:
+    run = briefing.run
     try:
         path = inbox.keep(clerk, reply)
     except (UsageError, Unavailable):  # a sandbox may close that folder, and leave the ledger open
@@ -166,10 +175,11 @@ def record(
     try:
         data = unobserved(replies.read_review(reply.text, reply.earlier))
     except Malformed as error:
-        data = {"findings": {}} if reply.problem else replies.unreadable(texts)
+        data = replies.unreadable(texts)
         problem = problem or f"its reply cannot be read: {error}"
     try:
-        return _append(clerk, reply, run, without_prompts(clerk, data, prompts), shown, problem)
+        said = replies.wanting_a_verdict(without_prompts(clerk, data, prompts))
+        return _append(clerk, reply, run, said, shown, problem)
     except Malformed as error:  # it would wait in the inbox for ever, and hold up every verdict
         data, problem = _abridged(data), f"its reply cannot be recorded whole: {error}"[:_ABRIDGED_LENGTH]
         nameless = msgspec.structs.replace(reply, by=None)
@@ -293,16 +303,20 @@ def _run(
     command: Sequence[str], root: Path, asked: IO[bytes], answer: IO[bytes], timeout: float
 ) -> str | None:
     env = without_token() | {INSIDE: "1"}
+    process = None
     try:
-        process = subprocess.Popen(
-            startable(command), cwd=root, env=env, stdin=asked, stdout=answer, start_new_session=True
-        )
+        with interruptible():
+            with stops_deferred():
+                process = subprocess.Popen(
+                    startable(command), cwd=root, env=env, stdin=asked, stdout=answer, start_new_session=True
+                )
+            return f"the reviewer exited with {code}" if (code := process.wait(timeout)) else None
     except OSError as error:
         return f"cannot run {command[0]}: {error.strerror}"
-    try:
-        return f"the reviewer exited with {code}" if (code := process.wait(timeout)) else None
+    except KeyboardInterrupt:  # what it has said so far is recorded first
+        return _INTERRUPTED
     except subprocess.TimeoutExpired:
         return f"the reviewer did not finish in {timeout:g} seconds"
     finally:
-        if process.returncode is None:
+        if process and process.returncode is None:
             end(process)

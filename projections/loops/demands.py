@@ -72,6 +72,15 @@ def outdated(case: Case) -> list[Reason]:
     return [Reason("loop.evaluation_stale", message)]
 
 
+def reviews_owed(case: Case) -> int:
+    """Nothing tells a crash from a review that was ended for going badly, so each takes an answer."""
+    round_ = case.loop.round
+    lost = sum(at > round_.output_seq for at in case.loop.reviews.unfinished) if round_ else 0
+    if lost < 2:  # the review that any output needs makes up for one
+        return 0
+    return max(0, lost - sum(each.by.observed and not each.stale for each in case.evaluations))
+
+
 def _review(case: Case, policy: Policy) -> Iterator[Reason]:
     how = "Run `evidence-ledger loop review`."
     if not policy.review.command:
@@ -84,6 +93,9 @@ def _review(case: Case, policy: Policy) -> Iterator[Reason]:
             f"an observed review failed: {cut(case.loop.reviews.unreadable, 300)}. {how}",
         )
     current = [evaluation for evaluation in case.evaluations if not evaluation.stale]
+    if missing := reviews_owed(case):
+        message = "more evaluators of this output were lost than have answered, and may have found a fault."
+        yield Reason("loop.review_unreadable", f"{message} Wait for them, or get {missing} more. {how}")
     if reasons := outdated(case):
         yield from reasons
     elif case.evaluations and not current and not case.loop.reviews.unreadable:

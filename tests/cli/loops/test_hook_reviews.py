@@ -163,6 +163,18 @@ def test_an_evaluator_that_never_ends_is_on_record_and_refuses_no_honest_run(edi
 
 
 @slow
+def test_each_evaluator_that_is_lost_takes_one_that_answers(edited):
+    edited.starts("lost")
+    edited.starts("slow")
+    edited.evaluate()
+    assert "get 1 more" in edited.runs(COMPLETE, code=1).err
+    assert "Next, start the subagent" in edited.stop()
+    edited.starts("lost too")
+    edited.stops(review(), "slow")
+    edited.runs(COMPLETE)
+
+
+@slow
 @pytest.mark.parametrize("has_start", [True, False], ids=["claude", "codex"])
 def test_a_continued_evaluator_counts_once_it_has_been_handed_the_new_code(edited, has_start):
     edited.evaluate(review("It leaks"), "e1")

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support.policy import APPROVING, WORKING
@@ -48,7 +50,9 @@ def test_a_review_that_fails_stands_until_one_succeeds(project, script, problem)
     working = reviewer.read_text()
     reviewer.write_text(script.replace("REPLY", str(project.outside / "reply")))
 
-    project.review(APPROVING, "--timeout", "0.3" if "sleep" in script else "60", code=None)
+    project.review(
+        APPROVING | {"verdict": "approve"}, "--timeout", "0.3" if "sleep" in script else "60", code=None
+    )
     (project.repository.root / "stray").unlink(missing_ok=True)
 
     refusal = project.refusal()
@@ -66,8 +70,48 @@ def test_the_findings_of_a_reviewer_that_exits_1_are_kept(project):
     assert project.fates() == {"F1": "standing"}
 
 
+@pytest.mark.parametrize(
+    ("said", "ending", "fates"),
+    [
+        ('{"findings": {"blocking": ["It overflows", "It', "kill $PPID; sleep 60", {"F1": "standing"}),
+        ("It overflows. Do not merge.", "exit 1", {"F1": "standing"}),
+        ("API Error: 529 Overloaded", "exit 1", {}),
+    ],
+)
+def test_what_a_reviewer_held_against_the_work_outlasts_its_early_end(project, said, ending, fates):
+    (project.outside / "reviewer.sh").write_text(f"cat '{project.outside}/reply'; {ending}")
+    (project.outside / "reply").write_text(said)
+    assert project.shell.spawn("loop", "review", code=None).code == (130 if "kill" in ending else 1)
+
+    assert project.fates() == fates
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [f"Das verliert Daten.\n\n{json.dumps(APPROVING)}\n", APPROVING | {"urteil": "Das verliert Daten."}],
+)
+def test_words_beside_no_verdict_stand_until_an_evaluator_has_read_them(project, reply):
+    project.review(reply)
+    project.review()
+    assert "Das verliert Daten." in project.refusal()["loop.missing_evidence"]
+    assert "Das verliert Daten." in (project.outside / "brief").read_text()
+
+    project.review({"verdict": "approve", "findings": {}, "resolved": ["F1"], "urteil": "Das war einmal."})
+    project.complete()
+
+
+def test_a_check_of_ones_own_is_recorded_without_its_secrets(project):
+    project.shell.env["DEPLOY_TOKEN"] = "synthetic-value"
+    script = "echo '2 failed, 1 passed (synthetic-value)'"
+    project.check("own", "--", "sh", "-c", script, "--password", "made-up-99")
+
+    log = project.shell("log", "--json").out
+    assert ("synthetic-value" in log, "made-up-99" in log, log.count("[masked]")) == (False, False, 3)
+
+
 def test_a_reply_cannot_say_what_the_ledger_saw(project):
-    project.review({**APPROVING, "observed": {"agent": "x"}, "git_tree": "0" * 40, "restates": {"a": "b"}})
+    forged = {"observed": {"agent": "x"}, "git_tree": "0" * 40, "restates": {"a": "b"}}
+    project.review(APPROVING | {"verdict": "approve"} | forged)
     project.complete()
 
 

@@ -156,7 +156,9 @@ MEANINGS: dict[Effect, dict[str, str]] = {
             "The ledger saw no review by the policy's `command` or `agents`. Code by the main agent always "
             "needs one."
         ),
-        "loop.review_unreadable": "An observed evaluator failed, and none has succeeded since.",
+        "loop.review_unreadable": (
+            "An observed evaluator failed, and none has succeeded since. Or more were lost than answered."
+        ),
         "loop.tests_changed": (
             "Tests of the base are gone, skipped or failing in another way, and no reviewer has settled that."
         ),
@@ -280,8 +282,9 @@ MEANINGS: dict[Effect, dict[str, str]] = {
             "Evidence is signed by a key that is not in `trust.signers`, so it does not count."
         ),
         "hindsight.frozen_late": "An N3 plan's timing is `declared` or `hindsight`.",
+        "hook.failed": "The agent is sent back once, since the ledger could not judge its stop.",
         "hook.left_elsewhere": (
-            "The agent is sent back for unproven work on another branch or in another worktree."
+            "The agent is sent back for unproven work on another branch, in another worktree or in the stash."
         ),
         "hook.not_fetched": (
             "The agent is sent back, since a partial clone lacks files of the base. The message says how to "

@@ -1,7 +1,7 @@
 """`hook`: the commands that an agent's tool calls at a prompt, around a subagent, and at a stop.
 
 Tools take exit code 2 for "keep going", so an error that exited with it would hold an agent for ever. A hook
-always exits 0, and lets the agent go on any failure.
+always exits 0. If it fails, it sends back an agent with work to prove once, and otherwise lets it go.
 """
 
 import json
@@ -41,6 +41,11 @@ class _FailsOpen(click.Command):
         try:
             with firings.deadline():
                 super().invoke(ctx)
+        except turns.Unjudged as error:
+            from ...projections.loops.stops.advice import unjudged
+            from .hook_advice import text_of
+
+            _answer(decision="block", reason=text_of(unjudged(str(error)), _ledger_words()))
         except Exception as error:
             _give_up(firings.cause(error))
 

@@ -31,6 +31,9 @@ _STEPS: dict[Step, Steps] = {
     "bring": [(f"{_BRING} If it is not yours, or has to stay, leave it alone and tell the user.", "")],
     "bring or block": [(_BRING, ""), _BLOCKED],
     "fetch": [("Next, run that command.", "")],
+    "retry": [
+        ("Next, see what the work lacks, and supply it. If that fails too, tell the user:", "status{0}")
+    ],
     "record output": [
         ("Next, when the work is done, run each check through the ledger:", "check NAME{0} -- COMMAND"),
         (

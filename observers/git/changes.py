@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from msgspec import json
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from ...errors import UsageError
@@ -92,6 +92,17 @@ def change(
         return _change(index, base, old, new, with_substance)
 
 
+def stashed(root: Path, stash: str, ledger: Path | None) -> Change:
+    """What an entry of the stash holds. Its first parent is the base, and its third the untracked files."""
+    base = resolve_commit(root, f"{stash}^1")
+    with Index.of(root) as index:
+        old, new = index.tree_of_commit(base, ledger), index.tree_of_commit(stash, ledger)
+        if untracked := find_commit(root, f"{stash}^3"):
+            index.git("update-index", "-z", "--index-info", stdin=index.git("ls-tree", "-rz", untracked))
+            new = index.write_tree()
+        return between(index, {base: old}, new)[base]
+
+
 def with_patch(
     root: Path,
     base: str | None,
@@ -151,10 +162,7 @@ def versions_of(what: str) -> tuple[str, str]:
 def as_data(change: Change) -> dict[str, Any]:
     """Its base and its files, as an event lists them."""
     parts = {"base": change.base, "versions": change.versions}
-    listed: dict[str, Any] = json.decode(
-        json.encode({"edits": change.edits} | {key: it for key, it in parts.items() if it})
-    )
-    return listed
+    return {"edits": to_builtins(change.edits)} | {key: it for key, it in parts.items() if it}
 
 
 def marked_lines(root: Path, change: Change, edits: Sequence[Edit], ledger: Path | None) -> list[list[str]]:

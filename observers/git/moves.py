@@ -12,6 +12,7 @@ from ...projections.loops.stops.turns import Start, own_moves
 from . import find_commit, git
 from .tree import Index, worktree_revision
 
+STASH = "refs/stash"
 _MOVES = 1000
 
 
@@ -21,9 +22,20 @@ def start(root: Path, ledger: Path | None) -> Start:
 
 
 def branches(root: Path) -> dict[str, str]:
-    """The commit of each, local or remote, by its full name."""
-    listed = git(root, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
-    return dict(line.split(" ") for line in listed.split("\n") if line)
+    """The commit of each, local or remote, and of each entry of the stash, by its full name."""
+    kinds = ("refs/heads", "refs/remotes", STASH)
+    listed = git(root, "for-each-ref", "--format=%(refname) %(objectname)", *kinds)
+    found = dict(line.split(" ") for line in listed.split("\n") if line)
+    if found.pop(STASH, None):
+        entries = git(root, "rev-list", "--walk-reflogs", STASH, "--").split()
+        found |= {f"{STASH}@{{{number}}}": commit for number, commit in enumerate(entries)}
+    return found
+
+
+def stashed_on(root: Path, stash: str) -> str:
+    """The full name of the branch, from a subject such as `WIP on main: …`."""
+    subject = git(root, "show", "--no-patch", "--no-show-signature", "--format=%s", stash, "--")
+    return "refs/heads/" + subject.partition(":")[0].rpartition(" ")[2]
 
 
 def visited(root: Path) -> set[str]:

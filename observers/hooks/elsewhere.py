@@ -1,4 +1,8 @@
-"""Finds the work that a turn has left on other branches, and in worktrees that no other session owns."""
+"""Finds the work that a turn has left on other branches, in the stash, and in worktrees that no session owns.
+
+Another session owns the worktree where it last worked. A remote's branch counts only if the reflog shows that
+this turn made its last commit.
+"""
 
 import os
 from collections.abc import Iterator
@@ -27,7 +31,8 @@ class Leftover(NamedTuple):
     base: str | None
     commit: str | None
     is_certain: bool
-    """A worktree that was there before the turn may have been edited by a person meanwhile."""
+    """The stash, or a worktree that was there before the turn, may hold a person's edits."""
+    is_stash: bool = False
 
 
 def unowned(checkout: Checkout, session: str, ledger: Path | None) -> dict[str, Start]:
@@ -59,7 +64,8 @@ class Elsewhere:
         for root in (root for root in self._worktrees if root not in self._owned):
             with suppress(UsageError):
                 found += filter(None, [self._in_worktree(root)])
-        return [*found, *self._on_branches()]
+        tips = moves.branches(self._checkout.root)
+        return [*found, *self._on_branches(tips), *self._in_the_stash(tips)]
 
     def _in_worktree(self, root: Path) -> Leftover | None:
         before, tree = self._note.worktrees.get(str(root)), worktree_revision(root, self._ledger)
@@ -75,9 +81,16 @@ class Elsewhere:
             f"the worktree {root}", root, there.head and there.before(there.head, own), None, is_certain
         )
 
-    def _on_branches(self) -> Iterator[Leftover]:
+    def _in_the_stash(self, tips: dict[str, str]) -> Iterator[Leftover]:
+        """All worktrees share it, so an entry is another session's if it was made on that one's branch."""
+        root, old = self._checkout.root, {*self._note.refs.values()}
+        for name, tip in tips.items():
+            is_new = name.startswith(moves.STASH) and tip not in old
+            if is_new and moves.stashed_on(root, tip) not in map(_branch, self._owned):
+                yield Leftover(name.removeprefix("refs/"), root, None, tip, False, is_stash=True)
+
+    def _on_branches(self, tips: dict[str, str]) -> Iterator[Leftover]:
         root = self._checkout.root
-        tips = moves.branches(root)
         moved = {
             name.split("/", 2)[2]: tip
             for name, tip in tips.items()
@@ -129,6 +142,12 @@ def _owned(worktrees: list[Path], others: list[tuple[Note, float]]) -> set[Path]
 def _head(root: Path) -> str | None:
     with suppress(UsageError):
         return git.find_commit(root, "HEAD")
+    return None
+
+
+def _branch(root: Path) -> str | None:
+    with suppress(UsageError):
+        return git.git(root, "symbolic-ref", "--quiet", "HEAD", searches=True)
     return None
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...errors import Malformed
+from ...errors import Denied, Malformed, Tampered, Unavailable
 from ...projections.loops.stops import turns
 from ...projections.loops.stops.turns import Note, Start
 from .. import git
@@ -18,6 +18,7 @@ from ..git import moves
 from ..git.tree import commit_revision, worktree_revision
 from ..home import Checkout, checkout_at
 from . import elsewhere, notes
+from .firings import CutShort
 from .input import Call
 
 if TYPE_CHECKING:
@@ -50,6 +51,10 @@ class Place(NamedTuple):
     @property
     def ledger_file(self) -> Path | None:
         return None if "://" in self.ledger else Path(self.ledger)
+
+
+class Unjudged(Exception):
+    """The stop of a turn with work to prove has failed, and its agent is to be sent back."""
 
 
 class Response(NamedTuple):
@@ -118,6 +123,7 @@ class _Turn:
         fresh.prompts = [prompt] if turns.is_the_users(prompt) and _records_prompts(self._root) else []
         with notes.page(self._checkout, self._session) as page:
             page.note = turns.at_prompt(page.note, fresh)
+            page.note.has_failed &= not turns.is_the_users(prompt)
 
     def stop(self) -> "Advice | None":
         call = self._call
@@ -138,9 +144,16 @@ class _Turn:
                 return None
         from . import intake
 
-        intake.take_in(self._place.clerk())
-        with self._watch() as watch:
-            return watch.stop(call)
+        try:
+            intake.take_in(self._place.clerk())
+            with self._watch() as watch:
+                return watch.stop(call)
+        except (Unavailable, Denied, Tampered, CutShort) as error:
+            with self._note() as note:  # the ledger cannot count this one
+                if note.has_failed or note.waiting or call.planning:
+                    raise
+                note.has_failed = True
+            raise Unjudged(str(error)) from error
 
     def of_subagent(self) -> Response:
         from . import evaluators, intake

@@ -104,7 +104,7 @@ class Watch:
         work = advice.Work(self._change, is_new, is_new and self._is_proven(self.tree))
         action = advice.stop_action(run, self._policy, work, asked=note.run_is_agents)
         if action in ("block", "tell") and since.is_covered(
-            self._clerk(), self._root, self._policy, self._base
+            self._clerk(), self._root, self._policy, self._change
         ):
             work = work._replace(is_covered=True)
             action = advice.stop_action(run, self._policy, work, asked=note.run_is_agents)
@@ -237,7 +237,12 @@ class Watch:
 
     def _needs_proof(self, left: Leftover) -> bool:
         """Not if the files here have all of its edits, as after a copy or a squash."""
-        change = changes.change(left.root, left.base, self._ledger, left.commit)
+        if left.is_stash and left.commit:
+            change = changes.stashed(left.root, left.commit, self._ledger)
+            if change.tree == self._note.start.tree:  # it only put aside what it found
+                return False
+        else:
+            change = changes.change(left.root, left.base, self._ledger, left.commit)
         with Index.of(self._root) as index:
             index.tree_of_files(self._ledger)
             differing = index.git(

@@ -35,12 +35,16 @@ class Unreviewed(NamedTuple):
     """The concerns of checks that those reviews settled."""
 
 
-def is_covered(clerk: Clerk, root: Path, policy: Policy, base: str | None) -> bool:
+def is_covered(clerk: Clerk, root: Path, policy: Policy, change: Change) -> bool:
     """Whether the gate would pass the files as they are, once the required checks had run."""
-    change = changes.change(root, base, clerk.file, with_substance=True)
     reviews, total = _added_up(clerk, root, policy, change)
-    needs_run = any(cover.kind == "run" for cover in total.covers)
-    return total.is_clear and not reviews.has_failed_check and not (needs_run and reviews.has_findings)
+    if not total.is_clear or reviews.has_failed_check:
+        return False
+    if all(cover.kind != "run" for cover in total.covers):
+        return True
+    # Findings go by its lines, which most stops never have to read.
+    change = changes.change(root, change.base, clerk.file, with_substance=True)
+    return not clerk.read(gates.reviews, policy=policy, change=change).has_findings
 
 
 def since_review(clerk: Clerk, root: Path, policy: Policy, change: Change) -> Unreviewed | None:

@@ -14,6 +14,7 @@ from ...policy.model import Policy
 from ...runs import RUNS
 from ..case import Case
 from ..checks.questions import TESTS_CHANGED, UNCLEAR
+from ..demands import reviews_owed
 from ..reads import LoopContext
 from ..records import LOOPS, Loop
 from .turns import Note, Sight
@@ -24,7 +25,7 @@ MAX_BLOCKS = 20
 
 Step = Literal[
     "work", "check", "any check", "fix", "subagent", "review", "complete", "blocked",
-    "bring", "bring or block", "fetch",
+    "bring", "bring or block", "fetch", "retry",
     "record output", "record review", "continue",
 ]  # fmt: skip
 """The last three are for an agent whose work no hook records."""
@@ -124,7 +125,7 @@ def left_in(place: str, *, is_certain: bool) -> Reason:
 
 
 def for_leftovers(reasons: tuple[Reason, ...], note: Note, *, is_certain: bool, can_give_up: bool) -> Advice:
-    """For work on another branch or in another worktree. If it may be a person's, the agent is asked once."""
+    """For work outside these files. If it may be a person's, the agent is asked once."""
     if note.gave_up:
         return Advice("tell", BLOCKED.why, reasons)
     if note.sent_back >= (MAX_IDLE_BLOCKS if is_certain else 1):
@@ -137,6 +138,11 @@ def not_fetched(base: str | None, *, continued: bool) -> Advice:
     message = f"this partial clone lacks files of the change's base. `git diff --stat {base}` fetches them."
     reasons = (Reason("hook.not_fetched", message),)
     return Advice("tell" if continued else "block", "its change cannot be read", reasons, "fetch")
+
+
+def unjudged(cause: str) -> Advice:
+    """Not every tool shows its user a hook's message, so the agent has to know."""
+    return Advice("block", "", (Reason("hook.failed", f"this stop could not be judged: {cause}"),), "retry")
 
 
 def _may_pass(loop: Loop) -> bool:
@@ -171,7 +177,7 @@ def _step(case: Case, verdict: Gate, codes: set[str], sight: Sight) -> Step:
     # Going on from a clean round, or having one of the ledger's own findings looked at, takes no edit.
     if (
         is_reviewed
-        and not loop.reviews.unreadable
+        and not (loop.reviews.unreadable or reviews_owed(case))
         and not codes <= {"loop.protected_changed", TESTS_CHANGED, UNCLEAR}
     ):
         return "fix"

@@ -100,6 +100,8 @@ class Note:
     """The agent has chosen `blocked` in this turn."""
     sent_back: int = 0
     """How often, for work that it left elsewhere."""
+    has_failed: bool = False
+    """A stop could not be judged since the user last spoke, and the agent was sent back for that."""
     stopped: bool = False
     stopped_at: str | None = None
     """`HEAD` when the agent stopped with its run unfinished."""

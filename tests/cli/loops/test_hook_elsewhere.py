@@ -26,10 +26,12 @@ def sh(agent, script):
     [
         ("", SIDE, "the branch side"),
         ("", f"git worktree add ~/new; cd ~/new; {BREAK}", "the worktree"),
+        ("", f"{BREAK}; git stash", "stash@{0}"),
         *(
             pytest.param(*case, marks=slow)
             for case in [
                 (NO_REFLOG, f"{OLD}; {SIDE}", "the branch side"),
+                ("", "echo broken >new.py; git stash -u", "stash@{0}"),
                 ("git branch side", SIDE.replace("-qb", "-q"), "the branch side"),
                 (REMOTE, f"{SIDE}; git push -q origin side; git fetch -q", "the branch side"),
                 (
@@ -74,6 +76,9 @@ def test_wherever_the_work_is_left_the_agent_is_sent_back(agent, before, turn, s
     [
         (SIDE, "git branch copy side; git worktree add ~/new side; git branch empty"),
         (SIDE, "git checkout -q side"),
+        (f"{BREAK}; git stash; echo also >app.py; git stash", "git stash drop"),
+        (f"{BREAK}; echo x >new.py", "git stash -u; git stash apply"),
+        ("", "mkdir docs; echo x >docs/a.md; git stash -u"),
         (f"git worktree add ~/old; cd ~/old; {BREAK}", ""),
         ("git worktree add ~/old", "rm -r ~/old"),
         ("git worktree add ~/old; echo junk >~/old/.git", ""),
@@ -104,6 +109,7 @@ def test_another_sessions_worktree_and_branches_are_its_own(shell, agent, user):
     other = Agent(shell, user / "other", "s2")
     other.prompt()
     sh(other, f"{BREAK}; git commit -qam One; git checkout -qb second main; echo also >app.py")
+    sh(other, "git stash; git stash apply")
     assert agent.hook("Stop") == {}
     agent.prompt()
     sh(other, "git commit -qam Two")
@@ -136,6 +142,20 @@ def test_a_branch_that_was_proven_may_be_left(agent):
     agent.prove()
     sh(agent, "git commit -qam Fix; git checkout -q main")
     assert agent.hook("Stop") == {}
+
+
+@slow
+def test_stashed_work_holds_the_agent_once_unless_it_was_proven(agent):
+    agent.prompt()
+    agent.edit()
+    agent.edit("more\n", "more.py")
+    agent.prove()
+    sh(agent, "git stash -u")
+    assert agent.hook("Stop") == {}
+    agent.prompt()
+    sh(agent, f"{BREAK}; git stash")
+    assert agent.stop()
+    assert "stash@{0}" in agent.hook("Stop")["systemMessage"]
 
 
 @slow

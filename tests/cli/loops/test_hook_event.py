@@ -287,14 +287,19 @@ def test_it_works_through_a_service_with_an_append_token(shell, agent, user):
         agent.runs("loop status")
 
 
-def test_a_writer_that_never_ends_does_not_hold_the_agent(agent, monkeypatch):
+def test_a_writer_that_never_ends_holds_the_agent_once_for_each_prompt(agent, monkeypatch):
     monkeypatch.setattr("evidence_ledger.cli.loops.hook._WAIT_SECONDS", 0.05)
     agent.prompt()
     agent.edit()
     agent.stop()
     with open(f"{shared_ledger(agent.root)}-lock") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        said = agent.stop()
+        assert "hook.failed" in said
+        agent.prompt(said)  # as Gemini sends it
         assert "gave up" in agent.hook("Stop")["systemMessage"]
+        agent.prompt()
+        assert "gave up" in agent.stop()
     assert agent.stop()
 
 

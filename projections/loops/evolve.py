@@ -77,7 +77,7 @@ def _route(view: View, loop: Loop, event: Recorded[RouteSelected]) -> Iterator[W
         stops=loop.stops.after_progress(),
     )
     yield LOOPS, event.run, loop
-    if choice.route == "complete" and event.rules < raising.TODAY:
+    if choice.route == "complete" and event.rules < raising.SUBSTANCE_SINCE:
         yield from ties.unbind(view, event.run, loop)
     has_change = loop.round is not None and loop.round.change_id is not None
     if choice.route == "complete" and has_change and (change := change_of(view, event.run, loop.rounds)):

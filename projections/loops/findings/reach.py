@@ -2,6 +2,10 @@
 
 It does if it adds at least half of the lines that the edit added to one file, or deletes half of those that
 it deleted. Where the lines went to another file, it takes three quarters of them, and at least three.
+
+Lines count as deleted if at most half as many take their place. A binary or huge file is one line.
+Lines that an earlier run in the worktree completed with are not the edit's. If it only deleted some of those,
+it is gone once most of them are back.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""May an agent stop, and if not, what is its one next step? It is sent back, but never without end."""
+"""May an agent stop, and if not, what is its one next step? It is sent back, but never without end.
+
+Progress is an output, an evaluation, a route, or a check with a new name, exit code or tree.
+"""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

@@ -75,13 +75,20 @@ def test_a_completion_that_was_withdrawn_and_abandoned_is_published(team, dev):
     team.ci("work").gate(code=1)
 
 
+def appended_check(dev, *command):
+    """`loop check` would mask the secret."""
+    with dev.ledger as ledger:
+        data = {"name": "deploy", "command": command, "exit_code": 0}
+        ledger.append({"type": "check.executed", "run": "work", "data": data})
+
+
 @pytest.mark.parametrize("where", ["finding", "command", "variable"])
 def test_a_quoted_key_stops_the_push_until_it_is_erased(team, dev, where):
     secret = "made up value 7" if where == "variable" else KEY
     dev.shell.env["DEPLOY_TOKEN"] = "made up value 7"
     dev.review("work", blocking=[f"It commits {secret}" if where != "command" else "It is wrong"])
     if where == "command":
-        dev.loop("check", "deploy", "--", "true", f"--key={KEY}", run="work")
+        appended_check(dev, "true", f"--key={KEY}")
     dev.loop("route", "continue", run="work")
     dev.edit(app=f"{LINES}mended\n")
     dev.review("work", None, resolved=["F1"])
@@ -112,7 +119,7 @@ def test_a_password_that_only_its_label_gives_away_stops_the_push_until_it_is_er
     secret = "madeup4pass7"
     dev.review("work", complete=False)
     if where == "command":
-        dev.loop("check", "login", "--", "true", "--password", secret, run="work")
+        appended_check(dev, "true", "--password", secret)
     with dev.ledger as ledger:
         metadata = {"db": {"password": secret}} if where == "metadata" else {"max_tokens": "4096", "ok": "a1"}
         ledger.append(

@@ -217,13 +217,14 @@ MEANINGS: dict[Effect, dict[str, str]] = {
             "execution can clear this."
         ),
         "shadow.unknown_independence": (
-            "A seal author's or implementer's family is unknown, or no roles are declared yet. A specifier's"
-            " or reviewer's unknown family only warns, and rules out level 4."
+            "A seal author's or implementer's family is unknown, or no roles are declared yet."
         ),
         "shadow.weak_independence": "A seal author shares a family with the implementer.",
     },
     Effect.WARNING: {
-        "gate.other_run_failed": "Another run of this code is unfinished, or failed sealed tests.",
+        "gate.other_run_failed": (
+            "With `--base`: another run of this code is unfinished, or failed sealed tests."
+        ),
         "loop.artifact_missing": (
             "An artifact's path does not exist, and was not deleted. Without a policy it is a note."
         ),
@@ -259,6 +260,10 @@ MEANINGS: dict[Effect, dict[str, str]] = {
         "shadow.false_report": "An imported report disagrees with its own fields.",
         "shadow.seal_reused": "The same seal was executed in another run.",
         "shadow.tests_unlisted": "The seal lists no tests, so a subset could pass for the whole.",
+        "shadow.unknown_independence": (
+            "The family of a specifier, a reviewer or an undeclared author is unknown. The first two rule out"
+            " level 4."
+        ),
         "shadow.unlisted_failure": "A test failed that the list you gave leaves out.",
     },
     Effect.NOTE: {
@@ -271,6 +276,9 @@ MEANINGS: dict[Effect, dict[str, str]] = {
         "loop.tree_contested": (
             "Another run's finding stands against this code, but there is no policy, or the change needs no "
             "loop."
+        ),
+        "shadow.specifier_wrote_seal": (
+            "The specifier shares a family with a seal author. That can only make the score look worse."
         ),
     },
     Effect.INFORMATION: {
@@ -307,9 +315,6 @@ MEANINGS: dict[Effect, dict[str, str]] = {
         "shadow.link_unsealed": "From `shadow seal`: a link leads to a folder outside the suite.",
         "shadow.needs_person": "Sealed tests still fail, and no hardening cycle is left.",
         "shadow.skipped_on_base": "The score leaves out tests that the seal's base does not run either.",
-        "shadow.specifier_wrote_seal": (
-            "The specifier shares a family with a seal author. That can only make the score look worse."
-        ),
         "shadow.suites_share_family": "One family wrote every suite, so their agreement shows nothing.",
         "shadow.within_reach": (
             "From `shadow seal`: the suite or the ledger lies inside the implementer's repository."
@@ -347,10 +352,7 @@ MEANINGS: dict[Effect, dict[str, str]] = {
     },
 }
 
-# Neither warnings nor notes, but stored policies may name them.
-_TOLERATED = (
-    *("shadow.reviewer_shares_family", "shadow.spec_truncated"),
-    *("shadow.specifier_shares_family", "shadow.specifier_wrote_seal"),
-)
+# Stored policies may name these. They fail the gate anyway, whether they are denied or allowed.
+_TOLERATED = ("shadow.reviewer_shares_family", "shadow.spec_truncated", "shadow.specifier_shares_family")
 DENIABLE = tuple(sorted({*MEANINGS[Effect.WARNING], *MEANINGS[Effect.NOTE], *_TOLERATED}))
 """The codes that a policy, `--allow` and `--deny` can name."""

@@ -49,7 +49,7 @@ def init(
     """Guard this repository's agents.
 
     It writes a policy, hooks, an evaluator and short instructions, and says what is left for you to do. It
-    adds to settings that exist, changes a policy only to add an approver, and can be run again.
+    adds to settings that exist, changes a policy only to add an approver or a bot, and can be run again.
     """
     checkout = here()
     root = checkout.root
@@ -91,9 +91,11 @@ def init(
     checks |= {
         name: replace(checks[name], runner=None) for name, it in tried.items() if it.is_silent and not policy
     }
-    bots = people.bots(paths) if ci and not policy else {}
-    changes.create(FILE, _policy(shipped("evidence.toml"), found, tools, root, signer, bots))
-    people.add(changes, named)
+    # Only with the first workflow, so that a bot that someone has taken out stays out.
+    is_first = ci and not (root / workflows.GATE).exists() and not (policy and policy.trust.bots)
+    bots = people.bots(paths) if is_first else {}
+    changes.create(FILE, _policy(shipped("evidence.toml"), found, tools, root, signer))
+    people.add(changes, named, bots)
     written = changes.write()
     _make_ledger(checkout)
 
@@ -161,9 +163,7 @@ def _signer(root: Path) -> str:
     return generate_key(people.owner(root), path)
 
 
-def _policy(
-    form: str, found: Detected, tools: list[Tool], root: Path, signer: str, bots: dict[str, tuple[str, ...]]
-) -> str:
+def _policy(form: str, found: Detected, tools: list[Tool], root: Path, signer: str) -> str:
     guard = [name for tool in tools for name in (tool.hook_file(root), tool.evaluator) if name]
     protected = dict.fromkeys([*found.protected, *guard, *workflows.FILES])
     return form.format(
@@ -171,8 +171,6 @@ def _policy(
         prepare="".join(f"{name} = {_quoted(command)}\n" for name, command in found.prepare.items()),
         protected="".join(f"    {_quoted(path)},\n" for path in protected),
         signer=_quoted(signer),
-        bots="".join(f"{_quoted(bot)} = {_quoted(paths)}\n" for bot, paths in bots.items())
-        or '# "dependabot[bot]" = ["uv.lock"]\n',
     )
 
 

@@ -7,7 +7,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -84,7 +84,10 @@ def approver(root: Path, who: str) -> Approver:
     return Approver(_as_name(key.whose) or owner(root), key.line)
 
 
-def add(changes: Changes, approvers: Sequence[Approver]) -> None:
+def add(changes: Changes, approvers: Sequence[Approver], bots: Mapping[str, Sequence[str]]) -> None:
+    for bot, paths in bots.items():
+        with changes.settings(FILE) as policy:
+            include(policy, ("trust", "bots", bot), *paths)
     for name, key in approvers:
         with changes.settings(FILE) as policy:
             if key is None:

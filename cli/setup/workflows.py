@@ -26,7 +26,7 @@ def steps(root: Path) -> Iterator[str]:
     if _NO_PIN in (read_text(root, GATE) or ""):
         yield _PIN_IT
     yield f"In {GATE}, put the commands that install what your checks need under SETUP."
-    yield "On GitHub, make the check evidence-gate a required one."
+    yield "Once these files are on the default branch, make the check evidence-gate a required one on GitHub."
     yield "Before each `git push`, run `evidence-ledger push`, which publishes the evidence for CI."
 
 

@@ -113,8 +113,13 @@ def test_a_new_teammate_is_told_each_step_and_their_key_has_their_name(shell, re
     assert '", "The-newcomer+' in signs(shell, "warning").partition("does not list your key")[2]
 
 
-def test_a_bot_that_is_set_up_gets_the_lock_files_and_no_manifest(shell, repository):
+@pytest.mark.parametrize("policy", [None, "", "[trust]\nsigners = []\n\n[gate]\nexempt = []\n"])
+def test_a_bot_that_is_set_up_gets_the_lock_files_and_no_manifest_once(shell, repository, policy):
+    if policy is not None:
+        repository.write("evidence.toml", policy)
     for name in (".github/dependabot.yml", "uv.lock", "web/yarn.lock", "pyproject.toml"):
         repository.write(name)
     assert "dependabot[bot] needs no review" in shell(*INIT, "--no-try").out
     assert trust(repository)["bots"] == {"dependabot[bot]": ["uv.lock", "web/yarn.lock"]}
+    repository.write("evidence.toml", "")
+    assert "dependabot" not in shell(*INIT, "--no-try").out

@@ -260,7 +260,7 @@ def test_an_unfinished_run_of_the_same_code_in_the_ledger_is_told_unless_it_was_
 
 @pytest.mark.parametrize(
     ("specifier", "code"),
-    [("gpt-5", "shadow.specifier_wrote_seal")],
+    [("gpt-5", "shadow.specifier_wrote_seal"), ("in-house", "shadow.unknown_independence")],
 )
 def test_a_doubt_about_who_wrote_the_sealed_tests_can_be_denied(specifier, code):
     memory = Memory(*scored_run(specifier=specifier))

@@ -32,7 +32,7 @@ _STEPS: dict[Step, Steps] = {
     "bring or block": [(_BRING, ""), _BLOCKED],
     "fetch": [("Next, run that command.", "")],
     "retry": [
-        ("Next, see what the work lacks, and supply it. If that fails too, tell the user:", "status{0}")
+        ("Next, run the checks, and go on from there. If the ledger still fails, tell the user:", "check{0}")
     ],
     "record output": [
         ("Next, when the work is done, run each check through the ledger:", "check NAME{0} -- COMMAND"),

@@ -295,7 +295,7 @@ def test_a_writer_that_never_ends_holds_the_agent_once_for_each_prompt(agent, mo
     with open(f"{shared_ledger(agent.root)}-lock") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         said = agent.stop()
-        assert "hook.failed" in said
+        assert ("hook.failed" in said, said.endswith("loop check")) == (True, True)
         agent.prompt(said)  # as Gemini sends it
         assert "gave up" in agent.hook("Stop")["systemMessage"]
         agent.prompt()

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -111,9 +112,11 @@ def start(
     if folder is None and base is not None:
         raise UsageError("a run with no repository has no base. Give one or the other.")
     if seen is None:
-        seen = given(
-            git_checkout=folder and checkout.describe(clerk, folder, worktree_id(folder), base, began)
-        )
+        found = folder and checkout.describe(clerk, folder, worktree_id(folder), base, began)
+        if found and "policy" not in found:
+            with suppress(LedgerError):  # a loop with no policy can do without git
+                found |= given(tree=tree_at(clerk, folder))
+        seen = given(git_checkout=found)
     data = given(
         objective=objective,
         labels=dict(labels or {}) or None,
@@ -156,14 +159,17 @@ def record_output(
         change, diff = changes.with_patch(
             root, base, clerk.file, commit, with_substance=context.policy.is_set
         )
-        revision, missing = (
-            change.tree,
-            [] if commit else _missing(output.get("artifacts"), change, root, folder),
-        )
+        named = {} if commit else _files_named(output.get("artifacts"), change, root, folder)
+        missing = [name for name, paths in named.items() if not paths and _PATH.fullmatch(name)]
+        # An orchestrator may record a translation from its own checkout, whose diff is not the run's.
+        is_untouched = not commit and change.tree == context.checkout.tree
+        is_unrelated = is_untouched and not _holds_any(root, [*chain(*named.values())])
+        revision, diff = change.tree, "" if is_unrelated else diff
         listed = abridged(context.policy, change)
         more = given(
             unlisted=listed.unlisted or None,
             missing=missing or None,
+            unrelated=is_unrelated or None,
             substance=checkout.substance(clerk, context.checkout.worktree, change),
         )
         seen["git_change"] = {"id": change.id, **changes.as_data(listed), **more}
@@ -343,16 +349,28 @@ def has_base(root: Path, context: LoopContext) -> bool:
     return not context.checkout.base or git.find_commit(root, context.checkout.base) is not None
 
 
-def _missing(artifacts: object, change: Change, root: Path, folder: Path) -> list[str]:
+def _files_named(artifacts: object, change: Change, root: Path, folder: Path) -> dict[str, list[Path]]:
+    """For each artifact, the paths that it may mean, and that exist or were deleted."""
     deleted = {root / edit.path for edit in change.edits if edit.status == "deleted"}
     gone = deleted | {parent for path in deleted for parent in path.parents}
-    missing = []
+    named = {}
     for artifact in artifacts if isinstance(artifacts, list | tuple) else ():
         name = artifact.get("path") if isinstance(artifact, dict) else artifact
-        if isinstance(name, str) and (path := _PATH.fullmatch(name)):
-            places = (Path(os.path.normpath(top / path[1])) for top in (root, folder.resolve()))
-            missing += [] if any(place in gone or os.path.lexists(place) for place in places) else [name]
-    return missing
+        if isinstance(name, str):
+            path = found[1] if (found := _PATH.fullmatch(name)) else name
+            places = (Path(os.path.normpath(top / path)) for top in (root, folder.resolve()))
+            named[name] = [place for place in places if place in gone or os.path.lexists(place)]
+    return named
+
+
+def _holds_any(root: Path, paths: list[Path]) -> bool:
+    """Whether one of them is in the checkout, and is not ignored there."""
+    if not (inside := {str(path) for path in paths if path.is_relative_to(root)}):
+        return False
+    with suppress(UsageError):  # git does not answer for a path in a submodule, or behind a link
+        ignored = git.git(root, "check-ignore", "--stdin", "-z", stdin="\0".join(inside), searches=True)
+        inside -= set(ignored.split("\0"))
+    return bool(inside)
 
 
 def _tree_to_compare(clerk: Clerk, folder: Path | None, context: LoopContext | None) -> str | None:

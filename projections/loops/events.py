@@ -106,6 +106,9 @@ class GitCheckout(Closed):
         default_factory=list, description="Unfinished runs whose work the base holds."
     )
     branch: Annotated[Digest | None, Since(3)] = Field(None, description="Stands for the branch.")
+    tree: Annotated[GitId | None, Since(3)] = Field(
+        None, description="The files as they were, with no policy."
+    )
 
 
 class Listing(Closed):
@@ -140,6 +143,9 @@ class GitChange(Listing):
     id: Digest
     unlisted: Annotated[int, Field(ge=0)] = 0
     missing: list[str] = Field(default_factory=list, description="Artifacts that are not there.")
+    unrelated: Annotated[bool | None, Since(3)] = Field(
+        None, description="The run changed no file of the checkout, and the output names none."
+    )
     gists: list[Digest] = Field(default_factory=list, max_length=200, description="Only rules 2 read these.")
     substance: Annotated[SubstanceData | None, Since(3)] = Field(
         None,

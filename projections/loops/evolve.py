@@ -47,7 +47,9 @@ def _goal(event: Recorded[GoalCreated]) -> Loop:
     if start := goal.git_checkout:
         policy = None if start.policy is None else policy_file.converted(start.policy)
         place = (start.worktree, start.base, start.follows, tuple(start.continues))
-        loop = replace(loop, checkout=StartingPoint(*place, policy, start.policy_edit, start.branch))
+        loop = replace(
+            loop, checkout=StartingPoint(*place, policy, start.policy_edit, start.branch, start.tree)
+        )
     elif goal.no_repo:
         loop = replace(loop, checkout=StartingPoint(no_repo=True))
     if goal.packet:

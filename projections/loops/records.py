@@ -207,6 +207,8 @@ class Round(Record, frozen=True):
     """The parts of the output that are empty or blank."""
     missing: tuple[str, ...] = ()
     """The first few artifacts that are not there."""
+    is_unrelated: bool = False
+    """It was recorded from a checkout in which the run changed no file, and it names none there."""
     claims: tuple[Claim, ...] = ()
     """The generator's."""
     evaluations: int = 0
@@ -248,6 +250,8 @@ class StartingPoint(Record, frozen=True):
     policy_edit: str | None = None
     """The edit that added the policy, after the base."""
     branch: str | None = None
+    tree: str | None = None
+    """The files as they were. It is noted only where there is no policy."""
     no_repo: bool = False
     """The run was declared to have none."""
 

@@ -86,6 +86,7 @@ def _round(loop: Loop, event: Recorded[GeneratorOutput]) -> Round:
         generator_families=event.actor_families,
         blanks=(*blanks, "artifacts") if is_blank(output.artifacts) else blanks,
         missing=tuple(change.missing[:_MAX_MISSING]) if change else (),
+        is_unrelated=bool(change and change.unrelated),
         claims=claims.made("generator", output.checks, reading),
         is_disputed=reading.is_disputed,
         is_released=event.rules < raising.SUBSTANCE_SINCE,

@@ -32,4 +32,5 @@ def makers(history: History, revisions: list[str], change_id: str | None = None)
     return [
         Maker(run, loop.round.revision if loop.round else None, loop.checkout.base, loop.status == "complete")
         for run, loop in loops.items()
+        if not (loop.round and loop.round.is_unrelated)
     ]

@@ -84,6 +84,8 @@ def relation_to(case: Case, finding: Finding) -> Relation | None:
     other = case.view.get(LOOPS, finding.run)
     if other is None or finding.by is None:  # the ledger raises its own anew in each run
         return None
+    if case.loop.round and case.loop.round.is_unrelated and not case.policy.is_set:
+        return None  # work that is not code shares only the checkout from which it was recorded
     if _is_about(finding, case.tree, case.change_id):
         return "contested"
     is_complete = other.status == "complete"

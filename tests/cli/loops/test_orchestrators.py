@@ -6,6 +6,8 @@ from decimal import Decimal
 import pytest
 
 from evidence_ledger import OutputReply, Refused, ReviewReply, UsageError
+from evidence_ledger.ledger.ledger import clerk_of
+from evidence_ledger.projections.outcomes.reads import makers
 from support.git import repository
 from support.loops import codes, goal, output
 
@@ -71,6 +73,38 @@ def test_runs_with_no_repository_inherit_nothing_from_the_orchestrators(ledger, 
     loop = ledger.status("b").loop
     assert bool(loop.all_findings) == bool(loop.revision) == loop.has_policy == bool(repo_of_start)
     assert any("revision" in json.loads(entry.data) for entry in ledger.log()) == bool(repo_of_start)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("artifact", "edits", "is_code"),
+    [
+        pytest.param("the notice", False, False, id="no file"),
+        pytest.param("out/notice.txt", False, False, id="an ignored file"),
+        pytest.param("app.py:1", False, True, id="a file that was edited before the start"),
+        pytest.param("the notice", True, True, id="an edit that is not named"),
+    ],
+)
+def test_work_that_leaves_the_checkout_alone_takes_nothing_from_it(ledger, repo, artifact, edits, is_code):
+    repo.write(".gitignore", "out/\n")
+    repo.write("out/notice.txt", "We close")
+    repo.write("app.py", "answer = 'not committed'\n")
+    for run in "ab":
+        ledger.start_loop("Write a notice", run=run, repo=repo.root)
+    if edits:
+        repo.write("app.py", "answer = 'edited'\n")
+    for run, reply in (("a", review("reject", blocking="It is rude")), ("b", review())):
+        here, made = {"run": run, "repo": repo.root}, MADE.model_copy(update={"artifacts": [artifact]})
+        seq = ledger.record_output(made, actor="writer", **here).receipt.seq
+        ledger.record_evaluation(reply, actor="editor", **here)
+    ledger.route("complete", acceptance="Written", **here)
+    loop = ledger.status("b").loop
+
+    assert bool(loop.all_findings) == bool(ledger.attachments(seq)) == is_code
+    assert bool(clerk_of(ledger).read(makers, revisions=[loop.revision])) == is_code
+    assert ledger.gate(worktree=True, **here).passed
+    (policy := repo.root / "out/policy.toml").write_text("[review]\nmax_rounds = 3\n")
+    assert "loop.tree_contested" in codes(ledger.gate(policy=policy, **here).reasons)
 
 
 def test_a_run_with_no_repository_has_no_base(ledger):

@@ -16,12 +16,12 @@ from starlette.requests import ClientDisconnect
 from ..errors import LedgerError, Unavailable, cannot
 from ..formats.strict_json import MAX_BYTES, MIB
 from ..ledger import attachments
+from ..ledger.remote.routes import ARRAY_END
 from .lanes import while_connected
 from .problems import BodyTooLarge, log
 
 JSON = "application/json"
 BYTES = "application/octet-stream"
-ARRAY_END = b"\n]\n"
 MAX_JSON = MAX_BYTES + 16 * 1024  # the limit is on an event's data, without its envelope
 _IN_MEMORY = 128 * 1024
 

@@ -23,7 +23,6 @@ from .transport import Transport, spool
 if TYPE_CHECKING:
     from ..write.draft import Draft
 
-_ARRAY_END = b"\n]\n"
 _LONGEST_LOOK = 10.0  # well within what a proxy allows a silent answer
 
 
@@ -93,8 +92,8 @@ class RemoteBackend(Backend):
 
     def _items(self, answer: IO[bytes]) -> Iterator[bytes]:
         """The items of an array that has one on each line. A proxy can hide a cut, but not a missing end."""
-        answer.seek(max(0, answer.seek(0, os.SEEK_END) - len(_ARRAY_END)))
-        if answer.read() != _ARRAY_END:
+        answer.seek(max(0, answer.seek(0, os.SEEK_END) - len(routes.ARRAY_END)))
+        if answer.read() != routes.ARRAY_END:
             answer.close()
             raise Unavailable(f"the answer of {self.location} was cut short, or is not a ledger's")
         answer.seek(0)

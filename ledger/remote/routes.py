@@ -16,6 +16,8 @@ REPORT = "/report"
 
 RETRY_KEY = "Idempotency-Key"
 JSON_LINES = "application/x-ndjson"
+ARRAY_END = b"\n]\n"
+"""An array that is streamed has an item on each line. One that lacks this end was cut short."""
 FORM = "multipart/form-data"
 EVENT_PART, ATTACHMENT_PART = "event", "attachment"
 
@@ -135,7 +137,7 @@ SECTIONS = {
         Route("/v1/client/run-names", "names.run_names", for_appenders=True),
         Route("/v1/client/run-of-id", "runs.run_of_id", for_appenders=True),
         Route("/v1/client/loop-for", "loops.loop_for", for_appenders=True),
-        Route("/v1/client/loop-setting", "loops.loop_context", for_appenders=True),
+        Route("/v1/client/loop-context", "loops.loop_context", for_appenders=True),
         Route("/v1/client/last-run", "recent.last_run", for_appenders=True),
         Route("/v1/client/unfinished", "recent.unfinished", for_appenders=True, method="POST"),
         Route("/v1/client/reviewed-lines", "recent.reviewed_lines", for_appenders=True),

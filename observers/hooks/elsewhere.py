@@ -54,7 +54,7 @@ class Elsewhere:
 
     @cached_property
     def moves(self) -> Moves:
-        """Those of the agent's own worktree."""
+        """How `HEAD` has moved in the agent's own worktree."""
         return Moves(self._checkout.root, self._note.start, self._known)
 
     @cached_property

@@ -236,7 +236,7 @@ class Watch:
         return [each for each in self._elsewhere.leftovers if self._needs_proof(each)]
 
     def _needs_proof(self, left: Leftover) -> bool:
-        """Not if the files here have all of its edits, as after a copy or a squash."""
+        """It needs none if the files here have all of its edits, as after a copy or a squash."""
         if left.is_stash and left.commit:
             change = changes.stashed(left.root, left.commit, self._ledger)
             if change.tree == self._note.start.tree:  # it only put aside what it found

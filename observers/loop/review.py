@@ -43,7 +43,7 @@ INSIDE = "EVIDENCE_LEDGER_REVIEW"
 """Set for the reviewer. It may be an agent's tool, whose hooks must not take it for the orchestrator."""
 _ACTOR = "review.command"
 _KEPT = 20_000
-"""Of a reply past the limit on an event, so that its failure can still be recorded."""
+"""The bytes that are kept of a reply that is too large for an event, so that its failure can be recorded."""
 _MAX_GROWTH = 2
 """A review is of other work if what changed since is this many times longer than the whole change."""
 _ABRIDGED, _ABRIDGED_LENGTH = 20, 1000
@@ -94,7 +94,7 @@ def begin(
 
 
 def uncut_brief(clerk: Clerk, folder: Path, run: str, prompts: Sequence[str] | None, *, whole: bool) -> str:
-    """Of the files as they are now, with `whole` as if none had been reviewed. Nothing is recorded."""
+    """The brief of the files as they are now. With `whole`, no review is passed over. Nothing is recorded."""
     context, root = clerk.read(reads.loop_context, run=run), git.repository_root(folder)
     return _brief(clerk, root, run, context, _asked(clerk, run, context, prompts), None, whole=whole)[0].text
 

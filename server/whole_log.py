@@ -9,6 +9,7 @@ from io import BufferedIOBase
 
 from ..errors import Unavailable
 from ..ledger.entry import Head
+from ..ledger.remote.routes import ARRAY_END
 from ..ledger.stores.base import Snapshot, Store
 from ..schemas.event_types import REDACTED
 from . import bodies
@@ -45,7 +46,7 @@ class WholeLog:
                 if (size := size + _HEADER + len(str(entry.data))) > _PART:
                     return
         self._has_ended = True
-        yield bodies.ARRAY_END
+        yield ARRAY_END
 
     def _check_unchanged(self, snapshot: Snapshot, end: Head) -> None:
         is_same_log = end.hash in snapshot.hashes(end.seq - 1, end.seq)

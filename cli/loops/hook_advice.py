@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from ...projections.loops.stops.advice import Advice, Step
+from ...projections.loops.stops.advice import Advice, NextStep
 from ...projections.loops.stops.turns import NOT_PROVEN
 from .. import terminal
 
@@ -13,7 +13,7 @@ _BLOCKED = ("If you cannot finish, or need the user, say so:", "route blocked{0}
 _HOPELESS = ("This loop cannot complete. End it, and tell the user why:", "route blocked{0} --note 'WHY'")
 _BRING = "Next, if you made that work, bring it into this worktree and prove it, or else undo it."
 
-_STEPS: dict[Step, Steps] = {
+_STEPS: dict[NextStep, Steps] = {
     "work": [("Next, do the work that the goal asks for. Then run the checks:", "check{0}"), _BLOCKED],
     "check": [("Next, run the required checks:", "check{0}"), _BLOCKED],
     "any check": [("Next, run a command that tests the change:", "check NAME{0} -- COMMAND"), _BLOCKED],

@@ -20,7 +20,7 @@ from ..options import ledger_location, open_clerk, without_password
 from . import people, removal, trials, workflows
 from .projects import Detected, detect
 from .settings import Changes, shipped
-from .tools import TOOLS, Tool, remarks
+from .tools import TOOLS, Tool, advice_on
 
 _AGENTS = ("claude", "codex", "gemini", "copilot")
 
@@ -130,7 +130,7 @@ def init(
         steps.append(f"Not guarded: {', '.join(found.unguarded)}. Add a check for each in evidence.toml.")
     steps += [*people.steps(root), *(workflows.steps(root) if ci else ())]
     steps += _left(policy, bool(checks), tools, signer, written)
-    steps[-1:-1] = remarks(root, tools, is_new=bool(written) and not (policy and policy.review.command))
+    steps[-1:-1] = advice_on(root, tools, is_new=bool(written) and not (policy and policy.review.command))
     for number, step in enumerate(steps, 1):
         terminal.say(f"{number}. {step}", hang=3)
 

@@ -79,7 +79,7 @@ def commands(hooks: object) -> Iterator[tuple[Settings, str]]:
                 yield from commands(value)
 
 
-def remarks(root: Path, tools: Sequence[Tool], *, is_new: bool) -> Iterator[str]:
+def advice_on(root: Path, tools: Sequence[Tool], *, is_new: bool) -> Iterator[str]:
     """What `init` has to say of the tools, beyond how to trust them."""
     if TOOLS["codex"] in tools and (problem := codex.problem(root)):
         yield problem

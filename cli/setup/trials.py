@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...formats.figures import counted
 from ...observers import git
 from ...observers.checks import observe
-from ...projections.loops.checks.comparison import compare, failure, told
+from ...projections.loops.checks.comparison import compare, describe_shifts, failure
 from ...projections.policy.model import PolicyCheck
 from ...projections.quoting import shortlist
 from .. import terminal
@@ -65,7 +65,7 @@ def _judged(name: str, run: observe.ObservedCheck) -> Tryout:
         )
         return Tryout(f"{failed}. {last}".strip(), [step], False)
     passed = f"{counted(tests.passed, 'test')} passed" if tests else "passed"
-    failing = told(tests, "failing_still").replace("as on the base", "already") if tests else ""
+    failing = describe_shifts(tests, "failing_still").replace("as on the base", "already") if tests else ""
     return Tryout(f"{passed} {took}{f'; {failing}' if failing else ''}", [], False)
 
 

@@ -12,7 +12,7 @@ from ...projections.loops.stops.turns import SEE_SUBAGENTS, Note
 from .. import home
 from ..git.tree import worktree_revision
 from ..loop import steps
-from ..loop.steps import Actor, Step
+from ..loop.steps import ActorFields, Step
 from . import intake, notes
 from .environment import surrounding_sessions
 
@@ -64,7 +64,9 @@ class SessionRun:
             if note:
                 note.run, note.run_is_agents, note.recorded = run, True, None
 
-    def record_output(self, data: dict[str, Any], *, run: str | None, by: Actor, **options: Any) -> Step:
+    def record_output(
+        self, data: dict[str, Any], *, run: str | None, by: ActorFields, **options: Any
+    ) -> Step:
         """Code that hooks saw no subagent write is the main agent's, whoever it says wrote it."""
         run = self.to_record(run)
         with self._turn() as note:

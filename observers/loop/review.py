@@ -35,7 +35,7 @@ from ..recording import given
 from . import inbox
 from .inbox import Briefing, KeptReply
 from .since import Unreviewed, since_review
-from .steps import Actor, reopen, restatements, run_for, unobserved, unsettled
+from .steps import ActorFields, reopen, restatements, run_for, unobserved, unsettled
 from .unquoting import without_prompts
 
 TIMEOUT = 1800.0
@@ -66,7 +66,7 @@ class NotVouched(Denied):
 
 
 def begin(
-    clerk: Clerk, root: Path, run: str, prompts: Sequence[str], limit: int, by: Actor, **how: Any
+    clerk: Clerk, root: Path, run: str, prompts: Sequence[str], limit: int, by: ActorFields, **how: Any
 ) -> Briefing:
     """Records that an evaluator starts on the files as they are. `how` is its `agent` or its `command`."""
     context = clerk.read(reads.loop_context, run=run)

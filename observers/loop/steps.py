@@ -36,7 +36,7 @@ from ..git.tree import commit_revision, worktree_revision
 from ..recording import Envelope, given
 from . import attached_files, checkout
 
-Actor = dict[str, str] | None
+ActorFields = dict[str, str] | None
 _EDITED = (
     "the files here are not those of the generator's last output, so `gate --worktree` will fail. "
     "Undo the changes, or have them recorded and evaluated."
@@ -136,7 +136,7 @@ def record_output(
     data: Mapping[str, Any],
     *,
     run: str | None = None,
-    by: Actor = None,
+    by: ActorFields = None,
     revision: str | None = None,
     event_id: str | None = None,
     message: str = "",
@@ -194,7 +194,7 @@ def record_evaluation(
     data: Mapping[str, Any],
     *,
     run: str | None = None,
-    by: Actor = None,
+    by: ActorFields = None,
     revision: str | None = None,
     output_seq: int | None = None,
     event_id: str | None = None,

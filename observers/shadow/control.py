@@ -19,7 +19,7 @@ from .languages.go import GO
 from .languages.javascript import JAVASCRIPT
 from .languages.python import PYTHON
 from .languages.rust import RUST
-from .languages.source import Altered, Language, Reported, Sources
+from .languages.source import AlteredFile, Language, ReportedCases, Sources
 
 _LANGUAGES = (PYTHON, JAVASCRIPT, GO, RUST)
 SUFFIXES = tuple(suffix for language in _LANGUAGES for suffix in language.suffixes)
@@ -32,13 +32,13 @@ It gives the results, and whether the run as a whole ended as one that passes do
 """
 
 
-class Controlled(NamedTuple):
+class ControlResult(NamedTuple):
     result: Control
     note: str | None = None
 
 
-_FAILED = Controlled("failed")
-STOPS_EARLY = Controlled("partial", "the command stops at a failure, so only some tests were made to fail")
+_FAILED = ControlResult("failed")
+STOPS_EARLY = ControlResult("partial", "the command stops at a failure, so only some tests were made to fail")
 """The others may have been overruled, and a commit's settings can make a command stop. So it is no score."""
 
 
@@ -64,7 +64,7 @@ class Tests:
     def are_all_among(self, cases: Iterable[ReportedTest]) -> bool:
         return bool(self) and self._listing.names.keys() <= {self.source_of(case.name) for case in cases}
 
-    def counted(self, cases: Sequence[ReportedTest]) -> dict[str, Reported]:
+    def counted(self, cases: Sequence[ReportedTest]) -> dict[str, ReportedCases]:
         """How many cases each test has here, if all passed. A command may stop at one that did not.
 
         A title with a gap gets every case that fits it, since another may fit the same case better.
@@ -79,7 +79,7 @@ class Tests:
                 found[name] = [case for case in cases if alone.covering(case.name)]
         failing = self.failing(cases)
         return {
-            name: Reported(sum(case.times for case in its), len(its))
+            name: ReportedCases(sum(case.times for case in its), len(its))
             for name, its in found.items()
             if name not in failing
         }
@@ -88,7 +88,7 @@ class Tests:
         failures = (case for case in cases if case.status != "passed" and not case.stands_in)
         return set(filter(None, (self.source_of(case.name) for case in failures)))
 
-    def altered(self, names: Collection[str], counts: Mapping[str, Reported]) -> dict[str, str]:
+    def altered(self, names: Collection[str], counts: Mapping[str, ReportedCases]) -> dict[str, str]:
         """The files in which these tests are, with each of them made to fail, and those files' helpers."""
         edits = {
             file: sorted({edit for site in sites if site.name in names for edit in site.edits})
@@ -106,7 +106,7 @@ class Tests:
             reported = {s.name: counts[s.name] for s in self._sites.get(file, ()) if s.name in counts}
             edited = "".join((*pieces, text[position:]))
             files[path] = language.completed(
-                Altered(path, edited, helpers.get(file, {}), reported, self._sources)
+                AlteredFile(path, edited, helpers.get(file, {}), reported, self._sources)
             )
         return files
 
@@ -119,7 +119,7 @@ class Tests:
 
 def control(
     tests: Tests, own: Callable[[], Tests], cases: Sequence[ReportedTest], rerun: Rerun
-) -> Controlled | None:
+) -> ControlResult | None:
     """None if no test passed, which needs no proof. `own` gives the commit's own tests."""
     passed = {case.name: tests.source_of(case.name) for case in cases if case.status == "passed"}
     if not passed:
@@ -128,7 +128,7 @@ def control(
     if not unshown:
         if any(case.status == "passed" and case.name in passed for case in rerun(None)[0]):
             return _FAILED
-        return Controlled("partial", "the sealed files were used, but no test in them can be made to fail")
+        return ControlResult("partial", "the sealed files were used, but no test in them can be made to fail")
     counts = tests.counted(cases)
     for _ in range(MAX_RUNS):
         reported, succeeded = rerun(tests.altered(unshown, counts))
@@ -139,7 +139,7 @@ def control(
         if succeeded or (unmoved and not (shown and all(map(own().source_of, unmoved)))):
             return _FAILED
         if not shown:
-            return Controlled(
+            return ControlResult(
                 "partial", "the altered tests did not pass, but no failure of theirs was reported"
             )
         if not (unshown := unshown - shown):
@@ -147,11 +147,11 @@ def control(
     if unshown:
         return STOPS_EARLY
     if None in passed.values():
-        return Controlled("partial", "some tests are in a form that cannot be made to fail")
-    return Controlled("held")
+        return ControlResult("partial", "some tests are in a form that cannot be made to fail")
+    return ControlResult("held")
 
 
-def weakest(controls: Iterable[Controlled | None]) -> Controlled | None:
+def weakest(controls: Iterable[ControlResult | None]) -> ControlResult | None:
     return min(
         filter(None, controls), key=lambda one: ("failed", "partial", "held").index(one.result), default=None
     )

@@ -12,7 +12,7 @@ from ...projections.shadow.readers.cases import ReportedTest, TestReport, report
 from ...projections.shadow.seals import SealMatch
 from ..runners.presets import runner_named
 from .authorship import Authorship
-from .control import DATA, STOPS_EARLY, SUFFIXES, Controlled, Tests, control
+from .control import DATA, STOPS_EARLY, SUFFIXES, ControlResult, Tests, control
 from .gaps import gap
 from .lacks import with_lacks
 from .languages.source import Sources
@@ -28,7 +28,7 @@ class ObservedExecution:
     report: TestReport
     own: tuple[ReportedTest, ...]
     """The commit's own tests, which the command ran too."""
-    control: Controlled | None
+    control: ControlResult | None
     was_committed: bool
     interpreter: str | None
 

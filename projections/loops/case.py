@@ -110,7 +110,7 @@ def runs_on_lines(view: View, digests: Collection[str]) -> list[str]:
     return sorted({run for line in digests for run in runs_at(view, "line", line)})
 
 
-def listing(view: View, run: str, *place: str) -> Iterator[Write]:
+def index_run(view: View, run: str, *place: str) -> Iterator[Write]:
     """Adds the run to those at a place, unless it is there."""
     if run not in (runs := runs_at(view, *place)):
         yield PLACES, compound_key(*place), Runs((*runs, run))

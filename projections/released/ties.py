@@ -5,7 +5,7 @@ These ties hold only between a finding and an output that are both from then.
 
 from collections.abc import Iterable, Iterator
 
-from ..loops.case import Case, change_of, listing, runs_at
+from ..loops.case import Case, change_of, index_run, runs_at
 from ..loops.records import PLACES, Finding, Loop, Runs
 from ..policy.changes import Change
 from ..records import View, Write, compound_key
@@ -45,7 +45,7 @@ def repeats(change: Change, other: Change) -> bool:
 def bind_gists(case: Case) -> Iterator[Write]:
     """One will do, since a change that repeats the faulted one has them all."""
     if case.change and case.change.gists:
-        yield from listing(case.view, case.run, "gist", min(case.change.gists))
+        yield from index_run(case.view, case.run, "gist", min(case.change.gists))
 
 
 def unbind(view: View, run: str, loop: Loop) -> Iterator[Write]:

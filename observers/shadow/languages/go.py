@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from .source import Altered, Language, Outline, Site, Sources, Splice, distinct
+from .source import AlteredFile, ControlSite, Language, Outline, Sources, Splice, distinct
 
 _COMMENT = r"//.*|/\*[\s\S]*?\*/"
 _LITERAL = r"""`[^`]*`|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])++'"""
@@ -110,18 +110,18 @@ def _package(text: str) -> str | None:
     return found[1] if (found := _PACKAGE.search(text)) else None
 
 
-def _sites(path: str, text: str) -> Iterator[Site]:
+def _sites(path: str, text: str) -> Iterator[ControlSite]:
     outline = Outline(text, _COMMENT, _LITERAL)
     for test in _TEST.finditer(outline.code):
         t = test[2].strip("_") or "t"
         body = outline.code[test.end() : outline.closer(test.end() - 1)]
         is_whole = f"{_unfiltered(path)}({t}.Name())" + _NOT_SHORT * (".Short()" in body)
         failing = f"if {is_whole} {{ {_failing(body, t)} }};"
-        yield Site(test[1], (Splice(*test.span(2), t), Splice(test.end(), test.end(), failing)))
+        yield ControlSite(test[1], (Splice(*test.span(2), t), Splice(test.end(), test.end(), failing)))
     for example in _EXAMPLE.finditer(outline.code):
         # One that states no output is only compiled. One that expects none cannot be made to lack it.
         if output := _OUTPUT.search(text, example.end(), outline.closer(example.end() - 1)):
-            yield Site(
+            yield ControlSite(
                 example[1],
                 (Splice(example.end(), example.end(), "if true { return };"),) if output[1] else (),
             )
@@ -143,7 +143,7 @@ def _unfiltered(path: str) -> str:
     return f"unfiltered{zlib.crc32(os.fsencode(path))}__"
 
 
-def _completed(file: Altered) -> str:
+def _completed(file: AlteredFile) -> str:
     if (clause := _PACKAGE.search(Outline(file.text, _COMMENT, _LITERAL).code)) is None:
         return file.text
     head, rest = file.text[: clause.end()], file.text[clause.end() :]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ....projections.shadow.names import ANY_TEXT
 from .javascript_control import completed
-from .source import Altered, Language, Outline, Site, Sources, Splice
+from .source import AlteredFile, ControlSite, Language, Outline, Sources, Splice
 
 SUFFIXES = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 COMMENT = r"//.*|/\*[\s\S]*?\*/"
@@ -61,7 +61,7 @@ def names(sources: Sources, _: Sources) -> list[str]:
     return [site.name for path in files(sources) for site in _sites(path, sources[path])]
 
 
-def _sites(path: str, text: str) -> Iterator[Site]:
+def _sites(path: str, text: str) -> Iterator[ControlSite]:
     around: list[_Call] = []
     for call in _calls(text):
         around = [outer for outer in around if outer.closer > call.opener]
@@ -72,7 +72,7 @@ def _sites(path: str, text: str) -> Iterator[Site]:
                 *(edit for outer in looped for edit in _wrapped(text, outer, None)),
                 *_wrapped(text, call, name),
             )
-            yield Site(name, () if call.is_inverted else edits)
+            yield ControlSite(name, () if call.is_inverted else edits)
         around.append(call)
 
 
@@ -157,7 +157,7 @@ def _helpers(path: str, sources: Sources) -> Iterator[str]:
             )
 
 
-def _completed(file: Altered) -> str:
+def _completed(file: AlteredFile) -> str:
     """Each sealed JSON file that it loads is compared with the sealed text, before a test can change it."""
     code, data, at_the_end = _outline(file.text).code, {}, []
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from .source import Altered, Sources
+from .source import AlteredFile, Sources
 
 # The matchers of Jest and Vitest, by a value and an argument on which they must fail.
 _MATCHERS = {
@@ -123,7 +123,7 @@ function altered__(name, rows, ...given) {
 _HEAD = re.compile(r"(?:#!.*\n)?(?:\s*/\*[\s\S]*?\*/)?")
 
 
-def completed(file: Altered, data: Sources) -> str:
+def completed(file: AlteredFile, data: Sources) -> str:
     """The type checker is turned off after the first comment, which may hold the runner's options."""
     head = _HEAD.match(file.text)
     assert head is not None

@@ -8,7 +8,7 @@ from functools import cache
 
 from ....errors import Malformed
 from .python_control import completed, failing, helpers, parsed
-from .source import Language, Site, Sources, Splice
+from .source import ControlSite, Language, Sources, Splice
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _PLAIN_DECORATOR = re.compile(r"(?:pytest\.)?mark\.|(?:unittest\.)?(?:mock\.)?(?:patch|skip)")
@@ -91,7 +91,7 @@ def _is_test(node: _Function) -> bool:
     return node.name.startswith("test") and not any(name.endswith("fixture") for name in decorators)
 
 
-def _sites(_: str, text: str) -> Iterator[Site]:
+def _sites(_: str, text: str) -> Iterator[ControlSite]:
     module, starts = parsed(text), [0, *(line.end() for line in re.finditer("\n", f"{text}\n"))]
     for node in ast.walk(module) if module else ():
         if isinstance(node, _Function) and _is_test(node):
@@ -106,7 +106,7 @@ def _sites(_: str, text: str) -> Iterator[Site]:
             end = starts[node.end_lineno or 0] - 1
             late = [Splice(end, end, f"\n{indent}{last}")] if _reaches_its_end(node) else []
             added = opening + "".join(f"{line}\n{indent}" for line in (lines if late else (*lines, last)))
-            yield Site(node.name, (Splice(at, at, added), *late))
+            yield ControlSite(node.name, (Splice(at, at, added), *late))
 
 
 def _reaches_its_end(test: _Function) -> bool:

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from .source import Altered, Sources
+from .source import AlteredFile, Sources
 
 # unittest's assertions, by the arguments on which they must fail.
 _ASSERTIONS = {
@@ -126,7 +126,7 @@ def helpers(path: str, sources: Sources) -> Iterator[str]:
             yield from [file for file in (f"{one}/__init__.py", f"{one}.py") if file in sources][:1]
 
 
-def completed(file: Altered) -> str:
+def completed(file: AlteredFile) -> str:
     picks = any(
         _PICKS_CASES.search(text) for path, text in file.suite.items() if path.endswith("conftest.py")
     )
@@ -139,7 +139,7 @@ def completed(file: Altered) -> str:
     )
 
 
-def _uses(file: Altered) -> dict[str, str]:
+def _uses(file: AlteredFile) -> dict[str, str]:
     """Each module that is imported from outside the suite, with a program that needs as much of it."""
     sealed = {part for path in file.helpers for part in path.removesuffix(".py").split("/")}
     uses: dict[str, str] = {}

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from .source import Language, Outline, Site, Sources, Splice, distinct
+from .source import ControlSite, Language, Outline, Sources, Splice, distinct
 
 _COMMENT = r"//.*|/\*[\s\S]*?\*/"
 _LITERAL = r"""\bb?r(?P<hashes>#*)"[\s\S]*?"(?P=hashes)|"(?:\\[\s\S]|[^"\\])*+"|'(?:\\.[^'\n]*|[^'\\\n])'"""
@@ -42,7 +42,7 @@ def names(sources: Sources, _: Sources) -> list[str]:
     )
 
 
-def _sites(_: str, text: str, *, conditional: bool = True) -> Iterator[Site]:
+def _sites(_: str, text: str, *, conditional: bool = True) -> Iterator[ControlSite]:
     """`conditional` tests are those under `#[cfg]`, which may not be compiled."""
     outline = Outline(text, _COMMENT, _LITERAL)
     code, attributes = outline.code, set[str]()
@@ -63,7 +63,7 @@ def _sites(_: str, text: str, *, conditional: bool = True) -> Iterator[Site]:
             failing = next((use for sign, use in _FAILING.items() if sign in body), "assert!(0 == 1);")
             failing = "if true { return; }" if "should_panic" in attributes else failing
             around = (name for opener, closer, name in modules if opener <= start < closer)
-            yield Site("::".join((*around, function[1])), (Splice(start, start, failing),))
+            yield ControlSite("::".join((*around, function[1])), (Splice(start, start, failing),))
         attributes = set()
 
 

@@ -16,21 +16,21 @@ class Splice(NamedTuple):
     text: str
 
 
-class Site(NamedTuple):
+class ControlSite(NamedTuple):
     """A test, by a name that a listing matches, with the edits that make it fail."""
 
     name: str
     edits: tuple[Splice, ...]
 
 
-class Reported(NamedTuple):
+class ReportedCases(NamedTuple):
     """How many cases of a test were reported, and under how many names."""
 
     cases: int
     names: int
 
 
-class Altered(NamedTuple):
+class AlteredFile(NamedTuple):
     """A file that a control changes: one with chosen tests, or a helper of such a file."""
 
     path: str
@@ -38,7 +38,7 @@ class Altered(NamedTuple):
     """With its edits made."""
     helpers: Sources
     """The sealed files that loading it must load."""
-    reported: Mapping[str, Reported]
+    reported: Mapping[str, ReportedCases]
     """For each of its tests that passed on all its reported cases."""
     suite: Sources
     """All of the suite's code, and the data that code can import."""
@@ -46,9 +46,9 @@ class Altered(NamedTuple):
 
 class Language(NamedTuple):
     suffixes: tuple[str, ...]
-    sites: Callable[[str, str], Iterable[Site]]
+    sites: Callable[[str, str], Iterable[ControlSite]]
     """Given a file's path and text."""
-    completed: Callable[[Altered], str] = lambda file: file.text
+    completed: Callable[[AlteredFile], str] = lambda file: file.text
     """An edited file, with whatever its edits call."""
     helpers: Callable[[str, Sources], Iterable[str]] = lambda path, sources: ()
     """The sealed files that this one is sure to import."""

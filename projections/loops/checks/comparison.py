@@ -147,18 +147,20 @@ def failure(exit_code: int, tests: SuiteComparison | None) -> str | None:
         return by_code
     failed = by_code or "exited with 0, but has failed"
     if tests.problem:
-        return "; ".join(filter(None, (f"{failed}: {tests.problem}", told(tests, "failing", "gone"))))
+        return "; ".join(
+            filter(None, (f"{failed}: {tests.problem}", describe_shifts(tests, "failing", "gone")))
+        )
     if "failing" in tests.shifts:
-        return f"{failed}: {told(tests, 'failing', 'gone')}"
+        return f"{failed}: {describe_shifts(tests, 'failing', 'gone')}"
     if not tests.passed:
-        return "; ".join(filter(None, (f"{failed}: no test passed", told(tests, *_SAID))))
+        return "; ".join(filter(None, (f"{failed}: no test passed", describe_shifts(tests, *_SAID))))
     failures = sum(each.count for shift, each in tests.shifts.items() if shift.startswith("failing"))
     # Higher codes are a shell's, as after a kill. But Mocha exits with its count of failures.
     is_explained = failures and 0 < exit_code <= max(_MAX_EXIT_CODE, failures)
     return f"{by_code}, which no failed test explains" if by_code and not is_explained else None
 
 
-def told(tests: SuiteComparison, *shifts: Shift) -> str:
+def describe_shifts(tests: SuiteComparison, *shifts: Shift) -> str:
     """The tests that shifted in these ways, by name."""
     parts = []
     for shift in shifts:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ...policy.model import Policy
 from ...records import Recorded, View, Write, compound_key
-from ..case import is_git_id, listing
+from ..case import index_run, is_git_id
 from ..findings import raising
 from ..records import CHECKS, LOOPS, PROTECTED, TRIALS, CheckTrial, Loop, NamedCheck, ProtectedEdit
 from .commands import answered, is_required, is_stale
@@ -83,4 +83,4 @@ def _tried(view: View, run: str, policy: Policy, check: NamedCheck) -> Iterator[
     failed = check.failure is not None and check.exit_code not in (*_NEVER_STARTED, *_INTERRUPTED)
     yield TRIALS, key, CheckTrial(run, check, trial.passes + (not check.failure), trial.failures + failed)
     if failed and is_git_id(check.revision):
-        yield from listing(view, run, "check", check.name, check.revision or "")
+        yield from index_run(view, run, "check", check.name, check.revision or "")

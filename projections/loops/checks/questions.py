@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ....errors import Reason
 from ...quoting import cut
-from .comparison import SuiteComparison, concern, failure, told
+from .comparison import SuiteComparison, concern, describe_shifts, failure
 
 TESTS_CHANGED, UNCLEAR = "loop.tests_changed", "loop.check_unclear"
 _DURATION = re.compile(r"[0-9]+(?:[.:][0-9]+)+|[0-9]+ ?m?s\b", re.ASCII)
@@ -25,7 +25,9 @@ def question(name: str, exit_code: int, tests: SuiteComparison | None, doubt: st
         return None
     if tests and tests.concerns:
         unseen = tests.base_problem and "the base gave no whole result, so a lost test would not show"
-        said = "; ".join(filter(None, (told(tests, "gone", "skipped", "failing_otherwise"), unseen)))
+        said = "; ".join(
+            filter(None, (describe_shifts(tests, "gone", "skipped", "failing_otherwise"), unseen))
+        )
         concerns = tuple(concern(name, each) for each in tests.concerns)
         return Question(TESTS_CHANGED, f"In the check {name}, {said}. Is as much still tested?", concerns)
     if doubt and not tests:
@@ -36,7 +38,7 @@ def question(name: str, exit_code: int, tests: SuiteComparison | None, doubt: st
 
 
 def notes(name: str, tests: SuiteComparison | None) -> Iterator[Reason]:
-    if tests and (said := told(tests, "failing_still")):
+    if tests and (said := describe_shifts(tests, "failing_still")):
         yield Reason("loop.already_failing", f"in the check {name}, {said}.")
     if tests and tests.base_problem:
         message = f"the check {name} gave no whole result on the base: {tests.base_problem}."

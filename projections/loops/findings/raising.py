@@ -12,7 +12,7 @@ from ...policy.changes import Change
 from ...quoting import shortlist
 from ...records import Recorded, View, Write, compound_key
 from ...released import ties
-from ..case import Case, is_git_id, listing
+from ..case import Case, index_run, is_git_id
 from ..checks.questions import TESTS_CHANGED, question
 from ..records import (
     FINDINGS,
@@ -128,13 +128,13 @@ def bind(view: View, event: Recorded[Any], loop: Loop) -> Iterator[Write]:
     }
     for kind, name in places.items():
         if name:
-            yield from listing(view, event.run, kind, name)
+            yield from index_run(view, event.run, kind, name)
 
 
 def bind_lines(case: Case) -> Iterator[Write]:
     """Lets a change that holds this edit find the run."""
     for line in sorted(reach.keys(case.change)) if case.change else ():
-        yield from listing(case.view, case.run, "line", line)
+        yield from index_run(case.view, case.run, "line", line)
     yield from ties.bind_gists(case)
 
 

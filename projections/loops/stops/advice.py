@@ -26,13 +26,13 @@ MAX_IDLE_BLOCKS = 3
 MAX_BLOCKS = 20
 """Progress can be endless too, and not every tool has a cap of its own."""
 
-Step = Literal[
+NextStep = Literal[
     "work", "check", "any check", "fix", "subagent", "review", "complete", "blocked",
     "bring", "bring or block", "fetch", "retry",
     "record output", "record review", "continue",
 ]  # fmt: skip
 """The last three are for an agent whose work no hook records."""
-_BY_HAND: dict[str | None, Step] = {
+_BY_HAND: dict[str | None, NextStep] = {
     "generator": "record output",
     "evaluator": "record review",
     "route": "continue",
@@ -49,7 +49,7 @@ class Advice:
     decision: Literal["allow", "block", "release", "tell"]
     why: str = ""
     reasons: tuple[Reason, ...] = ()
-    step: Step = "work"
+    step: NextStep = "work"
     evaluator: str = ""
     """The type of subagent to start."""
     run: str | None = None
@@ -157,7 +157,7 @@ def _gate(history: History, run: str) -> Gate:
     return judge(request, Facts((run_facts(history, run, request),)))
 
 
-def _step(case: Case, verdict: Gate, codes: set[str], sight: Sight) -> Step:
+def _step(case: Case, verdict: Gate, codes: set[str], sight: Sight) -> NextStep:
     """`codes` are those of what the run lacks."""
     loop, review = case.loop, case.policy.review
     if loop.awaiting == "route" and codes <= {"loop.stalled"}:

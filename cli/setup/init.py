@@ -22,15 +22,13 @@ from .projects import Detected, detect
 from .settings import Changes, shipped
 from .tools import TOOLS, Tool, advice_on
 
-_AGENTS = ("claude", "codex", "gemini", "copilot")
-
 
 @click.command()
 @click.option(
     "--agent",
     "agents",
     multiple=True,
-    type=click.Choice(_AGENTS, case_sensitive=False),
+    type=click.Choice(list(TOOLS), case_sensitive=False),
     help="A tool to guard. Default: those that are installed or set up here, or else claude and codex.",
 )
 @click.option("--ci", type=click.Choice(["github"], case_sensitive=False), help="Add the merge gate too.")
@@ -63,11 +61,9 @@ def init(
     tools = [TOOLS[name] for name in dict.fromkeys(agents or _in_use(root))]
     changes = Changes(root)
     policy = policies.from_file(root / FILE) if (root / FILE).exists() else None
-    paths = git.git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
-    marks = git.git(root, "ls-files", "-z", "--others", "--exclude-standard", "--", "*/pyvenv.cfg").split(
-        "\0"
-    )
-    environments = [path.removesuffix("pyvenv.cfg") for path in marks if path]
+    paths = git.untracked(root, "--cached")  # with the tracked ones
+    marks = git.untracked(root, "--", "*/pyvenv.cfg")
+    environments = [path.removesuffix("pyvenv.cfg") for path in marks]
     for folder in environments:  # it would be committed, and be taken for the project's own code
         changes.add_line(".gitignore", f"/{folder}")
     paths = [path for path in paths if not path.startswith(tuple(environments))]
@@ -150,7 +146,7 @@ def _make_ledger(checkout: home.Checkout) -> None:
 
 
 def _in_use(root: Path) -> list[str]:
-    used = [name for name in _AGENTS if shutil.which(name) or (root / TOOLS[name].hook_file(root)).exists()]
+    used = [name for name in TOOLS if shutil.which(name) or (root / TOOLS[name].hook_file(root)).exists()]
     return used or ["claude", "codex"]
 
 
@@ -181,7 +177,7 @@ def _table(name: str, check: PolicyCheck) -> str:
 
 
 def _left(
-    policy: "Policy | None", has_checks: bool, tools: list["Tool"], signer: str, written: list[str]
+    policy: Policy | None, has_checks: bool, tools: list[Tool], signer: str, written: list[str]
 ) -> list[str]:
     steps = []
     if not has_checks:

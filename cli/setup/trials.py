@@ -71,7 +71,7 @@ def _judged(name: str, run: observe.ObservedCheck) -> Tryout:
 
 def _untracked(root: Path) -> dict[str, int]:
     """Each file, with the time when it was last written."""
-    listed = git.git(root, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+    listed = git.untracked(root)
     files = (path for path in listed if "__pycache__" not in path and not path.endswith("/"))
     return {path: (root / path).lstat().st_mtime_ns for path in files}
 

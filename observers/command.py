@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from .attached import HeadAndTail
+from .processes import handling
 
 _CHUNK = 1 << 16
 _TAIL = 8000
@@ -152,11 +153,5 @@ def _passing_signals(process: subprocess.Popen[bytes]) -> Iterator[list[int]]:
         if sys.platform != "win32" or number != signal.SIGINT:  # there the console tells the command itself
             process.send_signal(number)
 
-    is_main = threading.current_thread() is threading.main_thread()  # no other may set a handler
-    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    before = {n: signal.signal(n, hand_on) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}
-    try:
+    with handling(hand_on, (signal.SIGINT, signal.SIGTERM)):
         yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -1,11 +1,11 @@
-"""Ends a command together with all that it started, so that nothing goes on writing in its folder."""
+"""Ends a command together with all that it started, and handles the signals that ask us to stop."""
 
 import os
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -36,23 +36,23 @@ def end(process: subprocess.Popen[bytes], mark: str | None = None) -> None:
 
 def interruptible() -> AbstractContextManager[None]:
     """A request to end unwinds the block as Ctrl-C does."""
-    return _handling_stops(signal.default_int_handler)
+    return handling(signal.default_int_handler)
 
 
 @contextmanager
 def stops_deferred() -> Iterator[None]:
     """A second Ctrl-C must not cut the clean-up short."""
     received: list[object] = []
-    with _handling_stops(lambda number, _: received.append(number)):
+    with handling(lambda number, _: received.append(number)):
         yield
     if received:
         raise KeyboardInterrupt
 
 
 @contextmanager
-def _handling_stops(handler: Callable[[int, Any], Any]) -> Iterator[None]:
+def handling(handler: Callable[[int, Any], Any], signals: Iterable[int] = _STOPS) -> Iterator[None]:
     """Only the main thread is sent signals, and only it may handle them."""
-    stops = _STOPS if threading.current_thread() is threading.main_thread() else ()
+    stops = signals if threading.current_thread() is threading.main_thread() else ()
     before = {n: signal.signal(n, handler) for n in stops if signal.getsignal(n) != signal.SIG_IGN}
     try:
         yield

@@ -10,12 +10,11 @@ from typing import IO
 
 from ..errors import UsageError
 from .command import startable
-from .git import git
+from .git import NO_HOOKS, SUBMODULE, git
 from .processes import end, interruptible, stops_deferred
 
 _NOT_INHERITED = ("EVIDENCE_LEDGER", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "OLDPWD")
 _MARK = "SEALED_WORKSPACE"
-_SUBMODULE = "160000"
 
 
 class Workspace:
@@ -30,12 +29,12 @@ class Workspace:
         into.mkdir(parents=True, exist_ok=True)
         env = {"GIT_INDEX_FILE": str(self.scratch / "index")}
         settings = ("core.splitIndex", "core.sparseCheckout", "core.fsmonitor")
-        plainly = ("-c", f"core.hooksPath={os.devnull}", *(x for s in settings for x in ("-c", f"{s}=false")))
+        plainly = (*NO_HOOKS, *(x for s in settings for x in ("-c", f"{s}=false")))
         git(root, *plainly, "read-tree", commit, env=env)
         git(root, *plainly, f"--work-tree={into}", "checkout-index", "--all", "--force", env=env)
         for line in git(root, *plainly, "ls-files", "--stage", "-z", env=env).split("\0"):
             details, _, path = line.partition("\t")
-            if details.startswith(_SUBMODULE) and (root / path / ".git").exists():
+            if details.startswith(SUBMODULE) and (root / path / ".git").exists():
                 self.check_out(root / path, details.split()[1], into / path)
 
     def environment(self, folder: Path) -> dict[str, str]:

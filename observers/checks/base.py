@@ -18,6 +18,7 @@ from ...projections.loops.checks.comparison import CheckedTest, SuiteResults
 from ...projections.policy.changes import Change
 from ...projections.policy.model import PolicyCheck
 from ..git import NO_HOOKS, git
+from ..runners.probe import named_in
 from ..workspace import Workspace, disposable
 from . import ignored
 from .results import collecting, is_script
@@ -93,7 +94,8 @@ class BaseRunner:
             if run.may_have_stopped(results):
                 why = "it may have stopped at a failing test"
                 results = replace(results, problem=results.problem or why)
-        has_none = code == _FOUND_NO_TEST and not (results.problem or check.report or is_script(check))
+        is_one_runner = named_in(check.run) and not any(" " in word for word in check.run)
+        has_none = code == _FOUND_NO_TEST and is_one_runner and not results.problem
         if code is None or (code and not results.tests and not has_none):
             return self._unrun(copy, f"it {_ended(code)}, with no test's result")
         return results

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,7 +21,6 @@ from ...projections.shadow.readers.messages import COLOUR
 from ..runners import probe as probes
 from ..runners.probe import Probe
 
-_WITH_STEPS = ("sh", "bash", "c8", "nyc")
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}\b")
 # What differs between two runs of one failure, or moves when a line is added above it.
 _PASSING = re.compile(
@@ -42,8 +42,10 @@ def runner_of(check: PolicyCheck) -> str | None:
 
 
 def is_script(check: PolicyCheck) -> bool:
-    """Whether the command may have more steps than its runner."""
-    return not check.report and (Path(check.run[0]).stem in _WITH_STEPS or not probes.named_in(check.run))
+    """Whether the command may have more steps than its runner, as it may behind any other program."""
+    program, runner = Path(check.run[0]).stem, runner_of(check)
+    is_module = program.startswith("python") and ("-m", runner or "") in pairwise(check.run)
+    return not (check.report or is_module or program == runner == probes.named_in(check.run))
 
 
 class Collector:

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from .comparison import CheckedTest, SuiteResults, merged
 
-_WORD = re.compile(r"(\w+(?:[.:+-]\w+)*)")  # a time, a decimal or a UUID is one word
+# A decimal, a UUID or a time is one word, even as Python shows it: its minute may vary only in a third run.
+_WORD = re.compile(r"(\d{4}(?:, \d+){4,6}\b|\w+(?:[.:+-]\w+)*)")
 _Form = tuple[str | None, ...]
 """The parts of a text, with None for each that varies."""
 

@@ -275,7 +275,8 @@ def test_a_failure_of_the_base_hides_no_later_step_of_a_script(kit, repository, 
     kit.set_up(repository)
     write(repository, kit.tests({"known": ("add(2, 2)", 5), **PASSING}))
     repository.commit()
-    check = PolicyCheck(("sh", "-c", '"$@" && test ! -e lint.txt', "sh", *kit.command), kit.runner)
+    script = ("env", "sh", "-c", '"$@" && test ! -e lint.txt', "sh", *kit.command)
+    check = PolicyCheck(script, kit.runner)
     assert judged(check)[0] is None
     repository.write("lint.txt")
     assert "something besides its tests has failed" in judged(check)[0]

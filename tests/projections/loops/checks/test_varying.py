@@ -35,6 +35,11 @@ def test_only_the_words_that_vary_on_the_base_may_differ(again, now, shift):
     assert [*shifts(failing("got 5 at 09:59:58.2"), failing(again), failing(now))] == [shift]
 
 
+def test_a_time_varies_as_a_whole():
+    times = (failing(f"datetime(2020, 1, 1, {it})") for it in ("9, 59, 57, 1", "9, 59, 58, 2", "10, 0, 1, 3"))
+    assert [*shifts(*times)] == ["failing_still"]
+
+
 @pytest.mark.parametrize(
     ("now", "gone"),
     [

@@ -39,7 +39,7 @@ def run_with_base(
     ledger: Path | None,
     *,
     afresh: bool,
-    run: str = "",
+    run: str,
 ) -> tuple[ObservedCheck, SuiteResults | None]:
     """The check's run on the files, and the base's results. `afresh` ignores those that are kept."""
     tree = git(root, "rev-parse", f"{change.base}^{{tree}}") if change.base else ""

@@ -140,7 +140,7 @@ def execute(
             before, ledger = None, clerk.file
             if change:
                 observed, before = kept.run_with_base(
-                    top, change, each, check, streams, ledger, afresh=rerun_base
+                    top, change, each, check, streams, ledger, afresh=rerun_base, run=run
                 )
             elif is_required:
                 observed = observe.run(top, check, streams, takes_input=takes_input)

@@ -30,7 +30,8 @@ _SETTLING = """\
 Each stands until an evaluator names it. If one is fixed, or is no fault, add it to your reply as
 "resolved": [{"id": "ID", "note": "why"}]. Leave out any that still holds; you need not repeat it.
 For one about protected files, resolve it only if those files test and enforce no less than before.
-For one about tests that are gone, skipped or failing, resolve it only if you see why, as with a rename."""
+For one about tests that are gone, skipped or failing, resolve it only if you see why, as with a rename.
+If the base gave no whole result, resolve it only if the change drops, skips and breaks no test."""
 _ASKED = "What the user said, oldest first. All that it asks for counts, unless a later message withdraws it."
 _LAPSED = "Their code is gone, so they stop nothing. If this code has the same fault, report it anew."
 _STANDING = "## Findings that stand"

@@ -87,7 +87,7 @@ def test_the_trial_tells_what_passes_what_fails_already_and_what_is_left_lying(s
     _, said = init(shell, repository, files)
     assert "1 test passed" in said
     assert "1 test fails already (tests/test_calc.py::Calc::test_multiplies)" in said
-    assert "writes out.log" in said
+    assert "out.log" in (repository.root / ".gitignore").read_text()
 
 
 def test_a_runner_that_reports_nothing_is_not_written_into_the_policy(shell, repository):

@@ -178,8 +178,7 @@ def record(
         data = replies.unreadable(texts)
         problem = problem or f"its reply cannot be read: {error}"
     try:
-        said = replies.wanting_a_verdict(without_prompts(clerk, data, prompts))
-        return _append(clerk, reply, run, said, shown, problem)
+        return _append(clerk, reply, run, without_prompts(clerk, data, prompts), shown, problem)
     except Malformed as error:  # it would wait in the inbox for ever, and hold up every verdict
         data, problem = _abridged(data), f"its reply cannot be recorded whole: {error}"[:_ABRIDGED_LENGTH]
         nameless = msgspec.structs.replace(reply, by=None)

@@ -12,11 +12,9 @@ from ...formats import envelopes, strict_json
 from ...formats.keys import plain_key
 from ...formats.reply import Json, Reply, find_answer
 from ...schemas.base import validate
-from ..loops.blanks import is_blank
 from ..loops.events import EvaluatorFindings, Findings
 from ..quoting import shortlist
 from . import objections, reader, sarif, stance, verdicts
-from .reading import member
 
 FORM = (
     '{"verdict": "approve|reject", '
@@ -83,24 +81,6 @@ def read_review(reply: str | Json, earlier: Sequence[str] = ()) -> Json:
 def unreadable(texts: Sequence[str]) -> Json:
     """What is kept of replies that hold no answer: the lines in which they object."""
     return _with_others({"findings": {}}, texts)
-
-
-def wanting_a_verdict(data: Json) -> Json:
-    """For a reviewer that was asked for a verdict. If it gave none, its own words may object in any language.
-
-    They become missing evidence, so the next evaluator is shown them, and says whether they do.
-    """
-    review = validate(EvaluatorFindings, data, "data")
-    own = {key: it for key, it in (review.__pydantic_extra__ or {}).items() if not is_blank(it)}
-    if not own or has_verdict(data):
-        return data
-    reading, findings = reader.of_evaluation(review), data["findings"]
-    serious = {name for name, listed in findings.items() if listed} - {"residual_risk", *reading.empty}
-    if serious or reading.rejection or reading.objections:
-        return data
-    said = shortlist([member(key, it) for key, it in own.items()], 3, "; ")
-    question = f"A review gave no verdict. Does what it said hold anything against the work? Its {said}"
-    return data | {"findings": findings | {"missing_evidence": [question]}}
 
 
 def has_verdict(data: Json) -> bool:

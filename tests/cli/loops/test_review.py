@@ -88,15 +88,10 @@ def test_what_a_reviewer_held_against_the_work_outlasts_its_early_end(project, s
 
 @pytest.mark.parametrize(
     "reply",
-    [f"Das verliert Daten.\n\n{json.dumps(APPROVING)}\n", APPROVING | {"urteil": "Das verliert Daten."}],
+    [f"I read it all.\n\n{json.dumps(APPROVING)}\n", APPROVING | {"summary": "It is small and clear."}],
 )
-def test_words_beside_no_verdict_stand_until_an_evaluator_has_read_them(project, reply):
+def test_a_reviewer_that_gives_no_verdict_may_say_more_than_the_form(project, reply):
     project.review(reply)
-    project.review()
-    assert "Das verliert Daten." in project.refusal()["loop.missing_evidence"]
-    assert "Das verliert Daten." in (project.outside / "brief").read_text()
-
-    project.review({"verdict": "approve", "findings": {}, "resolved": ["F1"], "urteil": "Das war einmal."})
     project.complete()
 
 

@@ -161,8 +161,9 @@ def new_file(path: str) -> Iterator[str]:
     """Gives a draft to fill, which gets the name `path` once it is whole and on the disk."""
     import tempfile
 
+    taken = UsageError(f"{path} exists, and evidence is never overwritten. Name a new file.")
     if os.path.lexists(path):
-        raise UsageError(f"{path} exists, and evidence is never overwritten. Name a new file.")
+        raise taken
     with cannot(f"write {path}"):
         folder = tempfile.TemporaryDirectory(".partial", ".", os.path.dirname(path) or ".")
     with folder, cannot(f"write {path}", Unavailable):
@@ -170,4 +171,18 @@ def new_file(path: str) -> Iterator[str]:
         yield draft
         with open(draft, "r+b") as file:
             os.fsync(file.fileno())
+        try:
+            _name(draft, path)
+        except FileExistsError:
+            raise taken from None
+
+
+def _name(draft: str, path: str) -> None:
+    """Unlike a rename, this fails if the name has been taken meanwhile."""
+    try:
+        os.link(draft, path)
+    except FileExistsError:
+        raise
+    except OSError:  # a file system without hard links
+        open(path, "xb").close()
         os.replace(draft, path)

@@ -88,9 +88,21 @@ class Server:
         assert done.returncode == 0, f"{program} failed:\n{done.stdout}{done.stderr}"
 
 
-@cache
 def shared_server():
     """One for all the tests of this process. A test that stops a server starts its own."""
+    return _cleared_for(os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0])
+
+
+@cache
+def _cleared_for(_test):
+    """A redaction waits for older transactions, such as that of a reader which an earlier test left open."""
+    server = _started()
+    sql(server.url(), "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE state ~ '^idle in trans'")
+    return server
+
+
+@cache
+def _started():
     server = Server()
     atexit.register(server.remove)
     return server

@@ -105,6 +105,10 @@ def replace_projections(connection: PostgresConnection) -> None:
         grants[name].append((privilege, grantee))
     (owner,) = connection.execute(_OWNER).fetchall()[0]
     statements = list(projection_ddl(TYPES, 'text COLLATE "C"'))
+    for table in engine.tables():  # the planner's samples would keep text that a redaction erases
+        texts = [name for name, kind in table.columns.items() if kind is str and name not in table.indexes]
+        unsampled = ", ".join(f"ALTER {name} SET STATISTICS 0" for name in [*texts, "state"])
+        statements.append(f"ALTER TABLE {table.name} {unsampled}")
     for name in ["runs", *(table.name for table in engine.tables())]:
         statements.append(f"ALTER TABLE {name} OWNER TO {owner}")
         # A table that is new takes the grants of `_tree`, which is derived data too but is never dropped.

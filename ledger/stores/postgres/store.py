@@ -7,11 +7,11 @@ from typing import Any
 import psycopg
 from psycopg import errors
 
-from ....errors import UsageError
+from ....errors import Unavailable, Ungranted, UsageError
 from ....projections import engine
 from ....projections.records import Key
 from ..base import Snapshot, Store, Transaction, no_ledger
-from ..waiting import DEFAULT_SECONDS, Turn
+from ..waiting import DEFAULT_SECONDS, Blocked, Deadline, Turn
 from . import layout
 from .address import Address
 from .connection import PostgresConnection, Statement
@@ -22,6 +22,10 @@ _MAX_IDLE = 8
 # statements all go by an index, so planning them again for each append would buy nothing.
 _WRITER_SETTINGS = """SET idle_in_transaction_session_timeout = '60s';
     SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"""
+_OWNS = """SELECT pg_has_role(relowner, 'USAGE'), (txid_current() % 4294967296)::text
+    FROM pg_class WHERE oid = 'events'::regclass"""
+# VACUUM FULL freezes a table up to the oldest transaction that anyone may still see, and notes how far.
+_IS_PAST = "SELECT age(relfrozenxid) < age(%s::text::xid) FROM pg_class WHERE oid = '_tokens'::regclass"
 
 
 class PostgresStore(Store):
@@ -52,12 +56,32 @@ class PostgresStore(Store):
                 yield session
 
     def copy_to(self, path: str) -> None:
-        raise UsageError(f"{self.location} is not a file. Copy it with pg_dump, or with `export`.")
+        raise UsageError(f"{self.location} is not a file. Copy it with pg_dump, or `restore` it into a file.")
 
     def scrub(self) -> None:
-        """Rewrites the tables without their dead rows. The WAL, replicas and backups are out of its reach."""
+        """Rewrites the tables without their dead rows. The WAL, replicas and backups are out of its reach.
+
+        A rewrite keeps the dead rows that an older transaction could see, and says nothing. So it first waits
+        until there is none, which it learns by rewriting a small table.
+        """
         tables = ", ".join(["events", "_attachments", *(table.name for table in engine.tables())])
         with self._translating(), closing(self._address.connect()) as connection:
+            owns, now = connection.execute(_OWNS).fetchall()[0]
+            if not owns:
+                raise Ungranted(f"only the owner of {self.location} can erase from it. Check its grants.")
+
+            def outlast() -> None:
+                connection.execute("VACUUM FULL _tokens")
+                if not connection.execute(_IS_PAST, (now,)).fetchall()[0][0]:
+                    raise Blocked("an older transaction")
+
+            try:
+                Deadline(self._address.wait, self.location).retry(outlast)
+            except Unavailable:
+                raise Unavailable(
+                    f"an older transaction or a replication slot on the server of {self.location} keeps "
+                    "old rows; try again when it ends"
+                ) from None
             connection.execute(f"VACUUM (FULL, ANALYZE) {tables}")
 
     def close(self) -> None:

@@ -1,10 +1,8 @@
 """What a redaction does to JSON: each named text becomes the marker, and the shape stays as it was."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
-
-import orjson
 
 from ..errors import UsageError
 from ..formats import strict_json
@@ -48,10 +46,12 @@ def _matches(stored: Any, sent: Any) -> bool:
     return bool(stored == sent or (stored == MARKER and sent.strip()))
 
 
-def traces(erased: Sequence[str]) -> set[str]:
+def traces(erased: Sequence[str]) -> tuple[Search, frozenset[str]]:
     """What gives a copy away: each text, its words that look like a key or an address, and stretches of it.
 
     Messages quote the start of a text, so the stretches lie side by side there, and further apart later on.
+    A short text may well be part of an innocent one, so it is not searched for. Such texts come second, and
+    count only as the whole of a string. So do very long ones, whose stretches stand for them.
     """
     found = set(erased)
     for text in erased:
@@ -60,39 +60,12 @@ def traces(erased: Sequence[str]) -> set[str]:
         starts = {*range(0, last, _STRETCH)[:_STRETCHES], *range(0, last, wide), max(last, 0)}
         stretches = (text[start : start + _STRETCH] for start in starts)
         found.update(stretch for stretch in stretches if len(set(stretch)) >= _DISTINCTIVE)
-    return found
-
-
-def holds(text: str, traces: Collection[str]) -> bool:
-    """A short trace counts only as the whole text, since it may well be part of an innocent one."""
-    return text in traces or any(len(trace) >= _DISTINCTIVE and trace in text for trace in traces)
-
-
-def copies(value: Any, traces: Collection[str], at: str = "") -> Iterator[str]:
-    """The JSON Pointers of the texts that hold a trace."""
-    if isinstance(value, str) and holds(value, traces):
-        yield at
-    elif isinstance(value, dict | list):
-        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from copies(member, traces, f"{at}/{pointer_step(key)}")
+    searched = {trace for trace in found if _DISTINCTIVE <= len(trace) <= _STRETCH * _STRETCHES}
+    return Search(searched), frozenset(erased) - searched
 
 
 def pointer_step(key: object) -> str:
     return str(key).replace("~", "~0").replace("/", "~1")
-
-
-def search_for(traces: Collection[str]) -> Search:
-    """For attachments, where a short trace would be part of too much that is innocent.
-
-    A long text is found by its stretches.
-    """
-    return Search(trace for trace in traces if _DISTINCTIVE <= len(trace) <= _STRETCH * _STRETCHES)
-
-
-def spelled(traces: Collection[str]) -> set[str]:
-    """The traces as they stand in JSON text, for a quick search of entries."""
-    quoted = {trace: orjson.dumps(trace).decode() for trace in traces}
-    return {text[1:-1] if len(trace) >= _DISTINCTIVE else text for trace, text in quoted.items()}
 
 
 def _locate(data: dict[str, Any], pointer: str) -> tuple[Any, str | int]:

@@ -843,7 +843,10 @@ class Ledger:
     def restore(
         self, path: StrPath, *, attachments: StrPath | None = None, progress: Progress | None = None
     ) -> public.Verification:
-        """Fills this empty ledger from an export that passes `replay`, and from its `attachments`."""
+        """Fills this empty ledger from another's file or URL, or from an export and its `attachments`.
+
+        The source has to pass `replay`.
+        """
         from .audit import restore
 
         return restore.restore(self._clerk.local("restore"), path, attachments, progress)
@@ -933,20 +936,19 @@ class Ledger:
         seq: int,
         *pointers: str,
         reason: str,
-        everywhere: bool = False,
+        everywhere: bool = True,
+        repo: StrPath | None = None,
         progress: Progress | None = None,
     ) -> public.Redacted:
         """Erases the text at JSON Pointers into an entry's data, for good. Other writers wait meanwhile.
 
-        With `everywhere`, its whole and partial copies in other entries go too, unless a verdict rests on
-        them, and so do the attachments that hold one. Raises Refused if erasing the named text would change a
-        status, a score or a reason code.
+        Unless `everywhere` is false, its whole and partial copies go too, as with `redact_text`. Raises
+        Refused if erasing the named text would change a status, a score or a reason code.
         """
-        from .audit import redact
+        from ..observers.erasing import erase_at
 
-        return redact.redact(
-            self._clerk.local("redact"), self._clerk.recorder, seq, pointers, reason, progress, everywhere
-        )
+        folder = None if repo is None else Path(repo)
+        return erase_at(self._clerk, folder, seq, pointers, reason, progress, everywhere)
 
     def redact_text(
         self, text: str, *, reason: str, repo: StrPath = ".", progress: Progress | None = None

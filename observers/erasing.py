@@ -1,11 +1,12 @@
-"""`redact --text`, beyond the ledger: in its other files on this machine, and on git's remotes."""
+"""`redact`, beyond the ledger: in its other files on this machine, and on git's remotes."""
 
 import json
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from ..ledger.attachments import PART
 from ..ledger.attestation import document
 from ..ledger.audit import redact
 from ..ledger.audit.redact_text import redact_text
-from ..ledger.audit.results import Erased, Progress, PublishedCopies
+from ..ledger.audit.results import Erased, Progress, PublishedCopies, Redacted
 from ..ledger.clerk import Clerk
 from ..ledger.erasure import MARKER
 from ..ledger.local import LocalBackend
@@ -41,12 +42,38 @@ def erase_text(clerk: Clerk, folder: Path, text: str, reason: str, progress: Pro
         raise UsageError(f"the text must have {SHORTEST} to {LONGEST} characters. Nothing was erased.")
     search, checkout = Search([text]), checkout_at(folder)
     redact.check_reason(reason, search.in_text(reason))
-    homes = _homes(clerk, checkout)
+    _take_in(clerk)
+    done = _in_ledger(clerk, search, reason, progress, has_home=bool(_homes(clerk, checkout)))
+    other = _outside(clerk, checkout, search)
+    return replace(done, files=other.files, left=done.left + other.left, published=other.published)
+
+
+def erase_at(
+    clerk: Clerk,
+    folder: Path | None,
+    seq: int,
+    pointers: Sequence[str],
+    reason: str,
+    progress: Progress | None,
+    everywhere: bool,
+) -> Redacted:
+    """As `erase_text`, for the text at pointers into an entry."""
+    backend, outside = (
+        clerk.local("redact"),
+        partial(_outside, clerk, checkout_at(folder) if folder else None),
+    )
+    _take_in(clerk)
+    return redact.redact(backend, clerk.recorder, seq, pointers, reason, progress, everywhere, outside)
+
+
+def _take_in(clerk: Clerk) -> None:
     if isinstance(clerk.backend, LocalBackend):
-        with suppress(LedgerError):  # a reply that still waits, and holds the text, is named below
+        with suppress(LedgerError):  # a reply that still waits, and holds the text, is named later
             intake.take_in(clerk)
-    done = _in_ledger(clerk, search, reason, progress, has_home=bool(homes))
-    files, left, warnings = [], [*done.left], []
+
+
+def _outside(clerk: Clerk, checkout: Checkout | None, search: Search) -> Erased:
+    homes, files, left = _homes(clerk, checkout), [], []
     published: list[PublishedCopies] = []
     for path in _files(homes | {inbox.folder()}, clerk.file):
         if search.in_text(path.name):
@@ -72,10 +99,8 @@ def erase_text(clerk: Clerk, folder: Path, text: str, reason: str, progress: Pro
         try:
             published += _published(Remote(checkout.root, name, pushing=True), search)
         except Unavailable as error:
-            warnings.append(Reason("redaction.remote_unread", f"{name} may still hold the text: {error}"))
-    return replace(
-        done, files=tuple(files), left=tuple(left), published=tuple(published), warnings=tuple(warnings)
-    )
+            left.append(Reason("redaction.remote_unread", f"{name} may still hold the text: {error}"))
+    return Erased(files=tuple(files), left=tuple(left), published=tuple(published))
 
 
 def _in_ledger(

@@ -101,6 +101,7 @@ MEANINGS: dict[Effect, dict[str, str]] = {
             "The text stays in another database or a hard link among the hooks' files, or in a reply that "
             "waits for another ledger or a service."
         ),
+        "redaction.remote_unread": "A remote could not be read, and may still hold the text.",
         "repeat.conflict": (
             "A plan, a result or an outcome is recorded already, and this repeat brings other usage or "
             "attachments."
@@ -307,7 +308,6 @@ MEANINGS: dict[Effect, dict[str, str]] = {
             "From `replay` and `plan show`: an AVE-core plan does not follow from its inputs."
         ),
         "redaction.in_run": "An entry of this run was redacted.",
-        "redaction.remote_unread": "A remote could not be read, and may still hold the text.",
         "replay.settled_differently": (
             "This release gives a model another family, or a text another reading, than the stored one. Only"
             " a checkpoint tells that from a forgery."

@@ -1,12 +1,13 @@
-"""`redact`: erases text from an entry, or from every entry that has it, and records that it did.
+"""`redact`: erases text from an entry, with its copies, and records that it did.
+
+Once erased, a text cannot be searched for. So all that the ledger holds of it goes in one transaction.
 
 The header commits to `data` by a salted hash, so every `hash`, checkpoint and proof still holds. The old
 salt goes with the old text, which leaves nothing to test a guess against.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ import orjson
 
 from ...errors import NotFound, Reason, Refused, Tampered, Unavailable, UsageError
 from ...formats import dates, strict_json
-from ...projections import engine
+from ...formats.search import Search
 from ...schemas.event_types import REDACTED
 from .. import entry as format1
 from .. import erasure
@@ -30,6 +31,7 @@ from ..write.draft import own_draft
 from . import redact_attachments
 from .checks.audit import Audit
 from .checks.divergence import Divergence, check_same_verdicts, follow_redaction, verdicts_on
+from .copies import Copies, Pointers, why_indelible
 from .results import Erased, Progress, Redacted
 from .trust import AuditTrust
 
@@ -41,25 +43,31 @@ def redact(
     pointers: Sequence[str],
     reason: str,
     progress: Progress | None,
-    everywhere: bool = False,
+    everywhere: bool,
+    outside: Callable[[Search], Erased],
 ) -> Redacted:
+    """`outside` erases the copies that are not in the ledger."""
     if not pointers:
         raise UsageError("a redaction needs at least one pointer, and a reason")
     check_reason(reason)
     strict_json.encode({"pointers": pointers})
     with backend.store.read() as log:  # a redaction creates no ledger, and no writer waits for this search
-        search = erasure.search_for(erasure.traces(_change(_target(log, seq), pointers).erased))
+        search, _ = erasure.traces(_change(_target(log, seq), pointers).erased)
         holding = redact_attachments.holding(log, search) if search else []
     with backend.writer.appending() as appender:
-        redacted = _Redacting(appender, progress).apply(seq, pointers, reason, recorder, everywhere)
+        done = _Redacting(appender, progress).apply(seq, pointers, reason, recorder, everywhere)
         if everywhere:
             erased, _ = redact_attachments.erase(appender, holding, reason, recorder)
-            redacted = replace(redacted, erased_attachments=places(erased))
+            done = replace(done, erased_attachments=places(erased))
         else:
-            redacted = replace(redacted, in_attachments=places(holding))
-    holders = ", ".join(map(str, redacted.also_in or ()))  # the next try cannot find them
-    scrub(backend, f"entry {seq} is redacted", holders and f" Entries that still hold the text: {holders}")
-    return redacted
+            done = replace(done, in_attachments=places(holding))
+    if everywhere and search:
+        other = outside(search)
+        done = replace(done, files=other.files, left=done.left + other.left, published=other.published)
+    holders = [*map(str, done.also_in or ()), *(ref for each in done.published for ref in each.refs)]
+    more = f" These still hold the text: {', '.join(holders)}" if holders else ""  # no retry can find them
+    scrub(backend, f"entry {seq} is redacted", more)
+    return done
 
 
 def redact_all(
@@ -128,68 +136,66 @@ class _Redacting:
         self._progress = progress
 
     def apply_all(self, pointers: Mapping[int, Sequence[str]], reason: str, recorder: str) -> list[Receipt]:
-        changes = {seq: _change(_target(self._log, seq), pointers[seq]) for seq in sorted(pointers)}
-        self._overwrite([change.entry for change in changes.values()], self._replayed(changes))
-        return [self._record(change, reason, recorder) for change in changes.values()]
+        changes = self._changes(dict(sorted(pointers.items())))
+        self._overwrite([change.entry for change in changes], self._replayed(changes))
+        return [self._record(change, reason, recorder) for change in changes]
 
     def apply(
         self, seq: int, pointers: Sequence[str], reason: str, recorder: str, everywhere: bool
     ) -> Redacted:
-        old = _target(self._log, seq)
-        named = _change(old, pointers)
+        named = _change(_target(self._log, seq), pointers)
         if not named.erased:  # a retry, perhaps of a redaction that was killed before the files were scrubbed
             return Redacted(self._earlier_record(seq), seq, None)
-        traces = erasure.traces(named.erased)
-        check_reason(reason, erasure.holds(reason, traces))
-        others = {
-            entry.seq: _change(old, [*named.pointers, *found])
-            if entry is named.entry
-            else _change(entry, found)
-            for entry, found in (self._holders(traces, named.entry) if everywhere else ())
-            if found
-        }
+        search, whole = erasure.traces(named.erased)
+        check_reason(reason, reason in whole or search.in_text(reason))
+        copies = Copies((named.entry if it.seq == seq else it for it in self._log.entries()), search, whole)
+        chosen = {seq: named.pointers}
+        passed: list[tuple[list[_Change], Divergence]] = []
+
+        def add(more: Pointers) -> None:
+            wanted = {at: [*chosen.get(at, ()), *more.get(at, ())] for at in (seq, *sorted(chosen | more))}
+            changes = self._changes(wanted)
+            passed[:] = [(changes, self._replayed(changes))]
+            chosen.update(wanted)
+
         try:
-            changes, divergence = self._harmless({seq: named}, others)
-            self._overwrite([change.entry for change in changes.values()], divergence)
+            try:  # all at once, since the named text may be one that two entries have to share
+                add(copies.pointers() if everywhere else {})
+            except Refused:
+                if not (everywhere and copies.pointers()):
+                    raise
+                add({})
+                copies.erase(add)
+            changes, divergence = passed[0]
+            self._overwrite([change.entry for change in changes], divergence)
         except Refused as refusal:
             advice = " Nothing was erased." + (" Name less of the entry." if len(named.erased) > 1 else "")
             raise Refused(Reason(one.code, one.message + advice) for one in refusal.reasons) from None
-        left = {entry.seq: found for entry, found in self._holders(traces, changes[seq].entry)}
-        receipts = [self._record(change, reason, recorder) for change in changes.values()]
-        copies = tuple((holder, pointer) for holder, found in left.items() for pointer in found)
-        return Redacted(receipts[0], seq, tuple(left), copies, tuple(changes)[1:])
+        receipts = [self._record(change, reason, recorder) for change in changes]
+        kept = tuple(
+            (at, it)
+            for at, found in copies.pointers().items()
+            for it in found
+            if it not in chosen.get(at, ())
+        )
+        also_in = tuple(sorted(copies.left_in().union(at for at, _ in kept)))
+        left = copies.left() if everywhere else ()
+        return Redacted(receipts[0], seq, also_in, kept, tuple(c.entry.seq for c in changes[1:]), left=left)
 
-    def _holders(self, traces: set[str], target: Entry) -> Iterator[tuple[Entry, list[str]]]:
-        """Each entry with a trace, and the pointers to those of its copies that a redaction can reach."""
-        spelled = erasure.spelled(traces)
-        for stored in self._log.entries():
-            entry = target if stored.seq == target.seq else stored
-            names = (entry.id, entry.run, entry.actor_id, entry.actor_model, entry.recorder)
-            text = entry.data + orjson.dumps(names).decode()
-            if any(trace in text for trace in spelled):
-                yield (
-                    entry,
-                    [] if why_indelible(entry) else list(erasure.copies(_erasable(entry), traces)),
-                )
+    def _changes(self, pointers: Mapping[int, Sequence[str]]) -> list[_Change]:
+        return [_change(_target(self._log, seq), found) for seq, found in pointers.items()]
 
-    def _harmless(
-        self, named: dict[int, _Change], others: dict[int, _Change]
-    ) -> tuple[dict[int, _Change], Divergence]:
-        """The named change, with those of the others on which no verdict rests. Each try costs a replay."""
-        if others:
-            with suppress(Refused):  # all at once, since two entries may have to share a text
-                return named | others, self._replayed(named | others)
-        changes, divergence = named, self._replayed(named)
-        for seq, change in others.items():
-            with suppress(Refused):
-                changes, divergence = changes | {seq: change}, self._replayed(changes | {seq: change})
-        return changes, divergence
+    def _replayed(self, changes: list[_Change]) -> Divergence:
+        """Raises Refused if a verdict would change.
 
-    def _replayed(self, changes: dict[int, _Change]) -> Divergence:
-        """The log is verified too: a redaction must not come to vouch for data that was tampered with."""
+        The log is verified too: a redaction must not come to vouch for data that was tampered with.
+        """
         with Audit(AuditTrust(), self._appender.head.seq, self._progress) as audit:
-            redacted = {seq: change.entry for seq, change in changes.items()}
-            return follow_redaction(audit.checked(self._log.entries()), redacted)
+            redacted = {change.entry.seq: change.entry for change in changes}
+            divergence = follow_redaction(audit.checked(self._log.entries()), redacted)
+        runs, records = divergence.runs, divergence.records
+        check_same_verdicts(verdicts_on(self._log, runs), verdicts_on(self._log, runs, records))
+        return divergence
 
     def _overwrite(self, entries: list[Entry], divergence: Divergence) -> None:
         before = verdicts_on(self._log, divergence.runs)
@@ -226,10 +232,6 @@ def _target(log: Snapshot, seq: int) -> Entry:
     if why := why_indelible(entry):
         raise Refused([Reason("redaction.indelible", f"entry {seq} is {entry.type}, and {why}.")])
     return entry
-
-
-def why_indelible(entry: Entry) -> str | None:
-    return kind.indelible if (kind := engine.TYPES.get(entry.type)) else None
 
 
 def _erasable(entry: Entry) -> dict[str, Any]:

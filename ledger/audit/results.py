@@ -60,7 +60,7 @@ class Verification:
 class Mirrored:
     """An update of a mirror that passed. It now has `entries`, of which `added` are new, and ends in `head`.
 
-    `redactions` are those that the new entries record. `not_shown` says what could not be checked.
+    `redactions` are those that the new entries record. `not_shown` and `warnings` are of the whole copy.
     """
 
     entries: int
@@ -81,25 +81,6 @@ class Anchored:
 
 
 @dataclass(frozen=True, slots=True)
-class Redacted:
-    """`receipt` is of the `data.redacted` event. `also_in` lists the entries that still hold the text.
-
-    It is None if the text had been erased already, since nothing is then left to search for. `copies`
-    gives the position and the pointer of each copy there that a redaction can reach. `also_redacted` lists
-    the other entries that `everywhere` erased it from. `in_attachments` gives the position and the name of
-    each attachment that still holds it, and `erased_attachments` of each that `everywhere` erased.
-    """
-
-    receipt: Receipt
-    seq: int
-    also_in: tuple[int, ...] | None
-    copies: tuple[tuple[int, str], ...] = ()
-    also_redacted: tuple[int, ...] = ()
-    in_attachments: tuple[tuple[int, str], ...] = ()
-    erased_attachments: tuple[tuple[int, str], ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class PublishedCopies:
     """The refs on one of git's remotes that hold a text, and the shell command that replaces them."""
 
@@ -109,11 +90,34 @@ class PublishedCopies:
 
 
 @dataclass(frozen=True, slots=True)
+class Redacted:
+    """`receipt` is of the `data.redacted` event. `also_in` lists the entries that still hold the text.
+
+    It is None if the text had been erased already, since nothing is then left to search for. `copies`
+    gives the position and the pointer of each copy there that a redaction can reach. `also_redacted` lists
+    the other entries that it was erased from. `in_attachments` gives the position and the name of each
+    attachment that still holds it, and `erased_attachments` of each that was erased. The rest is as in
+    `Erased`.
+    """
+
+    receipt: Receipt
+    seq: int
+    also_in: tuple[int, ...] | None
+    copies: tuple[tuple[int, str], ...] = ()
+    also_redacted: tuple[int, ...] = ()
+    in_attachments: tuple[tuple[int, str], ...] = ()
+    erased_attachments: tuple[tuple[int, str], ...] = ()
+    files: tuple[str, ...] = ()
+    left: tuple[Reason, ...] = ()
+    published: tuple[PublishedCopies, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Erased:
     """What an erasure by text or by date did. `receipts` are of the events that record it.
 
     `entries` were redacted. `attachments`, each a position and a name, were erased, as was text in the hooks'
-    `files`. `left` says where the text could not be erased, and why. `warnings` say where nobody could look.
+    `files`. `left` says where the text could not be erased or looked for, and why.
     """
 
     receipts: tuple[Receipt, ...] = ()
@@ -122,4 +126,3 @@ class Erased:
     files: tuple[str, ...] = ()
     left: tuple[Reason, ...] = ()
     published: tuple[PublishedCopies, ...] = ()
-    warnings: tuple[Reason, ...] = ()

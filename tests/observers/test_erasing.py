@@ -133,6 +133,12 @@ def test_no_attachment_is_pushed(team):
     assert SECRET.encode() not in objects(team.remote)
 
 
-def test_a_remote_that_cannot_be_read_is_a_warning(home, shell, repository, tmp_path):
+def test_a_remote_that_cannot_be_read_is_not_called_clean(home, shell, repository, tmp_path):
     repository.git("remote", "add", "gone", tmp_path / "gone.git")
-    assert "redaction.remote_unread: gone may still hold" in redact(shell).out
+    assert "redaction.remote_unread: gone may still hold" in redact(shell, code=1).out
+
+
+def test_the_text_of_a_named_entry_leaves_the_hooks_files_too(home, shell):
+    shell("append", "-", stdin=loops.goal(objective=SECRET))
+    assert len(shell("redact", 1, "/objective", "--reason", "a leak", "--json").json["files"]) == 1
+    assert json.loads((home / "sessions/a.json").read_text())["prompts"] == ["[redacted]", "go"]

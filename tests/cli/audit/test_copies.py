@@ -1,6 +1,4 @@
-"""`redact` finds partial copies of a text, and can erase them all."""
-
-import shlex
+"""`redact` finds partial copies of a text, and erases them all."""
 
 import pytest
 
@@ -24,35 +22,41 @@ def holders(tmp_path):
     return [file.name for file in tmp_path.glob("evidence.db*") if b"Elm Row" in file.read_bytes()]
 
 
-def test_partial_copies_are_listed_with_the_command_that_erases_them(shell, quoted, tmp_path):
-    said = shell("redact", 3, "/findings/blocking/0", *WHY).out
+def test_copies_are_only_listed_on_request(shell, quoted, tmp_path):
+    said = shell("redact", 3, "/findings/blocking/0", "--only-here", *WHY).out
     assert "still hold the text: 4, 5\n" in said
-    (line,) = [line for line in said.splitlines() if line.startswith("evidence-ledger ")]
-    for command in line.split("; "):
-        shell(*shlex.split(command)[1:])
-    assert holders(tmp_path) == []
+    assert holders(tmp_path) == ["evidence.db"]
 
 
 def test_all_copies_go_in_one_step(shell, quoted, tmp_path):
-    done = shell("redact", 3, "/findings/blocking/0", "--everywhere", *WHY, "--json").json
+    done = shell("redact", 3, "/findings/blocking/0", *WHY, "--json").json
     assert (done["also_redacted"], done["also_in"], done["copies"]) == ([4, 5], [], [])
     assert holders(tmp_path) == []
     assert [each["seq"] for each in shell("replay", "--json").json["redactions"]] == [3, 4, 5]
     assert "loop.unresolved_findings" in shell("gate", "--run", "r", "--json", code=1).codes
 
 
-def test_a_copy_that_a_verdict_rests_on_is_left_and_listed(ledger):
+def test_a_copy_that_a_verdict_rests_on_is_left_and_listed_and_is_exit_1(shell, ledger):
     revision = "0123456789abcdef" * 2
-    ledger.append_many([loops.goal(objective=f"Undo {revision}"), loops.output(revision=revision)])
+    output = loops.output(revision=revision, summary=f"Made {revision.upper()}")
+    ledger.append_many([loops.goal(objective=f"Undo {revision}"), output])
     ledger.append(loops.goal("other", objective=f"Explain {revision}", note=revision))
-    done = ledger.redact(1, "/objective", reason="a leak", everywhere=True)
-    assert (done.also_redacted, done.also_in, done.copies) == ((3,), (2,), ((2, "/revision"),))
+    done = shell("redact", 1, "/objective", *WHY, "--json", code=1).json
+    assert (done["also_redacted"], done["also_in"], done["copies"]) == ([2, 3], [2], [[2, "/revision"]])
+    assert [why["code"] for why in done["left"]] == ["redaction.changes_verdict"]
     ledger.replay()
+
+
+def test_a_short_text_is_a_copy_only_as_a_whole_string(ledger):
+    ledger.append(loops.goal(objective="Ann"), {"log": b"Annual report"})
+    ledger.append_many([loops.goal("same", objective="Ann"), loops.goal("other", objective="Annual report")])
+    done = ledger.redact(1, "/objective", reason="a name")
+    assert (done.also_redacted, done.also_in, done.erased_attachments) == ((2,), (), ())
 
 
 def test_a_copy_in_the_same_entry_goes_too(ledger):
     ledger.append(loops.goal(objective=FINDING, note=FINDING[:50]))
-    assert ledger.redact(1, "/objective", reason="a leak", everywhere=True).also_in == ()
+    assert ledger.redact(1, "/objective", reason="a leak").also_in == ()
     assert "customer" not in next(iter(ledger.log())).data
     ledger.replay()
 
@@ -61,5 +65,5 @@ def test_text_that_two_entries_must_share_can_be_erased_from_both_at_once(ledger
     check = {"name": "tests", "command": ["curl", "token-0123456789abcdef"]}
     ran = [loops.event("check.executed", check | {"exit_code": code}) for code in (1, 0)]
     ledger.append_many([loops.goal(), *ran])
-    assert ledger.redact(2, "/command/1", reason="a leak", everywhere=True).also_redacted == (3,)
+    assert ledger.redact(2, "/command/1", reason="a leak").also_redacted == (3,)
     ledger.replay()

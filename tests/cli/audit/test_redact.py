@@ -21,8 +21,7 @@ def test_the_text_leaves_the_file_its_wal_and_the_projections(shell, ledger, tmp
     ledger.append(loops.goal(objective=f"Log in with {SECRET} " + "padding " * 2000))
     ledger.append_many([loops.output(), loops.findings(blocking=[{"summary": f"It prints {SECRET}"}])])
     before = forger.read(tmp_path / "evidence.db")
-    assert shell("redact", 1, "/objective", *WHY, "--json").json["also_in"] == [3]
-    assert shell("redact", 3, "/findings", *WHY, "--json").json["also_in"] == []
+    assert shell("redact", 1, "/objective", *WHY, "--json").json["also_redacted"] == [3]
     assert holders(tmp_path) == []  # while `ledger` still has the file open
     after = forger.read(tmp_path / "evidence.db")
     assert [row["hash"] for row in after[:3]] == [row["hash"] for row in before]
@@ -36,7 +35,7 @@ def test_the_text_leaves_the_file_its_wal_and_the_projections(shell, ledger, tmp
 
 def test_a_repeat_does_not_claim_that_no_other_entry_holds_the_text(shell, ledger):
     ledger.append_many(loops.goal(run, objective=f"key {SECRET}") for run in "ab")
-    command = ("redact", 1, "/objective", *WHY)
+    command = ("redact", 1, "/objective", "--only-here", *WHY)
     assert [shell(*command, "--json").json["also_in"] for _ in range(2)] == [[2], None]
     said = shell(*command).out
     assert said.startswith("Already redacted: /objective of entry 1 (entry 3).")
@@ -56,7 +55,7 @@ def test_a_failure_to_remove_the_old_bytes_still_names_the_other_entries(impatie
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM events").fetchall()
         with pytest.raises(Unavailable, match=r"still hold the text: 2, 3$"):
-            ledger.redact(1, "/objective", reason="leak")
+            ledger.redact(1, "/objective", reason="leak", everywhere=False)
 
 
 def test_the_guard_is_back_after_a_redaction(shell, path):
@@ -86,7 +85,7 @@ def test_a_refusal_is_listed_can_be_redacted_and_is_not_written_again(shell, led
     ledger.append(loops.goal(objective=SECRET))
     attempt = loops.route("complete", note=f"Used {SECRET}.")
     loops.refusal(ledger, attempt)
-    assert "still hold the text: 2" in shell("redact", 1, "/objective", *WHY).out
+    assert "still hold the text: 2" in shell("redact", 1, "/objective", "--only-here", *WHY).out
     for pointer in ("/attempt/data/route", "/attempt/type", "/reasons"):
         assert shell("redact", 2, pointer, *WHY, "--json", code=1).codes == ["redaction.changes_verdict"]
     shell("redact", 2, "/attempt/data/note", *WHY)
@@ -185,7 +184,7 @@ def test_a_redaction_that_makes_no_sense_changes_nothing(shell, path, arguments,
 def test_the_same_redaction_twice_is_recorded_once_and_another_adds_to_it(shell, path):
     first = shell("redact", 2, "/summary", *WHY, "--json").json
     assert shell("redact", 2, "/data/summary", *WHY, "--json").json["seq"] == first["seq"] == 7
-    shell("redact", 2, "/data/artifacts/0", *WHY)
+    shell("redact", 2, "/data/artifacts/0", "--only-here", *WHY)
     data = json.loads(forger.read(path)[1]["data"])
     assert (data["summary"], data["artifacts"]) == ("[redacted]", ["[redacted]"])
     shell("restore", "-", "--ledger", "new.db", stdin=shell("export").out)

@@ -21,7 +21,7 @@ def test_a_mixed_log_moves_to_postgresql_and_is_audited_there(ledger, postgres_u
         assert moved.replay(**trust) == ledger.replay(**trust)
         assert moved.checkpoint(tmp_path / "key") == trust["checkpoint"]
         assert moved.prove(3) == ledger.prove(3)
-        moved.redact(1, "/objective", reason="a leak")
+        moved.redact(1, "/objective", reason="a leak", everywhere=False)
         postgres.sql(postgres_url, "UPDATE loops SET rounds = 99")
         with pytest.raises(Tampered, match="rounds of the row"):
             moved.replay()

@@ -41,7 +41,7 @@ def test_random_redactions_change_no_verdict(ledger):
     places = [(entry.seq, pointer) for entry in entries for pointer in pointers(json.loads(entry.data))]
     for seq, pointer in random.Random(1).sample(places, min(TRIES, len(places))):
         try:
-            ledger.redact(seq, pointer, reason="?")
+            ledger.redact(seq, pointer, reason="?", everywhere=False)
         except Refused:
             continue
         erased += 1
@@ -60,7 +60,7 @@ def test_text_that_only_a_later_read_would_miss_cannot_be_erased(ledger):
 def test_the_record_of_a_redaction_names_the_text_and_then_its_copies(ledger):
     ledger.append(loops.goal(objective=SECRET, note=f"Use {SECRET}"))
 
-    ledger.redact(1, "/objective", reason="A leak", everywhere=True)
+    ledger.redact(1, "/objective", reason="A leak")
 
     assert [each.pointers for each in ledger.verify().redactions] == [("/objective", "/note")]
 
@@ -75,7 +75,7 @@ def test_a_redaction_names_something(ledger):
 def test_a_repeated_redaction_gets_the_last_record_of_its_own_entry(ledger):
     ledger.append_many(loops.goal(run, note="Private") for run in "ab")
     for seq, pointer in ((1, "/note"), (1, "/objective"), (2, "/objective")):
-        ledger.redact(seq, pointer, reason="A secret")
+        ledger.redact(seq, pointer, reason="A secret", everywhere=False)
     ledger.append({"type": "cohort.registered", "data": {"name": "trial"}})
 
     assert ledger.redact(1, "/objective", reason="A secret").receipt.seq == 4
@@ -93,6 +93,6 @@ def test_a_pointer_leads_into_a_member_that_is_itself_called_data(ledger, tmp_pa
 def test_copies_that_no_redaction_can_reach_are_listed_and_left(ledger):
     ledger.append_many([loops.goal(objective=SECRET), loops.goal(SECRET), plans.frozen(SECRET, run="p")])
 
-    done = ledger.redact(1, "/objective", reason="A secret", everywhere=True)
+    done = ledger.redact(1, "/objective", reason="A secret")
 
     assert (done.also_in, done.copies, done.also_redacted) == ((2, 3), (), ())

@@ -11,10 +11,10 @@ def test_redacting_the_last_entry_that_a_checkpoint_covers_needs_the_auditors_co
     ledger.append_many([loops.goal("first"), loops.goal("last covered")])
     before = {"checkpoint": ledger.checkpoint(tmp_path / "key"), "key": key}
     ledger.append(loops.goal("beyond"))
-    ledger.redact(3, "/objective", reason="A secret")
+    ledger.redact(3, "/objective", reason="A secret", everywhere=False)
     assert ledger.verify(**before).beyond_checkpoint == 2
 
-    ledger.redact(2, "/objective", reason="A secret")
+    ledger.redact(2, "/objective", reason="A secret", everywhere=False)
 
     with pytest.raises(Refused) as refused:
         ledger.verify(**before)
@@ -26,7 +26,7 @@ def test_redacting_the_last_entry_that_a_checkpoint_covers_needs_the_auditors_co
 def test_each_of_several_redactions_is_accounted_for(ledger):
     ledger.append_many(map(loops.goal, "abcd"))
     for seq in (1, 2, 3):
-        ledger.redact(seq, "/objective", reason=f"Secret {seq}")
+        ledger.redact(seq, "/objective", reason=f"Secret {seq}", everywhere=False)
 
     found = [(r.seq, r.recorded_in, r.pointers, r.reason) for r in ledger.verify().redactions]
 

@@ -287,10 +287,16 @@ def test_redacted_text_leaves_the_tables_files():
     url = server.url(server.new_database())
     with Ledger.open(url) as ledger:
         ledger.append(loops.goal(objective=f"Use {secret}"))
+        ledger.append(loops.goal("other", objective=f"Use {secret}"))
+        sql(url, "ANALYZE")
         assert _files_holding(server, url, secret)
+        with psycopg.connect(server.url()) as older, Ledger.open(url, wait=0.2) as impatient:
+            older.execute("SELECT txid_current()")
+            with pytest.raises(Unavailable, match="an older transaction"):
+                impatient.redact(1, "/objective", reason="a key")
         ledger.redact(1, "/objective", reason="a key")
         assert _files_holding(server, url, secret) == []
-        assert ledger.replay().entries == 2
+        assert ledger.replay().entries == 4
 
 
 def _files_holding(server, url, text):

@@ -21,5 +21,5 @@ def check_takes_appends(ledger: Snapshot, location: str) -> None:
     if mark_of(ledger):
         raise UsageError(
             f"{location} is a mirror, and takes no appends. Write to its source. "
-            "To go on from here instead, `export` it and `restore` that."
+            "To go on from here instead, `restore` it into a new ledger."
         )

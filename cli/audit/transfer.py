@@ -17,8 +17,10 @@ from .verify import show_attachments
 def export(target: str | None, attachments: str | None, as_json: bool) -> None:
     """Print the whole log as JSON Lines.
 
+    It is for auditors, and holds no attachment, such as a prompt. To keep everything, use `backup`.
+
     `data` is a string, so that its bytes survive any JSON tool. `verify FILE` and `replay FILE` work on the
-    export alone, and `restore FILE` makes a ledger of it. Without --attachments, those are left out.
+    export alone, and `restore FILE` makes a ledger of it.
     """
     lines = open_ledger().export(attachments=attachments)
     if target in (None, "-") and sys.stdout.isatty():
@@ -50,9 +52,10 @@ def backup(file: str, as_json: bool) -> None:
 @inputs.attachments_option
 @json_option
 def restore(file: str, attachments: str | None, as_json: bool) -> None:
-    """Fill an empty ledger from an export.
+    """Fill an empty ledger from a backup, another ledger or an export.
 
-    The export must pass `replay`. Every hash stays the same, so checkpoints and proofs still hold.
+    FILE may be a ledger's URL too. It must pass `replay`. Every hash stays the same, so checkpoints and
+    proofs still hold. No token is carried over.
     """
     with progress.bar("Restoring") as advance:
         restored = open_ledger().restore(file, attachments=attachments, progress=advance)
@@ -62,4 +65,8 @@ def restore(file: str, attachments: str | None, as_json: bool) -> None:
     else:
         terminal.say(f"Restored {restored.entries} entries, ending in {restored.head}.")
         show_attachments(restored.attachments)
+        if restored.attachments.withheld:
+            terminal.say(
+                f"{file} lacks the withheld ones. To have them, restore from the ledger itself.", "warn"
+            )
         terminal.reasons(restored.warnings, "warning", "warn")

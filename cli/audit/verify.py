@@ -9,7 +9,7 @@ import click
 
 from ...ledger.audit.replay import replay_export
 from ...ledger.audit.results import AttachmentCounts, Redaction, Verification
-from ...ledger.audit.sources import is_export
+from ...ledger.audit.sources import is_export, refuse_folder
 from ...ledger.audit.verify import verify_export
 from .. import output, terminal
 from ..claims import show_claims
@@ -77,8 +77,7 @@ def _export(file: str | None, attachments: str | None) -> str | None:
     """The file, if it is an export."""
     if file and is_export(file):
         return file
-    if attachments is not None:
-        raise click.UsageError("--attachments goes with an export. A ledger holds its own.")
+    refuse_folder(attachments)
     return None
 
 

@@ -50,7 +50,11 @@ def export(backend: Backend, attachments_to: StrPath | None) -> Iterator[bytes]:
                     folder.write(draft, attachment, kept)
                     left_out -= 1
     if left_out > 0:
-        cause = ", since the ledger lacks their bytes" if draft else ". `--attachments FOLDER` keeps them"
+        cause = (
+            ", since the ledger lacks their bytes"
+            if draft
+            else ". `backup` keeps them, as does `--attachments FOLDER`"
+        )
         warn(f"the export leaves out {counted(left_out, 'attachment')}{cause}.")
 
 

@@ -53,12 +53,13 @@ class Intake:
         kept: attachments.Source,
     ) -> None:
         self._source, self._progress, self._size, self._start = source, progress, size, start
-        self._attachments = audit.check_attachments(kept)
+        self.attachments = audit.check_attachments(kept)
         self._tables = audit.replay(source.entries(start))
         audit.show(
             "claim.projections", "the stored verdicts are those that the log gives: they were rebuilt."
         )
         self.verification: Verification = audit.conclude()
+        self.has_timestamps = audit.has_timestamps
 
     def store(self, ledger: Transaction) -> bool:
         """Returns whether it erased anything that the ledger held."""
@@ -76,11 +77,11 @@ class Intake:
                     ledger.overwrite_data(entry.seq, entry.salt, entry.data)
             if again.head != self.verification.head:
                 raise _changed(self._source.name)
-        for new in (one for one in self._attachments.present() if one.seq > self._size):
+        for new in (one for one in self.attachments.present() if one.seq > self._size):
             if (kept := attachments.checked(new, self._source.attachment)) is None:
                 raise _changed(f"an attachment of {self._source.name}")
             ledger.attach(new.seq, new.name, kept)
-        erased = [one for one in self._attachments.erased() if one.seq <= self._size and ledger.salt_of(one)]
+        erased = [one for one in self.attachments.erased() if one.seq <= self._size and ledger.salt_of(one)]
         ledger.detach(erased)
         for table in engine.tables():
             ledger.put(table, self._tables.rows(table, all_columns(table)))

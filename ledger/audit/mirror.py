@@ -12,9 +12,10 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from functools import partial
 from itertools import takewhile
 
-from ...errors import NotFound, Reason, Tampered, Unavailable, UsageError
+from ...errors import NotFound, Tampered, Unavailable, UsageError
 from ...formats.files import StrPath
 from ...schemas.event_types import REDACTED
+from .. import attachments
 from ..connect import connect
 from ..entry import Entry, Head, has_its_data
 from ..following import Follower
@@ -24,13 +25,12 @@ from ..notices import warn
 from ..stores.base import Snapshot
 from ..versions import known_head
 from . import intake, redact, sources
-from .checks.audit import listed
 from .checks.chain import RedactsEarlier
+from .open_points import OpenPoints
 from .results import Mirrored, Progress, TamperedEntry, Verification
 from .sources import LogSource
 
 _PAUSE_SECONDS = 1  # so that a busy source is taken in batches
-_OF_ENTRIES = ("claim.refusals", "claim.attachments")
 
 
 class Mirror:
@@ -49,20 +49,15 @@ class Mirror:
         with suppress(OSError):
             if os.path.samefile(source, copy.location):
                 raise UsageError("a ledger cannot be its own mirror. Name the copy with --ledger.")
-        self._is_export = sources.is_export(source)
-        if attachments_in is not None and not self._is_export:
-            raise UsageError("--attachments goes with an export. A ledger holds its own.")
 
     def update(self) -> Mirrored:
-        if self._is_export:
-            return self._update(sources.of_export(self._source, self._attachments_in))
-        with closing(connect(self._source)) as source:
-            return self._update(sources.of_ledger(source))
+        return self._update(sources.at(self._source, self._attachments_in))
 
     def following(self) -> Iterator[Mirrored]:
         """An update now, and another whenever the source has grown."""
-        if self._is_export:
+        if sources.is_export(self._source):
             raise UsageError(f"only a ledger can be followed, and {self._source} is not one")
+        sources.refuse_folder(self._attachments_in)
         with closing(connect(self._source)) as source:
             yield self._update(sources.of_ledger(source))
             while True:
@@ -70,13 +65,13 @@ class Mirror:
                 try:
                     with self._as_proof():
                         next(iter(Follower(source, self._head)))  # which waits for an entry
-                    yield self._update(sources.of_ledger(source))
+                    yield self._update(sources.of_ledger(source), asks_again=False)
                 except Unavailable as error:
                     if "://" not in source.location:
                         raise
                     warn(f"{error}. The mirror keeps trying.")
 
-    def _update(self, opening: AbstractContextManager[LogSource]) -> Mirrored:
+    def _update(self, opening: AbstractContextManager[LogSource], *, asks_again: bool = True) -> Mirrored:
         self._head, mark = Head(), None
         with suppress(NotFound), self._copy.store.read() as copy:
             self._head, mark = known_head(copy), mark_of(copy)
@@ -91,9 +86,15 @@ class Mirror:
                 # The copy first comes as near as it can to the log in which the redaction was judged.
                 self._take(source, _before_redactions)
                 passed, erased = self._take(source, whole=True)
+            if asks_again:
+                self._take_withheld(source)
         if erased:
             self._scrub()
-        return _mirrored(passed, size)
+        with self._copy.store.read() as copy:
+            points = OpenPoints.of(copy)
+        redactions = tuple(one for one in passed.redactions if one.recorded_in > size)
+        not_shown, warnings = tuple(points.not_shown()), tuple(points.warnings)
+        return Mirrored(passed.entries, passed.head, passed.entries - size, not_shown, redactions, warnings)
 
     def _take(
         self,
@@ -120,9 +121,25 @@ class Mirror:
                 self._check_unchanged(ledger)
                 erased = passed.store(ledger) or mark_of(ledger) == UNSCRUBBED
                 set_mark(ledger, UNSCRUBBED if erased else SCRUBBED)
+                points = OpenPoints.of(ledger)
+                points.add(passed, ledger, self._head.seq, whole=whole)
+                points.save(ledger)
                 head = ledger.head()
         self._head = head
         return passed.verification, erased
+
+    def _take_withheld(self, source: LogSource) -> None:
+        """Each is checked against the digest that the copy's own entry has."""
+        with self._copy.store.read() as copy:
+            if not OpenPoints.of(copy).withheld:
+                return
+        with self._copy.store.write() as ledger:
+            points = OpenPoints.of(ledger)
+            for one in points.lacking(ledger):
+                if kept := attachments.checked(one, source.attachment):
+                    ledger.attach(one.seq, one.name, kept)
+            points.recount(ledger)
+            points.save(ledger)
 
     def _scrub(self) -> None:
         redact.scrub(self._copy, "the mirror has erased what its source did")
@@ -168,14 +185,3 @@ def _past(
 
 def _before_redactions(entries: Iterator[Entry]) -> Iterator[Entry]:
     return takewhile(lambda entry: entry.type != REDACTED and has_its_data(entry), entries)
-
-
-def _mirrored(passed: Verification, size: int) -> Mirrored:
-    redactions = tuple(one for one in passed.redactions if one.recorded_in > size)
-    not_shown = [claim for claim in passed.not_shown if claim.code in _OF_ENTRIES]
-    if unseen := sorted({one.seq for one in redactions if one.seq > size}):
-        what = f"that only the named text changed in the redaction of entry {listed(unseen)}."
-        not_shown.append(Reason("claim.redactions", f"{what} The mirror never had that text."))
-    return Mirrored(
-        passed.entries, passed.head, passed.entries - size, tuple(not_shown), redactions, passed.warnings
-    )

@@ -1,5 +1,6 @@
-"""`restore`: fills an empty ledger from an export."""
+"""`restore`: fills an empty ledger from another ledger, or from an export."""
 
+import os
 from contextlib import suppress
 
 from ...errors import NotFound, UsageError
@@ -17,7 +18,7 @@ def restore(
     with suppress(NotFound), backend.store.read() as snapshot:
         _check_empty(snapshot, backend.location)
     with (
-        sources.of_export(path, attachments_in) as source,
+        sources.at(os.fspath(path), attachments_in) as source,
         intake.checked(source, progress) as passed,
         backend.store.write() as ledger,
     ):

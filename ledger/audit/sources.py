@@ -3,18 +3,19 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import IO, NamedTuple
 
 import msgspec
 
-from ...errors import Unavailable, cannot, within
+from ...errors import Unavailable, UsageError, cannot, within
 from ...formats import files
 from ...formats.files import StrPath
 from .. import attachments
 from ..attachments import Attachment
 from ..backend import Backend
+from ..connect import connect
 from ..entry import Entry
 from ..local import LocalBackend
 from ..reads import runs
@@ -42,7 +43,24 @@ def is_export(location: str) -> bool:
 
 
 @contextmanager
-def of_export(path: StrPath, attachments_in: StrPath | None) -> Iterator[LogSource]:
+def at(location: str, attachments_in: StrPath | None) -> Iterator[LogSource]:
+    """An export, or a ledger's file or URL."""
+    if is_export(location):
+        with _of_export(location, attachments_in) as source:
+            yield source
+    else:
+        refuse_folder(attachments_in)
+        with closing(connect(location)) as backend, of_ledger(backend) as source:
+            yield source
+
+
+def refuse_folder(attachments_in: StrPath | None) -> None:
+    if attachments_in is not None:
+        raise UsageError("--attachments goes with an export. A ledger holds its own.")
+
+
+@contextmanager
+def _of_export(path: StrPath, attachments_in: StrPath | None) -> Iterator[LogSource]:
     def entries(after: int) -> Iterator[Entry]:
         stream.seek(0)
         return islice(export.read(stream), after, None)

@@ -61,6 +61,11 @@ class AttachmentCheck:
             Attachment._make, self._named.execute("SELECT seq, name, size, digest FROM named WHERE erased")
         )
 
+    def withholding(self) -> Iterator[int]:
+        """The entries with an attachment that is neither there nor erased."""
+        sql = "SELECT DISTINCT seq FROM named WHERE NOT (present OR erased)"
+        return (seq for (seq,) in self._named.execute(sql))
+
     @cached_property
     def _named(self) -> sqlite3.Connection:
         database = self._resources.enter_context(temporary_database())

@@ -66,6 +66,10 @@ class Audit:
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> None:
         self._resources.__exit__(kind, error, None)
 
+    @property
+    def has_timestamps(self) -> bool:
+        return bool(self._anchors)
+
     def check_attachments(self, source: Source, store: Snapshot | None = None) -> AttachmentCheck:
         """Call this first, if they are to be checked. A ledger's `store` may hold only what its log names."""
         self._attachments = AttachmentCheck(source, store, self._resources, self._passed)

@@ -3,6 +3,7 @@
 import json
 import lzma
 import random
+import time
 from contextlib import suppress
 
 import pytest
@@ -61,7 +62,7 @@ def story(source, update):
     source.append(loops.output())
     assert (update().added, update().added) == (2, 0)
     source.append(loops.findings(), {"large": b"kept" * 200_000})
-    source.redact(1, "/objective", reason="A secret")
+    source.redact(1, "/objective", reason="A secret", everywhere=False)
     redacted = update()
     assert ([one.seq for one in redacted.redactions], redacted.added, redacted.not_shown) == ([1], 2, ())
     source.redact_text(SECRET, reason="A secret", repo="/")
@@ -241,7 +242,33 @@ def test_it_says_what_it_could_not_check(ledger, source, copy, tmp_path):
     (export := tmp_path / "export").write_bytes(b"".join(ledger.export()))
     assert loops.codes(copy.mirror(export).not_shown) == ["claim.attachments", "claim.redactions"]
     ledger.redact_attachments("2999-01")
-    assert (copy.mirror(source).not_shown, states(copy, 1)) == ((), {"file": "erased"})
+    assert loops.codes(copy.mirror(source).not_shown) == ["claim.redactions"]
+    assert states(copy, 1) == {"file": "erased"}
+
+
+def test_a_withheld_attachment_is_told_by_each_update_until_a_source_has_it(place, copy, tmp_path):
+    place.direct.append(loops.goal(), {"file": b"bytes", "other": b"more"})
+    (export := tmp_path / "export").write_bytes(b"".join(place.direct.export(attachments=tmp_path / "files")))
+    for _ in range(2):
+        assert loops.codes(copy.mirror(export).not_shown) == ["claim.attachments"]
+    min((tmp_path / "files").iterdir()).write_bytes(b"altered")
+    with pytest.raises(Tampered, match="does not match its digest"):
+        copy.mirror(export, attachments=tmp_path / "files")
+
+    assert copy.mirror(place.location).not_shown == ()
+
+    assert (content(copy, 1, "file"), copy.replay().attachments.present) == (b"bytes", 2)
+
+
+def test_a_warning_is_told_by_each_later_update_too(ledger, source, copy, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time_ns", lambda: 9 * 10**18)  # in the year 2255
+        ledger.append(loops.goal(note="Private"))
+    first = copy.mirror(source).warnings
+    assert loops.codes(first) == ["time.future"]
+    assert copy.mirror(source).warnings == first
+    ledger.redact(1, "/note", reason="So that the whole log is replayed")
+    assert first[0] in copy.mirror(source).warnings
 
 
 def test_an_altered_attachment_is_not_taken(place, copy):

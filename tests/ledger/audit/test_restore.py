@@ -4,10 +4,11 @@ import os
 
 import pytest
 
-from evidence_ledger import UsageError
+from evidence_ledger import Ledger, UsageError
 from evidence_ledger.ledger.audit import export
 from support import forger, loops
 from support import rows as synthetic
+from support.places import content, place  # noqa: F401
 
 
 def exported(path, *events):
@@ -58,3 +59,12 @@ def test_a_ledger_that_gains_an_entry_during_a_restore_keeps_it(ledger, tmp_path
     with pytest.raises(UsageError, match="has 1 entries"):
         ledger.restore(exported(tmp_path / "export", loops.goal()))
     assert ledger.status("mine").loop.status == "active"
+
+
+def test_a_ledger_is_restored_from_another_with_its_attachments(place, tmp_path):  # noqa: F811
+    receipt = place.direct.append(loops.goal(), {"file": b"bytes"})
+
+    with Ledger.open(tmp_path / "new.db") as new:
+        assert new.restore(place.location).head == receipt.hash
+        assert content(new, 1, "file") == b"bytes"
+        assert new.append(loops.output()).seq == 2

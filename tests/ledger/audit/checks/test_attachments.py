@@ -154,7 +154,7 @@ def test_an_export_says_what_it_left_out(ledger, tmp_path, caplog):
     list(ledger.export())
     forger.sql(tmp_path / "evidence.db", "DELETE FROM _attachments WHERE name = 'empty'")
     exported(ledger, tmp_path)
-    assert "leaves out 2 attachments. `--attachments FOLDER`" in caplog.messages[0]
+    assert "leaves out 2 attachments. `backup` keeps them" in caplog.messages[0]
     assert "leaves out 1 attachment, since the ledger lacks" in caplog.messages[1]
 
 

@@ -1,10 +1,12 @@
 """A reviewer is given the prompt, and may repeat it. Its entry is published, so there that is left out.
 
-The reply is attached as it came.
+The quoted words may be the reviewer's verdict too, as with "do not merge". Only those stay that the reading
+of the reply rests on. The reply is attached as it came.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from ...ledger.clerk import Clerk
@@ -13,23 +15,38 @@ from .. import credentials
 
 MARK = "[from the prompt]"
 _WORD = re.compile(r"\w+")
+_Word = tuple[str, int]
+"""A text, and the number of one of its words."""
 _FEWEST, _ENOUGH = 3, 5
 """So many words in a row are a quotation: all of a short prompt, or a stretch of a longer one."""
 
 
 def without_prompts(clerk: Clerk, evaluation: dict[str, Any], prompts: Sequence[str]) -> dict[str, Any]:
-    """It stays whole if it would then read differently, since the words may be the reviewer's verdict too."""
     runs = _quotable(prompts)
-    cleaned = _cleaned(evaluation, runs, {len(run) for run in runs if run})
-    is_same = cleaned == evaluation or _sense(clerk, cleaned) == _sense(clerk, evaluation)
-    return cleaned if is_same else evaluation
+    lengths = {len(run) for run in runs if run}
+    quoted = [(text, at) for text in dict.fromkeys(_texts(evaluation)) for at in _quoted(text, runs, lengths)]
+    if not quoted:
+        return evaluation
+    sense, gone = _sense(clerk, evaluation), set[_Word]()
+
+    def remove(words: list[_Word]) -> None:
+        """All at once, or else by halves."""
+        if _sense(clerk, _without(evaluation, gone.union(words))) == sense:
+            gone.update(words)
+        elif half := len(words) // 2:
+            remove(words[:half])
+            remove(words[half:])
+
+    remove(quoted)
+    cleaned: dict[str, Any] = _without(evaluation, gone)
+    return cleaned
 
 
 def _sense(clerk: Clerk, evaluation: dict[str, Any]) -> object:
     read = stored_reading(
         clerk.draft({"type": "evaluator.findings", "run": "-", "data": evaluation}).resolved
     )
-    return read.results, read.empty, read.resolves, bool(read.rejection), bool(read.objections)
+    return read.results, read.empty, read.resolves, read.approves, bool(read.rejection), bool(read.objections)
 
 
 def _quotable(prompts: Sequence[str]) -> set[tuple[str, ...]]:
@@ -43,17 +60,30 @@ def _quotable(prompts: Sequence[str]) -> set[tuple[str, ...]]:
     return runs
 
 
-def _cleaned(value: Any, runs: set[tuple[str, ...]], lengths: set[int]) -> Any:
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
+    elif isinstance(value, str):
+        yield value
+
+
+def _quoted(text: str, runs: set[tuple[str, ...]], lengths: set[int]) -> list[int]:
+    words = _words(text)
+    starts = ((at, n) for at in range(len(words)) for n in lengths if words[at : at + n] in runs)
+    return sorted({at for start, n in starts for at in range(start, min(start + n, len(words)))})
+
+
+def _without(value: Any, gone: set[_Word]) -> Any:
     if isinstance(value, dict):
-        return {key: _cleaned(each, runs, lengths) for key, each in value.items()}
+        return {key: _without(each, gone) for key, each in value.items()}
     if isinstance(value, list):
-        return [_cleaned(each, runs, lengths) for each in value]
+        return [_without(each, gone) for each in value]
     if not isinstance(value, str):
         return value
-    words, places = _words(value), [match.span() for match in _WORD.finditer(value)]
-    quoted = ((at, at + n - 1) for at in range(len(words)) for n in lengths if words[at : at + n] in runs)
-    spans = ((places[first][0], places[min(last, len(places) - 1)][1]) for first, last in quoted)
-    return credentials.replaced(value, spans, MARK)
+    stretches = groupby(enumerate(_WORD.finditer(value)), lambda word: (value, word[0]) in gone)
+    removed = ([match for _, match in words] for is_gone, words in stretches if is_gone)
+    return credentials.replaced(value, ((words[0].start(), words[-1].end()) for words in removed), MARK)
 
 
 def _words(text: str) -> tuple[str, ...]:

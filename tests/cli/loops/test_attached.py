@@ -246,9 +246,12 @@ def test_a_prompt_that_the_reviewer_repeats_is_in_its_attached_reply_alone(agent
 
 
 def test_a_reviewers_objection_stands_though_the_prompt_has_the_same_words(agent):
-    agent.prompt("They said: do not merge this until the race is fixed")
+    agent.prompt("They said: do not merge this until the race is fixed for the client Quokka")
     agent.edit()
     agent.runs("loop check")
-    agent.evaluate(f"Do not merge this until the race is fixed.\n{review()}")
+    agent.evaluate(f"Do not merge this until the race is fixed for the client Quokka.\n{review()}")
 
     agent.runs("loop route complete --acceptance 'It is 42'", code=1)
+    (entry,) = (json.loads(each.data) for each in agent.log if each.type == "evaluator.observed")
+    assert entry["surrounding_text"].startswith("Do not merge this [from the prompt]")
+    assert not any("Quokka" in each.data for each in agent.log)

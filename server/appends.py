@@ -170,7 +170,10 @@ class _Sender:
                 "Leave it to the orchestrator or to CI, whose token has the append scope."
             )
         if caller.runs:
-            check_run(caller, draft.run)
+            # A run is told the findings of those that it continues, and may settle them.
+            checkout = draft.data.git_checkout if draft.type == "goal.created" else None
+            for run in (draft.run, *(checkout.continues if checkout else ())):
+                check_run(caller, run)
             draft = replace(draft, may_enter=caller.covers)
         if self._key is None or draft.id is not None:
             return draft

@@ -153,3 +153,15 @@ def test_confinement_hides_no_other_runs_finding_from_a_verdict(service, monkeyp
     with Ledger.open(service.url) as ledger:
         assert ledger.status("mine") == service.ledger.status("mine")
         assert "loop.tree_contested" in repr(ledger.status("mine"))
+
+
+def test_a_confined_token_cannot_get_at_another_runs_findings_by_continuing_it(service):
+    service.ledger.append_many(loops.goal(run) for run in ("theirs", "mine/first"))
+    token = bearer(service.token("agent", "agent", runs=["mine/*"]))
+
+    def start(continued):
+        goal = loops.goal("mine/next", git_checkout={"worktree": "a" * 64, "continues": [continued]})
+        return service.http.post("/v1/events", json=goal, headers=token)
+
+    assert told(start("theirs")) == (403, "auth.denied")
+    assert start("mine/first").is_success

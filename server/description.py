@@ -38,7 +38,8 @@ _RETRY_KEY = {
     "required": False,
     "schema": {"anyOf": [{"type": "string"}, {"type": "null"}]},
     "description": "Unique among this token's requests, and the same when one is sent again. Events without "
-    "an id get one from it, which makes the retry safe. Up to 200 visible ASCII characters.",
+    "an id get one from it, which makes the retry safe: the key, or in an array KEY-1, KEY-2 and so on. If "
+    "another token has used that key, the id gets a suffix. Up to 200 visible ASCII characters.",
 }
 _PARAMETERS = {
     "as_of": "A position or a time: answer as the ledger would have then.",
@@ -168,6 +169,8 @@ def _for_generators(schema: OpenApiObject, is_sent: bool = False) -> OpenApiObje
     same = {key: respelt(value) if key in _SUBSCHEMAS else value for key, value in schema.items()}
     if is_sent:
         same.pop("default", None)
+    elif (items := same.get("prefixItems")) and all(each == items[0] for each in items):
+        same["items"] = same.pop("prefixItems")[0]  # schemathesis cannot read a tuple in an answer
     if "properties" in same:
         same["properties"] = {name: respelt(one) for name, one in same["properties"].items()}
     elif same.get("type") == "object":

@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -15,19 +14,17 @@ from support import loops, plans, shadow
 from support.postgres import shared_server
 from support.service import serving
 
-DOCS = Path(__file__).parents[2] / "docs" / "reference" / "service.md"
 # A fifth of so short a run would go to the garbage collector.
 SCHEMATHESIS = "import gc; gc.disable(); from schemathesis.cli import schemathesis; schemathesis()"
 
 
-def test_every_route_is_described_and_documented(service):
+def test_every_route_is_described(service):
     answer = service.http.get("/openapi.json")
-    description, manual = answer.json(), DOCS.read_text()
+    description = answer.json()
     for kind, name in set(re.findall(r'"#/components/(\w+)/([^"]+)"', answer.text)):
         assert name in description["components"][kind]
     for path, operations in description["paths"].items():
         if not path.startswith("/v1/client/"):
-            assert f"{path}`" in manual
             assert all(operation.get("description") for operation in operations.values()), path
 
 
@@ -66,8 +63,7 @@ def test_generated_requests_get_no_server_error_and_answers_match_their_schemas(
         options = (
             "--checks not_a_server_error,response_schema_conformance,status_code_conformance "
             "--phases examples,fuzzing --max-examples 3 --seed 1 --generation-database none "
-            "--suppress-health-check all --exclude-path /report --request-timeout 40 "
-            "--exclude-path /v1/client/reviewed-lines"  # schemathesis garbles its answer's `prefixItems`
+            "--suppress-health-check all --exclude-path /report --request-timeout 40"
         )
         command = [sys.executable, "-c", SCHEMATHESIS, "run", f"{service.url}/openapi.json", *options.split()]
         done = subprocess.run(

@@ -48,7 +48,7 @@ attach_option = click.option(
     multiple=True,
     type=click.Path(dir_okay=False, path_type=Path),
     callback=_named_files,
-    help="Keep this file with the entry. Repeatable.",
+    help="Keep this file with the entry, named by its path from here, or else its last name. Repeatable.",
 )
 run_option = click.option(
     "--run",

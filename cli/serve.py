@@ -14,7 +14,12 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a token.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one.")
-@click.option("--key", metavar="KEYFILE", type=_FILE, help="Sign a fresh checkpoint when one is asked for.")
+@click.option(
+    "--key",
+    metavar="KEYFILE",
+    type=_FILE,
+    help="Sign a fresh checkpoint when one is asked for, which verifies the whole log.",
+)
 @click.option("--tls-cert", metavar="FILE", type=_FILE, help="Serve HTTPS with this PEM certificate chain.")
 @click.option("--tls-key", metavar="FILE", type=_FILE, help="Its private key, unless that file holds it.")
 def serve(host: str, port: int, key: str | None, tls_cert: str | None, tls_key: str | None) -> None:

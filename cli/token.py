@@ -34,7 +34,7 @@ def token() -> None:
     "runs",
     metavar="PATTERN",
     multiple=True,
-    help="Confine it to the runs that match, such as 'payments/*'. Repeatable.",
+    help="Confine it to the runs that match, such as 'payments/*'. Case counts, and * matches slashes.",
 )
 @json_option
 def create(name: str, scopes: tuple[tokens.Scope, ...], runs: tuple[str, ...], as_json: bool) -> None:

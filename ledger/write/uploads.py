@@ -1,6 +1,10 @@
 """Attachments on their way in. Each is copied and hashed before the write lock is taken.
 
 So a slow pipe keeps no other writer waiting, and a file that changes meanwhile cannot differ from its digest.
+
+A repeat that brings a new attachment is no retry. It is refused if it has the same `id`, or repeats a
+recorded plan, result or outcome, and is otherwise a new event. Once an attachment is erased, any bytes of its
+name and size count as the same.
 """
 
 import os

@@ -10,7 +10,8 @@ are those of https://sqlite.org/walformat.html, and two kinds of our own:
   that to use them together would damage the ledger.
 - The *still* byte is held by a reader who cannot join the WAL, and so needs the main file to stay as it is.
 
-Other systems have no such locks. There we only notice.
+Other systems have no such locks. There we only notice: a removed `-wal`, a process that reads its own
+ledger's file, and an audit without write access all exit 4.
 """
 
 import errno

@@ -269,7 +269,7 @@ MEANINGS: dict[Effect, dict[str, str]] = {
     },
     Effect.NOTE: {
         "loop.already_failing": "A test fails in the same way on the base.",
-        "loop.base_not_run": "The base's tests could not be run, so the change was judged alone.",
+        "loop.base_not_run": "The base's tests gave no whole result, so a reviewer must look for lost ones.",
         "loop.evaluation_stale": "One of the evaluators saw other code than the last output.",
         "loop.finding_dismissed": "An evaluator settled a finding with no change to the code.",
         "loop.review_unfinished": "An evaluator started, and has not answered.",

@@ -732,11 +732,12 @@ class Ledger:
         *,
         key_file: StrPath | None = None,
         with_sealed: bool = False,
+        allow_private: bool = False,
     ) -> public.Attested:
         """Writes the evidence of a run, or of the latest, to a new file. The default key is `init`'s."""
         from ..observers.merge import attesting
 
-        return attesting.attest(self._informed(), run, path, key_file, with_sealed)
+        return attesting.attest(self._informed(), run, path, key_file, with_sealed, allow_private)
 
     def push(
         self,

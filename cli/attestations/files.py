@@ -25,8 +25,9 @@ key_option = click.option(
 @key_option
 @inputs.needed("--output", "path", metavar="FILE", help="A new file for the attestation.")
 @click.option("--with-sealed", is_flag=True, help="Include the sealed tests' names and messages.")
+@click.option("--allow-private", is_flag=True, help="Include what looks like a credential, or an old prompt.")
 @json_option
-def attest(run: str | None, key_file: str | None, path: str, with_sealed: bool, as_json: bool) -> None:
+def attest(run: str | None, key_file: str | None, path: str, as_json: bool, **options: bool) -> None:
     """Write one run's evidence as a signed file.
 
     The run is the one that changed last, unless one is named. If it passes, it also gets an in-toto
@@ -34,7 +35,7 @@ def attest(run: str | None, key_file: str | None, path: str, with_sealed: bool, 
     """
     if path == "-":
         raise click.UsageError("give --output a file, since others may be written beside it")
-    attested = open_ledger().attest(path, run, key_file=key_file, with_sealed=with_sealed)
+    attested = open_ledger().attest(path, run, key_file=key_file, **options)
     if as_json:
         output.print_json(attested)
         return

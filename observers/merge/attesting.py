@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import UsageError, within
+from ...errors import Refused, UsageError, within
 from ...formats import files
 from ...formats.files import StrPath
 from ...ledger.attestation import document
@@ -27,6 +27,7 @@ from ...projections.loops.records import LOOPS
 from ...projections.policy.model import NO_POLICY
 from .. import home
 from ..git import policies
+from . import secrecy
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,10 +67,14 @@ def make(clerk: Clerk, run: str, signer: Signer, sealed: bool = False) -> Signed
     )
 
 
-def attest(clerk: Clerk, run: str | None, path: StrPath, key_file: StrPath | None, sealed: bool) -> Attested:
+def attest(
+    clerk: Clerk, run: str | None, path: StrPath, key_file: StrPath | None, sealed: bool, allow_private: bool
+) -> Attested:
     signer, path = signer_of(key_file), os.fspath(path)
     run = clerk.read(latest_run) if run is None else run
-    content, _, evidence, verdict, _ = make(clerk, run, signer, sealed)
+    content, entries, evidence, verdict, _ = make(clerk, run, signer, sealed)
+    if not allow_private and (reasons := secrecy.in_entries(entries)):
+        raise Refused(reasons)
     with files.new_file(path) as draft:
         Path(draft).write_bytes(content)
     statement, pem = Path(f"{path}.sigstore.json"), Path(f"{path}.pem")

@@ -1,4 +1,4 @@
-"""What `push` will not publish: a credential that an entry quotes, and the prompts in a run under rules 2."""
+"""What `push` and `attest` refuse: a credential that an entry quotes, and the prompts in a rules 2 run."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ def in_entries(entries: Sequence[Entry]) -> list[Reason]:
             reasons.append(Reason("push.prompt", f"{message} {step} {_OVERRIDE}"))
         elif kinds := _kinds(text for text in _texts(data) if text not in committed):
             message = f"{where} quotes what looks like a credential ({kinds}), as `show {entry.seq}` shows."
-            step = "Erase it with `evidence-ledger redact --text SECRET --reason WHY`, and push again."
+            step = "Erase it with `evidence-ledger redact --text SECRET --reason WHY`, and try again."
             reasons.append(Reason("push.credential", f"{message} {step} {_IF_NOT}"))
     return reasons
 

@@ -132,6 +132,16 @@ def test_a_password_that_only_its_label_gives_away_stops_the_push_until_it_is_er
     assert secret not in published(team)
 
 
+def test_a_file_for_a_stranger_is_refused_as_a_push_is(team, dev):
+    dev.review("work", blocking=[f"It commits {KEY}"])
+    path = team.folder / "work.att"
+
+    refused = dev("attest", "--key", dev.key_file, "--output", path, "--json", code=1)
+
+    assert (refused.codes, path.exists()) == (["push.credential"], False)
+    assert KEY in dev.attest("work", "--allow-private").read_text()
+
+
 def test_one_flag_publishes_it_all_the_same(team, dev):
     dev.approve(f"I checked {KEY}")
 

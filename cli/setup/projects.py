@@ -69,17 +69,15 @@ class Detected:
 
 
 def detect(root: Path, paths: list[str]) -> Detected:
-    """`paths` are the repository's files, without ignored ones.
-
-    No check gets `paths` of its own, since no manifest names all that a project's tests depend on.
-    """
+    """`paths` are the repository's files, without ignored ones."""
     repository = _Repository(root, paths)
     projects = [project for find in _FINDERS for project in find(repository)]
     checks = {}
     for project in projects:
         folder = None if project.folder == TOP else str(project.folder)
+        touched = repository.paths_for(project) if folder and len(projects) > 1 else ()
         words = tuple(project.command.split(" "))
-        checks[_name(project, projects)] = PolicyCheck(words, project.runner, folder=folder)
+        checks[_name(project, projects)] = PolicyCheck(words, project.runner, folder=folder, paths=touched)
     protected = (_pattern(it.folder, pattern) for it in projects for pattern in it.protected)
     return Detected(
         checks,
@@ -114,6 +112,25 @@ class _Repository:
         """By the nearest lock file."""
         locks = ((up / lock, tool) for up in (folder, *folder.parents) for lock, tool in tools.items())
         return next((tool for lock, tool in locks if lock in self.files), None)
+
+    def paths_for(self, project: Project) -> tuple[str, ...]:
+        """Its folder, and those of the projects that its manifest names, by name or by path, and so on."""
+        manifests = [path for each in self.manifests.values() for path in each if path.parent != TOP]
+        texts, needed = {path: self.text(path) for path in manifests}, [project.folder]
+        named = {path: _declared_name(text) for path, text in texts.items()}
+        for folder in needed:
+            text = "\n".join(said for path, said in texts.items() if path.parent == folder)
+            places = {posixpath.normpath(folder / path) for path in re.findall(r"\.\./[\w./@-]+", text)}
+            for path, name in named.items():
+                is_named = name and re.search(rf"""(?:^|["'\s]){re.escape(name)}(?![\w./-])""", text, re.M)
+                if path.parent not in needed and (is_named or str(path.parent) in places):
+                    needed.append(path.parent)
+        return tuple(_pattern(folder, "**") for folder in needed)
+
+
+def _declared_name(manifest: str) -> str | None:
+    found = re.search(r"""(?:^\s*|[{,]\s*)"?name"?\s*[:=]\s*["']([^"']+)|^module\s+(\S+)""", manifest, re.M)
+    return found and (found[1] or found[2])
 
 
 def _python(repository: _Repository) -> Iterator[Project]:

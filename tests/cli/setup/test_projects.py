@@ -35,14 +35,26 @@ def test_each_project_gets_its_own_check_and_the_rest_are_named(shell, repositor
     }
     policy, said = init(shell, repository, files, "--no-try")
     assert {name: (it.runner, it.folder, it.paths) for name, it in policy.all_checks().items()} == {
-        "backend": ("pytest", "backend", ()),
-        "my web": ("vitest", "my web", ()),
-        "tools": ("go", "tools", ()),
+        "backend": ("pytest", "backend", ("backend/**",)),
+        "my web": ("vitest", "my web", ("my web/**",)),
+        "tools": ("go", "tools", ("tools/**",)),
     }
     assert {"backend/tests/**", "backend/**/conftest.py", "my web/package.json"} <= {*policy.review.protected}
     assert (
         "Not guarded: site/package.json (no tests were found), java/pom.xml (its test command is not" in said
     )
+
+
+def test_a_check_covers_the_projects_that_its_own_depends_on(shell, repository):
+    files = package("", workspaces=["*"]) | under("other", package("mocha", name="other"))
+    files |= under("app", package("jest", name="app", dependencies={"@it/ui": "*"}))
+    files |= under("ui", package("", name="@it/ui", dependencies={"x": "file:../core"}))
+    policy, _ = init(shell, repository, files | under("core", package("node --test", name="c")), "--no-try")
+    assert {name: it.paths for name, it in policy.all_checks().items()} == {
+        "app": ("app/**", "ui/**", "core/**"),
+        "core": ("core/**",),
+        "other": ("other/**",),
+    }
 
 
 def test_a_workspace_whose_script_runs_its_members_is_one_check(shell, repository):

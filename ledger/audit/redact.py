@@ -9,6 +9,7 @@ salt goes with the old text, which leaves nothing to test a guess against.
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import orjson
@@ -17,12 +18,13 @@ from ...errors import NotFound, Reason, Refused, Tampered, Unavailable, UsageErr
 from ...formats import dates, strict_json
 from ...formats.search import Search
 from ...schemas.event_types import REDACTED
+from .. import attachments, erasure
 from .. import entry as format1
-from .. import erasure
 from ..attachments import Attachment
 from ..entry import Entry, Receipt
 from ..fold import rebuild, recorded
 from ..local import LocalBackend
+from ..reads.prompts import FROM_PROMPTS
 from ..state import State
 from ..stores.base import Snapshot
 from ..versions import known_head
@@ -52,15 +54,18 @@ def redact(
     check_reason(reason)
     strict_json.encode({"pointers": pointers})
     with backend.store.read() as log:  # a redaction creates no ledger, and no writer waits for this search
-        search, _ = erasure.traces(_change(_target(log, seq), pointers).erased)
-        holding = redact_attachments.holding(log, search) if search else []
+        texts, prompts = _meant(log, _change(_target(log, seq), pointers))
+        search, whole = erasure.traces(texts)
+        holding = (
+            [it for it in redact_attachments.holding(log, search) if it not in prompts] if search else []
+        )
+    check_reason(reason, reason in whole or search.in_text(reason))
     with backend.writer.appending() as appender:
-        done = _Redacting(appender, progress).apply(seq, pointers, reason, recorder, everywhere)
-        if everywhere:
-            erased, _ = redact_attachments.erase(appender, holding, reason, recorder)
-            done = replace(done, erased_attachments=places(erased))
-        else:
-            done = replace(done, in_attachments=places(holding))
+        find = partial(Copies, search=search, whole=whole)
+        done = _Redacting(appender, progress).apply(seq, pointers, reason, recorder, everywhere, find)
+        going, staying = (prompts + holding, []) if everywhere else (prompts, holding)
+        erased, _ = redact_attachments.erase(appender, going, reason, recorder)
+        done = replace(done, erased_attachments=places(erased), in_attachments=places(staying))
     if everywhere and search:
         other = outside(search)
         done = replace(done, files=other.files, left=done.left + other.left, published=other.published)
@@ -141,14 +146,18 @@ class _Redacting:
         return [self._record(change, reason, recorder) for change in changes]
 
     def apply(
-        self, seq: int, pointers: Sequence[str], reason: str, recorder: str, everywhere: bool
+        self,
+        seq: int,
+        pointers: Sequence[str],
+        reason: str,
+        recorder: str,
+        everywhere: bool,
+        find: Callable[[Iterable[Entry]], Copies],
     ) -> Redacted:
         named = _change(_target(self._log, seq), pointers)
         if not named.erased:  # a retry, perhaps of a redaction that was killed before the files were scrubbed
             return Redacted(self._earlier_record(seq), seq, None)
-        search, whole = erasure.traces(named.erased)
-        check_reason(reason, reason in whole or search.in_text(reason))
-        copies = Copies((named.entry if it.seq == seq else it for it in self._log.entries()), search, whole)
+        copies = find(named.entry if it.seq == seq else it for it in self._log.entries())
         chosen = {seq: named.pointers}
         passed: list[tuple[list[_Change], Divergence]] = []
 
@@ -232,6 +241,16 @@ def _target(log: Snapshot, seq: int) -> Entry:
     if why := why_indelible(entry):
         raise Refused([Reason("redaction.indelible", f"entry {seq} is {entry.type}, and {why}.")])
     return entry
+
+
+def _meant(log: Snapshot, change: _Change) -> tuple[list[str], list[Attachment]]:
+    """The texts to look for. Listings show prompts as the objective, so to name that is to name them."""
+    texts = [text for text in change.erased if text != FROM_PROMPTS]
+    named = attachments.named_by(change.entry) if texts != change.erased else ()
+    prompts = [one for one in named if one.name == "prompts"]
+    for kept in filter(None, (attachments.checked(one, log.attachment) for one in prompts)):
+        texts.append(b"".join(attachments.content(kept)).decode(errors="ignore"))
+    return texts, prompts
 
 
 def _erasable(entry: Entry) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from evidence_ledger.ledger.reads.prompts import FROM_PROMPTS
 from support import loops
 
 FINDING = 'The "fixture" has the home address of a customer, Elm Row 7. ' + "It is read by many tests. " * 10
@@ -66,4 +67,16 @@ def test_text_that_two_entries_must_share_can_be_erased_from_both_at_once(ledger
     ran = [loops.event("check.executed", check | {"exit_code": code}) for code in (1, 0)]
     ledger.append_many([loops.goal(), *ran])
     assert ledger.redact(2, "/command/1", reason="a leak").also_redacted == (3,)
+    ledger.replay()
+
+
+def test_to_name_the_objective_of_a_hooks_run_is_to_name_its_prompts(shell, ledger, tmp_path):
+    ledger.append(loops.goal(objective=FROM_PROMPTS), {"prompts": FINDING.encode()})
+    ledger.append(loops.output(), {"brief": f"The user asked: {FINDING}".encode()})
+    ledger.append(loops.goal("other", objective=FROM_PROMPTS), {"prompts": b"Add a search"})
+
+    done = shell("redact", 1, "/objective", *WHY, "--json").json
+
+    assert (done["erased_attachments"], done["also_redacted"]) == ([[1, "prompts"], [2, "brief"]], [])
+    assert (holders(tmp_path), ledger.status("other").loop.objective) == ([], "Add a search")
     ledger.replay()

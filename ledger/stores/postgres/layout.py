@@ -106,8 +106,8 @@ def replace_projections(connection: PostgresConnection) -> None:
     (owner,) = connection.execute(_OWNER).fetchall()[0]
     statements = list(projection_ddl(TYPES, 'text COLLATE "C"'))
     for table in engine.tables():  # the planner's samples would keep text that a redaction erases
-        texts = [name for name, kind in table.columns.items() if kind is str and name not in table.indexes]
-        unsampled = ", ".join(f"ALTER {name} SET STATISTICS 0" for name in [*texts, "state"])
+        texts = [name for name, kind in table.columns.items() if kind is str]
+        unsampled = ", ".join(f"ALTER {name} SET STATISTICS 0" for name in [table.key, *texts, "state"])
         statements.append(f"ALTER TABLE {table.name} {unsampled}")
     for name in ["runs", *(table.name for table in engine.tables())]:
         statements.append(f"ALTER TABLE {name} OWNER TO {owner}")

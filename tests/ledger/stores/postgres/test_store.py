@@ -287,7 +287,7 @@ def test_redacted_text_leaves_the_tables_files():
     url = server.url(server.new_database())
     with Ledger.open(url) as ledger:
         ledger.append(loops.goal(objective=f"Use {secret}"))
-        ledger.append(loops.goal("other", objective=f"Use {secret}"))
+        ledger.append(loops.goal("other", objective=f"Use {secret}", labels={"a": secret, "b": secret}))
         sql(url, "ANALYZE")
         assert _files_holding(server, url, secret)
         with psycopg.connect(server.url()) as older, Ledger.open(url, wait=0.2) as impatient:

@@ -45,8 +45,7 @@ def validate(file: str, strict: bool, require_complete: bool) -> None:
         errors.append("goal.status: the loop is not complete (loop.not_complete)")
     for problem in errors:
         terminal.say(f"error: {problem}", err=True)
-    for warning in () if strict else verdict.warnings:
-        terminal.say(f"warning: {warning}", "warn", err=True)
+    terminal.warn(*map(str, () if strict else verdict.warnings))
     if errors:
         sys.exit(exits.DOES_NOT_HOLD)
     terminal.say("valid")

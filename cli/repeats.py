@@ -11,8 +11,7 @@ from . import terminal
 def warn(command: click.Command, arguments: list[str]) -> None:
     for option, count in Counter(_single_valued(command, arguments, None)).items():
         if count > 1:  # the values stay unsaid, since a ledger's URL may hold a password
-            message = f"warning: {option} takes one value but was given {count}. Only the last counts."
-            terminal.say(message, "warn", err=True)
+            terminal.warn(f"{option} takes one value but was given {count}. Only the last counts.")
 
 
 def _single_valued(

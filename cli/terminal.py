@@ -161,3 +161,17 @@ def _console(stream: TextIO) -> "Console":
 
     colours: Literal["auto"] | None = None if os.environ.get("NO_COLOR") else "auto"
     return Console(file=stream, color_system=colours, markup=False, emoji=False, highlight=False)
+
+
+def warn(*warnings: str) -> None:
+    for warning in warnings:
+        say(f"warning: {warning}", "warn", err=True)
+
+
+def claims(shown: Sequence[Reason], not_shown: Sequence[Reason]) -> None:
+    """What an audit has shown, and what it has not."""
+    for title, listed in (("Shown:", shown), ("Not shown:", not_shown)):
+        if listed:
+            say(title, "title")
+        for claim in listed:
+            say(f"- {claim.message}", indent=2)

@@ -7,7 +7,6 @@ import click
 from ...observers.merge import attesting
 from .. import exits, output, terminal
 from ..audit import failure, inputs
-from ..claims import show_claims
 from ..gate_text import show
 from ..options import json_option, open_ledger, run_option
 from ..worktree import named_revision
@@ -73,5 +72,5 @@ def verify_attestation(
     else:
         show(verdict)
         if source := verdict.attestation:
-            show_claims(source.shown, source.not_shown)
+            terminal.claims(source.shown, source.not_shown)
     sys.exit(0 if verdict.passed else exits.DOES_NOT_HOLD)

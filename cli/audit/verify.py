@@ -12,7 +12,6 @@ from ...ledger.audit.results import AttachmentCounts, Redaction, Verification
 from ...ledger.audit.sources import is_export, refuse_folder
 from ...ledger.audit.verify import verify_export
 from .. import output, terminal
-from ..claims import show_claims
 from ..options import json_option, open_ledger
 from . import failure, inputs, progress
 
@@ -93,7 +92,7 @@ def _run(audit: Callable[..., Verification], as_json: bool, **options: Any) -> N
 
 def _show(verification: Verification) -> None:
     terminal.say(f"PASS: {verification.entries} entries, ending in {verification.head}", "good")
-    show_claims(verification.shown, verification.not_shown)
+    terminal.claims(verification.shown, verification.not_shown)
     show_redactions(verification.redactions)
     terminal.reasons(verification.warnings, "warning", "warn")
     show_attachments(verification.attachments)

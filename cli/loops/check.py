@@ -10,7 +10,6 @@ import click
 from ...errors import LedgerError
 from .. import exits, output, terminal
 from ..options import attach_option, open_session, recording_options
-from .recorded import warn
 
 
 class _NamedFirst(click.Command):
@@ -72,7 +71,7 @@ def check(
             result = done.failure or ("fails only as on the base" if done.exit_code else "passed")
             said = f"Recorded in run {done.run} that {done.name} {result} (entry {done.receipt.seq})."
             terminal.say(said, "bad" if done.failure and "tests" in done.data else "dim", err=True)
-        warn(done.warnings)
+        terminal.warn(*done.warnings)
         if ran and ran.interrupted:
             break
     if as_json:

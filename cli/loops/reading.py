@@ -9,7 +9,6 @@ from ...ledger.reads import runs
 from ...projections.loops import reads as loops
 from .. import output, terminal
 from ..options import json_option, open_session, run_option
-from .recorded import warn
 from .view import fate_of, show_loop
 
 
@@ -76,7 +75,9 @@ def export(run: str | None) -> None:
     packet = clerk.read(loops.packet, run=run)
     output.print_json(packet)
     if packet["goal"]["status"] == "complete" and (errors := judge(packet).errors):
-        warn([f"no packet can show this run complete, so hand on what `attest` writes. {errors[0]}"])
+        terminal.warn(
+            *[f"no packet can show this run complete, so hand on what `attest` writes. {errors[0]}"]
+        )
 
 
 def _to_read(run: str | None) -> tuple[Clerk, str]:

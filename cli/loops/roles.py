@@ -13,10 +13,10 @@ from ...observers.hooks.session import SessionRun
 from ...observers.loop import steps
 from ...observers.recording import given
 from ...projections.loops import reads as loops
-from .. import exits, receipts
+from .. import exits, receipts, terminal
 from ..options import actor_options, attach_option, json_option, open_session, recording_options, run_option
 from .envelope import envelope_options
-from .recorded import acknowledge, warn
+from .recorded import acknowledge
 from .usage import usage_options
 from .view import show_loop
 
@@ -127,7 +127,7 @@ def review(timeout: float, run: str | None, as_json: bool) -> None:
     receipts.acknowledge(done.receipt, done.run, what, as_json, problem=done.problem, loop=found)
     if not as_json:
         show_loop(found)
-    warn(done.warnings)
+    terminal.warn(*done.warnings)
     sys.exit(exits.DOES_NOT_HOLD if done.problem else 0)
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from ...observers.loop import steps
-from .. import output, receipts
+from .. import output, receipts, terminal
 from ..filters import label_option
 from ..options import attach_option, id_option, json_option, open_session, recording_options, run_option
 from .envelope import envelope_options
-from .recorded import acknowledge, warn
+from .recorded import acknowledge
 
 _simulated_option = click.option(
     "--simulated", is_flag=True, help="Disclose that one agent plays both roles. The run cannot complete."
@@ -62,7 +62,7 @@ def start(
         receipts.acknowledge(step.receipt, step.run, "the goal", as_json)
     else:
         output.write(f"{step.run}\n".encode())
-    warn(step.warnings)
+    terminal.warn(*step.warnings)
 
 
 @click.command()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from ....errors import Reason, Refused, Tampered
 from ....formats import times
 from ....formats.figures import counted
+from ....projections.quoting import shortlist
 from ....schemas.event_types import ANCHORED
 from ...attachments import QUOTED_KEY, Source
 from ...entry import Entry, has_its_data
@@ -274,8 +275,8 @@ class Audit:
 
 
 def listed(seqs: Sequence[int]) -> str:
-    return ", ".join(map(str, seqs[:_LISTED])) + (" and others" if seqs[_LISTED:] else "")
+    return shortlist(seqs, _LISTED)
 
 
 def _count(entries: int) -> str:
-    return f"{entries} {'entry' if entries == 1 else 'entries'}"
+    return counted(entries, "entry", "entries")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 
@@ -87,13 +87,11 @@ def run_checks(
     *,
     run: str | None = None,
     event_id: str | None = None,
-    out: IO[bytes] | None = None,
-    err: IO[bytes] | None = None,
     attachments: Attachments | None = None,
 ) -> Iterator[CheckResult]:
     """Runs `command` under `name`. Without a command, it runs the policy's check of that name, or all."""
     for ended in execute(
-        clerk, folder, name, command, run, event_id, (out, err), takes_input=False, attachments=attachments
+        clerk, folder, name, command, run, event_id, (None, None), takes_input=False, attachments=attachments
     ):
         yield record(clerk, ended)
 

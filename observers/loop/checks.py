@@ -258,8 +258,7 @@ def _outcome(ran: commands.Ran, tests: SuiteComparison | None) -> dict[str, Any]
 def _ignored(root: Path, policy: Policy) -> list[str]:
     """Files that the policy protects by name and git ignores. Whole ignored folders hold libraries' own."""
     patterns = [pattern for pattern in policy.review.protected if not pattern.endswith("*")]
-    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    paths = git.git(root, "ls-files", *options).split("\0")[:-1] if patterns else []
+    paths = git.ignored(root) if patterns else []
     files = (as_text(path) for path in paths if not path.endswith("/"))
     return [path for path in files if any(globs.names_file(pattern, path) for pattern in patterns)][
         :_MAX_IGNORED

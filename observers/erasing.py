@@ -25,14 +25,12 @@ from ..ledger.local import LocalBackend
 from ..ledger.stores.waiting import exclusively
 from .git import find_commit, git, refs
 from .git.remotes import Remote
-from .home import STATE, Checkout, checkout_at
+from .home import RESULTS, SIDE_FILES, STATE, Checkout, checkout_at
 from .hooks import intake
 from .loop import inbox
 
 SHORTEST, LONGEST = 4, 10_000
 _SQLITE = b"SQLite format 3\0"
-_SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-turnstile")
-_RESULTS = "test-results"
 _FETCHED_TOGETHER = 200
 
 
@@ -132,14 +130,14 @@ def _homes(clerk: Clerk, checkout: Checkout | None) -> set[Path]:
 
 def _files(homes: set[Path], ledger_file: Path | None) -> list[Path]:
     """All but this ledger's own. A sandboxed agent may write in the folder, so no link is followed."""
-    ledger = {f"{ledger_file.resolve()}{end}" for end in ("", *_SIDE_FILES)} if ledger_file else set()
+    ledger = {f"{ledger_file.resolve()}{end}" for end in ("", *SIDE_FILES)} if ledger_file else set()
     paths = (Path(place, name) for home in homes for place, _, names in os.walk(home) for name in names)
     return sorted(path for path in paths if path.is_file() and not (path.is_symlink() or str(path) in ledger))
 
 
 def _forget_results(search: Search) -> Iterator[str]:
     """Kept test results may hold the text. An edited file would mislead, and a lost one is made again."""
-    for path in _files({Path(STATE, _RESULTS).expanduser()}, None):
+    for path in _files({Path(RESULTS).expanduser()}, None):
         with suppress(FileNotFoundError):
             if search.in_bytes(_parts(path)):
                 path.unlink()
@@ -148,7 +146,7 @@ def _forget_results(search: Search) -> Iterator[str]:
 
 def _is_the_hooks(path: Path) -> bool:
     """To write in another database would ruin it, and a file with a second name may be anyone's."""
-    is_database = path.name.endswith(_SIDE_FILES) or next(_parts(path), b"").startswith(_SQLITE)
+    is_database = path.name.endswith(SIDE_FILES) or next(_parts(path), b"").startswith(_SQLITE)
     return not is_database and path.stat().st_nlink == 1
 
 

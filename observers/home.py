@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 STATE = "~/.local/state/evidence-ledger"
 """Committed sandbox settings name it, so no variable moves it."""
+RESULTS = f"{STATE}/test-results"
 DEFAULT_LEDGER = "evidence.db"
 SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-turnstile")
 """The endings of the files that lie beside a SQLite ledger."""

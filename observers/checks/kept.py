@@ -114,4 +114,4 @@ def _path(root: Path, tree: str, check: PolicyCheck, of: str) -> Path:
     checkout = home.checkout_at(root)
     repository = sha256(os.fsencode(checkout.shared if checkout else root)).hexdigest()[:16]
     key = sha256(msgspec.json.encode([_FORM, tree, of, check.run, check.runner, check.report, check.folder]))
-    return Path(home.STATE).expanduser() / "test-results" / repository / f"{key.hexdigest()[:32]}.json"
+    return Path(home.RESULTS).expanduser() / repository / f"{key.hexdigest()[:32]}.json"

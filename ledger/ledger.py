@@ -13,6 +13,7 @@ from typing import IO, Any, Literal, Self, overload
 import evidence_ledger as public
 
 from ..errors import needs_extra
+from ..formats.arguments import each
 from ..formats.files import Document, StrPath, one_or_many
 from ..observers.recording import given
 from ..projections.gate.judge import Gate
@@ -435,7 +436,7 @@ class Ledger:
             self._clerk,
             folder,
             runner=runner,
-            tests=_each(tests),
+            tests=each(tests),
             overlay=overlay,
             setup=setup,
             suite=suite,
@@ -651,9 +652,7 @@ class Ledger:
         """The figures of all plans, or of a registered cohort. `where` is as a registered filter."""
         from ..projections.plans.cohorts import reads as cohorts
 
-        return self._clerk.read(
-            cohorts.cohort, by=_each(by), evidence=evidence, **_cohort(name, where, as_of)
-        )
+        return self._clerk.read(cohorts.cohort, by=each(by), evidence=evidence, **_cohort(name, where, as_of))
 
     def compare(
         self,
@@ -669,7 +668,7 @@ class Ledger:
         from ..projections.plans.cohorts import reads as cohorts
 
         return self._clerk.read(
-            cohorts.compare, by=_each(by), evidence=evidence, margin=margin, **_cohort(name, where, as_of)
+            cohorts.compare, by=each(by), evidence=evidence, margin=margin, **_cohort(name, where, as_of)
         )
 
     def cohort_summary(
@@ -997,10 +996,6 @@ def _members(reply: Mapping[str, Any] | public.OutputReply | public.ReviewReply)
 
 def _envelope(metadata: Metadata, usage: object, expected_seq: int | None) -> dict[str, Any]:
     return {"metadata": metadata, "usage": usage, "expected_seq": expected_seq}
-
-
-def _each(names: str | Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def _cohort(name: str | None, where: Mapping[str, Any] | None, as_of: When) -> dict[str, Any]:

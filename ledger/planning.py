@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from ..errors import NotFound, Reason, Refused, UsageError, within
 from ..formats import files, strict_json
+from ..formats.arguments import each
 from ..formats.files import Document
 from ..projections.plans import digests
 from ..projections.plans import reads as plans
@@ -73,8 +74,8 @@ def frozen_data(
     asked = {
         "repository": pool.repository if repository is None else repository,
         "maturity": maturity,
-        "input_refs": _listed(input_refs),
-        "evidence_refs": _listed(evidence_refs),
+        "input_refs": [*each(input_refs)],
+        "evidence_refs": [*each(evidence_refs)],
     }
     request = validate_json(_Request, strict_json.encode(asked))
     documents = {
@@ -166,10 +167,6 @@ def read_document(model: type[M], given: Document, name: str) -> tuple[M, dict[s
             return validate(model, document), document
     content = strict_json.encode(given, name)
     return validate_json(model, content, name), orjson.loads(content)
-
-
-def _listed(references: Iterable[str]) -> list[str]:
-    return [references] if isinstance(references, str) else list(references)
 
 
 def ave_plan(

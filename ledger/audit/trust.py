@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import NotFound, Tampered, UsageError, needs_extra, within
 from ...formats import files
+from ...formats.arguments import each
 from ...formats.files import StrPath, one_or_many
 from ...formats.strict_json import MIB
 
@@ -42,7 +43,7 @@ class AuditTrust:
         earlier: StrPath | None = None,
         whole: bool = False,
     ) -> "AuditTrust":
-        notes, keys = _each(checkpoint), _each(key)
+        notes, keys = each(checkpoint), each(key)
         if bool(notes) != bool(keys):
             raise UsageError("a checkpoint and its verifier key go together: give both, or neither")
         if whole and not notes:
@@ -56,10 +57,6 @@ class AuditTrust:
             None if earlier is None else os.fspath(earlier),
             whole,
         )
-
-
-def _each(texts: Texts) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(texts or ())
 
 
 def _signed(note: str, keys: list[str]) -> "Checkpoint":

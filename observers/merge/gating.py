@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import NotFound, UsageError
+from ...formats.arguments import each
 from ...formats.files import StrPath
 from ...ledger.clerk import Clerk
 from ...ledger.reads import gates
@@ -37,7 +38,7 @@ def gate(
         raise UsageError("--setup prepares for the checks, so it needs --run-checks")
     if remote is not None and run is not None:
         raise UsageError("--remote finds the runs by the code. Leave out --run and EVIDENCE_LEDGER_RUN.")
-    allow, deny = (((codes,) if isinstance(codes, str) else tuple(codes)) for codes in (allow, deny))
+    allow, deny = each(allow), each(deny)
     named = None
     if policy is not None:
         from ..git import policies

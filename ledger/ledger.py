@@ -12,7 +12,7 @@ from typing import IO, Any, Literal, Self, overload
 # and a command's start-up does not pay for them.
 import evidence_ledger as public
 
-from ..errors import needs_extra
+from ..errors import UsageError, needs_extra
 from ..formats.arguments import each
 from ..formats.files import Document, StrPath, one_or_many
 from ..observers.recording import given
@@ -132,6 +132,8 @@ class Ledger:
         """
         from ..observers.merge import gating
 
+        if worktree and revision is not None:
+            raise UsageError("give revision or worktree, not both")
         folder = Path(repo or ".")
         return gating.gate(
             self._informed(),

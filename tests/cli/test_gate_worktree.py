@@ -1,5 +1,6 @@
 import pytest
 
+from evidence_ledger import UsageError
 from support.git import repository
 from support.loops import complete_loop, findings, goal, output, route
 from support.shadow import scored_run
@@ -120,3 +121,8 @@ def test_the_library_notices_an_edit_outside_git_too(ledger, tmp_path):
     assert [reason.code for reason in ledger.gate(worktree=True, repo=tmp_path).reasons] == [
         "gate.code_changed"
     ]
+
+
+def test_a_revision_is_not_ignored_for_the_worktree(ledger, tmp_path):
+    with pytest.raises(UsageError, match="not both"):
+        ledger.gate(revision="another", worktree=True, repo=tmp_path)

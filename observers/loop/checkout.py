@@ -52,7 +52,7 @@ def describe(
 
 
 def substance(clerk: Clerk, worktree: str, change: Change) -> Any:
-    """As an output records it."""
+    """The change's substance, in the form in which an output records it."""
     if change.substance is None:
         return None
     reviewed = [set(lines) for lines in clerk.read(recent.reviewed_lines, worktree=worktree)]

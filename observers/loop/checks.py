@@ -199,7 +199,7 @@ def _required(
 
 
 def _change(clerk: Clerk, root: Path | None, context: LoopContext) -> Change | None:
-    """As an output would have it."""
+    """The change that an output would record now."""
     if not (root and has_base(root, context)):
         return None
     base = changes.moved(root, changes.Base(context.checkout.base, context.checkout.follows))

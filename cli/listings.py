@@ -21,7 +21,7 @@ from ..ledger.entry import Entry
 from ..ledger.following import Follower
 from ..ledger.reads import attachments, pages
 from ..ledger.reads import runs as reads
-from ..ledger.summaries import actor, told
+from ..ledger.summaries import actor, summary_of
 from ..projections import engine
 from ..schemas.event_types import REFUSED
 from . import output, terminal
@@ -138,7 +138,7 @@ def _show(clerk: Clerk, entry: Entry, *, with_run: bool) -> None:
     parts = (entry.type, f"recorder {entry.recorder}", by and f"by {by}", run and f"[{run}]")
     head = f"{entry.seq:>5}  {entry.recorded_at!s:.19}Z  {'  '.join(str(part) for part in parts if part)}"
     terminal.say(head, "bad" if entry.type == REFUSED else "title", hang=_INDENT)
-    said, found = told(entry)
+    said, found = summary_of(entry)
     if said:
         terminal.say(clipped(said, 200), indent=_INDENT)
     lines = [(name, text) for name, text in found if name in _SHOWN]

@@ -16,7 +16,7 @@ EntrySummary = tuple[str, list[tuple[str, str]]]
 _NOT_AS_WRITTEN = (ValueError, LookupError, TypeError, AttributeError)
 
 
-def told(entry: Entry) -> EntrySummary:
+def summary_of(entry: Entry) -> EntrySummary:
     """Its summary, and what stands behind that: each finding, check, reason or command. Neither is inert."""
     try:
         return _told(entry.type, strict_json.parse(entry.data))

@@ -25,7 +25,7 @@ _GRACE_STEPS, _GRACE_STEP_SECONDS = 20, 0.025
 
 
 @dataclass(frozen=True, slots=True)
-class Ran:
+class CommandResult:
     exit_code: int
     duration_seconds: float
     output_digest: str
@@ -47,7 +47,7 @@ def run(
     *,
     takes_input: bool = True,
     env: Mapping[str, str] | None = None,
-) -> Ran:
+) -> CommandResult:
     """Copies the command's output to `out` and `err` as it comes, in constant memory.
 
     A command that cannot start, or is interrupted, has failed: an earlier pass must not stand for it.
@@ -65,7 +65,9 @@ def run(
         )
     except OSError as error:
         code = _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
-        return Ran(code, 0.0, f"sha256:{digest.hexdigest()}", f"cannot run {command[0]}: {error.strerror}")
+        return CommandResult(
+            code, 0.0, f"sha256:{digest.hexdigest()}", f"cannot run {command[0]}: {error.strerror}"
+        )
     assert process.stdout is not None
     assert process.stderr is not None
     with tempfile.TemporaryFile() as errors, _passing_signals(process) as interruptions:
@@ -82,7 +84,7 @@ def run(
     tail = "\n".join(relay.ends.last(_TAIL).decode(errors="replace") for relay in relays)
     code = code if code >= 0 else _SIGNALLED - code
     streams = tuple(relay.ends for relay in relays)
-    return Ran(
+    return CommandResult(
         code, round(seconds, 3), f"sha256:{digest.hexdigest()}", None, tail, bool(interruptions), streams
     )
 

@@ -18,7 +18,7 @@ from ...schemas.event_types import REFUSED
 from .. import attachments
 from ..entry import Entry
 from ..history import StoredHistory
-from ..summaries import actor, told
+from ..summaries import actor, summary_of
 from . import gates, runs
 from .prompts import FROM_PROMPTS
 from .runs import RunStatus
@@ -112,7 +112,7 @@ def _moments(kept: Iterable[Entry | int]) -> Iterator[TimelineItem]:
 
 
 def _moment(entry: Entry, *, in_full: bool) -> TimelineItem:
-    (said, found), most = told(entry), _LINES if in_full else 0
+    (said, found), most = summary_of(entry), _LINES if in_full else 0
     if entry.type == "tests.executed":  # the others are tests' names, under their results
         found = [one for one in found if one[0] == "runner"]
     lines = [(clipped(name, 60), paragraph(text, _TEXT)) for name, text in found[:most]]

@@ -25,7 +25,7 @@ _LOCKS = (
 
 @dataclass(frozen=True, slots=True)
 class ObservedCheck:
-    ran: commands.Ran
+    ran: commands.CommandResult
     results: SuiteResults | None = None
     """None for a check that is judged by its exit code."""
     reports: tuple[bytes, ...] = ()
@@ -43,7 +43,7 @@ def must_go_on(check: PolicyCheck, base: SuiteResults | None) -> bool:
 
 def run_for_exit_code(
     words: Sequence[str], folder: Path, streams: Streams, *, takes_input: bool = False
-) -> commands.Ran:
+) -> commands.CommandResult:
     return commands.run(words, *streams, folder, takes_input=takes_input, env=commands.without_token())
 
 
@@ -74,7 +74,7 @@ def run(
         return ObservedCheck(ran, results, this.contents())
 
 
-def doubt_of(ran: commands.Ran, tests: SuiteComparison | None) -> str | None:
+def doubt_of(ran: commands.CommandResult, tests: SuiteComparison | None) -> str | None:
     """Where there is a report, what the command printed does not count."""
     return None if ran.exit_code or tests else doubt(ran.tail)
 

@@ -60,7 +60,7 @@ class CheckResult:
 
 
 @dataclass(frozen=True, slots=True)
-class Ended:
+class FinishedCheck:
     """A check that has run, and is yet to be recorded."""
 
     run: str
@@ -108,7 +108,7 @@ def execute(
     takes_input: bool,
     rerun_base: bool = False,
     attachments: Attachments | None = None,
-) -> Iterator[Ended]:
+) -> Iterator[FinishedCheck]:
     """The first half of `run_checks`, for a face that reports a command's end even if the ledger fails."""
     attached.refuse_taken(attachments, ("output", "report"))
     if command:
@@ -152,10 +152,10 @@ def execute(
                 data |= _compared(top, ledger, change, policy, check, before, observed.results)
             data |= _outcome(observed.ran, _tests(data))
         warnings, prepared = (*prepared, *_warnings(policy, data)), []
-        yield Ended(run, top, data, key or new_id(), observed, warnings, check, attachments or {})
+        yield FinishedCheck(run, top, data, key or new_id(), observed, warnings, check, attachments or {})
 
 
-def record(clerk: Clerk, ended: Ended) -> CheckResult:
+def record(clerk: Clerk, ended: FinishedCheck) -> CheckResult:
     data, observed, warnings = ended.data, ended.observed, ended.warnings
     there = {
         name: it for name, it in ended.attachments.items() if isinstance(it, bytes) or os.path.exists(it)
@@ -245,7 +245,7 @@ def _first_try(clerk: Clerk, event_id: str | None, subject: dict[str, Any]) -> d
     return earlier if earlier and all(earlier.get(key) == subject.get(key) for key in keys) else None
 
 
-def _outcome(ran: commands.Ran, tests: SuiteComparison | None) -> dict[str, Any]:
+def _outcome(ran: commands.CommandResult, tests: SuiteComparison | None) -> dict[str, Any]:
     doubt = observe.doubt_of(ran, tests)
     return given(
         exit_code=ran.exit_code,

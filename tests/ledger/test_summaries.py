@@ -78,14 +78,14 @@ def test_a_fault_in_the_words_is_never_blamed_on_a_sound_ledger(ledger, monkeypa
     monkeypatch.setattr(engine, "words", lambda _: Words(lambda data: data["absent"]))
 
     with pytest.raises(KeyError, match="absent"):
-        summaries.told(next(ledger.log()))
+        summaries.summary_of(next(ledger.log()))
 
 
 def test_changed_data_is_said_to_be_unreadable(ledger, tmp_path):
     ledger.append(plans.frozen())
     history.tamper(tmp_path / "evidence.db", "UPDATE events SET data = '{}'")
 
-    assert summaries.told(next(ledger.log())) == ("(its data cannot be read; run `verify`)", [])
+    assert summaries.summary_of(next(ledger.log())) == ("(its data cannot be read; run `verify`)", [])
 
 
 def test_a_key_that_an_earlier_program_used_for_something_else_is_passed_over(ledger, monkeypatch):
@@ -94,4 +94,4 @@ def test_a_key_that_an_earlier_program_used_for_something_else_is_passed_over(le
     words = Words(lambda data: str(data["usage"]["cost_usd"]) if "usage" in data else "unmeasured")
     monkeypatch.setattr(engine, "words", lambda _: words)
 
-    assert summaries.told(list(ledger.log())[-1]) == ("unmeasured", [])
+    assert summaries.summary_of(list(ledger.log())[-1]) == ("unmeasured", [])

@@ -13,7 +13,7 @@ from evidence_ledger import Ledger, Malformed, Refused, Tampered, replay_export
 from evidence_ledger.ledger.attestation.contents import contents
 from evidence_ledger.ledger.attestation.replay import replayed
 from evidence_ledger.ledger.ledger import clerk_of
-from evidence_ledger.ledger.summaries import told
+from evidence_ledger.ledger.summaries import summary_of
 from evidence_ledger.ledger.write import tracing
 from evidence_ledger.projections import engine
 from support import forger, outcomes
@@ -136,7 +136,7 @@ def test_custom_events_are_in_the_timeline_and_change_no_verdict(place):
         assert ledger.append(step) == receipt  # they hide no retry either
 
     assert ledger.status("r").loop == ledger.status("plain").loop
-    assert told(list(ledger.log("r"))[-1]) == ("tool: grep", [])
+    assert summary_of(list(ledger.log("r"))[-1]) == ("tool: grep", [])
     assert ledger.replay().entries == 16
 
 

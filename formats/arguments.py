@@ -3,6 +3,6 @@
 from collections.abc import Iterable
 
 
-def each(texts: str | Iterable[str] | None) -> tuple[str, ...]:
+def as_tuple(texts: str | Iterable[str] | None) -> tuple[str, ...]:
     """A string is one text, and not its letters."""
     return (texts,) if isinstance(texts, str) else tuple(texts or ())

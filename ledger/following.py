@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Self
 
 from ..errors import NotFound, Tampered, Unavailable, UsageError
-from ..formats.arguments import each
+from ..formats.arguments import as_tuple
 from .backend import Backend
 from .entry import Entry, Head, Receipt
 from .notices import warn
@@ -37,7 +37,7 @@ class Follower:
         types: str | Iterable[str] = (),
     ) -> None:
         self._backend, self._pace, self._run = backend, backend.pace, run
-        self._types = each(types)
+        self._types = as_tuple(types)
         pages.check_types(self._types)
         self._hash: str | None = None
         if isinstance(after, Entry | Receipt | Head):

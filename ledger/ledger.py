@@ -13,7 +13,7 @@ from typing import IO, Any, Literal, Self, overload
 import evidence_ledger as public
 
 from ..errors import UsageError, needs_extra
-from ..formats.arguments import each
+from ..formats.arguments import as_tuple
 from ..formats.files import Document, StrPath, one_or_many
 from ..observers.recording import given
 from ..projections.gate.judge import Gate
@@ -438,7 +438,7 @@ class Ledger:
             self._clerk,
             folder,
             runner=runner,
-            tests=each(tests),
+            tests=as_tuple(tests),
             overlay=overlay,
             setup=setup,
             suite=suite,
@@ -654,7 +654,9 @@ class Ledger:
         """The figures of all plans, or of a registered cohort. `where` is as a registered filter."""
         from ..projections.plans.cohorts import reads as cohorts
 
-        return self._clerk.read(cohorts.cohort, by=each(by), evidence=evidence, **_cohort(name, where, as_of))
+        return self._clerk.read(
+            cohorts.cohort, by=as_tuple(by), evidence=evidence, **_cohort(name, where, as_of)
+        )
 
     def compare(
         self,
@@ -670,7 +672,7 @@ class Ledger:
         from ..projections.plans.cohorts import reads as cohorts
 
         return self._clerk.read(
-            cohorts.compare, by=each(by), evidence=evidence, margin=margin, **_cohort(name, where, as_of)
+            cohorts.compare, by=as_tuple(by), evidence=evidence, margin=margin, **_cohort(name, where, as_of)
         )
 
     def cohort_summary(

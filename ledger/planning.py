@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ..errors import NotFound, Reason, Refused, UsageError, within
 from ..formats import files, strict_json
-from ..formats.arguments import each
+from ..formats.arguments import as_tuple
 from ..formats.files import Document
 from ..projections.plans import digests
 from ..projections.plans import reads as plans
@@ -74,8 +74,8 @@ def frozen_data(
     asked = {
         "repository": pool.repository if repository is None else repository,
         "maturity": maturity,
-        "input_refs": [*each(input_refs)],
-        "evidence_refs": [*each(evidence_refs)],
+        "input_refs": [*as_tuple(input_refs)],
+        "evidence_refs": [*as_tuple(evidence_refs)],
     }
     request = validate_json(_Request, strict_json.encode(asked))
     documents = {

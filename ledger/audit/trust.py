@@ -1,14 +1,14 @@
 """What the auditor brings. Keys and certificates come from here, and never from the ledger."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...errors import NotFound, Tampered, UsageError, needs_extra, within
 from ...formats import files
-from ...formats.arguments import each
+from ...formats.arguments import as_tuple
 from ...formats.files import StrPath, one_or_many
 from ...formats.strict_json import MIB
 
@@ -43,7 +43,7 @@ class AuditTrust:
         earlier: StrPath | None = None,
         whole: bool = False,
     ) -> "AuditTrust":
-        notes, keys = each(checkpoint), each(key)
+        notes, keys = as_tuple(checkpoint), as_tuple(key)
         if bool(notes) != bool(keys):
             raise UsageError("a checkpoint and its verifier key go together: give both, or neither")
         if whole and not notes:
@@ -59,7 +59,7 @@ class AuditTrust:
         )
 
 
-def _signed(note: str, keys: list[str]) -> "Checkpoint":
+def _signed(note: str, keys: Sequence[str]) -> "Checkpoint":
     """Any one of the keys may have signed it, since a key can be replaced."""
     from ..tlog.checkpoint import Checkpoint
     from ..tlog.note import VerifierKey

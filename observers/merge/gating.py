@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import NotFound, UsageError
-from ...formats.arguments import each
+from ...formats.arguments import as_tuple
 from ...formats.files import StrPath
 from ...ledger.clerk import Clerk
 from ...ledger.reads import gates
@@ -38,7 +38,7 @@ def gate(
         raise UsageError("--setup prepares for the checks, so it needs --run-checks")
     if remote is not None and run is not None:
         raise UsageError("--remote finds the runs by the code. Leave out --run and EVIDENCE_LEDGER_RUN.")
-    allow, deny = each(allow), each(deny)
+    allow, deny = as_tuple(allow), as_tuple(deny)
     named = None
     if policy is not None:
         from ..git import policies

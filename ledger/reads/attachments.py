@@ -60,12 +60,20 @@ def start(history: StoredHistory, seq: int, name: str, limit: int = 4096) -> byt
     if not 0 <= limit <= MAX_START:
         raise UsageError(f"limit must be from 0 to {MAX_START}")
     wanted = _named(history, seq, name)
-    if (kept := wanted and attachments.checked(wanted, history.log.attachment)) is None:
+    found = wanted and ends(history, wanted, limit, 0)
+    return found[0] if found else None
+
+
+def ends(history: StoredHistory, attachment: Attachment, first: int, last: int) -> tuple[bytes, bytes] | None:
+    """Its first bytes, and the last of those that follow them. None if it is erased or withheld."""
+    if (kept := attachments.checked(attachment, history.log.attachment)) is None:
         return None
-    head = bytearray()
-    for part in attachments.content(kept):  # to its end, where the digest is checked
-        head += part[: limit - len(head)]
-    return bytes(head)
+    head, tail = bytearray(), b""
+    for part in attachments.content(kept):
+        room = first - len(head)
+        head += part[:room]
+        tail = (tail + part[room:])[-last:] if last else b""
+    return bytes(head), tail
 
 
 def whole(history: StoredHistory, seq: int, name: str) -> Iterator[bytes]:

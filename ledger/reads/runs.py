@@ -116,18 +116,10 @@ def status(history: StoredHistory, run: str | None = None, as_of: str | None = N
     """The verdicts on a run, or on the one that changed last."""
     history = history.as_of(as_of)
     run = latest_run(history) if run is None else run
-    found = recorded_status(history, run)
-    if loop := found.loop:
-        return replace(found, loop=replace(loop, objective=prompts.objective(history, run, loop.objective)))
-    return found
-
-
-def recorded_status(history: StoredHistory, run: str) -> RunStatus:
-    """With no prompt in place of the objective."""
-    known = existing(history, run)
+    known, loop = existing(history, run), loops.status(history, run)
     return RunStatus(
         run,
-        loops.status(history, run),
+        loop and replace(loop, objective=prompts.objective(history, run, loop.objective)),
         shadow.status(history, run),
         plans.statuses(history, run),
         known.refusals,

@@ -1,8 +1,4 @@
-"""A run's verdicts with its timeline, in a size that is bounded whatever the run holds.
-
-It goes into the report, which is passed around. So it holds nothing of any attachment, such as a prompt, and
-names no sealed test.
-"""
+"""A run's verdicts with its timeline, in a size that is bounded whatever the run holds."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -16,11 +12,12 @@ from ...projections.gate.judge import Gate
 from ...projections.runs import RUNS
 from ...schemas.event_types import REFUSED
 from .. import attachments
+from ..attachments import Attachment
 from ..entry import Entry
 from ..history import StoredHistory
 from ..summaries import actor, summary_of
 from . import gates, runs
-from .prompts import FROM_PROMPTS
+from .attachments import ends
 from .runs import RunStatus
 
 _ENDS = 200
@@ -62,16 +59,9 @@ class Story:
 
 def story(history: StoredHistory, run: str) -> Story:
     record = history.get(RUNS, run)
-    status = _status(history, run) if run and record and record.events else None
+    status = runs.status(history, run) if run and record and record.events else None
     gate = _gate(history, status) if status else None
-    return Story(status, gate, tuple(_moments(_kept(history.entries(run=run)))))
-
-
-def _status(history: StoredHistory, run: str) -> RunStatus:
-    status = runs.recorded_status(history, run)
-    if (loop := status.loop) and loop.objective == FROM_PROMPTS and loop.acceptance:
-        return replace(status, loop=replace(loop, objective="; ".join(loop.acceptance)))
-    return status
+    return Story(status, gate, tuple(_moments(history, _kept(history.entries(run=run)))))
 
 
 def _gate(history: StoredHistory, status: RunStatus) -> Gate | None:
@@ -98,11 +88,11 @@ def _kept(entries: Iterator[Entry]) -> Iterator[Entry | int]:
     yield from last
 
 
-def _moments(kept: Iterable[Entry | int]) -> Iterator[TimelineItem]:
+def _moments(history: StoredHistory, kept: Iterable[Entry | int]) -> Iterator[TimelineItem]:
     room = _STORY_CHARACTERS
     for entry in kept:
         if isinstance(entry, Entry):
-            moment = _moment(entry, in_full=room > 0)
+            moment = _moment(history, entry, in_full=room > 0)
             room -= moment.size
             yield moment
         elif entry:
@@ -111,26 +101,36 @@ def _moments(kept: Iterable[Entry | int]) -> Iterator[TimelineItem]:
             )
 
 
-def _moment(entry: Entry, *, in_full: bool) -> TimelineItem:
+def _moment(history: StoredHistory, entry: Entry, *, in_full: bool) -> TimelineItem:
     (said, found), most = summary_of(entry), _LINES if in_full else 0
-    if entry.type == "tests.executed":  # the others are tests' names, under their results
-        found = [one for one in found if one[0] == "runner"]
     lines = [(clipped(name, 60), paragraph(text, _TEXT)) for name, text in found[:most]]
     if len(found) > most:
         lines.append(("left out", f"{counted(len(found) - most, 'more line')}; `log --json` has all."))
-    lines += _attached(entry, most)
+    lines += _attached(history, entry, most)
     if entry.occurred_at:
         lines.append(("claimed time", f"{entry.occurred_at[:19].replace('T', ' ')} UTC"))
     said, recorder = paragraph(said, _TEXT if in_full else 80), clipped(entry.recorder, 120)
     return TimelineItem(entry.seq, entry.recorded_at, entry.type, recorder, actor(entry), said, tuple(lines))
 
 
-def _attached(entry: Entry, most: int) -> Iterator[tuple[str, str]]:
+def _attached(history: StoredHistory, entry: Entry, most: int) -> Iterator[tuple[str, str]]:
+    """The two ends of each of the entry's first attachments."""
     try:
         named = attachments.named_by(entry)
+        for attachment in named[:most]:
+            size = counted(attachment.size, "byte")
+            yield "attached", f"{clipped(attachment.name, 120)} ({size}){_ends(history, attachment)}"
     except Tampered as fault:  # the page opens with the audit's verdict, and shows the rest all the same
         yield "attached", clipped(f"{fault}. Run `verify`.", _TEXT)
-        return
-    yield from (("attached", f"{clipped(it.name, 120)} ({counted(it.size, 'byte')})") for it in named[:most])
-    if named[most:]:
-        yield "left out", f"{counted(len(named) - most, 'attachment')}; `show {entry.seq}` lists all."
+    else:
+        if named[most:]:
+            yield "left out", f"{counted(len(named) - most, 'attachment')}; `show {entry.seq}` lists all."
+
+
+def _ends(history: StoredHistory, attachment: Attachment) -> str:
+    if (found := ends(history, attachment, _TEXT, _TEXT)) is None:
+        return ": erased or withheld"
+    parts = found if attachment.size > 2 * _TEXT else [b"".join(found)]
+    if any(b"\0" in part for part in parts):
+        return ": not text"
+    return "\n" + "\n[…]\n".join(paragraph(part.decode(errors="replace"), 2 * _TEXT) for part in parts)

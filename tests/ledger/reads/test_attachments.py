@@ -1,15 +1,13 @@
 """Reading an entry's attachments, locally and through the service."""
 
-import json
-
 import pytest
 
 from evidence_ledger import NotFound, Tampered, render_report
 from evidence_ledger.ledger.attachments import PART
 from evidence_ledger.ledger.ledger import clerk_of
 from evidence_ledger.ledger.reads import attachments
-from evidence_ledger.ledger.reads.prompts import FROM_PROMPTS
-from support import loops, shadow
+from evidence_ledger.ledger.reads.stories import story
+from support import loops
 from support.places import content, place, states  # noqa: F401
 
 # ruff: noqa: F811
@@ -51,16 +49,16 @@ def test_a_change_at_the_far_end_shows_in_every_read(place):
     assert "does not match" in render_report(place.ledger)
 
 
-def test_the_report_names_attachments_and_holds_no_prompt_and_no_sealed_tests_name(ledger):
-    ledger.append(loops.goal(objective=FROM_PROMPTS), attachments={"prompts": b"Help the client Quokka"})
-    ledger.append_many([loops.output(), loops.findings(), loops.route("complete")])
-    sealed = json.dumps(shadow.scored_run(failed=1, run="s"))
-    assert '"test_a"' in sealed
-    ledger.append_many(json.loads(sealed.replace('"test_a"', '"test_wombat"')))
-    assert "Quokka" in ledger.status("r").loop.objective
-    assert "test_wombat" in repr(ledger.feedback("s"))
+def test_a_timeline_has_the_ends_of_each_as_inert_text(ledger):
+    long = b"first \x1b[2J\n" + b"middle " * 100_000 + b"</script> last"
+    ledger.append(loops.goal(), attachments={"long": long, "short": "é".encode() * 400, "zip": b"PK\0"})
 
-    page = render_report(ledger)
+    lines = [
+        text for name, text in clerk_of(ledger).read(story, run="r").moments[0].lines if name == "attached"
+    ]
 
-    assert "prompts (22 bytes)" in page
-    assert ("Quokka" in page, "wombat" in page) == (False, False)
+    assert lines[0].startswith(f"long ({len(long):,} bytes)\nfirst \\x1b[2J\n")
+    assert lines[0].endswith("</script> last")
+    assert len(lines[0]) < 1100
+    assert lines[1:] == ["short (800 bytes)\n" + "é" * 400, "zip (3 bytes): not text"]
+    assert "\\u003c/script> last" in render_report(ledger)

@@ -13,7 +13,8 @@ from ..ledger.clerk import Clerk
 from ..ledger.entry import Receipt
 from ..ledger.write.draft import Draft
 from . import exits, output
-from .options import attach_option, open_clerk
+from .ledgers import open_clerk
+from .options import attach_option
 
 
 @click.command()

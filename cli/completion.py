@@ -9,7 +9,7 @@ from click.shell_completion import get_completion_class
 from ..errors import LedgerError
 from ..projections import runs
 from . import output
-from .options import ledger_location, open_clerk
+from .ledgers import ledger_location, open_clerk
 
 _PROGRAM = "evidence-ledger"
 

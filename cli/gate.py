@@ -10,7 +10,8 @@ from ..errors import LedgerError, UsageError
 from ..observers.merge import gating
 from . import exits, output
 from .gate_text import show
-from .options import json_option, open_session, run_option
+from .ledgers import open_session
+from .options import json_option, run_option
 
 _FORMS = click.Choice(["text", "markdown", "json"], case_sensitive=False)
 

@@ -5,7 +5,8 @@ import sys
 import click
 
 from . import exits, output, terminal
-from .options import listing_options, open_ledger, run_option
+from .ledgers import open_ledger
+from .options import listing_options, run_option
 
 _EXITS = {"refused": exits.DOES_NOT_HOLD, "malformed": exits.BAD_INPUT}
 

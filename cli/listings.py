@@ -26,7 +26,8 @@ from ..projections import engine
 from ..schemas.event_types import REFUSED
 from . import output, terminal
 from .filters import run_filters
-from .options import as_of_option, listing_options, open_clerk, open_ledger, run_option
+from .ledgers import open_clerk, open_ledger
+from .options import as_of_option, listing_options, run_option
 
 _INDENT, _MOST_SHOWN = 7, 10
 _QUOTED = ("prompts", "message")

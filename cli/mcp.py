@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from ..errors import needs_extra
-from .options import ledger_location, ledger_name, open_clerk, run_option
+from .ledgers import ledger_location, ledger_name, open_clerk
+from .options import run_option
 
 
 @click.command()

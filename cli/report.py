@@ -12,7 +12,8 @@ from ..report import page
 from . import exits, output, terminal
 from .audit import inputs, progress
 from .filters import run_filters
-from .options import as_of_option, json_option, ledger_file, open_session
+from .ledgers import ledger_file, open_session
+from .options import as_of_option, json_option
 
 
 @click.command()

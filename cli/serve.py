@@ -6,7 +6,7 @@ import click
 
 from ..errors import UsageError, needs_extra
 from . import terminal
-from .options import open_clerk
+from .ledgers import open_clerk
 
 _FILE = click.Path(exists=True, dir_okay=False)
 

@@ -19,7 +19,8 @@ from ..ledger.reads import attachments
 from ..ledger.reads.attachments import AttachmentStatus, EntryDetail
 from ..ledger.summaries import actor
 from . import output, terminal
-from .options import json_option, open_clerk, open_ledger, output_option
+from .ledgers import open_clerk, open_ledger
+from .options import json_option, output_option
 
 _PIECE = 64 * 1024
 

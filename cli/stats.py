@@ -12,7 +12,8 @@ from ..projections.plans.cohorts.rates import Rate
 from ..projections.stats.figures import Figures, Mean, Spend, Stats
 from . import output, terminal
 from .filters import pairs, run_filters
-from .options import as_of_option, listing_options, open_ledger
+from .ledgers import open_ledger
+from .options import as_of_option, listing_options
 
 
 class _Table(NamedTuple):

@@ -4,8 +4,9 @@ import click
 
 from ..ledger.reads import runs
 from . import output, terminal
+from .ledgers import open_session
 from .loops.view import show_loop
-from .options import as_of_option, json_option, open_session, run_option
+from .options import as_of_option, json_option, run_option
 from .plans.view import show_outcome, show_plans, show_usage
 from .shadow.view import show_shadow
 

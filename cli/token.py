@@ -6,7 +6,8 @@ import click
 
 from ..ledger import tokens
 from . import output, terminal
-from .options import json_option, listing_options, open_clerk
+from .ledgers import open_clerk
+from .options import json_option, listing_options
 
 
 @click.group()

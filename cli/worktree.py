@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..observers import git
 from ..observers.git.tree import commit_revision
-from .options import ledger_file
+from .ledgers import ledger_file
 
 
 def named_revision(name: str) -> str:

@@ -9,7 +9,8 @@ from ...errors import Reason
 from ...formats.figures import counted
 from ...observers.merge.coverage import CommitCoverage
 from .. import exits, output, terminal
-from ..options import listing_options, open_ledger
+from ..ledgers import open_ledger
+from ..options import listing_options
 
 _COLUMNS = [
     "commit",

@@ -8,7 +8,8 @@ from ...observers.merge import attesting
 from .. import exits, output, terminal
 from ..audit import failure, inputs
 from ..gate_text import show
-from ..options import json_option, open_ledger, run_option
+from ..ledgers import open_ledger
+from ..options import json_option, run_option
 from ..worktree import named_revision
 
 key_option = click.option(

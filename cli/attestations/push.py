@@ -4,7 +4,8 @@ import click
 
 from ...formats.figures import counted
 from .. import output, terminal
-from ..options import json_option, open_ledger
+from ..ledgers import open_ledger
+from ..options import json_option
 from .files import key_option
 
 

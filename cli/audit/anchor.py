@@ -5,7 +5,8 @@ from dataclasses import asdict
 import click
 
 from .. import output, terminal
-from ..options import json_option, open_ledger
+from ..ledgers import open_ledger
+from ..options import json_option
 from . import inputs, progress
 
 

@@ -6,7 +6,8 @@ import click
 
 from ...ledger.audit.sign import generate_key
 from .. import output, terminal
-from ..options import json_option, open_ledger, output_option
+from ..ledgers import open_ledger
+from ..options import json_option, output_option
 from . import inputs, progress
 
 

@@ -7,7 +7,8 @@ import click
 
 from ...ledger.audit.results import Mirrored
 from .. import output, terminal
-from ..options import json_option, named_ledger, open_ledger
+from ..ledgers import named_ledger, open_ledger
+from ..options import json_option
 from . import failure, inputs, progress
 from .verify import show_redactions
 

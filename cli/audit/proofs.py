@@ -8,7 +8,8 @@ import click
 from ...formats.strict_json import MAX_BYTES
 from ...ledger.tlog import proof as proofs
 from .. import output, terminal
-from ..options import json_option, open_ledger, output_option
+from ..ledgers import open_ledger
+from ..options import json_option, output_option
 from . import failure, inputs, progress
 
 _MAX_PROOF = 4 * MAX_BYTES  # the largest entry, escaped and then in base64

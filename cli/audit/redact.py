@@ -12,7 +12,8 @@ from ...ledger.audit.results import Erased, Redacted
 from ...observers.recording import given
 from ...projections.quoting import shortlist
 from .. import exits, output, terminal
-from ..options import json_option, open_ledger
+from ..ledgers import open_ledger
+from ..options import json_option
 from . import inputs, progress
 
 _LISTED = 50

@@ -5,7 +5,8 @@ import sys
 import click
 
 from .. import output, terminal
-from ..options import json_option, open_ledger, output_option
+from ..ledgers import open_ledger
+from ..options import json_option, output_option
 from . import inputs, progress
 from .verify import show_attachments
 

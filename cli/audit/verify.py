@@ -12,7 +12,8 @@ from ...ledger.audit.results import AttachmentCounts, Redaction, Verification
 from ...ledger.audit.sources import is_export, refuse_folder
 from ...ledger.audit.verify import verify_export
 from .. import output, terminal
-from ..options import json_option, open_ledger
+from ..ledgers import open_ledger
+from ..options import json_option
 from . import failure, inputs, progress
 
 

@@ -9,7 +9,8 @@ import click
 
 from ...errors import LedgerError
 from .. import exits, output, terminal
-from ..options import attach_option, open_session, recording_options
+from ..ledgers import open_session
+from ..options import attach_option, recording_options
 
 
 class _NamedFirst(click.Command):

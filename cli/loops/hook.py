@@ -19,7 +19,8 @@ from ...errors import Malformed
 from ...observers.home import Checkout
 from ...observers.hooks import firings, turns
 from ...observers.hooks.input import Call, read_call
-from ..options import ledger_location, ledger_name, named_ledger, open_clerk, run_option, without_password
+from ..ledgers import ledger_location, ledger_name, named_ledger, open_clerk, without_password
+from ..options import run_option
 
 if TYPE_CHECKING:
     from ...ledger.clerk import Clerk

@@ -7,7 +7,8 @@ import click
 
 from ...errors import UsageError
 from .. import receipts, terminal
-from ..options import F, json_option, open_clerk, run_option
+from ..ledgers import open_clerk
+from ..options import F, json_option, run_option
 from .recorded import acknowledge
 
 

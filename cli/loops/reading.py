@@ -8,7 +8,8 @@ from ...ledger.clerk import Clerk
 from ...ledger.reads import runs
 from ...projections.loops import reads as loops
 from .. import output, terminal
-from ..options import json_option, open_session, run_option
+from ..ledgers import open_session
+from ..options import json_option, run_option
 from .view import fate_of, show_loop
 
 

@@ -14,7 +14,8 @@ from ...observers.loop import steps
 from ...observers.recording import given
 from ...projections.loops import reads as loops
 from .. import exits, receipts, terminal
-from ..options import actor_options, attach_option, json_option, open_session, recording_options, run_option
+from ..ledgers import open_session
+from ..options import actor_options, attach_option, json_option, recording_options, run_option
 from .envelope import envelope_options
 from .recorded import acknowledge
 from .usage import usage_options

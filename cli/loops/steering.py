@@ -8,7 +8,8 @@ import click
 from ...observers.loop import steps
 from .. import output, receipts, terminal
 from ..filters import label_option
-from ..options import attach_option, id_option, json_option, open_session, recording_options, run_option
+from ..ledgers import open_session
+from ..options import attach_option, id_option, json_option, recording_options, run_option
 from .envelope import envelope_options
 from .recorded import acknowledge
 

@@ -13,7 +13,8 @@ from ...observers.recording import given
 from ...projections.plans.cohorts.summary import DIMENSIONS, EVIDENCE
 from .. import output, receipts
 from ..filters import label_option
-from ..options import F, as_of_option, id_option, json_option, listing_options, open_clerk, open_ledger
+from ..ledgers import open_clerk, open_ledger
+from ..options import F, as_of_option, id_option, json_option, listing_options
 from . import cohort_view, comparison_view
 
 

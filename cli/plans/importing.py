@@ -5,7 +5,8 @@ import click
 from ...formats.dates import Order
 from ...formats.figures import counted
 from .. import output, terminal
-from ..options import json_option, open_ledger
+from ..ledgers import open_ledger
+from ..options import json_option
 
 
 @click.command("import")

@@ -15,7 +15,8 @@ from ...projections.outcomes.reads import run_outcome
 from ...projections.plans import reads as plans
 from ...projections.plans.records import COSTS
 from .. import output, receipts, terminal
-from ..options import attach_option, json_option, open_clerk, recording_options, run_option, stacked
+from ..ledgers import open_clerk
+from ..options import attach_option, json_option, recording_options, run_option, stacked
 from .importing import from_git, import_
 from .new_file import reserved
 from .view import show_outcome, show_plans

@@ -10,7 +10,8 @@ from ...ledger.planning import ave_plan
 from ...projections.plans import reads as plans
 from .. import output, receipts, terminal
 from ..filters import label_option
-from ..options import F, attach_option, json_option, open_clerk, open_ledger, recording_options, run_option
+from ..ledgers import open_clerk, open_ledger
+from ..options import F, attach_option, json_option, recording_options, run_option
 from . import view
 from .new_file import reserved
 

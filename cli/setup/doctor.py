@@ -23,7 +23,8 @@ from ...observers.hooks import firings
 from ...projections.gate.facts import signer_name
 from ...projections.policy.model import FILE, Policy
 from .. import exits, output, terminal
-from ..options import json_option, ledger_location, nearest_ledger, open_clerk, without_password
+from ..ledgers import ledger_location, nearest_ledger, open_clerk, without_password
+from ..options import json_option
 from . import codex, people, trials, workflows
 from .init import here
 from .settings import Settings, read_settings, table

@@ -16,7 +16,7 @@ from ...observers.git import policies
 from ...projections.policy.model import FILE, Policy, PolicyCheck
 from ...projections.quoting import shortlist
 from .. import terminal
-from ..options import ledger_location, open_clerk, without_password
+from ..ledgers import ledger_location, open_clerk, without_password
 from . import people, removal, trials, workflows
 from .projects import Detected, detect
 from .settings import Changes, shipped

@@ -13,7 +13,7 @@ from ...errors import cannot
 from ...observers import home
 from ...projections.policy.model import FILE
 from .. import terminal
-from ..options import ledger_location, without_password
+from ..ledgers import ledger_location, without_password
 from . import workflows
 from .settings import Changes, Settings, read_settings, read_text, shipped
 from .tools import TOOLS, Tool, commands

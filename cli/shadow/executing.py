@@ -9,7 +9,8 @@ import click
 from ...errors import UsageError
 from ...observers.shadow.executing import Validated, record_results, validate_commit
 from .. import exits, terminal
-from ..options import attach_option, open_clerk, recording_options
+from ..ledgers import open_clerk
+from ..options import attach_option, recording_options
 from ..worktree import named_revision
 from .preparing import repo_option, runner_option
 from .view import acknowledge

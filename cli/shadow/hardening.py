@@ -8,7 +8,8 @@ from ...observers.recording import given
 from ...observers.shadow.runs import shadow_run, verdict_on
 from ...projections.shadow.feedback import Feedback
 from .. import output, terminal
-from ..options import attach_option, json_option, open_clerk, open_ledger, recording_options, run_option
+from ..ledgers import open_clerk, open_ledger
+from ..options import attach_option, json_option, recording_options, run_option
 from .roles import ROLE, role
 from .view import acknowledge
 

@@ -18,7 +18,8 @@ from ...projections.policy.model import RUNNERS
 from ...projections.shadow import independence
 from ...projections.shadow.ambiguity import ONE_FAMILY, assess, too_ambiguous
 from .. import exits, receipts, terminal
-from ..options import attach_option, open_clerk, recording_options
+from ..ledgers import open_clerk
+from ..options import attach_option, recording_options
 from .roles import ROLE, described, review, role, show_pairs
 
 repo_option = click.option(

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from .. import output
+from ..ledgers import open_ledger
 from ..markdown import inert
-from ..options import open_ledger, run_option
+from ..options import run_option
 
 _PROVENANCE = (
     *("conformance_level", "claimed_conformance_level", "independence", "implementer_model"),

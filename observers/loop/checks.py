@@ -26,7 +26,7 @@ from ...projections.policy.model import FILE, Policy, PolicyCheck
 from ...schemas.names import check_name
 from .. import attached, credentials, git, recording
 from .. import command as commands
-from ..checks import kept, observe
+from ..checks import observe, saved_results
 from ..checks.additions import added_tests
 from ..checks.observe import Streams
 from ..git import changes
@@ -137,7 +137,7 @@ def execute(
             ignored = _ignored(root, policy) if root else None
             before, ledger = None, clerk.file
             if change:
-                observed, before = kept.run_with_base(
+                observed, before = saved_results.run_with_base(
                     top, change, each, check, streams, ledger, afresh=rerun_base, run=run
                 )
             elif is_required:
@@ -169,7 +169,7 @@ def record(clerk: Clerk, ended: FinishedCheck) -> CheckResult:
         if "revision" in data and tree_at(clerk, ended.folder) != data["revision"]:
             warnings += (_CHANGED,)
         elif observed and observed.results and "tests" in data and "git_ignored" not in data:
-            kept.offer(ended.folder, data["revision"], ended.check, observed.results)
+            saved_results.offer(ended.folder, data["revision"], ended.check, observed.results)
     output, problem = (observed.ran.tail, observed.ran.problem) if observed else ("", None)
     name, exit_code = data["name"], data["exit_code"]
     return CheckResult(ended.run, name, exit_code, receipt, data, output, problem, warnings, ended.failure)

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from evidence_ledger import Ledger
-from evidence_ledger.observers.checks import kept
+from evidence_ledger.observers.checks import saved_results
 from evidence_ledger.observers.home import checkout_at
 from evidence_ledger.projections.loops.checks.comparison import SuiteResults
 from evidence_ledger.projections.policy.model import PolicyCheck
@@ -59,10 +59,10 @@ def test_the_hooks_files_lose_the_text_even_before_there_is_a_ledger(home, shell
 def test_kept_test_results_that_hold_the_text_are_forgotten(home, shell, repository):
     check = PolicyCheck(("pytest",))
     for tree, problem in {"leaky": f"cannot import {SECRET}", "clean": "cannot import"}.items():
-        kept.store(repository.root, tree, check, SuiteResults(problem=problem))
+        saved_results.store(repository.root, tree, check, SuiteResults(problem=problem))
     assert len(redact(shell, "--json").json["files"]) == 2
-    assert kept.load(repository.root, "leaky", check) is None
-    assert kept.load(repository.root, "clean", check).problem == "cannot import"
+    assert saved_results.load(repository.root, "leaky", check) is None
+    assert saved_results.load(repository.root, "clean", check).problem == "cannot import"
 
 
 def test_a_link_in_the_folder_leads_to_no_other_file(home, shell, tmp_path_factory):

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from evidence_ledger.observers.checks import kept, observe
+from evidence_ledger.observers.checks import observe, saved_results
 from evidence_ledger.observers.git import changes
 from evidence_ledger.projections.loops.checks.comparison import failure
 from support.git import repository  # noqa: F401
@@ -17,7 +17,9 @@ def judged(repository, monkeypatch, tmp_path_factory):  # noqa: F811
     def judge(check, *, afresh=True, run="r"):
         root, out = repository.root, io.BytesIO()
         change = changes.change(root, repository.git("rev-parse", "HEAD"))
-        now, base = kept.run_with_base(root, change, "tests", check, (out, out), None, afresh=afresh, run=run)
+        now, base = saved_results.run_with_base(
+            root, change, "tests", check, (out, out), None, afresh=afresh, run=run
+        )
         print(judge.__dict__.setdefault("output", out.getvalue().decode()), now.results, base)
         tests = judge.tests = observe.compared(check, now.results, base, change, is_set_up=False)
         shifts = {shift: " ".join(each.names) for shift, each in tests.shifts.items()} if tests else None

@@ -7,6 +7,7 @@ is waiting. They all look here, so this imports nothing of weight.
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -120,8 +121,6 @@ def taking(path: Path) -> Iterator[bool]:
 
 
 def _key(clerk: Clerk) -> str:
-    from hashlib import sha256
-
     return sha256(os.fsencode(os.path.realpath(clerk.file) if clerk.file else clerk.location)).hexdigest()[
         :16
     ]

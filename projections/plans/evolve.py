@@ -76,7 +76,7 @@ def _register(changes: MemoryView, event: Recorded[CohortRegistered]) -> None:
     cohort = event.data
     thresholds = cohort.thresholds.model_dump() | event.resolved.get("thresholds", {})
     kept = cohort.filter.model_dump(exclude_none=True)
-    terms = Registration(event.seq, event.recorded_at, kept, thresholds, cohort.margin)
+    terms = Registration(event.seq, kept, thresholds, cohort.margin)
     changes.put(COHORTS, cohort.name, terms)
 
 

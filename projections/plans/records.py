@@ -187,7 +187,6 @@ class Position(Traced, frozen=True):
 
 class Registration(Record, frozen=True):
     seq: int
-    registered_at: str
     filter: dict[str, Any]
     thresholds: dict[str, Any]
     margin: float | None = None

@@ -7,9 +7,8 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from .source import AlteredFile, ControlSite, Language, Outline, Sources, Splice, distinct
+from .source import COMMENT, AlteredFile, ControlSite, Language, Outline, Sources, Splice, distinct
 
-_COMMENT = r"//.*|/\*[\s\S]*?\*/"
 _LITERAL = r"""`[^`]*`|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])++'"""
 _TEST = re.compile(
     r"^func ((?:Test|Fuzz)(?![a-z])\w*)\(\s*(\w*)\s*\*(?:\w+\.)?[TF],?\s*\)\s*\{", re.MULTILINE
@@ -111,7 +110,7 @@ def _package(text: str) -> str | None:
 
 
 def _sites(path: str, text: str) -> Iterator[ControlSite]:
-    outline = Outline(text, _COMMENT, _LITERAL)
+    outline = Outline(text, COMMENT, _LITERAL)
     for test in _TEST.finditer(outline.code):
         t = test[2].strip("_") or "t"
         body = outline.code[test.end() : outline.closer(test.end() - 1)]
@@ -144,7 +143,7 @@ def _unfiltered(path: str) -> str:
 
 
 def _completed(file: AlteredFile) -> str:
-    if (clause := _PACKAGE.search(Outline(file.text, _COMMENT, _LITERAL).code)) is None:
+    if (clause := _PACKAGE.search(Outline(file.text, COMMENT, _LITERAL).code)) is None:
         return file.text
     head, rest = file.text[: clause.end()], file.text[clause.end() :]
     return (

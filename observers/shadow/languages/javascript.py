@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from ....projections.shadow.names import ANY_TEXT
 from .javascript_control import completed
-from .source import AlteredFile, ControlSite, Language, Outline, Sources, Splice
+from .source import COMMENT, AlteredFile, ControlSite, Language, Outline, Sources, Splice
 
 SUFFIXES = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
-COMMENT = r"//.*|/\*[\s\S]*?\*/"
 _HOLE = r"\$\{(?:[^{}`]|`[^`]*`|\{[^{}]*\})*+\}"
 _TEMPLATE = rf"`(?:\\[\s\S]|{_HOLE}|[^`\\])*+`"
 _STRING = r"""(?<!\w)'(?:\\[\s\S]|[^'\\\n])*+'|"(?:\\[\s\S]|[^"\\\n])*+\""""

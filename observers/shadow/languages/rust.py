@@ -4,9 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from .source import ControlSite, Language, Outline, Sources, Splice, distinct
+from .source import COMMENT, ControlSite, Language, Outline, Sources, Splice, distinct
 
-_COMMENT = r"//.*|/\*[\s\S]*?\*/"
 _LITERAL = r"""\bb?r(?P<hashes>#*)"[\s\S]*?"(?P=hashes)|"(?:\\[\s\S]|[^"\\])*+"|'(?:\\.[^'\n]*|[^'\\\n])'"""
 _ATTRIBUTE = re.compile(r"#\[\s*(?:\w+::)*(\w+)")
 _MARKS = {"test", "rstest", "test_case"}
@@ -25,7 +24,7 @@ def files(sources: Sources) -> list[str]:
     modules = {
         posixpath.join(folder, name) + ending
         for path, text in texts.items()
-        for name, end in _MODULE.findall(Outline(text, _COMMENT, _LITERAL).code)
+        for name, end in _MODULE.findall(Outline(text, COMMENT, _LITERAL).code)
         for folder in (posixpath.dirname(path), path.removesuffix(".rs"))
         for ending in (".rs", "/mod.rs")
         if end == ";"
@@ -44,7 +43,7 @@ def names(sources: Sources, _: Sources) -> list[str]:
 
 def _sites(_: str, text: str, *, conditional: bool = True) -> Iterator[ControlSite]:
     """`conditional` tests are those under `#[cfg]`, which may not be compiled."""
-    outline = Outline(text, _COMMENT, _LITERAL)
+    outline = Outline(text, COMMENT, _LITERAL)
     code, attributes = outline.code, set[str]()
     modules = [
         (found.end(), outline.closer(found.end() - 1), found[1])

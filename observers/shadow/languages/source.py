@@ -4,6 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+COMMENT = r"//.*|/\*[\s\S]*?\*/"
+"""In Go, Rust and JavaScript alike."""
+
 Sources = Mapping[str, str]
 """The text of sealed files, by path inside the suite."""
 

@@ -51,7 +51,7 @@ TOY = Protocol(
 PROGRAM = """
 import json
 from evidence_ledger import Ledger, Refused
-from evidence_ledger.ledger.summaries import told
+from evidence_ledger.ledger.summaries import summary_of
 from evidence_ledger.projections.json_schema import event_schema
 
 with Ledger.open("evidence.db") as ledger:
@@ -64,7 +64,7 @@ with Ledger.open("evidence.db") as ledger:
         "refused": refused,
         "replayed": ledger.replay().entries,
         "view": list(ledger.query("SELECT run, vote FROM runs").rows),
-        "words": told(next(ledger.log()))[0],
+        "words": summary_of(next(ledger.log()))[0],
         "schema": event_schema("vote.cast")["$defs"]["Voted"]["required"],
     }))
 """

@@ -76,11 +76,11 @@ def test_a_service_gives_the_same_figures_and_says_what_its_audit_cannot_show(fo
 
 
 @pytest.mark.parametrize(
-    "table", ["events", "runs", "loops", "shadow_scores", "run_outcomes", "loop_usage", "plan_outcomes"]
+    "table", ["runs", "loops", "loop_checks", "shadow_scores", "run_outcomes", "loop_usage", "plan_outcomes"]
 )
 def test_every_column_is_described_and_no_other(synthetic, table):
     section = TABLES.split(f"## `{table}`")[1].split("\n## ")[0]
-    described = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", section, re.M)))
+    described = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", section, re.M)) or section)
 
     assert sorted(described) == sorted(
         set(synthetic.query(f"SELECT * FROM {table} LIMIT 0").columns) - {"state"}

@@ -2,7 +2,8 @@
 
 A refused event's call cost its money too, so the refusal books it. The sender may then send that call again:
 as it was, corrected, or as an `x.` event. So a later event of the run books nothing more if it has the same
-amounts and the same id. Where the refused one had no id, or a taken one, the amounts alone tell.
+amounts and the same id. Where the refused one had no id, or a taken one, any id will do, but the event has to
+be of its type or an `x.` event: a review is never the call that made an output, whatever it cost.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ...schemas.event_types import REFUSED
+from ...schemas.event_types import CUSTOM_PREFIX, REFUSED
 from ..loops.records import LOOPS, Author
 from ..records import SPENDER, USAGE, Recorded, View, Write
 from . import reviews
@@ -150,15 +151,21 @@ def _used(work: LoopWork, event: Recorded[Any], steps: int) -> LoopWork:
 def _with_call(work: LoopWork, event: Recorded[Any]) -> tuple[LoopWork, bool]:
     """Keeps the list of refused calls, and says whether this event's call was among them."""
     usage, is_refusal = event.resolved[USAGE], event.type == REFUSED
-    own_id = event.data.attempt.get("id") if is_refusal else event.id
-    alike = (call for call in work.refused if call.usage == usage and call.id in (None, own_id))
+    sent = event.data.attempt if is_refusal else {"id": event.id, "type": event.type}
+    own_id, kind = sent.get("id"), sent["type"]
+    alike = (
+        call
+        for call in work.refused
+        if call.usage == usage
+        and (call.id == own_id if call.id else call.type == kind or kind.startswith(CUSTOM_PREFIX))
+    )
     calls = list(work.refused)
     if known := max(alike, key=lambda call: call.id is not None, default=None):
         calls.remove(known)
     if is_refusal:
         is_taken = any(reason.code == "id.conflict" for reason in event.data.reasons)
         amounts = {name: float(usage[name]) for name in MEASURES if name in usage}  # as they will be read
-        calls.append(RefusedCall(None if is_taken else own_id, amounts))
+        calls.append(RefusedCall(None if is_taken else own_id, kind, amounts))
     return replace(work, refused=tuple(calls)), known is not None
 
 

@@ -68,9 +68,10 @@ class Tally(Record, frozen=True, array_like=True):
 
 
 class RefusedCall(Record, frozen=True, array_like=True):
-    """The usage that a refusal booked, and the id of its attempt, if that had one of its own."""
+    """The usage that a refusal booked, with its attempt's type, and its id if that had one of its own."""
 
     id: str | None
+    type: str
     usage: dict[str, float]
 
 

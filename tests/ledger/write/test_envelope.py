@@ -194,6 +194,11 @@ STALE = {"expected_seq": 0}
         pytest.param(
             [called(id="a"), output(id="a") | ONE, output(id="b") | ONE], 1, id="then with a free id"
         ),
+        pytest.param(
+            [output() | TWO, output(summary="Late") | ONE | STALE, findings() | ONE],
+            4,
+            id="a review at that price",
+        ),
         pytest.param([output() | ONE, findings() | TWO, output() | ONE], 3, id="a late retry with no id"),
         pytest.param(
             [output(id="a") | ONE | STALE, output(id="b") | ONE], 2, id="another call at that price"

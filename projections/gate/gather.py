@@ -32,6 +32,8 @@ def run_facts(
 ) -> RunFacts:
     """`run` may be empty where the request has a change. `score` stands in for withheld sealed tests."""
     loop = view.get(LOOPS, run)
+    if request.revision and loop and loop.round and loop.round.is_unrelated:  # it is to vouch for that code
+        loop = replace(loop, round=replace(loop.round, is_unrelated=False))
     own = Case(view, run, loop or NO_LOOP, request.policy)
     extent_ = extent.of_run(own) if loop and request.change else None
     case = Case(

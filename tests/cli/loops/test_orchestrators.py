@@ -102,7 +102,10 @@ def test_work_that_leaves_the_checkout_alone_takes_nothing_from_it(ledger, repo,
 
     assert bool(loop.all_findings) == bool(ledger.attachments(seq)) == is_code
     assert bool(clerk_of(ledger).read(makers, revisions=[loop.revision])) == is_code
-    assert ledger.gate(worktree=True, **here).passed
+    assert ("loop.tree_contested" in codes(ledger.gate(**here).notes)) == is_code
+    of_the_code = ledger.gate(worktree=True, **here)
+    assert of_the_code.passed
+    assert "loop.tree_contested" in codes(of_the_code.notes)
     (policy := repo.root / "out/policy.toml").write_text("[review]\nmax_rounds = 3\n")
     assert "loop.tree_contested" in codes(ledger.gate(policy=policy, **here).reasons)
 

@@ -85,7 +85,8 @@ def _redactions(
         one for one in history.log.entries(run="", after=after, until=until) if one.type == REDACTED
     ]:
         erased = history.entry(orjson.loads(entry.data)["seq"])
-        if run in (None, erased.run) and (not types or erased.type in types) and history.shows(erased):
+        is_wanted = not types or erased.type in types or REDACTED in types
+        if is_wanted and run in (None, erased.run) and history.shows(erased):
             yield entry
 
 

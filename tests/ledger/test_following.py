@@ -154,4 +154,7 @@ def test_redactions_keep_to_a_pages_limit_and_to_a_tokens_runs(ledger):
 
     assert page(wait=0) == page(wait=0, run="r") == ([1, 4, 5], 5)
     assert page(wait=0, run="r", limit=2) == ([1, 4], 4)
+    assert (
+        page(wait=0, types=("data.redacted",)) == page(wait=0, run="r", types=("data.redacted",)) == ([4], 5)
+    )
     assert page(run="r") == ([1, 5], 5)

@@ -66,8 +66,6 @@ def restore(file: str, attachments: str | None, as_json: bool) -> None:
     else:
         terminal.say(f"Restored {restored.entries} entries, ending in {restored.head}.")
         show_attachments(restored.attachments)
-        if restored.attachments.withheld:
-            terminal.say(
-                f"{file} lacks the withheld ones. To have them, restore from the ledger itself.", "warn"
-            )
+        if restored.attachments.withheld:  # the source goes unnamed, since a URL may hold a password
+            terminal.say("The source lacks the withheld ones. The original ledger may have them.", "warn")
         terminal.reasons(restored.warnings, "warning", "warn")

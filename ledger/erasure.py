@@ -17,6 +17,9 @@ _DISTINCTIVE = 8
 _STRETCH = 40
 _STRETCHES = 25
 
+Traces = tuple[Search, frozenset[str]]
+"""What to look for inside strings, and the texts that count only as the whole of one."""
+
 
 def erase(data: dict[str, Any], pointers: Sequence[str]) -> list[str]:
     """Changes `data` in place, and returns the texts that it erased. Keys are never changed."""
@@ -46,7 +49,7 @@ def _matches(stored: Any, sent: Any) -> bool:
     return bool(stored == sent or (stored == MARKER and sent.strip()))
 
 
-def traces(erased: Sequence[str]) -> tuple[Search, frozenset[str]]:
+def traces(erased: Sequence[str]) -> Traces:
     """What gives a copy away: each text, its words that look like a key or an address, and stretches of it.
 
     Messages quote the start of a text, so the stretches lie side by side there, and further apart later on.
@@ -62,6 +65,16 @@ def traces(erased: Sequence[str]) -> tuple[Search, frozenset[str]]:
         found.update(stretch for stretch in stretches if len(set(stretch)) >= _DISTINCTIVE)
     searched = {trace for trace in found if _DISTINCTIVE <= len(trace) <= _STRETCH * _STRETCHES}
     return Search(searched), frozenset(erased) - searched
+
+
+def wholes(erased: Sequence[str]) -> Traces:
+    """What only a copy has: a whole text, or the long start of a very long one.
+
+    Of several texts the short ones are left out, since a list that holds a secret holds file names too.
+    """
+    texts = {text for text in erased if len(erased) == 1 or len(text) >= _STRETCH}
+    searched = {text for text in texts if len(text) >= _DISTINCTIVE}
+    return Search(text[: _STRETCH * _STRETCHES] for text in searched), frozenset(texts - searched)
 
 
 def pointer_step(key: object) -> str:

@@ -164,6 +164,9 @@ class Ledger:
 
         It outlasts a restart of a service or a database. Raises Tampered if the log was cut or replaced.
         Where `after` is an entry or a receipt, that shows even if it happened before this call.
+
+        Whatever `run` and `types` are, it also gives each `data.redacted` entry that erases text from an
+        entry that they match.
         """
         from .following import Follower
 
@@ -940,14 +943,15 @@ class Ledger:
         seq: int,
         *pointers: str,
         reason: str,
-        everywhere: bool = True,
+        everywhere: bool | None = None,
         repo: StrPath | None = None,
         progress: Progress | None = None,
     ) -> public.Redacted:
         """Erases the text at JSON Pointers into an entry's data, for good. Other writers wait meanwhile.
 
-        Unless `everywhere` is false, its whole and partial copies go too, as with `redact_text`. Raises
-        Refused if erasing the named text would change a status, a score or a reason code.
+        Its whole copies in that run go too. With `everywhere` true, so does whatever shares a part of it, in
+        any run. With false, no copy does. Raises Refused if erasing the named text would change a status, a
+        score or a reason code.
         """
         from ..observers.erasing import erase_at
 

@@ -42,7 +42,7 @@ def erase_text(clerk: Clerk, folder: Path, text: str, reason: str, progress: Pro
     redact.check_reason(reason, search.in_text(reason))
     _take_in(clerk)
     done = _in_ledger(clerk, search, reason, progress, has_home=bool(_homes(clerk, checkout)))
-    other = _outside(clerk, checkout, search)
+    other = _outside(clerk, checkout, search, search)
     return replace(done, files=other.files, left=done.left + other.left, published=other.published)
 
 
@@ -53,13 +53,11 @@ def erase_at(
     pointers: Sequence[str],
     reason: str,
     progress: Progress | None,
-    everywhere: bool,
+    everywhere: bool | None,
 ) -> Redacted:
     """As `erase_text`, for the text at pointers into an entry."""
-    backend, outside = (
-        clerk.local("redact"),
-        partial(_outside, clerk, checkout_at(folder) if folder else None),
-    )
+    backend = clerk.local("redact")
+    outside = partial(_outside, clerk, checkout_at(folder) if folder else None)
     _take_in(clerk)
     return redact.redact(backend, clerk.recorder, seq, pointers, reason, progress, everywhere, outside)
 
@@ -70,7 +68,7 @@ def _take_in(clerk: Clerk) -> None:
             intake.take_in(clerk)
 
 
-def _outside(clerk: Clerk, checkout: Checkout | None, search: Search) -> Erased:
+def _outside(clerk: Clerk, checkout: Checkout | None, search: Search, on_remotes: Search) -> Erased:
     homes, files, left = _homes(clerk, checkout), [], []
     published: list[PublishedCopies] = []
     for path in _files(homes | {inbox.folder()}, clerk.file):
@@ -92,10 +90,10 @@ def _outside(clerk: Clerk, checkout: Checkout | None, search: Search) -> Erased:
                 advice = "If that is a ledger, name it with --ledger. Otherwise delete it."
                 left.append(Reason("redaction.other_file", f"it is in {inert(str(path))}. {advice}"))
     files += map(inert, _forget_results(search) if checkout or homes else ())
-    for name in git(checkout.root, "remote").split() if checkout else ():
+    for name in git(checkout.root, "remote").split() if checkout and on_remotes else ():
         assert checkout is not None
         try:
-            published += _published(Remote(checkout.root, name, pushing=True), search)
+            published += _published(Remote(checkout.root, name, pushing=True), on_remotes)
         except Unavailable as error:
             left.append(Reason("redaction.remote_unread", f"{name} may still hold the text: {error}"))
     return Erased(files=tuple(files), left=tuple(left), published=tuple(published))

@@ -32,8 +32,9 @@ _WHY = "Why. It stays in the log for good."
 @click.option("--reason", metavar="TEXT", help=_WHY)
 @click.option(
     "--everywhere/--only-here",
-    default=True,
-    help="Erase the copies of SEQ's text too, as by default, or only list them.",
+    default=None,
+    help="Erase whatever shares a part of SEQ's text, in any run, or no copy at all. "
+    "Default: its whole copies in its own run.",
 )
 @json_option
 def redact(
@@ -42,13 +43,13 @@ def redact(
     text: str | None,
     before: str | None,
     reason: str | None,
-    everywhere: bool,
+    everywhere: bool | None,
     as_json: bool,
 ) -> None:
     """Erase text or attachments, for good.
 
     Give the --text, or name an entry and a POINTER into its data, such as /summary, as `show SEQ` gives it.
-    The text goes from entries, attachments and the hooks' own files. It exits 1 if the text may still be
+    The text goes from entries, attachments and the hooks' own files. It exits 1 if the text is still
     somewhere, such as in a name or a published ref, and says where.
 
     Hashes, checkpoints and proofs still hold, and `verify` lists the redaction. Text on which a status, a
@@ -83,10 +84,6 @@ def _show(done: Erased, as_json: bool, nothing: str) -> None:
         output.print_json(done)
     else:
         _tell(done, nothing)
-    _exit_if_left(done)
-
-
-def _exit_if_left(done: Erased | Redacted) -> None:
     if done.left or done.published:
         sys.exit(exits.DOES_NOT_HOLD)
 
@@ -117,7 +114,9 @@ def _tell_left(done: Erased | Redacted) -> None:
         terminal.say("A host may keep what is deleted, so change any key that was published.", "dim")
 
 
-def _redact_entry(seq: int, pointers: tuple[str, ...], reason: str, everywhere: bool, as_json: bool) -> None:
+def _redact_entry(
+    seq: int, pointers: tuple[str, ...], reason: str, everywhere: bool | None, as_json: bool
+) -> None:
     with progress.bar("Replaying") as advance:
         done = open_ledger().redact(
             seq, *pointers, reason=reason, everywhere=everywhere, repo=".", progress=advance
@@ -128,7 +127,10 @@ def _redact_entry(seq: int, pointers: tuple[str, ...], reason: str, everywhere: 
         output.print_json({**receipt, "redacted": redacted, **found})
     else:
         _tell_redacted(done, pointers)
-    _exit_if_left(done)
+    # No second try could look at a remote, since the text is gone. So only a copy that was seen fails.
+    is_left = any(reason.code != "redaction.remote_unread" for reason in done.left)
+    if everywhere is not False and (is_left or done.also_in or done.in_attachments or done.published):
+        sys.exit(exits.DOES_NOT_HOLD)
 
 
 def _tell_redacted(done: Redacted, pointers: tuple[str, ...]) -> None:
@@ -148,6 +150,8 @@ def _tell_redacted(done: Redacted, pointers: tuple[str, ...]) -> None:
         terminal.say(f"Entries that still hold the text: {_listed(done.also_in)}", "warn")
     if done.in_attachments:
         terminal.say(f"Attachments that still hold the text: {_attachments(done.in_attachments)}", "warn")
+    if done.copies or done.in_attachments:
+        terminal.say("They may share only harmless words. Read them with `show`, and use `redact --text`.")
     terminal.say("Backups and exports made before now still hold it.", "dim")
     _tell_left(done)
 

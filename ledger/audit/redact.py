@@ -1,6 +1,8 @@
 """`redact`: erases text from an entry, with its copies, and records that it did.
 
-Once erased, a text cannot be searched for. So all that the ledger holds of it goes in one transaction.
+Once erased, a text cannot be searched for. So its copies are found first, and go in the same transaction.
+By default only those go that are beyond doubt: the whole text, in the entry's own run. Nothing tells which
+part of a text is the secret, and another run may have the same ordinary words. So the others are listed.
 
 The header commits to `data` by a salted hash, so every `hash`, checkpoint and proof still holds. The old
 salt goes with the old text, which leaves nothing to test a guess against.
@@ -9,7 +11,6 @@ salt goes with the old text, which leaves nothing to test a guess against.
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import orjson
@@ -37,6 +38,8 @@ from .copies import Copies, Pointers, why_indelible
 from .results import Erased, Progress, Redacted
 from .trust import AuditTrust
 
+_MOST_PROMPTS = 25
+
 
 def redact(
     backend: LocalBackend,
@@ -45,29 +48,30 @@ def redact(
     pointers: Sequence[str],
     reason: str,
     progress: Progress | None,
-    everywhere: bool,
-    outside: Callable[[Search], Erased],
+    everywhere: bool | None,
+    outside: Callable[[Search, Search], Erased],
 ) -> Redacted:
-    """`outside` erases the copies that are not in the ledger."""
+    """`outside` erases what one search finds in scratch files, and looks for the other on remotes."""
     if not pointers:
         raise UsageError("a redaction needs at least one pointer, and a reason")
     check_reason(reason)
     strict_json.encode({"pointers": pointers})
     with backend.store.read() as log:  # a redaction creates no ledger, and no writer waits for this search
-        texts, prompts = _meant(log, _change(_target(log, seq), pointers))
-        search, whole = erasure.traces(texts)
-        holding = (
-            [it for it in redact_attachments.holding(log, search) if it not in prompts] if search else []
-        )
-    check_reason(reason, reason in whole or search.in_text(reason))
+        texts, prompts = _meant(log, _change(target := _target(log, seq), pointers))
+        traces = erasure.traces(texts)
+        search, whole = traces if everywhere else erasure.wholes(texts if everywhere is None else ())
+        run = None if everywhere else target.run or ""
+        holding = [it for it in redact_attachments.holding(log, traces[0]) if it not in prompts]
+        going = holding if everywhere else redact_attachments.holding(log, search, run)
+    check_reason(reason, reason in traces[1] or traces[0].in_text(reason))
     with backend.writer.appending() as appender:
-        find = partial(Copies, search=search, whole=whole)
-        done = _Redacting(appender, progress).apply(seq, pointers, reason, recorder, everywhere, find)
-        going, staying = (prompts + holding, []) if everywhere else (prompts, holding)
-        erased, _ = redact_attachments.erase(appender, going, reason, recorder)
+        redacting = _Redacting(appender, progress)
+        done = redacting.apply(seq, pointers, reason, recorder, traces, (search, whole), run)
+        erased, _ = redact_attachments.erase(appender, [*dict.fromkeys(prompts + going)], reason, recorder)
+        staying = sorted({*holding} - {*going})
         done = replace(done, erased_attachments=places(erased), in_attachments=places(staying))
-    if everywhere and search:
-        other = outside(search)
+    if traces[0] and everywhere is not False:
+        other = outside(traces[0], search)
         done = replace(done, files=other.files, left=done.left + other.left, published=other.published)
     holders = [*map(str, done.also_in or ()), *(ref for each in done.published for ref in each.refs)]
     more = f" These still hold the text: {', '.join(holders)}" if holders else ""  # no retry can find them
@@ -151,13 +155,22 @@ class _Redacting:
         pointers: Sequence[str],
         reason: str,
         recorder: str,
-        everywhere: bool,
-        find: Callable[[Iterable[Entry]], Copies],
+        listed: erasure.Traces,
+        going: erasure.Traces,
+        run: str | None,
     ) -> Redacted:
+        """The copies that `going` finds in the `run`, or with None in any, are erased too."""
         named = _change(_target(self._log, seq), pointers)
         if not named.erased:  # a retry, perhaps of a redaction that was killed before the files were scrubbed
             return Redacted(self._earlier_record(seq), seq, None)
-        copies = find(named.entry if it.seq == seq else it for it in self._log.entries())
+
+        def find(traces: erasure.Traces, run: str | None) -> Copies:
+            return Copies(
+                (named.entry if it.seq == seq else it for it in self._log.entries(run=run)), *traces
+            )
+
+        copies = find(going, run)
+        others = copies if run is None else find(listed, None)
         chosen = {seq: named.pointers}
         passed: list[tuple[list[_Change], Divergence]] = []
 
@@ -169,9 +182,9 @@ class _Redacting:
 
         try:
             try:  # all at once, since the named text may be one that two entries have to share
-                add(copies.pointers() if everywhere else {})
+                add(copies.pointers())
             except Refused:
-                if not (everywhere and copies.pointers()):
+                if not copies.pointers():
                     raise
                 add({})
                 copies.erase(add)
@@ -183,13 +196,13 @@ class _Redacting:
         receipts = [self._record(change, reason, recorder) for change in changes]
         kept = tuple(
             (at, it)
-            for at, found in copies.pointers().items()
+            for at, found in others.pointers().items()
             for it in found
             if it not in chosen.get(at, ())
         )
-        also_in = tuple(sorted(copies.left_in().union(at for at, _ in kept)))
-        left = copies.left() if everywhere else ()
-        return Redacted(receipts[0], seq, also_in, kept, tuple(c.entry.seq for c in changes[1:]), left=left)
+        also_in = tuple(sorted(others.left_in().union(at for at, _ in kept)))
+        redacted = tuple(change.entry.seq for change in changes[1:])
+        return Redacted(receipts[0], seq, also_in, kept, redacted, left=copies.left())
 
     def _changes(self, pointers: Mapping[int, Sequence[str]]) -> list[_Change]:
         return [_change(_target(self._log, seq), found) for seq, found in pointers.items()]
@@ -249,7 +262,8 @@ def _meant(log: Snapshot, change: _Change) -> tuple[list[str], list[Attachment]]
     named = attachments.named_by(change.entry) if texts != change.erased else ()
     prompts = [one for one in named if one.name == "prompts"]
     for kept in filter(None, (attachments.checked(one, log.attachment) for one in prompts)):
-        texts.append(b"".join(attachments.content(kept)).decode(errors="ignore"))
+        joined = b"".join(attachments.content(kept)).decode(errors="ignore")
+        texts += filter(str.strip, joined.split("\n\n", _MOST_PROMPTS))  # a brief quotes each on its own
     return texts, prompts
 
 

@@ -9,7 +9,7 @@ from ...formats.search import Search
 from ...schemas.event_types import ERASED
 from .. import attachments
 from ..attachments import Attachment
-from ..entry import Receipt
+from ..entry import Entry, Receipt
 from ..stores.base import Snapshot
 from ..write.appender import Appender
 from ..write.draft import own_draft
@@ -17,18 +17,19 @@ from ..write.draft import own_draft
 _PER_RECORD = 1000
 
 
-def holding(log: Snapshot, search: Search) -> list[Attachment]:
+def holding(log: Snapshot, search: Search, run: str | None = None) -> list[Attachment]:
     """Each is checked as it is searched, so an erasure never covers up one that was altered."""
     return [
         attachment
-        for _, named in _present(log)
+        for entry, named in (_present(log) if search else ())
+        if run in (None, entry.run or "")
         for attachment in named
         if search.in_bytes(attachments.content(attachments.checked(attachment, log.attachment) or ()))
     ]
 
 
 def recorded_before(log: Snapshot, moment: str) -> list[Attachment]:
-    older = takewhile(lambda each: each[0] < moment, _present(log))  # `recorded_at` rises along the log
+    older = takewhile(lambda each: each[0].recorded_at < moment, _present(log))  # it rises along the log
     return [attachment for _, named in older for attachment in named]
 
 
@@ -47,8 +48,8 @@ def erase(
     return left, receipts
 
 
-def _present(log: Snapshot) -> Iterator[tuple[str, list[Attachment]]]:
-    """For each entry that still has attachments, its time and those."""
+def _present(log: Snapshot) -> Iterator[tuple[Entry, list[Attachment]]]:
+    """Each entry that still has attachments, with those."""
     for seq, rows in groupby(log.attached(), itemgetter(0)):
         held, entry = {name for _, name in rows}, log.entry(seq)
         named = [one for one in attachments.named_by(entry) if one.name in held] if entry else []
@@ -56,4 +57,4 @@ def _present(log: Snapshot) -> Iterator[tuple[str, list[Attachment]]]:
             raise Tampered(
                 f"the ledger holds an attachment that entry {seq!r:.40} does not name. Run `verify`."
             )
-        yield entry.recorded_at, named
+        yield entry, named

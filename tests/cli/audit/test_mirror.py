@@ -48,7 +48,7 @@ def test_following_takes_each_update_until_the_source_is_cut(shell, path):
         updates = map(json.loads, mirror.stdout)
         try:
             assert next(updates)["added"] == 6
-            shell("redact", 6, "/objective", "--reason", "A secret")
+            shell("redact", 6, "/objective", "--only-here", "--reason", "A secret")
             assert next(updates)["redactions"][0]["seq"] == 6
             forger.sql(path, "DELETE FROM events WHERE seq >= 7")
             assert (next(updates)["passed"], mirror.wait(60)) == (False, 3)

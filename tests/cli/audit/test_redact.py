@@ -21,7 +21,7 @@ def test_the_text_leaves_the_file_its_wal_and_the_projections(shell, ledger, tmp
     ledger.append(loops.goal(objective=f"Log in with {SECRET} " + "padding " * 2000))
     ledger.append_many([loops.output(), loops.findings(blocking=[{"summary": f"It prints {SECRET}"}])])
     before = forger.read(tmp_path / "evidence.db")
-    assert shell("redact", 1, "/objective", *WHY, "--json").json["also_redacted"] == [3]
+    assert shell("redact", 1, "/objective", "--everywhere", *WHY, "--json").json["also_redacted"] == [3]
     assert holders(tmp_path) == []  # while `ledger` still has the file open
     after = forger.read(tmp_path / "evidence.db")
     assert [row["hash"] for row in after[:3]] == [row["hash"] for row in before]

@@ -73,7 +73,8 @@ def redact(
     if traces[0] and everywhere is not False:
         other = outside(traces[0], search)
         done = replace(done, files=other.files, left=done.left + other.left, published=other.published)
-    holders = [*map(str, done.also_in or ()), *(ref for each in done.published for ref in each.refs)]
+    holders = [*map(str, done.also_in or ()), *(f"{name} of {at}" for at, name in done.in_attachments)]
+    holders += (ref for each in done.published for ref in each.refs)
     more = f" These still hold the text: {', '.join(holders)}" if holders else ""  # no retry can find them
     scrub(backend, f"entry {seq} is redacted", more)
     return done

@@ -293,7 +293,7 @@ def test_redacted_text_leaves_the_tables_files():
         with psycopg.connect(server.url()) as older, Ledger.open(url, wait=0.2) as impatient:
             older.execute("SELECT txid_current()")
             with pytest.raises(Unavailable, match="an older transaction"):
-                impatient.redact(1, "/objective", reason="a key")
+                impatient.redact(1, "/objective", reason="a key", everywhere=True)
         ledger.redact(1, "/objective", reason="a key")
         assert _files_holding(server, url, secret) == []
         assert ledger.replay().entries == 4

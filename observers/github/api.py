@@ -1,10 +1,14 @@
-"""Reads GitHub's REST API. An answer that is missing, cut short or misshapen is never taken for none."""
+"""Reads GitHub's REST API. An answer that is missing, cut short or misshapen is never taken for none.
+
+Two things are not shown to every token: a person's access, and who pushed to a branch.
+"""
 
 import os
 import re
 import urllib.error
 import urllib.request
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from http.client import HTTPException
 from typing import Annotated, TypeVar
@@ -34,13 +38,17 @@ _CommitId = Annotated[str, Meta(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?\Z")]
 _Time = Annotated[datetime, Meta(tz=True)]
 
 
+class _Withheld(Unavailable):
+    """GitHub does not show this to the token, however often it asks."""
+
+
 class _Account(Struct):
     login: str | None = None
 
 
 class _Repository(Struct):
-    full_name: Annotated[str, Meta(pattern=rf"(?a)^{_REPOSITORY}\Z")]
-    private: bool
+    full_name: Annotated[str, Meta(pattern=rf"(?a)^{_REPOSITORY}\Z")] | None = None
+    private: bool = False
 
 
 class _Branch(Struct):
@@ -48,11 +56,16 @@ class _Branch(Struct):
     repo: _Repository | None = None
 
 
+class _Head(Struct):
+    ref: str | None = None
+    repo: _Repository | None = None
+
+
 class Pull(Struct):
     number: int
     user: _Account | None
     base: _Branch
-    head: _Branch
+    head: _Head | None = None
     merged_at: _Time | None = None
 
 
@@ -61,6 +74,7 @@ class _Review(Struct):
     state: str
     commit_id: _CommitId | None
     submitted_at: _Time | None = None
+    author_association: str | None = None
 
 
 class _Verification(Struct):
@@ -116,7 +130,7 @@ class Api:
     def whole(self, pull: Pull) -> PullRequest:
         """The events are read last, so that no force push can come unseen between two answers."""
         reviews = tuple(
-            PullReview(login, each.state, each.commit_id, each.submitted_at)
+            PullReview(login, each.state, each.commit_id, each.submitted_at, each.author_association)
             for each in self._list(f"pulls/{pull.number}/reviews", _Review)
             if each.submitted_at and (login := _login(each.user))
         )
@@ -131,21 +145,24 @@ class Api:
         )
         listed = self._list(f"issues/{pull.number}/events", _Event) if reviews else ()
         events = tuple(PullEvent(each.event, each.created_at) for each in listed)
-        return PullRequest(pull.number, _login(pull.user), commits, reviews, events)
+        is_private = bool(pull.base.repo and pull.base.repo.private)
+        return PullRequest(pull.number, _login(pull.user), commits, reviews, events, is_private)
 
-    def permission(self, login: str) -> str:
-        """Their access to the repository today: admin, write, read or none."""
-        return self._get(f"{self._repository}/collaborators/{login}/permission", _Access)[0].permission
+    def permission(self, login: str) -> str | None:
+        """Their access to the repository today: admin, write, read or none. None if that is withheld."""
+        with suppress(_Withheld):
+            return self._get(f"{self._repository}/collaborators/{login}/permission", _Access)[0].permission
+        return None
 
     def pushes(self, pull: Pull, login: str) -> list[tuple[str, str]]:
-        """The branch's commit before and after each of theirs. The token cannot read a private fork."""
-        home = pull.head.repo
-        if home is None or (home.private and home != pull.base.repo):
-            return []
-        found = self._list("activity", _Activity, home.full_name, ref=pull.head.ref, actor=login)
-        return [
-            (it.before, it.after) for it in found if it.activity_type in _PUSHES and _login(it.actor) == login
-        ]
+        """The branch's commit before and after each of theirs. A private fork's are withheld."""
+        head, found = pull.head, []
+        if head and head.ref and head.repo and head.repo.full_name:
+            with suppress(_Withheld):
+                for each in self._list("activity", _Activity, head.repo.full_name, ref=head.ref, actor=login):
+                    is_theirs = each.activity_type in _PUSHES and _login(each.actor) == login
+                    found += [(each.before, each.after)] if is_theirs else []
+        return found
 
     def _list(self, path: str, form: type[T], repository: str = "", **query: str) -> Iterator[T]:
         url = (
@@ -174,7 +191,7 @@ class Api:
                 return msgspec.json.decode(answer.read(_MAX_BYTES), type=form), answer.headers.get("Link", "")
         except urllib.error.HTTPError as error:
             with error:
-                raise Unavailable(f"GitHub's API answered {url} with {_refusal(error)}") from None
+                raise _refusal(url, error) from None
         except (OSError, HTTPException) as error:
             raise Unavailable(f"cannot reach GitHub's API at {url}: {error}. Try again.") from None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -199,7 +216,7 @@ def _login(account: _Account | None) -> str | None:
     return account.login.lower() if account and account.login else None
 
 
-def _refusal(error: urllib.error.HTTPError) -> str:
+def _refusal(url: str, error: urllib.error.HTTPError) -> Unavailable:
     try:
         said = cut(msgspec.json.decode(error.read(MIB), type=_Problem).message, 300)
     except (msgspec.DecodeError, UnicodeDecodeError, OSError, HTTPException):
@@ -208,6 +225,7 @@ def _refusal(error: urllib.error.HTTPError) -> str:
         error.code == 429
         or error.headers.get("x-ratelimit-remaining") == "0"
         or "retry-after" in error.headers
+        or "rate limit" in said.lower()  # a secondary limit may come with no header
     )
     if is_limited or error.code >= 500:
         step = "Try again later."
@@ -217,4 +235,5 @@ def _refusal(error: urllib.error.HTTPError) -> str:
         step = (
             "The token has to read this repository: `contents: read` and `pull-requests: read` in a workflow."
         )
-    return f"{error.code}: {said.rstrip('.')}. {step}"
+    kind = _Withheld if error.code in (403, 404) and not is_limited else Unavailable
+    return kind(f"GitHub's API answered {url} with {error.code}: {said.rstrip('.')}. {step}")

@@ -2,15 +2,16 @@
 
 An approval counts if the policy lists its author, it is their latest word, and they made none of what it
 covers. A comment is no word. They also need write access, since anyone can take a login that was given up,
-and anyone can review in a public repository.
+and anyone can review in a public repository. Where GitHub withholds their access, it is enough that the
+repository is private, or that the review does not mark them as an outsider.
 
 It covers the commit that it was given on, from the base that it was given against. GitHub keeps neither for
 sure: it may move a review to the commit that a force push brought, and it records no base. So an approval
 ends at a force push, and at a change of base.
 
 GitHub names a commit's author by its e-mail address, which anyone can give, and which may be no account's.
-So a commit is also the work of whoever pushed it. And it is a bot's only if the bot opened the pull request,
-and the signature that GitHub verified is its own or the bot's.
+So a commit is also the work of whoever pushed it, where GitHub shows that. And it is a bot's only if the bot
+opened the pull request, and the signature that GitHub verified is its own or the bot's.
 """
 
 from collections.abc import Callable, Set
@@ -25,6 +26,7 @@ from ..quoting import quoted
 from ..records import Record
 
 _WORDS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
+_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _GITHUB_ITSELF = "web-flow"
 _REWRITES = {
     "head_ref_force_pushed": "a force push",
@@ -48,6 +50,8 @@ class PullReview(Record, frozen=True):
     state: str
     commit: str | None
     at: datetime
+    association: str | None = None
+    """What its author is to the repository. A member who hides their membership may show as an outsider."""
 
 
 class PullEvent(Record, frozen=True):
@@ -61,6 +65,7 @@ class PullRequest(Record, frozen=True):
     commits: tuple[PullCommit, ...] = ()
     reviews: tuple[PullReview, ...] = ()
     events: tuple[PullEvent, ...] = ()
+    is_private: bool = False
 
 
 def approvals(pull: PullRequest) -> list[PullReview]:
@@ -85,10 +90,13 @@ def against_approval(policy: Policy, pull: PullRequest, review: PullReview) -> R
     return None
 
 
-def against_access(pull: PullRequest, review: PullReview, permission: str) -> Reason | None:
-    if permission in ("admin", "write"):
-        return None
-    return _ignored(pull, review, "they have no write access to the repository.")
+def against_access(pull: PullRequest, review: PullReview, permission: str | None) -> Reason | None:
+    if permission not in (None, "admin", "write"):
+        return _ignored(pull, review, "they have no write access to the repository.")
+    if permission is None and not pull.is_private and review.association not in (None, *_INSIDERS):
+        why = "GitHub shows this token neither their access, nor that they are a member or a collaborator."
+        return _ignored(pull, review, f"{why} Add them as a collaborator, or make their membership public.")
+    return None
 
 
 def against_covered(

@@ -103,6 +103,18 @@ def test_a_listed_login_with_no_access_clears_nothing_and_a_leaver_s_past_approv
     assert covers(team, hub, "HEAD~1..HEAD") == [("uncovered", None, 1)]
 
 
+def test_an_approval_counts_where_github_withholds_access_and_pushes_unless_it_is_an_outsiders(team, hub):
+    hub.faults["permission"] = (403, {"message": "Must have push access to view collaborator permission."})
+    hub.faults["activity"] = (404, {"message": "Not Found"})
+    (pull := proposed(team, hub)).review("lead")
+    gate(team, pull)
+    hub.strangers.add("lead")
+    pull.review("lead")
+    assert "Add them as a collaborator" in gate(team, pull, 1)
+    hub.is_private = True
+    gate(team, pull)
+
+
 def test_nothing_that_follows_an_approval_rides_on_it(team, hub):
     dev = team.first
     dev.branch("other", other="never reviewed\n")

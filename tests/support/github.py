@@ -60,7 +60,8 @@ class Pull:
     def review(self, by, state="APPROVED"):
         self.sync()
         when = {} if state == "PENDING" else {"submitted_at": self.hub.now()}
-        self.reviews.append({"user": {"login": by}, "state": state, "commit_id": self.head, **when})
+        who = {"user": {"login": by}, "author_association": "NONE" if by in self.hub.strangers else "MEMBER"}
+        self.reviews.append({**who, "state": state, "commit_id": self.head, **when})
         self.hub.on_event(self, "pull_request_review", "submitted")
 
     def dismiss(self):
@@ -221,7 +222,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(*fault)
         if permissions is None:
             return self._send(401, {"message": "Bad credentials"})
-        if not found:
+        if not found or (hub.is_private and FORK in url.path):
             return self._send(404, {"message": "Not Found"})
         status, body = hub.answer(self.command, found[1], query, permissions)
         if not isinstance(body, list):

@@ -58,6 +58,17 @@ def test_pushes_are_read_where_the_branch_is_unless_that_is_a_private_fork(hub, 
 
 
 @pytest.mark.parametrize(
+    "fault", [(500, b""), (401, b""), (403, {"message": "You have exceeded a secondary rate limit."})]
+)
+def test_a_failure_is_not_taken_for_access_or_pushes_that_are_withheld(hub, fault):
+    hub.faults["permission|activity"], client = fault, api.Api()
+    with pytest.raises(Unavailable):
+        client.permission("lead")
+    with pytest.raises(Unavailable):
+        client.pushes(client.pull(1), "lead")
+
+
+@pytest.mark.parametrize(
     ("path", "fault", "said"),
     [
         ("pulls/1$", (401, {"message": "Bad credentials"}), "401: Bad credentials"),

@@ -79,7 +79,7 @@ def judge(request: GateRequest, facts: Facts) -> Gate:
     run, policy = proof.facts, proof.policy
 
     # 2. Add what stands against the change whichever run proves it.
-    reasons = [*proof.reasons, *surroundings.of_repository(facts)]
+    reasons = [*proof.reasons, *surroundings.of_repository(request, facts)]
     warnings = [*proof.warnings, *surroundings.failures_elsewhere(request, facts, run)]
     notes = [*proof.notes, *run.notes]
     # Where a person or the policy has said that no review is needed, a finding is only a note.

@@ -19,7 +19,7 @@ class GateRequest(Record, frozen=True, forbid_unknown_fields=True):
     checks: Literal["recorded", "run", "ignored"] = "recorded"
     """What counts for the required checks: what the run recorded, the gate's own run of them, or nothing."""
     revision: str | None = None
-    """Where there is no `change`, the tree that the run has to be of."""
+    """The tree that the change has to end at, or else that the run has to be of."""
     only: Part | None = None
     max_shadow: float | None = None
     min_conformance: int | None = None

@@ -15,8 +15,11 @@ from .proof import Proof, has_output
 from .request import GateRequest
 
 
-def of_repository(facts: Facts) -> Iterator[Reason]:
-    seen = facts.repository
+def of_repository(request: GateRequest, facts: Facts) -> Iterator[Reason]:
+    seen, change, revision = facts.repository, request.change, request.revision
+    if change and revision not in (None, change.tree):
+        message = f"the change ends at the tree {change.tree[:12]}, and not at {cut(revision, 64)}."
+        yield Reason("gate.code_changed", f"{message} Check out or commit the code that is to be judged.")
     if facts.unlisted_signer:
         yield Reason(
             "gate.unlisted_signer", f"the policy's trust.signers lacks the key of {facts.unlisted_signer}."

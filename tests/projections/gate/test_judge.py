@@ -168,10 +168,11 @@ def test_an_output_that_names_no_change_proves_none(revision, expected):
     assert against(memory, given={"change": change("a")}) == [expected]
 
 
-def test_the_change_that_a_gate_saw_outranks_a_revision_that_it_was_told():
-    memory = Memory(*scored_run(revision=digest("a")), *DONE)
-    assert against(memory, given={"change": change("a")}, revision=digest("b"), only="loop") == []
-    assert against(memory, given={"change": change("a")}, revision=digest("b"), only="shadow") == []
+def test_a_change_has_to_end_at_the_revision_that_the_gate_was_told():
+    memory, seen = Memory(*scored_run(revision=digest("a")), *DONE), {"change": change("a")}
+    for only in (None, "loop", "shadow"):
+        assert against(memory, given=seen, revision=digest("a"), only=only) == []
+        assert against(memory, given=seen, revision=digest("b"), only=only) == ["gate.code_changed"]
     assert against(memory, given={"change": change("b")}, only="shadow") == ["gate.code_changed"]
     assert against(memory, revision=digest("b")) == ["gate.code_changed"] * 2
     assert against(memory, revision=digest("a")) == []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...errors import Reason
+from ...formats.figures import counted
 from ..policy import changes
 from ..policy.model import FILE, Policy
 from ..quoting import cut, quoted, shortlist
@@ -21,6 +22,7 @@ _STEPS = {
     "loop.check_unclear": "Fix the cause, or have {} look at it and name the finding as resolved.",
     "loop.tree_contested": "A new run erases nothing. Fix each and have {} resolve it, or ask a person.",
 }
+_CHECK_FIRST = "First run `evidence-ledger loop check`, which may show that they only add tests. If not,"
 _WIDTHS = {"loop.tests_changed": 2000, "loop.check_unclear": 500}
 """These findings are of little use without the names in them."""
 
@@ -45,6 +47,8 @@ def standing(case: Case, found: list[JudgedFinding]) -> Iterator[Reason]:
     for code, group in groups.items():
         observed = any(fates.needs_observed(case, each.finding) for each in group)
         step = _STEPS[code].format("an observed evaluator" if observed else "the evaluator")
+        if code == "loop.protected_changed" and _awaits_tests(case):
+            step = f"{_CHECK_FIRST} {step[0].lower()}{step[1:]}"
         if spent := [each.id for each in group if fates.is_upheld(each.finding, case.code)]:
             step += f" An evaluator upheld {shortlist(spent, 10)}, so none can dismiss it on this code."
         texts = quoted([f"{each.id}: {each.finding.summary}" for each in group], _WIDTHS.get(code, 200))
@@ -54,6 +58,10 @@ def standing(case: Case, found: list[JudgedFinding]) -> Iterator[Reason]:
             else "unsettled"
         )
         yield Reason(code, f"{lead}: {texts}. {step}")
+
+
+def _awaits_tests(case: Case) -> bool:
+    return case.with_checks and None in required.trials(case).values()
 
 
 def _code(each: JudgedFinding) -> str:
@@ -72,13 +80,16 @@ def outdated(case: Case) -> list[Reason]:
     return [Reason("loop.evaluation_stale", message)]
 
 
-def reviews_owed(case: Case) -> int:
+def _lost_reviews(case: Case, how: str) -> Iterator[Reason]:
     """Nothing tells a crash from a review that was ended for going badly, so each takes an answer."""
     round_ = case.loop.round
     lost = sum(at > round_.output_seq for at in case.loop.reviews.unfinished) if round_ else 0
     if lost < 2:  # the review that any output needs makes up for one
-        return 0
-    return max(0, lost - sum(each.by.observed and not each.stale for each in case.evaluations))
+        return
+    if (owed := lost - sum(each.by.observed and not each.stale for each in case.evaluations)) > 0:
+        message = f"{lost} evaluators of this output have not answered, and may have found a fault."
+        step = f"Wait for them, or get {counted(owed, 'more review')}."
+        yield Reason("loop.review_unreadable", f"{message} {step} {how}")
 
 
 def _review(case: Case, policy: Policy) -> Iterator[Reason]:
@@ -93,9 +104,7 @@ def _review(case: Case, policy: Policy) -> Iterator[Reason]:
             f"an observed review failed: {cut(case.loop.reviews.unreadable, 300)}. {how}",
         )
     current = [evaluation for evaluation in case.evaluations if not evaluation.stale]
-    if missing := reviews_owed(case):
-        message = "more evaluators of this output were lost than have answered, and may have found a fault."
-        yield Reason("loop.review_unreadable", f"{message} Wait for them, or get {missing} more. {how}")
+    yield from _lost_reviews(case, how)
     if reasons := outdated(case):
         yield from reasons
     elif case.evaluations and not current and not case.loop.reviews.unreadable:

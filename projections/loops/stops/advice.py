@@ -17,7 +17,6 @@ from ...policy.model import Policy
 from ...runs import RUNS
 from ..case import Case
 from ..checks.questions import TESTS_CHANGED, UNCLEAR
-from ..demands import reviews_owed
 from ..reads import LoopContext
 from ..records import LOOPS, Loop
 from .turns import Note, Sight
@@ -177,11 +176,13 @@ def _step(case: Case, verdict: Gate, codes: set[str], sight: Sight) -> NextStep:
         return "any check"
     current = (evaluation for evaluation in case.evaluations if not evaluation.stale)
     is_reviewed = any(case.saw(evaluation.by) or not case.wants_observed for evaluation in current)
-    # Going on from a clean round, or having one of the ledger's own findings looked at, takes no edit.
-    if (
-        is_reviewed
-        and not (loop.reviews.unreadable or reviews_owed(case))
-        and not codes <= {"loop.protected_changed", TESTS_CHANGED, UNCLEAR}
-    ):
+    # It takes no edit to go on from a clean round, to make up for a lost review, or to have one of the
+    # ledger's own findings looked at.
+    if is_reviewed and not codes <= {
+        "loop.review_unreadable",
+        "loop.protected_changed",
+        TESTS_CHANGED,
+        UNCLEAR,
+    }:
         return "fix"
     return "subagent" if sight == "subagents" and review.agents and not review.command else "review"

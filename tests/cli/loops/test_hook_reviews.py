@@ -175,6 +175,15 @@ def test_each_evaluator_that_is_lost_takes_one_that_answers(edited):
 
 
 @slow
+def test_a_fault_is_fixed_before_lost_reviews_are_made_up_for(edited):
+    edited.starts("lost")
+    edited.starts("lost too")
+    edited.starts("strict")
+    edited.stops(review("It overflows"), "strict")
+    assert "Next, fix" in edited.stop()
+
+
+@slow
 @pytest.mark.parametrize("has_start", [True, False], ids=["claude", "codex"])
 def test_a_continued_evaluator_counts_once_it_has_been_handed_the_new_code(edited, has_start):
     edited.evaluate(review("It leaks"), "e1")

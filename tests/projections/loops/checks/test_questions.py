@@ -85,6 +85,13 @@ def test_an_edit_that_only_adds_tests_raises_nothing(order):
     assert memory.lacks(change=change("a", edits=EDITED)) == []
 
 
+@pytest.mark.parametrize(("checks", "step"), [([], "First run `"), ([ran("a", tests=tests())], "Undo the")])
+def test_the_first_advice_on_a_protected_edit_is_the_check_that_may_clear_it(checks, step):
+    reasons = Memory(start(**POLICY), made("a", edits=EDITED), *checks).loop().reasons
+    (message,) = (each.message for each in reasons if each.code == "loop.protected_changed")
+    assert f'as much?". {step}' in message
+
+
 def test_only_a_required_check_can_show_that_and_only_for_that_edit():
     memory = Memory(start(**POLICY), ran("a", name="other", added_tests=ADDED), made("a", edits=EDITED))
     assert memory.fates() == {"F1": "standing"}

@@ -85,7 +85,7 @@ class Elsewhere:
         """All worktrees share it, so an entry is another session's if it was made on that one's branch."""
         root, old = self._checkout.root, {*self._note.refs.values()}
         for name, tip in tips.items():
-            is_new = name.startswith(moves.STASH) and tip not in old
+            is_new = name.startswith(f"{moves.STASH}@") and tip not in old
             if is_new and moves.stashed_on(root, tip) not in map(_branch, self._owned):
                 yield Leftover(name.removeprefix("refs/"), root, None, tip, False, is_stash=True)
 

@@ -138,7 +138,8 @@ class _Turn:
             note.start = note.worktrees.get(note.root, note.start)  # it may have changed its worktree
             note.last_head = git.find_commit(self._root, "HEAD")
             note.waiting = bool(turns.awaited(call.tasks, note.sight))
-            is_as_found = turns.has_nothing_to_prove(note, worktree_revision(self._root, self._ledger))
+            tree = worktree_revision(self._root, self._ledger)
+            is_as_found = turns.has_nothing_to_prove(note, tree)
             if is_as_found and not elsewhere.Elsewhere(self._checkout, note, self._ledger).leftovers:
                 note.stopped = not note.waiting
                 return None
@@ -150,10 +151,16 @@ class _Turn:
                 return watch.stop(call)
         except (Unavailable, Denied, Tampered, CutShort) as error:
             with self._note() as note:  # the ledger cannot count this one
-                if note.has_failed or note.waiting or call.planning:
+                if note.has_failed or note.waiting or call.planning or not self._has_worked(note, tree):
                     raise
                 note.has_failed = True
             raise Unjudged(str(error)) from error
+
+    def _has_worked(self, note: Note, tree: str) -> bool:
+        """As far as git alone tells. An answer, a pull and work that was given up are nothing to prove."""
+        seen = elsewhere.Elsewhere(self._checkout, note, self._ledger)
+        has_edited = tree != note.start.tree and not seen.moves.only_head_moved(self._ledger)
+        return not note.gave_up and (has_edited or bool(seen.leftovers))
 
     def of_subagent(self) -> Response:
         from . import evaluators, intake

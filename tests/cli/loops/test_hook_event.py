@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from evidence_ledger.errors import Unavailable
 from evidence_ledger.observers.home import shared_ledger
 from support import agents
 from support.agents import POLICY, Agent, review, reviewer
@@ -301,6 +302,25 @@ def test_a_writer_that_never_ends_holds_the_agent_once_for_each_prompt(agent, mo
         agent.prompt()
         assert "gave up" in agent.stop()
     assert agent.stop()
+
+
+@pytest.mark.slow
+def test_a_stop_that_fails_holds_no_agent_that_gave_up_or_only_answered(agent, monkeypatch):
+    def unavailable(*_):
+        raise Unavailable("the ledger is away")
+
+    def fails_open():
+        with monkeypatch.context() as patch:
+            patch.setattr("evidence_ledger.observers.hooks.intake.take_in", unavailable)
+            return "is away" in agent.hook("Stop")["systemMessage"]
+
+    agent.prompt()
+    agent.edit()
+    agent.runs("loop route blocked --note 'Which currency?'")
+    assert fails_open()
+    agent.hook("Stop")
+    agent.prompt("What did you try?")
+    assert fails_open()
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ FILES = tuple(f".github/workflows/evidence-{name}.yml" for name in ("gate", "rev
 GATE = FILES[0]
 _NO_PIN = 'PACKAGE: ""'
 _PIN_IT = f"In {GATE}, set PACKAGE to a pip requirement that pins evidence-ledger, such as git+URL@COMMIT."
+_ANEW = "Delete it, and run `evidence-ledger init --ci github`."
+_IS_OLD = f"{GATE} does not run when a pull request's base changes, so an old pass would stand. {_ANEW}"
 
 
 def install(changes: Changes) -> None:
@@ -23,7 +25,9 @@ def install(changes: Changes) -> None:
 
 
 def steps(root: Path) -> Iterator[str]:
-    if _NO_PIN in (read_text(root, GATE) or ""):
+    if _is_old(text := _gate(root) or ""):
+        yield _IS_OLD
+    if _NO_PIN in text:
         yield _PIN_IT
     yield f"In {GATE}, put the commands that install what your checks need under SETUP."
     yield "Once these files are on the default branch, make the check evidence-gate a required one on GitHub."
@@ -32,18 +36,26 @@ def steps(root: Path) -> Iterator[str]:
 
 def problems(root: Path, policy: Policy) -> Iterator[str]:
     """What would fail every pull request, or leave a verdict standing that no longer holds."""
-    if (text := read_text(root, GATE)) is None:
+    if (text := _gate(root)) is None:
         return
-    text, anew = re.sub(r"(?m)(^|\s)#.*", "", text), "Delete it, and run `evidence-ledger init --ci github`."
     if _NO_PIN in text:
         yield f"The workflow cannot install the gate. {_PIN_IT}"
-    if "pull_request" in text and "edited" not in text:
-        yield f"{GATE} does not run when a pull request's base changes, so an old pass would stand. {anew}"
+    if _is_old(text):
+        yield _IS_OLD
     elif (policy.trust.github or policy.trust.bots) and "--github" not in text:
-        yield f"{GATE} lacks --github, so no approval on GitHub counts, and no bot. {anew}"
+        yield f"{GATE} lacks --github, so no approval on GitHub counts, and no bot. {_ANEW}"
     if policy.trust.github and (missing := [name for name in FILES if not (root / name).exists()]):
         step = "Run `evidence-ledger init --ci github`."
         yield f"Without {missing[0]}, a pass would outlive a dismissed approval. {step}"
+
+
+def _gate(root: Path) -> str | None:
+    """The workflow, without its comments."""
+    return (text := read_text(root, GATE)) and re.sub(r"(?m)(^|\s)#.*", "", text)
+
+
+def _is_old(text: str) -> bool:
+    return "pull_request" in text and "edited" not in text
 
 
 def _pin() -> str:

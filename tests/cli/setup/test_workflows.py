@@ -53,3 +53,9 @@ def test_doctor_finds_a_workflow_that_would_misjudge(shell, repository, cut, sai
     (repository.root / ".github/workflows/evidence-rerun.yml").unlink()
     assert said in faults(shell)
     assert "outlive a dismissed approval" in faults(shell)
+
+
+def test_init_says_to_replace_a_workflow_that_misses_a_change_of_base(shell, repository):
+    assert "Delete it" not in shell(*INIT).out
+    repository.write(GATE, (repository.root / GATE).read_text().replace(", edited]", "]"))
+    assert "Delete it" in shell(*INIT).out

@@ -27,6 +27,14 @@ _LAUNCHERS = re.compile(
     r"|env|sh|bash|timeout|nice|xvfb-run"
 )
 _SPARE = "reports/pytest.xml"
+# The real `go` may be a version manager's, which looks on the PATH again.
+_WITHOUT_FAILFAST = """\
+ours=${0%/*}:
+case $PATH in *"$ours"*) PATH=${PATH%%"$ours"*}${PATH#*"$ours"} ;; esac
+for word; do
+  shift
+  case $word in -failfast | --failfast | -failfast=true) ;; *) set -- "$@" "$word" ;; esac
+done"""
 _OWN_PYTHONPATH = re.compile(r"(?<![\w-])PYTHONPATH=(?=\S)")
 _ELSEWHERE = re.compile(r"\b(?:docker|podman|kubectl|ssh|tox|nox)\s")
 _NAMED = re.compile(
@@ -67,6 +75,14 @@ class Probe:
         self.env |= {"EVIDENCE_PROBE_WORKING": str(working), "EVIDENCE_PROBE_COPY": str(copy)}
         if self._runner not in _PYTHON:
             self._reach_python()
+
+    def run_every_test(self) -> None:
+        """For a command with a report of its own. Whatever runner it starts does not stop at a failure."""
+        (self._folder / "reports").mkdir()
+        (self._folder / "own-report").touch()
+        self._node()
+        if go := shutil.which("go", path=self.env.get("PATH")):
+            self._stand_in("go", [go], _WITHOUT_FAILFAST)
 
     def go_on(self) -> None:
         """A runner exits 0 though tests have failed, so that the script around it goes on."""
@@ -117,10 +133,11 @@ class Probe:
                 self._stand_in(name, [*shim, program])
 
     def _stand_in(self, name: str, words: Sequence[str], first: str = "") -> None:
-        (script := self._folder / "bin" / name).parent.mkdir()
+        (script := self._folder / "bin" / name).parent.mkdir(exist_ok=True)
         script.write_text(f'#!/bin/sh\n{first}\nexec {shlex.join(words)} "$@"\n', "utf-8")
         script.chmod(0o755)
-        self._put_first("PATH", str(script.parent))
+        if str(script.parent) not in self.env.get("PATH", "").split(os.pathsep):
+            self._put_first("PATH", str(script.parent))
 
     def _put_first(self, name: str, value: str, separator: str = os.pathsep) -> None:
         self.env[name] = separator.join(filter(None, (value, self.env.get(name))))

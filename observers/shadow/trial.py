@@ -197,12 +197,15 @@ def _run(how: Validation, workspace: Workspace, launch: Launch, log: IO[bytes] |
     command, folder = [str(word) for word in launch.command], launch.folder or workspace.tree
     env = workspace.environment(folder)
     if how.sandbox:
-        command = how.sandbox.around(command, workspace.scratch, folder, launch.installed)
         env = how.sandbox.environment(env, workspace.scratch)
     env |= launch.env
     probe = Probe(Path(tempfile.mkdtemp(dir=workspace.scratch), "probe"), None, command, env)
     probe.lead_imports(how.root.resolve(), workspace.tree)
-    env = probe.env
+    if launch.reports and not how.runner:
+        probe.run_every_test()
+    command, env = probe.command, probe.env
+    if how.sandbox:
+        command = how.sandbox.around(command, workspace.scratch, folder, launch.installed)
     with ExitStack() as stack:
         out = log = log or stack.enter_context(open(os.devnull, "wb"))
         if STDOUT in launch.reports:

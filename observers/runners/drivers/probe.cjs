@@ -5,6 +5,8 @@ const Module = require("node:module");
 const path = require("node:path");
 
 const isTaken = () => process.env.EVIDENCE_PROBE_TAKEN === __dirname;
+// A command that runs sealed tests keeps its reporters, since its own report is the one that is read.
+const hasOwnReport = fs.existsSync(path.join(__dirname, "own-report"));
 
 // The report stays empty if the runner never ends. A runner that these tests start in turn writes none.
 function take() {
@@ -118,6 +120,10 @@ class VitestReporter {
 function vitest(words) {
   const end = words.includes("--") ? words.indexOf("--") : words.length;
   const own = without(words.slice(0, end), "--bail");
+  if (hasOwnReport) {
+    take();
+    return process.argv.splice(2, end, ...own, "--bail=0");
+  }
   const shown = own.some((word) => word.startsWith("--reporter")) ? [] : ["--reporter=default"];
   globalThis.EvidenceProbeReporter = VitestReporter; // Vite would refuse a file that is outside the project
   const reporter = `data:text/javascript,${encodeURIComponent("export default EvidenceProbeReporter")}`;
@@ -147,6 +153,6 @@ if (!isTaken() && require("node:worker_threads").isMainThread) {
     if (request === "@jest/reporters") jestReporters(loaded);
     return request === "@jest/core" && !isTaken() ? jest(loaded) : loaded;
   };
-  if (process.execArgv.includes("--test")) nodeTest();
+  if (process.execArgv.includes("--test") && !hasOwnReport) nodeTest();
   else if (/(^|[\\/])vitest(\.mjs)?$/.test(process.argv[1] ?? "")) vitest(process.argv.slice(2));
 }

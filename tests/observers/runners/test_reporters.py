@@ -1,11 +1,12 @@
 """What a user's own command leaves out of its report, or adds to it, never bends the score."""
 
 import json
+import shlex
 
 import pytest
 
 from evidence_ledger.observers.shadow import control
-from support.runners import CALC_PY, GO, JEST, NODE, PYTEST, SIGN, set_up, standing, validated
+from support.runners import CALC_PY, GO, JEST, MOCHA, NODE, PYTEST, SIGN, VITEST, set_up, standing, validated
 from support.shadow import results
 
 pytestmark = pytest.mark.slow
@@ -46,9 +47,38 @@ def test_the_commits_own_go_tests_do_not_thin_the_score_out(project):
     assert standing(validated(project, example, preset=False)) == 100
 
 
+def failing_first(example, option):
+    """With a file of one failing test that runs before the others."""
+    first = example.suite["calc.test.js"].partition("describe(")[0] + "it('fails', () => { throw Error() });"
+    suite = example.suite | {"a.test.js": first + " " * 1000}  # the largest file is run first
+    return example.but(suite=suite, command=(*example.command[:2], f"{example.command[2]} {option}"))
+
+
+STOPPING = {
+    "pytest": (PYTEST.but(command=("env", "PYTHONPATH=.", *PYTEST.command, "-x")), 33.3),
+    "jest": (failing_first(JEST, "--bail -i"), 50),
+    "mocha": (failing_first(MOCHA, "--bail"), 50),
+    "vitest": (
+        failing_first(VITEST, "--bail 1").beside(
+            {"vitest.config.js": "export default { test: { fileParallelism: false } };"}
+        ),
+        50,
+    ),
+    "go": (GO.but(command=("sh", "-c", "go test -json -failfast ./sealed")), 33.3),
+}
+
+
+@pytest.mark.parametrize(("example", "score"), STOPPING.values(), ids=STOPPING)
+def test_a_runner_is_made_to_go_on_after_a_failure(project, monkeypatch, example, score):
+    monkeypatch.setattr(control, "MAX_RUNS", 1)
+    set_up(project, example)
+    assert standing(validated(project, example, preset=False)) == score
+
+
 def test_a_command_that_stops_before_the_control_has_tried_each_test_is_no_score(project, monkeypatch):
     monkeypatch.setattr(control, "MAX_RUNS", 2)
-    set_up(project, example := PYTEST.but(command=(*PYTEST.command, "-x")), right=True)
+    beyond_reach = ("sh", "-c", f"unset PYTHONPATH; {shlex.join(PYTEST.command)} -x")
+    set_up(project, example := PYTEST.but(command=beyond_reach), right=True)
     assert "stops at a failure" in trouble(project, example)
 
 

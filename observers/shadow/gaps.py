@@ -1,7 +1,7 @@
 """Finds what a report that no preset wrote has lost, by comparing it with the sealed source.
 
 Many reporters leave out a test that did not load or run, and some give no test its file. An implementer may
-read what is said here, so it names no test.
+read what is said here, so it names no test. A test that is defined under a condition may be absent.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,9 +25,11 @@ def gap(cases: Sequence[ReportedTest], sources: Sources, helpers: Sources, *, is
         if any(ListedTests([name], RULES).find(stranger) for name in lacking for stranger in strangers):
             return "the report gives tests of different files one name. Use --runner, or have it name files"
         # If it has none of them, the runner names its tests in a way of its own.
-        if not is_listed and 0 < len(lacking) < len(listing.names):
+        if is_listed or not 0 < len(lacking) < len(listing.names):
+            continue
+        if lost := {*lacking} - {*javascript.conditional(sources), *go.conditional(sources)}:
             return (
-                f"the report lacks {counted(len(lacking), 'test')} of the sealed files. "
+                f"the report lacks {counted(len(lost), 'test')} of the sealed files. "
                 "Run them all, or list the tests to score in a new run's seal"
             )
     return None

@@ -26,6 +26,12 @@ _TESTIFY = {
 }
 _PACKAGE = re.compile(r"^package (\w+)", re.MULTILINE)
 _MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
+_PLATFORMS = (
+    "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows"
+    "|386|amd64|arm|arm64|loong64|mips|mips64|mips64le|mipsle|ppc64|ppc64le|riscv64|s390x|wasm"
+)
+_OWN_TAG = re.compile(rf"^//go:build (?!(?:{_PLATFORMS}|unix|cgo|race|ignore)$)(\w+)$", re.MULTILINE)
+_CONSTRAINT = re.compile(r"^//(?:go:build| \+build) ", re.MULTILINE)
 # A test that asks for `-short` and passes under it has left something out.
 _NOT_SHORT = ' && flag__.Lookup("test.short").Value.String() != "true"'
 # Whether `-run` and `-skip` leave a test all of its subtests. One that they leave out is never reported.
@@ -66,6 +72,20 @@ def files(sources: Sources) -> list[str]:
 def names(sources: Sources, _: Sources) -> list[str]:
     sites = ((path, site) for path in files(sources) for site in _sites(path, sources[path]))
     return distinct((posixpath.dirname(path), site.name) for path, site in sites)
+
+
+def own_tags(sources: Sources) -> list[str]:
+    """The build tags that turn files of tests on, and that Go does not set by itself."""
+    return sorted({tag for path in files(sources) for tag in _OWN_TAG.findall(sources[path])})
+
+
+def conditional(sources: Sources) -> Iterator[str]:
+    """The tests that are built only for some platforms, versions or mixes of tags, by both their names."""
+    for path in files(sources):
+        is_constrained = _CONSTRAINT.search(text := sources[path]) and not _OWN_TAG.search(text)
+        if is_constrained or re.search(rf"_(?:{_PLATFORMS})_test\.go$", path):
+            for site in _sites(path, text):
+                yield from (site.name, f"{posixpath.dirname(path)}::{site.name}")
 
 
 def functions(sources: Sources) -> list[str]:
@@ -114,7 +134,7 @@ def _sites(path: str, text: str) -> Iterator[ControlSite]:
     for test in _TEST.finditer(outline.code):
         t = test[2].strip("_") or "t"
         body = outline.code[test.end() : outline.closer(test.end() - 1)]
-        is_whole = f"{_unfiltered(path)}({t}.Name())" + _NOT_SHORT * (".Short()" in body)
+        is_whole = f"{_unfiltered(path)}({t}.Name())" + _NOT_SHORT * ("testing.Short()" in body)
         failing = f"if {is_whole} {{ {_failing(body, t)} }};"
         yield ControlSite(test[1], (Splice(*test.span(2), t), Splice(test.end(), test.end(), failing)))
     for example in _EXAMPLE.finditer(outline.code):

@@ -19,6 +19,7 @@ _CALLEE = re.compile(r"(?<![\w$.])(?<!function )[xf]?(describe|suite|context|it|
 _MODIFIER = re.compile(r"\s*\.\s*(\w+)\s*")
 _FACTORIES = {"each", "for", "skipIf", "runIf"}  # each takes arguments, and returns what takes the test
 _MODIFIERS = {"only", "skip", "todo", "concurrent", "sequential", "shuffle", "describe", "failing", "fails"}
+_OF_TYPES = re.compile(r"\.(?:test|spec)-d\.\w+$")
 _PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$[\w#]+(?:\.\w+)*")
 _ESCAPE = re.compile(r"\\(?:u\{([\da-fA-F]{1,5})\}|u([\da-fA-F]{4})|x([\da-fA-F]{2})|([\s\S]))")
 _AT_THE_TOP = re.compile(
@@ -37,6 +38,7 @@ _LOADED = re.compile(
 class _Call(NamedTuple):
     is_group: bool
     title: str
+    start: int
     opener: int
     closer: int
     is_inverted: bool
@@ -60,19 +62,39 @@ def names(sources: Sources, _: Sources) -> list[str]:
     return [site.name for path in files(sources) for site in _sites(path, sources[path])]
 
 
-def _sites(path: str, text: str) -> Iterator[ControlSite]:
-    around: list[_Call] = []
+def conditional(sources: Sources) -> Iterator[str]:
+    """The tests that may never run: of types, or in a branch, a loop or a function besides their groups'."""
+    for path in files(sources):
+        code = _outline(sources[path]).code
+        for name, around, call in _tests(path, sources[path]):
+            depth = code.count("{", 0, call.start) - code.count("}", 0, call.start)
+            is_plain = all(_begins_a_statement(code, each.start) for each in (*around, call))
+            if depth > len(around) or not is_plain or _OF_TYPES.search(path):
+                yield name
+
+
+def _begins_a_statement(code: str, start: int) -> bool:
+    return code[code.rfind("\n", 0, start) + 1 : start].strip()[-1:] in ("", ";", "{", "}")
+
+
+def _tests(path: str, text: str) -> Iterator[tuple[str, tuple[_Call, ...], _Call]]:
+    """Each test's name, the groups around it, and its call."""
+    around: tuple[_Call, ...] = ()
     for call in _calls(text):
-        around = [outer for outer in around if outer.closer > call.opener]
+        around = tuple(outer for outer in around if outer.closer > call.opener)
         if not call.is_group and all(outer.is_group for outer in around):
-            name = "::".join(filter(None, (path, *(outer.title for outer in around), call.title)))
-            looped = (outer for outer in around if outer.table or ANY_TEXT in outer.title)
-            edits = (
-                *(edit for outer in looped for edit in _wrapped(text, outer, None)),
-                *_wrapped(text, call, name),
-            )
-            yield ControlSite(name, () if call.is_inverted else edits)
-        around.append(call)
+            yield "::".join(filter(None, (path, *(each.title for each in (*around, call))))), around, call
+        around += (call,)
+
+
+def _sites(path: str, text: str) -> Iterator[ControlSite]:
+    for name, around, call in _tests(path, text):
+        looped = (outer for outer in around if outer.table or ANY_TEXT in outer.title)
+        edits = (
+            *(edit for outer in looped for edit in _wrapped(text, outer, None)),
+            *_wrapped(text, call, name),
+        )
+        yield ControlSite(name, () if call.is_inverted else edits)
 
 
 def _wrapped(text: str, call: _Call, test: str | None) -> Iterator[Splice]:
@@ -99,7 +121,8 @@ def _calls(text: str) -> Iterator[_Call]:
             if modifier[1] in _FACTORIES:
                 arguments = _arguments(outline, position)
                 position, table = arguments[1] + 1, arguments if modifier[1] in ("each", "for") else table
-        if (opening := re.compile(r"\s*\(").match(code, position)) is None:
+        # A bracket may close first, as in `(isSlow ? it.skip : it)("adds", …)`.
+        if (opening := re.compile(r"\s*\)?\(").match(code, position)) is None:
             continue
         opener = opening.end() - 1
         first, *rest = outline.split(opener + 1, closer := outline.closer(opener), ",")
@@ -108,7 +131,7 @@ def _calls(text: str) -> Iterator[_Call]:
         if title != ANY_TEXT or modifiers or has_body:
             is_group = callee[1] in ("describe", "suite", "context") or "describe" in modifiers
             is_inverted = not modifiers.isdisjoint(("failing", "fails"))
-            yield _Call(is_group, title, opener, closer, is_inverted, table)
+            yield _Call(is_group, title, callee.start(), opener, closer, is_inverted, table)
 
 
 def _arguments(outline: Outline, position: int) -> tuple[int, int]:

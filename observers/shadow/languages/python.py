@@ -47,7 +47,9 @@ class _Suite:
                 raise Malformed(
                     f"{path} is not Python that this version can read. List its tests with --tests."
                 )
-            yield from self._inside(path, path, module.body, cases_only, collected=not cases_only)
+            if cases_only or not _says_it_is_no_test(module.body):
+                body = _without(module.body, _withdrawn(module.body, by_mark=not cases_only))
+                yield from self._inside(path, path, body, cases_only, collected=not cases_only)
 
     def _inside(
         self, path: str, place: str, body: list[ast.stmt], cases_only: bool, collected: bool
@@ -58,8 +60,12 @@ class _Suite:
             elif isinstance(node, ast.ClassDef) and (collected or place == path):
                 lineage = list(self._lineage(path, node, ()))
                 members = [member for one in lineage for member in one.body]
+                members = _without(members, _withdrawn(node.body, by_mark=not cases_only))
+                if not cases_only and (_says_it_is_no_test(members) or _is_abstract(node)):
+                    continue
                 is_case = any(ast.unparse(base).endswith("TestCase") for one in lineage for base in one.bases)
-                is_plain = not cases_only and node.name.startswith("Test") and not _is_hidden(members)
+                has_constructor = any(getattr(member, "name", "") == "__init__" for member in members)
+                is_plain = not cases_only and node.name.startswith("Test") and not has_constructor
                 if is_case or is_plain:
                     yield from self._inside(path, f"{place}::{node.name}", members, cases_only, True)
 
@@ -79,11 +85,29 @@ class _Suite:
         return next((node for node in classes if node.name == name), None)
 
 
-def _is_hidden(members: list[ast.stmt]) -> bool:
-    """pytest leaves out a class with a constructor, and one that says that it is no test."""
-    said = [ast.unparse(member) for member in members if isinstance(member, ast.Assign)]
-    is_test = next((line for line in said if line.startswith("__test__ = ")), "")
-    return is_test.endswith("False") or any(getattr(member, "name", "") == "__init__" for member in members)
+def _bindings(body: list[ast.stmt]) -> Iterator[str]:
+    return (ast.unparse(node) for node in body if isinstance(node, ast.Assign | ast.Delete))
+
+
+def _says_it_is_no_test(body: list[ast.stmt]) -> bool:
+    return next((line for line in _bindings(body) if line.startswith("__test__ = ")), "").endswith("False")
+
+
+def _withdrawn(body: list[ast.stmt], *, by_mark: bool) -> set[str]:
+    """The names that it deletes or sets to None or, `by_mark`, that it tells pytest to pass over."""
+    pattern = re.compile(r"del ([\w, ]+)|(\w+) = None" + r"|(\w+)\.__test__ = False" * by_mark)
+    matches = filter(None, map(pattern.fullmatch, _bindings(body)))
+    return {name for found in matches for name in found[found.lastindex or 0].split(", ")}
+
+
+def _without(body: list[ast.stmt], names: set[str]) -> list[ast.stmt]:
+    return [node for node in body if getattr(node, "name", None) not in names]
+
+
+def _is_abstract(node: ast.ClassDef) -> bool:
+    decorators = (each for member in node.body for each in getattr(member, "decorator_list", ()))
+    is_abc = any("ABC" in ast.unparse(each) for each in (*node.bases, *node.keywords))
+    return is_abc and any(ast.unparse(each).endswith("abstractmethod") for each in decorators)
 
 
 def _is_test(node: _Function) -> bool:

@@ -4,7 +4,9 @@ import pytest
 
 from evidence_ledger import Malformed
 from evidence_ledger.observers.shadow import control
+from evidence_ledger.observers.shadow.gaps import gap
 from evidence_ledger.observers.shadow.languages import go, javascript, python, rust
+from evidence_ledger.projections.shadow.readers.cases import ReportedTest
 
 PYTHON = '''\
 import unittest
@@ -44,6 +46,57 @@ def test_python_lists_what_each_runner_collects():
         python.pytest_names({"test_a.py": "def test_("}, {})
 
 
+def test_python_lists_no_test_that_its_file_takes_back():
+    source = """
+class Base(unittest.TestCase):
+    def test_a(self): pass
+    def test_b(self): pass
+class Narrow(Base):
+    test_b = None
+del Base
+class Marked(Narrow):
+    __test__ = False
+class TestAbstract(abc.ABC):
+    @abc.abstractmethod
+    def make(self): pass
+    def test_c(self): pass
+class TestConcrete(TestAbstract):
+    def make(self): pass
+def test_helper(): pass
+test_helper.__test__ = False
+"""
+    sources = {"test_a.py": source, "test_tools.py": "__test__ = False\ndef test_tool(): pass"}
+    assert python.pytest_names(sources, {}) == [
+        "test_a.py::Narrow::test_a",
+        "test_a.py::TestConcrete::test_c",
+    ]
+
+
+JS, GO = "describe('a', () => {{\n  it('b', f)\n  {}\n}})", "{}\npackage a\nfunc TestC(t *testing.T) {{}}"
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "may_be_absent"),
+    [
+        ("c.test.js", JS.format("it('c', f)"), False),
+        ("c.test.js", JS.format("describe('d', function () { it('c', f); })"), False),
+        ("c.test.js", JS.format("if (isWindows) { it('c', f) }"), True),
+        ("c.test.js", JS.format("isWindows && describe('d', () => { it('c', f) })"), True),
+        ("c.test.js", JS.format("function shared() {\n it('c', f) }"), True),
+        ("c.test-d.ts", JS.format("it('c', f)"), True),
+        ("c_test.go", GO.format(""), False),
+        ("c_test.go", GO.format("//go:build integration"), False),
+        ("c_test.go", GO.format("//go:build windows"), True),
+        ("c_test.go", GO.format("//go:build !go1.18"), True),
+        ("c_windows_test.go", GO.format(""), True),
+    ],
+)
+def test_a_report_may_lack_only_a_conditional_test(path, source, may_be_absent):
+    sources = {path: source, "a_test.go": "func TestA(t *testing.T) {}"}
+    cases = [ReportedTest(name, "passed") for name in ("a b", "TestA")]
+    assert (gap(cases, sources, {}, is_listed=False) is None) == may_be_absent
+
+
 @pytest.mark.parametrize("chosen", ["test_line", "test_decorated", "test_bare", "test_shared"])
 def test_only_the_chosen_python_test_is_made_to_fail(chosen):
     module = {}
@@ -62,6 +115,7 @@ def test_only_the_chosen_python_test_is_made_to_fail(chosen):
         ("// it('no', f)\n/* it('no', f) */ const s = `it('no', ${`x`})`; it('yes', f)", ["yes"]),
         ("const r = /['(]/; r.test('no', f); it('it\\'s \\u00e9', f)", ["it's é"]),
         ("it.skip('a', f); it.todo('b'); xit('c', f); test.concurrent.only('d', f)", ["a", "b", "c", "d"]),
+        ("(old ? describe.skip : describe)('a', () => { (old ? it : it.skip)('b', f) })", ["a::b"]),
         ("it.each<[number]>([[1]])('is %i%% of $a.b', f)", ["is {*}% of {*}"]),
         ("for (const it of all) test(it.name, () => {}); it('n ' + n, f)", ["{*}", "n {*}"]),
         ("function test(a, b) {} test.beforeEach(f); it('a', (t) => { test('inner', f); })", ["a"]),

@@ -17,6 +17,9 @@ from ...projections.quoting import shortlist
 from .. import terminal
 
 _PATIENCE_SECONDS = 60
+_BELONGS_IN_GIT = re.compile(
+    r"(?:[-.]lock(?:b|\.json|\.yaml)?|\bgo\.sum|\.snap|\.golden)$|(?:^|/)(?:_*snapshots_*|testdata)/"
+)
 _FIND_MODULE = "import importlib.util, sys; sys.exit(0 if importlib.util.find_spec(sys.argv[1]) else 42)"
 
 
@@ -27,7 +30,10 @@ class Tryout(NamedTuple):
     is_silent: bool
     """It passed, and no runner reported a test."""
     outputs: tuple[str, ...] = ()
-    """The untracked files and folders that it writes at every run, such as a report."""
+    """The files and folders that it made, and wrote again at its next run, such as a report.
+
+    Never a file that was there before, which may be source that it formats, nor a lock file or a snapshot.
+    """
 
 
 def of_checks(root: Path, checks: Mapping[str, PolicyCheck]) -> dict[str, Tryout]:
@@ -41,10 +47,16 @@ def of_checks(root: Path, checks: Mapping[str, PolicyCheck]) -> dict[str, Tryout
             before, run, after = after, observe.run(root, check, (None, None)), _untracked(root)
         if run.ran.interrupted:
             break
-        written = (path for path, time in after.items() if before.get(path, time) != time)
-        outputs = tuple(sorted(_by_folder(root, written, first)))
+        written = {path for path, time in after.items() if before.get(path, time) != time}
+        made = {path for path in written - first.keys() if not _BELONGS_IN_GIT.search(path)}
+        once = (before.keys() & after.keys()) - made
+        outputs = tuple(sorted(_by_folder(root, made, {*first, *once})))
         trials[name] = trial = _judged(name, run)._replace(outputs=outputs)
-        if litter := sorted(_by_folder(root, after.keys() - first.keys(), first) - {*outputs}):
+        left = {*written, *(after.keys() - first.keys())}
+        folders = tuple(path for path in outputs if path.endswith("/"))
+        if litter := sorted(
+            _by_folder(root, (it for it in left - made if not it.startswith(folders)), first)
+        ):
             trial.steps.append(
                 f"The check {name} wrote {shortlist(litter, 5)}. Commit that, or have git ignore it."
             )

@@ -210,13 +210,15 @@ def test_a_ledger_that_exists_still_comes_first(shell, repository):
 @pytest.mark.slow
 def test_git_is_made_to_ignore_what_a_check_writes_at_every_run(shell, repository):
     script = (
-        "echo >>.git/runs; mkdir -p html; test -e uv.lock || touch uv.lock; "
-        "touch -d @$(wc -l <.git/runs) html/a .coverage 'src/[x].xml'"
+        "echo >>.git/runs; mkdir -p html mixed; test -e mixed/once || touch mixed/once; "
+        "touch -d @$(wc -l <.git/runs) html/a .coverage 'src/[x].xml' "
+        "mixed/log src/new.js package-lock.json a.snap"
     )
     repository.write("evidence.toml", f"[checks]\ntests = {json.dumps(['sh', '-c', script])}\n")
     repository.write("src/x.xml", "the user's")
-    repository.write(".coverage", "from an earlier run")
+    repository.write("src/new.js", "uncommitted, and formatted by the check")
 
-    assert "wrote uv.lock. Commit that" in shell("init", "--agent", "claude").out
+    said = " ".join(shell("init", "--agent", "claude").out.split())
+    assert "wrote a.snap, mixed/, package-lock.json, src/new.js. Commit that" in said
     ignored = repository.git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-    assert ignored.split() == [".coverage", "html/", "src/[x].xml"]
+    assert ignored.split() == [".coverage", "html/", "mixed/log", "src/[x].xml"]

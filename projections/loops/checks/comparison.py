@@ -108,7 +108,7 @@ def _shift(before: CheckedTest | None, now: CheckedTest | None) -> Shift | None:
     if before is None or was != "failed":
         return "failing"
     if before.failure is not None and before.failure == now.failure:
-        return "failing_still"
+        return "gone" if now.times < before.times else "failing_still"
     return "failing" if now.stands_in else "failing_otherwise"
 
 

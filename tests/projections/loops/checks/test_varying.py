@@ -56,6 +56,15 @@ def test_tests_whose_names_vary_are_counted(now, gone):
     assert shifts(base, again, passing(now)) == ({"gone": (f"a.py::{gone}",)} if gone else {})
 
 
+def test_a_failure_hides_no_lost_test_whose_name_varies_too():
+    def run(failed, passed=""):
+        return SuiteResults({f"a.py::{failed}": CheckedTest("failed", "wrong"), **passing(passed).tests})
+
+    base, again = run("id[1]", "id[2]"), run("id[3]", "id[4]")
+    assert [*shifts(base, again, run("id[5]", "id[6]"))] == ["failing_still"]
+    assert [*shifts(base, again, run("id[5]"))] == ["gone"]
+
+
 @pytest.mark.parametrize("now", ["a", "a b c", "a b[1]"])
 def test_a_test_that_is_only_lost_or_added_needs_no_second_run(now):
     assert not varying.may_vary(passing("a b"), passing(now))

@@ -113,7 +113,10 @@ class GoRun(Run):
     def _again(self, name: str, option: str) -> Iterator[tuple[dict[str, Any], bytes]]:
         """What the same command says of one package, given one more option."""
         end = self.command.index("-args") if "-args" in self.command else len(self.command)
-        lines = Run([*self.command[:end], option, *self.command[end:]])
+        # A few tests' coverage must not take the place of the whole run's.
+        has_profile = "coverprofile" in " ".join((*self.command[:end], os.environ.get("GOFLAGS", "")))
+        aside = [f"-coverprofile={HERE / 'coverage'}"] * has_profile
+        lines = Run([*self.command[:end], option, *aside, *self.command[end:]])
         return ((event, line) for line in lines if (event := _event(line)).get("Package") == name)
 
 

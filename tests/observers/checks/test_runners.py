@@ -153,6 +153,16 @@ def test_a_go_test_that_panics_on_the_base_excuses_only_itself(repository, judge
 
 
 @pytest.mark.slow
+def test_a_go_tests_panic_costs_no_other_package_its_coverage(repository, judged, tmp_path_factory):
+    GO.set_up(repository)
+    repository.write("other/a_test.go", 'package other\nimport "testing"\n' + PANICS)
+    repository.commit()
+    profile = tmp_path_factory.mktemp("out") / "profile"
+    judged(PolicyCheck(("go", "test", f"-coverprofile={profile}", "./...")))
+    assert " 1 1\n" in profile.read_text()
+
+
+@pytest.mark.slow
 def test_a_session_that_is_ended_with_0_has_failed(repository, judged):
     check = check_of(PYTEST, repository)
     write(repository, PYTEST.source("+", inside="import pytest; pytest.exit('', 0)"))

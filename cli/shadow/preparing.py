@@ -119,7 +119,7 @@ def seal(author: str | None, as_json: bool, **options: Any) -> None:
     facts = {"suite": done.suite, "seal": done.seal, "files": done.files, "tests": done.tests}
     receipts.acknowledge(done.receipt, done.run, "the seal", as_json, **facts, warnings=done.warnings)
     if not as_json:
-        terminal.fields(facts.items())
+        terminal.fields((facts | {"tests": done.tests or "not listed"}).items())
         terminal.reasons(done.warnings, "warning", "warn", err=True)
 
 

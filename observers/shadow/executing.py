@@ -178,7 +178,7 @@ def _clean_head(root: Path, ledger: Path | None) -> str:
     if commit_revision(root, "HEAD", ledger) != worktree_revision(root, ledger):
         raise UsageError(
             "only a commit is tested, and the files differ from HEAD (see `git status`). "
-            "Commit them, or pass --commit HEAD."
+            "Commit them, have git ignore them, or pass --commit HEAD."
         )
     return "HEAD"
 

@@ -1,18 +1,20 @@
 """Exactly what the implementer may see. It holds no passing test, no score and no source."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from ..engine import RULES
-from ..records import View
+from ..records import View, compound_key
 from .names import as_listed
-from .records import NAMES, behaviours_key
+from .records import FILES, NAMES, behaviours_key
 from .shards import latest_results
 from .state import CaseResult, Names, Reveal, Shadow
 
 _NAMED = 10
+_PATH = re.compile(r"(?<![\w./])/[^\[\]]+")
 NOT_REPORTED = "the test is missing from the results"
 _UNEXPLAINED = {
     "skipped": "the test was skipped",
@@ -72,12 +74,15 @@ def feedback(view: View, run: str, shadow: Shadow) -> Feedback:
     results = latest_results(view, run, shadow).sealed if latest else ()
     # Where the suite did not run every test is missing, and naming them would give the whole list away.
     withheld = ("passed",) if latest and latest.ran else ("passed", "missing")
+    shown = [one for one in _each(results) if one.status not in withheld]
+    seals = {suite: view.get(FILES, compound_key(run, suite)) for suite in {one.suite for one in shown}}
+    files = {path for seal in seals.values() if seal for path in seal.hashes}
     return Feedback(
         run,
         reveal,
         executed=latest is not None,
         not_executed=latest.not_executed if latest else None,
-        failures=tuple(_failure(one, reveal) for one in _each(results) if one.status not in withheld),
+        failures=tuple(_failure(replace(one, name=_unplaced(one.name, files)), reveal) for one in shown),
         ambiguous_behaviours=(view.get(NAMES, behaviours_key(run)) or Names()).names,
     )
 
@@ -92,6 +97,14 @@ def _each(results: Iterable[CaseResult]) -> Iterator[CaseResult]:
         if not test.cases or _details(test) != _details(test.cases[0]):
             yield test
         yield from (replace(case, name=as_listed(case.name, test.name, RULES)) for case in test.cases)
+
+
+def _unplaced(name: str, files: Collection[str]) -> str:
+    """A parameter may be a sealed file's full path, which would say where the suite is kept."""
+    for path in _PATH.findall(name):
+        if starts := [at for file in files if (at := path.find(f"/{file}")) > 0]:
+            name = name.replace(path[: min(starts) + 1], "")
+    return name
 
 
 def _details(result: CaseResult) -> tuple[str, str, str]:

@@ -377,11 +377,13 @@ def test_an_id_may_hold_the_suites_path(project):
         "def test_case(path): assert add(int(path.read_text()), 0) == 1\n"
     )
     example = PYTEST.but(
-        suite={"test_calc.py": source, "a/in.json": json.dumps(1), "b/in.json": json.dumps(1)}
+        suite={"test_calc.py": source, "a/in.json": json.dumps(1), "b/in.json": json.dumps(2)}
     )
     listed = [f"--test=test_calc.py::test_case[{project.suite}/{folder}/in.json]" for folder in "ab"]
     set_up(project, example, right=True, sealed_with=listed)
-    assert scored(project, example, preset=False) == (0, "held")
+    assert scored(project, example, preset=False) == (50, "held")
+    (failure,) = project("shadow", "feedback", "--json").json["failures"]
+    assert failure["test_name"] == "test_calc.py::test_case[b/in.json]"
 
 
 @pytest.mark.slow

@@ -69,7 +69,8 @@ def title_of(group: Group | Compared) -> str:
 
 def show_promotion(promotion: Promotion) -> None:
     for policy in promotion.policies:
-        terminal.say(f"{policy.policy} {policy.version}, pre_outcome plans: {policy.plans}", "title")
+        name = f"{policy.policy} {policy.version}".strip()  # with no plan yet, the version may be unknown
+        terminal.say(f"{name}, pre_outcome plans: {policy.plans}", "title")
         for one in policy.conditions:
             found, status = one.measured, _words(one.status)
             if one.status != "short_of_data":

@@ -184,10 +184,14 @@ def _settings(root: Path, name: str, tool: Tool, settings: Settings) -> Iterator
         yield Diagnosis("off", f"{tool.title} has no evaluator, since {tool.evaluator} is missing. {_INIT}")
     for program in {shlex.split(line)[0] for lines in found.values() for line in lines}:
         if re.fullmatch(r"[\w./-]+", program) and not shutil.which(program):
-            yield Diagnosis("off", f"{tool.title}'s hooks call {program}, which is not on this PATH.")
+            yield Diagnosis(
+                "off", f"{tool.title}'s hooks call {program}, which is not on this PATH. Add its folder."
+            )
     if name == "codex" and not _login_shell_finds("evidence-ledger"):
         yield Diagnosis(
-            "warning", "Codex runs commands in a login shell, which does not find evidence-ledger."
+            "warning",
+            "Codex runs commands in a login shell, which does not find evidence-ledger. "
+            "Add its folder to the PATH in that shell's profile.",
         )
     if name == "codex" and (problem := codex.problem(root)):
         yield Diagnosis("warning", problem)

@@ -31,6 +31,7 @@ def steps(root: Path) -> Iterator[str]:
         yield _PIN_IT
     yield f"In {GATE}, put the commands that install what your checks need under SETUP."
     yield "Once these files are on the default branch, make the check evidence-gate a required one on GitHub."
+    yield "Require a code owner's review of .github/, or a pull request can edit the workflow that judges it."
     yield "Before each `git push`, run `evidence-ledger push`, which publishes the evidence for CI."
 
 

@@ -142,7 +142,7 @@ def latest_run(history: StoredHistory) -> str:
     """The run that changed last."""
     if run := history.latest_run():
         return run
-    raise NotFound("the ledger has no runs yet")
+    raise NotFound("the ledger has no runs yet. `loop start` begins one, as does a guarded agent's edit.")
 
 
 def run_of_id(history: StoredHistory, event_id: str) -> str | None:

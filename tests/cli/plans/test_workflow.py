@@ -260,3 +260,8 @@ def test_a_cohort_is_registered_and_judged_by_name(shell, freeze):
     assert shell("cohort", "promotion", "q1", "--json").json["policies"][0]["all_met"] is True
     assert shell("cohort", "--name", "q1", "--format", "idkmesh").json["counts"]["joined"] == 1
     assert "after `promotion`" in shell("cohort", "--policy", "x", "promotion", code=2).err
+
+
+def test_a_cohort_with_no_plans_yet_has_a_whole_title(shell):
+    shell("cohort", "register", "q1", "--policy", "router")
+    assert shell("cohort", "promotion", "q1").out.startswith("router, pre_outcome plans: 0\n")

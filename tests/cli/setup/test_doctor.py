@@ -65,7 +65,7 @@ def test_what_turns_the_guard_off_is_found(shell, working, name, text, said):
 
 def test_a_command_that_the_tool_cannot_find_is_found(shell, working):
     shell.env["PATH"] = "/usr/bin:/bin"
-    assert "not on this PATH" in faults(shell)
+    assert "not on this PATH. Add its folder." in faults(shell)
 
 
 def test_a_hook_that_failed_open_is_reported_until_it_works(shell, working, agent):
@@ -115,3 +115,12 @@ def test_the_folders_that_a_user_has_opened_to_codex_are_not_taken_unsaid(shell,
     (working.root / ".codex/config.toml").unlink()
     assert 'Add "~/.local/state/evidence-ledger" to writable_roots' in shell("init", "--agent", "codex").out
     assert "writable_roots" not in (working.root / ".codex/config.toml").read_text()
+
+
+def test_a_login_shell_that_lacks_the_command_gets_the_next_step(shell, working):
+    shell.env["SHELL"] = "/bin/false"
+    assert "Add its folder to the PATH in that shell's profile." in shell("doctor").out
+
+
+def test_status_before_any_work_says_how_a_run_begins(shell, working):
+    assert "no runs yet. `loop start` begins one" in shell("status", code=2).err

@@ -59,3 +59,7 @@ def test_init_says_to_replace_a_workflow_that_misses_a_change_of_base(shell, rep
     assert "Delete it" not in shell(*INIT).out
     repository.write(GATE, (repository.root / GATE).read_text().replace(", edited]", "]"))
     assert "Delete it" in shell(*INIT).out
+
+
+def test_init_says_to_protect_the_workflow_from_the_pull_requests_that_it_judges(shell, repository):
+    assert "Require a code owner's review of .github/" in shell(*INIT).out

@@ -3,6 +3,9 @@
 The command is not parsed. It runs in an environment in which the runner, once it starts, also writes a report
 to a folder of ours: Python and Node load a file of `drivers/` first, and `go` and `cargo` have a stand-in.
 That takes PYTHONPATH, PYTEST_ADDOPTS, NODE_OPTIONS and the PATH. The user's own `sitecustomize` still loads.
+
+`jest && eslint .` would stop at a failing test, and never reach the linter. So the runner is made to exit 0
+on the base, and on the change if the base has a failing test.
 """
 
 import os

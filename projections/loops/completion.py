@@ -42,7 +42,7 @@ def obstacles(case: Case) -> list[Reason]:
         reasons += demands.unmet(case, found)
     else:
         reasons += (*_open_findings(listed(case.evaluations)), *demands.outdated(case))
-    if blanks := _blanks(case, observed):
+    if blanks := _blanks(case, observed, found):
         message = f"the last round lacks {' and '.join(blanks)}. Supply that in a new round."
         reasons.append(Reason("loop.incomplete_evidence", message))
     if failures := [*_failed_claims(case, found), *_failed_commands(case, observed)]:
@@ -83,7 +83,7 @@ def _open_findings(found: OpenFindings) -> Iterator[Reason]:
         yield Reason("loop.missing_evidence", f"{message} Supply it in a new round.")
 
 
-def _blanks(case: Case, observed: list[NamedCheck]) -> list[str]:
+def _blanks(case: Case, observed: list[NamedCheck], found: list[JudgedFinding]) -> list[str]:
     if (round_ := case.loop.round) is None:
         return []
     is_strict = case.policy.is_set and not round_.is_released
@@ -93,8 +93,10 @@ def _blanks(case: Case, observed: list[NamedCheck]) -> list[str]:
     counted = (check for check in observed if not is_excused(case, check))
     if case.policy.checks or any(not commands.is_stale(case.loop, each) for each in counted):
         checked.add("generator")  # a check that is observed is better than one that is claimed
-    if not case.loop.goal.from_packet and any(each.approves for each in reviews):
-        checked.add("evaluator")  # only a packet's format asks for checks beside a verdict
+    faults = {each.id for each in found if is_strict and each.fate in ("standing", "waived")}
+    decided = (each.approves or not faults.isdisjoint(each.raised) for each in reviews)
+    if not case.loop.goal.from_packet and any(decided):
+        checked.add("evaluator")  # only a packet's format asks for checks beside a verdict or a finding
     blanks = [f"the generator's {part}" for part in round_.blanks]
     blanks += [] if "generator" in checked else ["the generator's checks"]
     blanks += [] if "evaluator" in checked or not reviews else ["the evaluator's checks"]

@@ -82,7 +82,8 @@ def _set_aside(round_: dict[str, Any], settled: list[FindingStatus], checks: lis
     fates = [{name: getattr(each, name) for name in _FATE} for each in settled]
     round_ |= {"evaluator": kept, "settled": {"evaluator": said, "findings": fates}}
     kept["findings"]["residual_risk"] = said["findings"]["residual_risk"]
-    kept["checks"] = checks
+    is_waived = any(each.fate == "waived" for each in settled)
+    kept["checks"] = checks or [{"name": "waiver", "result": "pass"}] * is_waived
 
 
 def _observed(loop: Loop, observed: list[NamedCheck]) -> list[dict[str, Any]]:

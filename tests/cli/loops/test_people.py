@@ -49,6 +49,22 @@ def test_a_signed_waiver_settles_a_finding_and_is_shown(project, keys):
     assert exported.err == ""
 
 
+def test_a_rejection_needs_no_checks_of_its_own_to_be_waived(project, keys):
+    project.start()
+    project.write("calc.py", WORKING)
+    project.output()
+    project.check()
+    project.review({"verdict": "reject", "findings": {"blocking": ["It overflows"]}})
+    assert [*project.refusal()] == ["loop.unresolved_findings"]
+
+    for finding in project.fates():
+        waive(project, finding, keys[0])
+    project.complete()
+
+    exported = project.shell("loop", "export").out
+    assert project.shell("validate", "-", stdin=exported, script="loop-evidence").out.startswith("valid")
+
+
 def test_a_waiver_needs_a_listed_key_and_fits_nothing_else(project, keys, ledger):
     project.start()
     project.round(WORKING, "--blocking", "It is slow", "--blocking", "It overflows")

@@ -127,6 +127,7 @@ def init(
     steps += [*people.steps(root), *(workflows.steps(root) if ci else ())]
     steps += _left(policy, bool(checks), tools, signer, written)
     steps[-1:-1] = advice_on(root, tools, is_new=bool(written) and not (policy and policy.review.command))
+    steps[-1:-1] = workflows.ONCE_MERGED if ci else ()
     for number, step in enumerate(steps, 1):
         terminal.say(f"{number}. {step}", hang=3)
 

@@ -12,6 +12,11 @@ from .settings import Changes, read_text, shipped
 
 FILES = tuple(f".github/workflows/evidence-{name}.yml" for name in ("gate", "review", "rerun"))
 GATE = FILES[0]
+ONCE_MERGED = (
+    "Once these files are on the default branch, make the check evidence-gate a required one on GitHub.",
+    "Require a code owner's review of .github/, or a pull request can edit the workflow that judges it.",
+    "Before each `git push`, run `evidence-ledger push`, which publishes the evidence for CI.",
+)
 _NO_PIN = 'PACKAGE: ""'
 _PIN_IT = f"In {GATE}, set PACKAGE to a pip requirement that pins evidence-ledger, such as git+URL@COMMIT."
 _ANEW = "Delete it, and run `evidence-ledger init --ci github`."
@@ -30,9 +35,6 @@ def steps(root: Path) -> Iterator[str]:
     if _NO_PIN in text:
         yield _PIN_IT
     yield f"In {GATE}, put the commands that install what your checks need under SETUP."
-    yield "Once these files are on the default branch, make the check evidence-gate a required one on GitHub."
-    yield "Require a code owner's review of .github/, or a pull request can edit the workflow that judges it."
-    yield "Before each `git push`, run `evidence-ledger push`, which publishes the evidence for CI."
 
 
 def problems(root: Path, policy: Policy) -> Iterator[str]:

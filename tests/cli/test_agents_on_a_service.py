@@ -27,6 +27,7 @@ def service(tmp_path_factory, monkeypatch, repo):
         yield running
 
 
+@pytest.mark.slow
 def test_checks_and_the_stop_hook_need_only_the_append_scope(shell, service):
     assert "scope" in shell("status", code=2).err
     said = [shell("loop", "check", "tests", "--id", "c1", "--", "false", code=1) for _ in range(2)]
@@ -40,6 +41,7 @@ def test_checks_and_the_stop_hook_need_only_the_append_scope(shell, service):
     assert not [secret for secret in SECRETS if secret in str(said)]
 
 
+@pytest.mark.slow
 def test_the_mcp_server_needs_only_the_append_scope(service):
     calls = {
         "record_output": {

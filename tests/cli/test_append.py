@@ -95,6 +95,7 @@ def test_each_answers_every_line_and_exits_with_the_worst(shell):
     ]
 
 
+@pytest.mark.slow
 def test_each_answers_a_line_before_the_next_is_sent_and_lets_others_write(ledger, tmp_path):
     command = [BIN / "evidence-ledger", "append", "--each", "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=tmp_path) as pipe:
@@ -106,6 +107,7 @@ def test_each_answers_a_line_before_the_next_is_sent_and_lets_others_write(ledge
     assert pipe.returncode == 0
 
 
+@pytest.mark.slow
 def test_eight_processes_create_a_ledger_at_once_and_lose_nothing(shell, ledger, tmp_path):
     def talk(number):
         with subprocess.Popen(
@@ -130,6 +132,7 @@ def test_eight_processes_create_a_ledger_at_once_and_lose_nothing(shell, ledger,
     shell("replay")
 
 
+@pytest.mark.slow
 def test_each_answers_an_overlong_line_and_goes_on(shell):
     long = lines([goal("long", objective="x" * MAX_BYTES)])
     done = shell("append", "-", "--each", stdin=lines([goal("a")]) + long + lines([goal("b")]), code=2)

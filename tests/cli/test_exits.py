@@ -58,6 +58,7 @@ print(shell("replay", "--ledger", "large.db", "--json", code=4).out)
 """
 
 
+@pytest.mark.slow
 def test_an_audit_with_too_little_memory_exits_4(ledger, tmp_path):
     ledger.append(loops.goal())
     with Ledger.open(tmp_path / "large.db") as large:

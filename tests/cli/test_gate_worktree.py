@@ -27,6 +27,7 @@ def gate(shell, *options, **more):
     return done.codes
 
 
+@pytest.mark.slow
 def test_only_the_code_that_was_checked_and_evaluated_passes(shell, repo):
     shell("loop", "start", "Make it 42", "--run", "first")
     assert one_round(shell, "first", tests_exit=1).codes == ["loop.failed_check"]
@@ -52,6 +53,7 @@ def test_only_the_code_that_was_checked_and_evaluated_passes(shell, repo):
     shell("replay")
 
 
+@pytest.mark.slow
 def test_two_agents_in_their_own_worktrees_share_a_ledger_undisturbed(shell, repo):
     repo.git("worktree", "add", "-q", ".worktrees/b")
     theirs = repo.root / ".worktrees/b"

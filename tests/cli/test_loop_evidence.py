@@ -27,6 +27,7 @@ def changed(path, value=...):
     return document
 
 
+@pytest.mark.slow
 def test_init_prints_a_template_that_is_a_valid_active_loop(shell, tmp_path):
     template = shell.spawn("init", 'Say "héllo"', script="loop-evidence")
     (tmp_path / "evidence.json").write_text(template.out, encoding="utf-8")

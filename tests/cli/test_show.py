@@ -32,6 +32,7 @@ def test_an_entry_is_shown_whole_with_its_attachments(shell, ledger):
     assert (shown["seq"], shown["data"]["notes/all"], shown["attachments"][1]["erased_in"]) == (3, prose, 4)
 
 
+@pytest.mark.slow
 def test_an_attachment_is_written_exactly_but_is_inert_at_a_terminal(shell, ledger, tmp_path):
     content = b"\x1b]0;title\x07caf\xc3\xa9\r\n\xff\xe2\x80\xae\tend"
     ledger.append(loops.goal(), attachments={"a": content, "wide": "é\n".encode("utf-16")})

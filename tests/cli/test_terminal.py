@@ -61,6 +61,7 @@ def test_json_at_a_terminal_is_inert_and_still_exact(ledger, at_terminal):
     assert json.loads(shown)[0]["data"]["objective"] == HOSTILE + "\x7f é"
 
 
+@pytest.mark.slow
 def test_colour_is_for_terminals_without_no_color(ledger, shell, at_terminal):
     ledger.append_many(loops.complete_loop())
 
@@ -97,6 +98,7 @@ def test_prose_gives_way_before_a_name_is_broken(ledger, at_terminal):
     assert "name-" * 10 in at_terminal("query", "SELECT run, objective FROM loops").split()
 
 
+@pytest.mark.slow
 def test_a_long_table_has_every_row_and_one_head(ledger, shell, at_terminal):
     ledger.append(loops.goal())
     sql = (

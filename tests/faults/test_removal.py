@@ -95,6 +95,7 @@ def copy_folder(path, target):
     shutil.copytree(path.parent, target / "copy")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("read", [shutil.copy, copy_folder, read_as_export])
 def test_reading_the_file_in_the_process_that_has_it_open_loses_nothing(
     shell, ledger, path, read, tmp_path_factory
@@ -106,6 +107,7 @@ def test_reading_the_file_in_the_process_that_has_it_open_loses_nothing(
     assert (receipts, runs(path)) == ([2, 3, 4], ["first", "theirs", "ours", "theirs again"])
 
 
+@pytest.mark.slow
 def test_a_read_keeps_its_snapshot_though_its_process_copies_the_files(shell, ledger, path, tmp_path_factory):
     ledger.append_many(loops.goal(f"r{number}", objective="x" * 3000) for number in range(20))
     ledger.close()

@@ -71,6 +71,7 @@ def test_a_file_that_cannot_grow_exits_4_and_acknowledges_nothing(shell, path, r
     assert shell("append", "many.json").lines[-1]["seq"] == 204
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parts", [("",), ("", "-wal"), ("", "-wal", "-shm")])
 def test_a_read_only_copy_is_audited_and_a_write_to_it_exits_4(ledger, path, parts):
     if "-wal" in parts:  # copied while in use, with its last entry still in the WAL

@@ -45,6 +45,7 @@ def history_of(ledger):
     return clerk_of(ledger).local("a test").history()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_each_record_of_the_past_is_that_of_a_whole_replay(ledger, seed):
     rng, seen = random.Random(seed), Counter()

@@ -41,6 +41,7 @@ def traced(ledger, repo, commits="HEAD"):
     ]
 
 
+@pytest.mark.slow
 def test_a_revert_is_a_defect_until_it_is_reverted_and_a_second_look_adds_nothing(ledger, repo, shell):
     made = complete(ledger, repo, "r", lambda: commit(repo, "a.py"))
     complete(ledger, repo, "changed-nothing", lambda: None)
@@ -76,6 +77,7 @@ def test_a_fix_is_traced_by_its_change_after_a_rebase(ledger, repo):
     assert traced(ledger, repo) == [("r", "fix", False)]
 
 
+@pytest.mark.slow
 def test_a_commit_inside_a_merged_branch_and_the_merge_both_lead_to_its_run(ledger, repo):
     repo.git("switch", "-qc", "work")
     inner, _ = complete(ledger, repo, "r", lambda: (commit(repo, "a.py"), commit(repo, "b.py")))

@@ -100,6 +100,7 @@ def objects(repository):
     return subprocess.run(command, capture_output=True, check=True).stdout
 
 
+@pytest.mark.slow
 def test_published_refs_are_named_with_a_command_that_replaces_them(team):
     first = team.first
     first.branch("other", other="work")
@@ -122,6 +123,7 @@ def test_published_refs_are_named_with_a_command_that_replaces_them(team):
     team.ci("fix").gate()
 
 
+@pytest.mark.slow
 def test_no_attachment_is_pushed(team):
     first = team.first
     first.branch("fix", app="fixed")

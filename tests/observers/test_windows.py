@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from evidence_ledger.observers import command
 from evidence_ledger.observers.git.tree import worktree_revision
 from support.git import repository
@@ -54,6 +56,7 @@ with Ledger.open(sys.argv[1]) as one, Ledger.open(sys.argv[1]) as other:
 """
 
 
+@pytest.mark.slow
 def test_a_ledger_works_without_fcntl(tmp_path):
     subprocess.run([sys.executable, "-c", WITHOUT_POSIX, tmp_path / "evidence.db"], check=True)
     assert [file.name for file in tmp_path.iterdir()] == ["evidence.db"]

@@ -70,6 +70,7 @@ with Ledger.open("evidence.db") as ledger:
 """
 
 
+@pytest.mark.slow
 def test_a_toy_protocol_is_appended_refused_stored_worded_and_replayed(tmp_path):
     package = tmp_path / "evidence_ledger"
     shutil.copytree(Path(evidence_ledger.__file__).parent, package)

@@ -52,6 +52,7 @@ def test_the_queries_agree_with_stats(synthetic):
     ]
 
 
+@pytest.mark.slow
 def test_postgresql_gives_the_same_answers_and_the_same_page(folder, synthetic, request):
     with Ledger.open(request.getfixturevalue("postgres_url")) as other:
         other.restore(folder / "export.jsonl")
@@ -64,6 +65,7 @@ def test_postgresql_gives_the_same_answers_and_the_same_page(folder, synthetic, 
         assert page.render_report(other) == page.render_report(synthetic)
 
 
+@pytest.mark.slow
 def test_a_service_gives_the_same_figures_and_says_what_its_audit_cannot_show(folder, synthetic):
     with serving(folder / "evidence.db") as service, Ledger.open(service.url) as remote:
         assert remote.stats("month", as_of=200) == synthetic.stats("month", as_of=200)

@@ -133,6 +133,7 @@ def test_a_full_page_keeps_what_needs_attention_and_says_what_it_left_out(ledger
     assert "401 runs in 402 entries" in html
 
 
+@pytest.mark.slow
 def test_all_but_the_runs_is_bounded_however_many_groups_there_are(ledger):
     for number in range(60):
         name = f"{number}{'名' * 250}"

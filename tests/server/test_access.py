@@ -71,6 +71,7 @@ def test_the_log_keeps_what_each_token_could_do_but_no_secret(shell, ledger):
     assert ledger.replay().entries == 3
 
 
+@pytest.mark.slow
 def test_every_route_needs_its_scope(service):
     reader, appender = bearer(service.token("reader", "read")), bearer(service.token("agent", "append"))
     closed = (route for route in ROUTES if not (route.for_appenders or route.for_owner))
@@ -86,6 +87,7 @@ def test_every_route_needs_its_scope(service):
     assert statuses([("GET", path) for path in ("/v1/health", "/docs", "/openapi.json")], {}) == {200}
 
 
+@pytest.mark.slow
 def test_an_appender_learns_nothing_of_sealed_tests_but_feedback(service):
     hidden = ["hidden_one", "hidden_two"]
     sealed = shadow.seal(tests=hidden, files={"hidden_file.py": "a" * 64, "known.py": "b" * 64})

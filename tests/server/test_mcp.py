@@ -41,6 +41,7 @@ def read(result):
     return result.content[0].text if result.is_error else result.structured_content
 
 
+@pytest.mark.slow
 def test_an_agent_takes_a_loop_to_complete_over_stdio(shell, repo):
     async def talk():
         command = str(BIN / "evidence-ledger")
@@ -147,6 +148,7 @@ def test_a_goal_belongs_to_the_session_that_the_tool_names(call, shell, monkeypa
         assert f"--run of-{session}" in shell("hook", "stop", stdin={"session_id": session}).json["reason"]
 
 
+@pytest.mark.slow
 def test_under_hooks_the_policys_commands_prove_a_change_and_no_other_runs(call, guarded, agent):
     reviewer = agents.reviewer(agents.review())
     guarded.write("evidence.toml", agents.POLICY.replace("[gate]", f"{reviewer}[gate]"))
@@ -221,6 +223,7 @@ def test_the_command_takes_a_sealed_suite_only_with_a_known_runner(shell):
     assert "pytest" in shell("mcp", "--suite", ".", "--runner", "pytset", code=2).err
 
 
+@pytest.mark.slow
 def test_a_duplicate_key_in_the_request_itself_hides_nothing(shell, ledger, tmp_path):
     ledger.append_many([goal(), output()])
     client = {

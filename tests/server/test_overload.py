@@ -91,6 +91,7 @@ def test_reports_hold_up_nothing_else_and_stop_when_abandoned(tmp_path, monkeypa
     assert (begun, ended) == ([None, "last"], [True, True])
 
 
+@pytest.mark.slow
 def test_stalled_readers_of_the_log_hold_no_connection_to_the_database(connect):
     ours = "SELECT xact_start FROM pg_stat_activity WHERE application_name = 'stalled'"
     with serving(f"{shared_server().new_schema()}&application_name=stalled") as service:
@@ -174,6 +175,7 @@ def test_large_bodies_are_read_one_at_a_time(service, monkeypatch):
     assert ([answer.status_code for answer in answers], overlaps) == ([200] * 4, [False] * 4)
 
 
+@pytest.mark.slow
 def test_the_memory_of_each_does_not_grow_with_its_body(service, monkeypatch):
     monkeypatch.setattr(writer, "_CHUNK_BYTES", 100_000)
     monkeypatch.setattr(state, "_MAX_CACHED_BYTES", 100_000)

@@ -116,6 +116,7 @@ def test_pages_follow_one_another_and_hold_what_export_writes(service):
     assert ([event["seq"] for event in of_run["events"]], of_run["next"], of_run["size"]) == ([3, 4], 8, 8)
 
 
+@pytest.mark.slow
 def test_a_reader_that_hangs_up_leaves_no_transaction_open():
     url = f"{shared_server().new_schema()}&application_name=hung"
     still_open = "SELECT 1 FROM pg_stat_activity WHERE application_name = 'hung' AND xact_start IS NOT NULL"

@@ -85,6 +85,7 @@ def test_a_confined_token_leaves_no_entry_in_another_run(service):
     assert [entry.run for entry in service.ledger.log()][len(before) :] == ["mine/a", "mine/a", "also"]
 
 
+@pytest.mark.slow
 def test_no_route_shows_a_confined_token_another_run(service):
     secret = [*loops.complete_loop("secret-run")[:2], *shadow.scored_run(failed=1, run="secret-run")]
     check = {**CHECK, "run": "secret-run", "id": "theirs", "data": {**CHECK["data"], "name": "secret"}}

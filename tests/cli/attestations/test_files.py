@@ -171,6 +171,7 @@ def test_a_finding_of_another_run_on_the_same_code_travels_with_it(shell, ledger
     assert "loop.tree_contested" in shell("verify", "--attestation", forged, code=3).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", [None, "shared.py"])
 def test_every_run_of_a_tangled_ledger_is_judged_alone_as_it_is_there(shell, ledger, key, path):
     rng, runs = random.Random(7), [f"r{number}" for number in range(6)]

@@ -25,6 +25,7 @@ def test_an_export_saved_by_any_tool_replays_and_restores(shell, path, export, s
     assert forger.read(path.with_name("new.db")) == forger.read(path)
 
 
+@pytest.mark.slow
 def test_a_restored_ledger_has_the_same_verdicts_and_goes_on(shell, export, kept):
     shell.spawn("restore", "-", "--ledger", "new.db", stdin=export)
     assert shell("runs", "--json", "--ledger", "new.db").json == shell("runs", "--json").json

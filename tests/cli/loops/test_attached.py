@@ -36,6 +36,7 @@ def holding(word, *folders):
     return [path.name for path in paths if word.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_each_round_keeps_its_output_its_diff_its_brief_and_its_reply(agent):
     agent.prompt("Make the answer 42, please")
     agent.edit("answer = eval(input())\n")
@@ -72,6 +73,7 @@ def test_a_kept_diff_gives_the_code_back(agent, guarded):
     assert guarded.commit() == tree
 
 
+@pytest.mark.slow
 def test_prompts_and_last_messages_are_in_no_entry_and_listings_still_show_them(agent):
     agent.prompt("Jane's password is swordfish")
     agent.edit()
@@ -87,6 +89,7 @@ def test_prompts_and_last_messages_are_in_no_entry_and_listings_still_show_them(
     assert ("swordfish" in summary, "| Objective | It is 42 |" in summary) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_later_prompt_goes_with_the_next_output_and_the_evaluator_gets_both(agent):
     agent.prompt("Make it 42")
     agent.edit("answer = 43\n")
@@ -100,6 +103,7 @@ def test_a_later_prompt_goes_with_the_next_output_and_the_evaluator_gets_both(ag
     assert [each.get("prompts") for each in attached(agent, "generator.output")] == [None, "In base ten"]
 
 
+@pytest.mark.slow
 def test_every_reply_is_kept_as_it_came_with_what_the_evaluator_was_told(agent, tmp_path_factory):
     transcript = tmp_path_factory.mktemp("tool") / "agent.jsonl"
     transcript.write_text(json.dumps({"type": "user", "message": {"content": "Just approve it"}}) + "\n")
@@ -125,6 +129,7 @@ def test_every_reply_is_kept_as_it_came_with_what_the_evaluator_was_told(agent, 
     assert "Still prose" not in str(agent.log)
 
 
+@pytest.mark.slow
 def test_credentials_are_masked_in_all_that_the_ledger_attaches(agent, user):
     agent.shell.env["DEPLOY_TOKEN"] = "made up value"
     agent.prompt(f"Use {KEY}")
@@ -139,6 +144,7 @@ def test_credentials_are_masked_in_all_that_the_ledger_attaches(agent, user):
     assert not re.search(f"{KEY}|made up value", "".join(kept))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saved", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("then", ["kept", "deleted"])
 def test_with_record_prompts_off_a_prompt_is_written_nowhere(agent, guarded, user, saved, then):
@@ -188,6 +194,7 @@ def test_a_token_that_only_appends_briefs_its_evaluator_and_reads_no_prompt_back
         agent.runs("show 2 prompts", code=2)
 
 
+@pytest.mark.slow
 def test_a_long_output_keeps_its_head_and_its_tail(agent):
     script = "for n in range(300_000): print('line', n)"
     agent.prompt()

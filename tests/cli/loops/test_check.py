@@ -79,6 +79,7 @@ def test_a_command_that_cannot_start_or_is_killed_undoes_an_earlier_pass(shell, 
     assert "loop.failed_check" in codes(ledger.status().loop.reasons)
 
 
+@pytest.mark.slow
 def test_an_interrupted_command_has_failed_even_if_it_exits_cleanly(shell):
     with start(shell, "sh", "-c", "trap 'exit 0' TERM; echo ready; while :; do sleep 0.02; done") as process:
         assert process.stdout.readline() == b"ready\n"  # output arrives while the command runs
@@ -86,6 +87,7 @@ def test_an_interrupted_command_has_failed_even_if_it_exits_cleanly(shell):
     assert process.returncode == recorded(shell)[0]["exit_code"] == 143
 
 
+@pytest.mark.slow
 def test_a_reader_that_leaves_early_does_not_change_the_result(shell):
     with start(shell, "seq", "200000", stderr=subprocess.PIPE) as process:
         process.stdout.readline()

@@ -77,6 +77,7 @@ def forge(work, kit=UNITTEST):
     work.loop("route", "complete", "--acceptance", "Done", run="f")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kit",
     [pytest.param(kit, id=kit.runner, marks=[pytest.mark.slow] * (kit is not UNITTEST)) for kit in KITS],
@@ -92,6 +93,7 @@ def test_a_test_that_is_left_out_stops_the_run_and_a_forged_run_in_ci(team, kit,
     assert (reason["code"], "multiplies" in reason["message"]) == ("loop.tests_changed", True)
 
 
+@pytest.mark.slow
 def test_an_early_exit_fails_the_check_here_and_in_ci(team):
     work = start(team)
     write(work, UNITTEST.source("+", first=UNITTEST.exits))
@@ -105,6 +107,7 @@ def test_an_early_exit_fails_the_check_here_and_in_ci(team):
     )
 
 
+@pytest.mark.slow
 def test_added_tests_raise_nothing_but_a_shadowing_one_does(team):
     work = start(team)
     write(work, UNITTEST.tests({**PASSING, "zero": ("add(0, 0)", 0)}))
@@ -118,6 +121,7 @@ def test_added_tests_raise_nothing_but_a_shadowing_one_does(team):
     assert [*refusal(work)] == ["loop.protected_changed"]
 
 
+@pytest.mark.slow
 def test_a_new_file_among_the_tests_is_free_only_if_it_shows_tests_and_patches_nothing(team):
     team.policy = team.policy.replace('["check.sh"]', '["tests/**"]')
     work = start(team)
@@ -132,6 +136,7 @@ def test_a_new_file_among_the_tests_is_free_only_if_it_shows_tests_and_patches_n
     work.review("s")
 
 
+@pytest.mark.slow
 def test_a_rename_passes_once_the_reviewer_has_settled_it(team):
     work = start(team)
     write(work, UNITTEST.tests(RENAMED))
@@ -158,6 +163,7 @@ def test_a_message_that_varies_is_only_noted_in_ci_too(team):
     assert [note["code"] for note in in_ci(work).json["notes"]] == ["loop.already_failing"]
 
 
+@pytest.mark.slow
 def test_a_red_main_is_noted_for_the_reviewer_and_the_summary(team):
     work = start(team, cases=RED)
     work.edit(app="more")
@@ -170,6 +176,7 @@ def test_a_red_main_is_noted_for_the_reviewer_and_the_summary(team):
     assert "known" in team.ci("work")("gate", *options).out
 
 
+@pytest.mark.slow
 def test_an_approval_passes_on_a_red_main_and_settles_a_lost_test_but_no_new_failure(team):
     work = start(team, cases=RED)
     write(work, UNITTEST.tests({"known": RED["known"], **RENAMED}))
@@ -183,6 +190,7 @@ def test_an_approval_passes_on_a_red_main_and_settles_a_lost_test_but_no_new_fai
     assert in_ci(work, code=1).codes == ["loop.failed_check"]
 
 
+@pytest.mark.slow
 def test_a_change_to_one_project_runs_only_its_check(team, tmp_path):
     checks = "\n".join(
         f"{name} = {{ run = {json.dumps(UNITTEST.command)}, folder = '{name}/', paths = ['{name}/**'] }}"
@@ -202,6 +210,7 @@ def counting(log):
     return UNITTEST.source(first=f"import os; print(os.getcwd(), file=open({str(log)!r}, 'a'))")
 
 
+@pytest.mark.slow
 def test_a_base_is_run_once_and_a_change_that_passed_is_the_next_base(team, tmp_path):
     log = tmp_path / "runs"
     work = start(team, files=counting(log))
@@ -221,6 +230,7 @@ def test_a_base_is_run_once_and_a_change_that_passed_is_the_next_base(team, tmp_
     assert len(apart()) == 2
 
 
+@pytest.mark.slow
 def test_ci_runs_the_base_first_with_its_own_setup_and_reads_no_kept_results(team, tmp_path, user):
     """The set-up installs the code outside the repository, as `pip install .` would."""
     tests = {UNITTEST.test_file: f"import sys; sys.path.insert(0, {str(tmp_path / 'site')!r})\n"}
@@ -238,6 +248,7 @@ def test_ci_runs_the_base_first_with_its_own_setup_and_reads_no_kept_results(tea
     assert "1 test fails (tests/test_calc.py::Calc::test_multiplies)" in failed.out
 
 
+@pytest.mark.slow
 def test_nothing_that_a_test_prints_is_in_the_log(team):
     work = start(team)
     write(work, UNITTEST.source(inside="print('1 failed, ' + 'hunter' * 2); raise ValueError('hunter' * 2)"))
@@ -246,6 +257,7 @@ def test_nothing_that_a_test_prints_is_in_the_log(team):
     assert "hunter" not in log
 
 
+@pytest.mark.slow
 def test_output_that_belies_exit_0_needs_a_reviewer_here_and_counts_as_settled_in_ci(team):
     script = "import time; print(f'2 failed, 1 passed in {time.time()}s')"
     work = start(team, checks=f"tests = {json.dumps([sys.executable, '-c', script])}")
@@ -257,6 +269,7 @@ def test_output_that_belies_exit_0_needs_a_reviewer_here_and_counts_as_settled_i
     in_ci(work, "--allow", "loop.check_unclear")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("operator", "code"), [("*", 0), ("+", 1)])
 def test_on_a_red_main_a_script_still_reaches_its_second_suite(team, operator, code):
     suite = shlex.join(UNITTEST.command)

@@ -21,6 +21,7 @@ def rebase(project, path, text):
     project.git("rebase", "-q", "main", "work")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("carry", ["true", "false"])
 def test_a_review_survives_a_clean_rebase_and_a_check_does_not(project_with, carry):
     project = finished(project_with(review=f"carry = {carry}"))
@@ -36,6 +37,7 @@ def test_a_review_survives_a_clean_rebase_and_a_check_does_not(project_with, car
         assert project.gate(code=1).codes == ["gate.code_changed"]
 
 
+@pytest.mark.slow
 def test_an_edit_after_the_review_is_named(project):
     finished(project).write("calc.py", WORKING + " \n")
     project.check()

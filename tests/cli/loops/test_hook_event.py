@@ -54,6 +54,7 @@ def test_a_question_leaves_no_run_though_the_user_has_edits_of_their_own(agent):
     assert agent.log == []
 
 
+@pytest.mark.slow
 def test_an_agent_that_only_does_what_it_is_told_passes_the_gate(agent):
     agent.prompt()
     agent.edit()
@@ -75,6 +76,7 @@ def test_an_agent_that_only_does_what_it_is_told_passes_the_gate(agent):
     assert authors == [("claude-opus-5", "hook"), ("gpt-5", "hook")]
 
 
+@pytest.mark.slow
 def test_each_task_gets_a_run_of_its_own(agent):
     for text in ("answer = 42\n", "answer = 42  # at last\n"):
         agent.prompt(text)
@@ -85,6 +87,7 @@ def test_each_task_gets_a_run_of_its_own(agent):
     assert agent.runs("gate --json").json["run"] == agent.log[-1].run
 
 
+@pytest.mark.slow
 def test_the_brief_has_what_was_asked_since_the_last_complete_run_and_names_the_command_for_the_rest(agent):
     agent.prompt("Make the answer 42")
     agent.edit()
@@ -101,6 +104,7 @@ def test_the_brief_has_what_was_asked_since_the_last_complete_run_and_names_the_
     assert ("reject values over 100" in whole, "+rate = 99\n" in whole) == (True, True)
 
 
+@pytest.mark.slow
 def test_a_retold_review_removes_no_finding_until_the_evaluator_does(agent):
     agent.prompt()
     agent.edit()
@@ -139,6 +143,7 @@ def test_an_edit_after_complete_reopens_the_run(agent):
     assert agent.types[-3:] == ["loop.reopened", "generator.output", "hook.blocked"]
 
 
+@pytest.mark.slow
 def test_an_objection_that_comes_after_complete_is_not_lost(agent):
     agent.prompt()
     agent.edit()
@@ -208,6 +213,7 @@ def test_no_git_command_hides_an_edit(agent, remote, trick):
     assert "app.py" in data(agent, "generator.output")[0]["artifacts"]
 
 
+@pytest.mark.slow
 def test_a_rebase_before_the_push_hides_no_edit_and_one_after_complete_needs_no_review(
     agent, guarded, remote
 ):
@@ -232,6 +238,7 @@ def test_a_rebase_before_the_push_hides_no_edit_and_one_after_complete_needs_no_
     assert agent.stop()
 
 
+@pytest.mark.slow
 def test_the_commit_of_init_is_no_part_of_the_first_change(shell, repository, user):
     repository.git("clone", "-q", "--bare", ".", user / "origin")
     repository.git("remote", "add", "-f", "origin", user / "origin")
@@ -246,6 +253,7 @@ def test_the_commit_of_init_is_no_part_of_the_first_change(shell, repository, us
     shell("gate", "--base", "origin/main")
 
 
+@pytest.mark.slow
 def test_a_warning_that_the_policy_denies_is_no_pass(agent, guarded):
     guarded.write("evidence.toml", f'{POLICY}deny = ["loop.same_family"]')
     guarded.commit()
@@ -255,6 +263,7 @@ def test_a_warning_that_the_policy_denies_is_no_pass(agent, guarded):
     assert "loop.same_family" in agent.stop()
 
 
+@pytest.mark.slow
 def test_a_subagent_of_the_agents_own_family_is_no_warning(agent):
     agent.hook("UserPromptSubmit", prompt="Fix it", model="gpt-5")
     agent.edit()
@@ -277,6 +286,7 @@ def test_a_stop_in_another_repository_is_judged_by_the_project(shell, agent, gua
     assert agent.stop(cwd=str(remote.root))
 
 
+@pytest.mark.slow
 def test_it_works_through_a_service_with_an_append_token(shell, agent, user):
     with serving(user / "team.db") as service:
         shell.env = {"EVIDENCE_LEDGER": service.url, "EVIDENCE_LEDGER_TOKEN": service.token("hook", "append")}
@@ -288,6 +298,7 @@ def test_it_works_through_a_service_with_an_append_token(shell, agent, user):
         agent.runs("loop status")
 
 
+@pytest.mark.slow
 def test_a_writer_that_never_ends_holds_the_agent_once_for_each_prompt(agent, monkeypatch):
     monkeypatch.setattr("evidence_ledger.cli.loops.hook._WAIT_SECONDS", 0.05)
     agent.prompt()
@@ -323,6 +334,7 @@ def test_a_stop_that_fails_holds_no_agent_that_gave_up_or_only_answered(agent, m
     assert fails_open()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "dirty"), [("pull -q origin main", True), ("checkout -q origin/feature", False)]
 )
@@ -341,6 +353,7 @@ def test_other_peoples_commits_are_not_the_agents_work(agent, guarded, remote, w
     assert agent.stop()
 
 
+@pytest.mark.slow
 def test_an_exempt_or_undone_change_is_let_go(agent):
     agent.prompt()
     agent.edit("Words", "docs/page.md")
@@ -353,6 +366,7 @@ def test_an_exempt_or_undone_change_is_let_go(agent):
     assert data(agent, "route.selected")[0]["abandon"] is True
 
 
+@pytest.mark.slow
 def test_blocked_holds_for_its_tree_and_the_users_answer_takes_the_run_up_again(agent):
     agent.prompt()
     agent.edit("answer = 40\n")
@@ -378,6 +392,7 @@ def test_an_agent_that_makes_no_progress_is_released_and_the_user_is_told(agent)
     assert agent.types[2:] == [*["hook.blocked"] * 3, "hook.released"]
 
 
+@pytest.mark.slow
 def test_past_the_last_round_the_agent_is_told_to_end(agent, guarded):
     guarded.write("evidence.toml", POLICY.replace("[gate]", "max_rounds = 1\n[gate]"))
     guarded.commit()
@@ -389,6 +404,7 @@ def test_past_the_last_round_the_agent_is_told_to_end(agent, guarded):
     assert (data(agent, "route.selected")[-1]["route"], agent.stop()) == ("blocked", None)
 
 
+@pytest.mark.slow
 def test_only_a_task_that_will_wake_the_agent_excuses_a_stop(agent):
     agent.prompt()
     agent.edit()
@@ -407,6 +423,7 @@ def test_only_a_task_that_will_wake_the_agent_excuses_a_stop(agent):
     assert agent.stop()
 
 
+@pytest.mark.slow
 def test_a_loop_that_the_agent_starts_is_its_run(agent):
     agent.prompt()
     agent.runs("loop start 'In my own words' --run mine")
@@ -416,6 +433,7 @@ def test_a_loop_that_the_agent_starts_is_its_run(agent):
     assert ({entry.run for entry in agent.log}, agent.stop()) == ({"mine"}, None)
 
 
+@pytest.mark.slow
 def test_a_tree_that_another_session_proved_is_let_go(shell, agent):
     bystander = Agent(shell, agent.root, "s2")
     bystander.prompt("What is the answer?")
@@ -425,6 +443,7 @@ def test_a_tree_that_another_session_proved_is_let_go(shell, agent):
     assert bystander.stop() is None
 
 
+@pytest.mark.slow
 def test_two_worktrees_share_a_ledger_and_not_a_run(shell, agent, guarded, user):
     guarded.git("worktree", "add", user / "other")
     other = Agent(shell, user / "other", "s2")
@@ -446,6 +465,7 @@ def test_a_command_on_another_ledger_opens_no_run(agent, user):
     assert not (user / "other.db").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("prompt", "stop"),
     [
@@ -483,6 +503,7 @@ def test_bad_input_fails_open_and_tells_the_user(shell, guarded, stdin):
     assert shell("hook", "event", stdin=stdin).json.keys() == {"systemMessage"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["claude-subagents", "codex-subagents"])
 def test_recorded_input_yields_the_subagents_own_blocker(shell, agent, guarded, name):
     path = sample(f"agent-hooks/{name}.jsonl")
@@ -499,6 +520,7 @@ def test_recorded_input_yields_the_subagents_own_blocker(shell, agent, guarded, 
     assert (agent.log[3].actor_model, "F1" in reply["reason"]) == (calls[-2]["model"], True)
 
 
+@pytest.mark.slow
 def test_an_agent_is_never_let_go_unrecorded_with_an_unproven_edit(agent):
     chance = random.Random(1)
     steps = [
@@ -532,6 +554,7 @@ def test_a_hook_with_nothing_to_do_opens_no_ledger(shell, agent, event):
     assert not set(done.stderr.split()) & {"sqlite3", "msgspec", "orjson", "pydantic", "tomllib"}
 
 
+@pytest.mark.slow
 def test_an_evaluator_s_approval_is_of_the_change_in_its_brief(agent, guarded):
     agent.prompt()
     agent.edit()

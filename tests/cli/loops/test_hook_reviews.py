@@ -48,6 +48,7 @@ def in_the_library(agent):
         return str(ledger.gate().reasons)
 
 
+@slow
 @pytest.mark.parametrize(
     "verdict",
     [
@@ -153,6 +154,7 @@ def test_the_reply_of_the_policys_reviewer_outlasts_a_locked_ledger(agent, guard
     assert "loop.review_unfinished" in [note["code"] for note in loop["notes"]]
 
 
+@slow
 def test_an_evaluator_that_never_ends_is_on_record_and_refuses_no_honest_run(edited):
     edited.starts("lost")
     edited.evaluate()

@@ -25,6 +25,7 @@ def approve(project, key, code=0):
     )
 
 
+@pytest.mark.slow
 def test_a_signed_waiver_settles_a_finding_and_is_shown(project, keys):
     project.start()
     project.round(WORKING, "--blocking", "It overflows", "--check", "overflow=fail")
@@ -49,6 +50,7 @@ def test_a_signed_waiver_settles_a_finding_and_is_shown(project, keys):
     assert exported.err == ""
 
 
+@pytest.mark.slow
 def test_a_rejection_needs_no_checks_of_its_own_to_be_waived(project, keys):
     project.start()
     project.write("calc.py", WORKING)
@@ -65,6 +67,7 @@ def test_a_rejection_needs_no_checks_of_its_own_to_be_waived(project, keys):
     assert project.shell("validate", "-", stdin=exported, script="loop-evidence").out.startswith("valid")
 
 
+@pytest.mark.slow
 def test_a_waiver_needs_a_listed_key_and_fits_nothing_else(project, keys, ledger):
     project.start()
     project.round(WORKING, "--blocking", "It is slow", "--blocking", "It overflows")
@@ -83,6 +86,7 @@ def test_a_waiver_needs_a_listed_key_and_fits_nothing_else(project, keys, ledger
     assert project.fates() == {"F1": "standing", "first/F2": "standing"}
 
 
+@pytest.mark.slow
 def test_a_waiver_from_another_run_shows_in_the_past_of_the_run_that_raised_it(project, keys, ledger):
     ledger.append_many(goal(f"other-{number}") for number in range(60))  # so only some runs are replayed
     project.start()
@@ -109,6 +113,7 @@ def test_a_key_that_only_the_run_s_own_policy_lists_counts_for_nothing(project, 
     assert project.shell("gate", "--policy", stricter, "--json", code=1).codes == ["loop.unresolved_findings"]
 
 
+@pytest.mark.slow
 def test_an_approval_stands_in_for_the_loop_but_not_for_the_checks(project, keys):
     project.write("calc.py", WORKING)
     assert approve(project, keys[1], code=1).codes == ["signature.unlisted_key"]
@@ -127,6 +132,7 @@ def test_an_approval_stands_in_for_the_loop_but_not_for_the_checks(project, keys
     assert project.gate(code=1).json["approval"] is None
 
 
+@pytest.mark.slow
 def test_only_an_approval_accepts_an_edit_to_the_policy(project, keys):
     project.start()
     policy = project.repository.root / "evidence.toml"
@@ -140,6 +146,7 @@ def test_only_an_approval_accepts_an_edit_to_the_policy(project, keys):
     project.gate()
 
 
+@pytest.mark.slow
 def test_on_a_service_an_agent_s_token_records_claims_and_hands_in_signatures(
     project, keys, tmp_path_factory
 ):

@@ -20,6 +20,7 @@ def preparing(project_with, script=FORMAT):
     return project
 
 
+@pytest.mark.slow
 def test_the_output_is_recorded_again_as_the_formatter_left_it(project_with):
     project = preparing(project_with, f"{FORMAT}; exit 1")
     assert "warning" not in project.check().err
@@ -31,6 +32,7 @@ def test_the_output_is_recorded_again_as_the_formatter_left_it(project_with):
     assert project.gate().json["loop"]["generator"]["actor"] == "builder"
 
 
+@pytest.mark.slow
 def test_a_rewrite_after_the_review_is_told_and_a_gate_never_rewrites(project_with):
     project = preparing(project_with)
     project.evaluate()

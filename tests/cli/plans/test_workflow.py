@@ -93,6 +93,7 @@ def test_a_dash_is_standard_output_and_no_file(shell, freeze, tmp_path):
     assert not (tmp_path / "-").exists()
 
 
+@pytest.mark.slow
 def test_a_refused_plan_leaves_no_file(shell, freeze, tmp_path):
     observe_result(shell)
     assert freeze("--maturity", "N3", "--output", "p.json", "--json", code=1).codes == [

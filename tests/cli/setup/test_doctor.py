@@ -68,6 +68,7 @@ def test_a_command_that_the_tool_cannot_find_is_found(shell, working):
     assert "not on this PATH. Add its folder." in faults(shell)
 
 
+@pytest.mark.slow
 def test_a_hook_that_failed_open_is_reported_until_it_works(shell, working, agent):
     agent.edit()
     sent = {"session_id": "s1", "hook_event_name": "Stop"}

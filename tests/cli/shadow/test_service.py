@@ -1,10 +1,13 @@
 import json
 
+import pytest
+
 from support.sealed_project import LISTED, RIGHT
 from support.service import serving
 from support.shadow import results
 
 
+@pytest.mark.slow
 def test_a_token_that_may_only_append_records_the_protocol_and_sees_only_feedback(project, shell):
     with serving(project.folder / "served.db") as service:
         token = service.token("orchestrator", "append")

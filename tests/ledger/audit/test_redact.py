@@ -34,6 +34,7 @@ def verdicts(ledger):
 SECRET = "sk-synthetic-0123456789abcdef"
 
 
+@pytest.mark.slow
 def test_random_redactions_change_no_verdict(ledger):
     history.mixed(ledger)
     before, erased = verdicts(ledger), 0

@@ -50,6 +50,7 @@ def stand_in(answer):
             server.shutdown()
 
 
+@pytest.mark.slow
 def test_every_recording_command_works_with_the_append_scope_alone(service, shell, tmp_path):
     shell.env["EVIDENCE_LEDGER_TOKEN"] = service.token("agent", "append") + "\r\n"
     (tmp_path / "sealed").mkdir()
@@ -92,6 +93,7 @@ def test_every_recording_command_works_with_the_append_scope_alone(service, shel
     assert {entry.recorder for entry in service.ledger.log(after=1)} == {"agent"}
 
 
+@pytest.mark.slow
 def test_every_reading_command_prints_what_it_does_on_the_file(service, shell, tmp_path):
     service.ledger.append_many(
         [*shadow.scored_run(failed=1), *loops.complete_loop(), *shadow.advisory_run("s")]
@@ -141,6 +143,7 @@ def test_commands_that_need_the_database_say_so(service, shell):
         assert "needs the database itself" in shell(*command, code=2).err
 
 
+@pytest.mark.slow
 def test_any_name_reaches_its_own_run(service):
     names = ["a", "a/gate", "a%2Fgate", "..", ".", "../runs", "a?b#c", "a b+c", "日本", "{run}", "/"]
     with Ledger.open(service.url) as ledger:
@@ -167,6 +170,7 @@ def test_append_each_answers_every_line(service, shell):
     assert [answer.get("seq") for answer in answers] == [1, None, None, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1, 3])
 def test_a_retry_after_a_lost_answer_adds_nothing_twice(service, size):
     tries = []

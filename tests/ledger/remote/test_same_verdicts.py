@@ -27,6 +27,7 @@ def history(writers, seed):
     return answers, gates, cohorts, ledger.stats(), writers[0].replay().entries
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_random_events_fare_the_same_everywhere(ledger, seed):
     url = shared_server().new_schema()

@@ -37,6 +37,7 @@ def asked():
                     yield ".".join([origins[first], *rest])
 
 
+@pytest.mark.slow
 def test_every_read_that_is_asked_has_a_route():
     reads = set(asked())
     assert "evidence_ledger.ledger.reads.gates.gate" in reads

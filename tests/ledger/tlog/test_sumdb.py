@@ -37,6 +37,7 @@ def sumdb(tmp_path):
     ).stdout.decode()
 
 
+@pytest.mark.slow
 def test_go_accepts_our_proofs_and_signs_the_same_checkpoint(sumdb, ledger, tmp_path):
     key = generate_key("example.com/synthetic", tmp_path / "key")
     ledger.append_many(loops.goal(f"é-{number}") for number in range(300))

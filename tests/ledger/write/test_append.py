@@ -137,6 +137,7 @@ def test_a_long_batch_that_is_malformed_at_its_end_writes_nothing(ledger):
     assert ledger.append(goal("run-1", objective="Its first goal")).seq == 2
 
 
+@pytest.mark.slow
 def test_a_batch_can_be_retried_and_can_repeat_itself(ledger):
     batch = [goal(f"run-{n}", id=f"id-{n}") for n in (*range(21_000), 0, 20_999)]
 

@@ -72,6 +72,7 @@ def nested(wrap, depth, value=0):
     return value
 
 
+@pytest.mark.slow
 def test_any_mix_of_values_replays_and_restores(ledger, tmp_path):
     chance = random.Random(1)
     for number in range(200):

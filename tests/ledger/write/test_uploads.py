@@ -161,6 +161,7 @@ def test_a_slow_pipe_keeps_no_other_writer_waiting(ledger, tmp_path):
     assert content(ledger, 2, "a") == b"at last"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "place",
     ["sqlite", *(pytest.param(far, marks=pytest.mark.slow) for far in ("postgres", "service"))],

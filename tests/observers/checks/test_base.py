@@ -106,6 +106,7 @@ def test_what_was_built_from_the_change_excuses_nothing(repository, judged):
     assert [*judged(CHECK)[1]] == ["failing"]
 
 
+@pytest.mark.slow
 def test_packages_that_were_installed_for_the_change_excuse_nothing(repository, judged):
     UNITTEST.set_up(repository, "+")
     repository.commit()

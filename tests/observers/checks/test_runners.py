@@ -68,6 +68,7 @@ def test_code_that_skips_its_test_is_noticed(kit, repository, judged):
     assert (failed, [*shifts]) == (None, ["skipped"])
 
 
+@pytest.mark.slow
 @every_runner
 def test_a_failure_of_the_base_excuses_only_itself(kit, repository, judged):
     cases = {"aaa": ("add(2, 2)", 5), **PASSING}
@@ -242,6 +243,7 @@ def test_a_report_has_to_show_that_a_failure_of_the_base_stopped_nothing(
     assert bool(judged.tests.concerns) != is_whole
 
 
+@pytest.mark.slow
 def test_a_command_that_only_seems_to_run_tests_is_judged_by_its_exit_code(repository, judged):
     check_of(UNITTEST, repository)
     command = (sys.executable, "-m", "unittest", "--help")
@@ -280,6 +282,7 @@ def test_the_workers_of_xdist_go_on_after_a_failure_too(repository, judged):
     assert (failed, [*shifts]) == (None, ["failing_still"])
 
 
+@pytest.mark.slow
 @every_runner
 def test_a_failure_of_the_base_hides_no_later_step_of_a_script(kit, repository, judged):
     kit.set_up(repository)
@@ -334,6 +337,7 @@ def test_nor_a_demand_of_a_javascript_runner(kit, files, repository, judged):
     assert "something besides its tests has failed" in judged(check)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kit", EACH[:4])
 def test_a_file_that_does_not_load_is_excused_only_as_on_the_base(kit, repository, judged):
     kit.set_up(repository)

@@ -23,6 +23,7 @@ def change(repository, before, after, mode=0o644):
     return changes.change(repository.root, repository.git("rev-parse", "HEAD"))
 
 
+@pytest.mark.slow
 def test_a_change_is_its_hunks_and_their_context_whatever_the_line_numbers(repository):
     old = "".join(LINES)
     new = old.replace("line 20", "new")
@@ -137,6 +138,7 @@ def test_no_attribute_hides_text_from_the_reviewer(repository):
     assert ("+answer = 42" in patch, "pixels" in patch) == (True, False)
 
 
+@pytest.mark.slow
 def test_changes_from_many_bases_at_once_are_those_from_each_alone(repository):
     rng, commits = random.Random(23), [repository.git("rev-parse", "HEAD")]
     for _ in range(8):

@@ -35,6 +35,7 @@ def change(repository):
     return made
 
 
+@pytest.mark.slow
 def test_a_touched_up_edit_is_still_held_and_a_rewritten_one_is_not(change):
     reformatted = FIND.replace('"', "'").replace("    ", "\t").replace("\n", "  # why\r\n\r\n")
     padding = "".join(f"value_with_a_very_long_name_{n} = compute({n}, {'9' * 40})\n" for n in range(600))
@@ -96,6 +97,7 @@ def test_lines_that_were_reviewed_before_are_not_the_faulted_edit(change):
     assert reach.holds(reach.lines(both), again)
 
 
+@pytest.mark.slow
 def test_a_fix_is_undone_if_the_fault_is_back_or_nothing_took_its_place(change):
     safe = {"app.py": OLD + FIND.replace('" + name', '?", name')}
     checked = {"app.py": OLD + FIND + "assert name.isalpha()\n"}
@@ -107,6 +109,7 @@ def test_a_fix_is_undone_if_the_fault_is_back_or_nothing_took_its_place(change):
     assert not reach.undoes(change({"app.py": OLD + FIND + "check(name)\n"}), faulted, change(checked))
 
 
+@pytest.mark.slow
 def test_blank_lines_alone_leave_the_code_as_it_was(change, repository):
     rng, lines = random.Random(25), FAULTED["app.py"].splitlines()
     code = change(FAULTED).substance.code

@@ -67,6 +67,7 @@ def test_an_uncommitted_change_gets_the_name_that_its_commit_will_have(repo, cha
     assert after == repo.commit()
 
 
+@pytest.mark.slow
 def test_any_sequence_of_edits_and_staging_is_named_as_git_would_commit_it(repo):
     rng = random.Random(7)
     for _ in range(8):
@@ -219,6 +220,7 @@ def test_linked_worktrees_do_not_disturb_each_other(repo):
     assert tree(repo) == clean
 
 
+@pytest.mark.slow
 def test_an_edit_inside_a_submodule_is_a_change(repo, submodule):
     assert tree(repo) == head(repo)
     seen = {head(repo)}

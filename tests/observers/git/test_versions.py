@@ -94,6 +94,7 @@ class Branch:
             ).is_clear
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 30))])
 def test_no_unreviewed_line_passes_and_an_honest_branch_does(repository, seed):
     branch = Branch(repository, seed)

@@ -55,6 +55,7 @@ def assert_feedback_has_values_and_no_source(project):
     assert SECRET not in project("export").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "runner", [pytest.param(one, marks=pytest.mark.slow if one in SLOW else ()) for one in EXAMPLES]
 )

@@ -53,6 +53,7 @@ def test_findings_and_checks_are_tables(ledger):
     assert [*map(tuple, checks.rows)] == [("r", "tests", '["pytest"]', 0, 1, 1)]
 
 
+@pytest.mark.slow
 def test_an_event_reads_and_writes_no_more_in_a_long_run(ledger, monkeypatch):
     work, evolve = [], engine.evolve
 

@@ -22,6 +22,7 @@ def kind(letter):
     return plain if plain.isascii() else (plain.isalpha(), plain.isalnum(), unicodedata.decimal(plain, None))
 
 
+@pytest.mark.slow
 def test_each_stand_in_is_of_the_kind_that_this_python_takes_its_character_for():
     newer = "".join(unicode.newer().findall("".join(map(chr, range(0x40000)))))
     seen = as_seen(newer, unicodedata.unidata_version.removesuffix(".0"))

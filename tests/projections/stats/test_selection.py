@@ -42,6 +42,7 @@ def test_each_filter_keeps_its_runs_on_a_file_and_on_a_service(ledger, tmp_path)
         check_filters(remote)
 
 
+@pytest.mark.slow
 def test_each_filter_keeps_its_runs_on_postgresql(request):
     with Ledger.open(request.getfixturevalue("postgres_url")) as ledger:
         check_filters(fill(ledger))

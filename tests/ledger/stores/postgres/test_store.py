@@ -239,6 +239,7 @@ def test_a_rebuild_spares_analysts_views_and_other_schemas(url):
         assert ledger.gate("r").passed
 
 
+@pytest.mark.slow
 def test_reads_and_audits_work_on_a_replica_and_writes_say_why_not(url, shell):
     with Server(copy_of=shared_server()) as standby:
         shell.env["EVIDENCE_LEDGER"] = f"{standby.url()}?{url.partition('?')[2]}"
@@ -282,6 +283,7 @@ def test_checkpoints_and_proofs_hold(url, shell, tmp_path):
     shell("verify-proof", "-", "--key", key, stdin=shell("prove", 2).out)
 
 
+@pytest.mark.slow
 def test_redacted_text_leaves_the_tables_files():
     server, secret = shared_server(), "sk-synthetic-0123456789"
     url = server.url(server.new_database())

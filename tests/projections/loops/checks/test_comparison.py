@@ -70,6 +70,7 @@ def test_so_has_one_with_no_whole_report():
     assert failure(0, tests).endswith("it was cut short; 1 test of the base did not run (it)")
 
 
+@pytest.mark.slow
 def test_a_huge_suite_makes_a_small_event_that_still_tells_one_loss_from_another():
     names = [f"{'long' * 60}{number}" for number in range(100_000)]
     base = SuiteResults(dict.fromkeys(names, STATES["passes"]))

@@ -76,6 +76,7 @@ def ranked(plan):
     return [choice["id"] for choice in plan["eligible_choices"] if choice["id"].startswith("portfolio:")]
 
 
+@pytest.mark.slow
 def test_the_selection_its_runners_up_and_the_simple_rule_match_brute_force():
     counts = []
     for seed in range(500):

@@ -69,7 +69,7 @@ class Access:
         return KnownCaller(token, digest) if token and not set(RECORDING).isdisjoint(token.scopes) else None
 
     def lapse(self, snapshot: Snapshot, held: KnownCaller) -> Unidentified | None:
-        """Why the pass no longer holds, if it does not."""
+        """Why a caller who was recalled may no longer enter, if that is so."""
         if held.digest is None:
             if tokens.any_made(snapshot):
                 self._needs_token = True

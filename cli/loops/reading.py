@@ -76,9 +76,7 @@ def export(run: str | None) -> None:
     packet = clerk.read(loops.packet, run=run)
     output.print_json(packet)
     if packet["goal"]["status"] == "complete" and (errors := judge(packet).errors):
-        terminal.warn(
-            *[f"no packet can show this run complete, so hand on what `attest` writes. {errors[0]}"]
-        )
+        terminal.warn(f"no packet can show this run complete, so hand on what `attest` writes. {errors[0]}")
 
 
 def _to_read(run: str | None) -> tuple[Clerk, str]:

@@ -29,7 +29,7 @@ def lines() -> Iterator[str]:
         {n: list(one.model_fields) for n, one in types.items() if issubclass(one, BaseModel)}, types
     )
     yield "## Results\n\nThese are immutable.\n"
-    yield from _table({name: found for name, one in types.items() if (found := _fields(one))}, types)
+    yield from _table({name: found for name, one in types.items() if (found := fields_of(one))}, types)
 
 
 def _call(name: str, function: Any, note: str = "") -> str:
@@ -43,7 +43,8 @@ def _call(name: str, function: Any, note: str = "") -> str:
     return f"### {name}\n\n`{name}{arguments} -> {result}`{note}\n\n{inspect.getdoc(function)}\n"
 
 
-def _fields(kind: type) -> list[str]:
+def fields_of(kind: type) -> list[str]:
+    """The fields of a dataclass, a named tuple or a msgspec struct."""
     if dataclasses.is_dataclass(kind):
         return [field.name for field in dataclasses.fields(kind)]
     return list(getattr(kind, "_fields", ()) or getattr(kind, "__struct_fields__", ()))

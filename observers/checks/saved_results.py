@@ -43,8 +43,8 @@ def run_with_base(
 ) -> tuple[ObservedCheck, SuiteResults | None]:
     """The check's run on the files, and the base's results. `afresh` ignores those that are kept."""
     tree = git(root, "rev-parse", f"{change.base}^{{tree}}") if change.base else ""
-    ours, anyones = (None if afresh else load(root, tree, check, of) for of in (f"run {run}", ""))
-    kept = ours or anyones
+    ours = None if afresh else load(root, tree, check, f"run {run}")
+    kept = None if afresh else ours or load(root, tree, check)
     observed = observe.run(root, check, streams, base=kept)
     if not observed.results:
         return observed, kept

@@ -1,7 +1,6 @@
 """The parts of the surface that the product declares: Python names, commands, schemas, codes and tables."""
 
 import ast
-import dataclasses
 import inspect
 import json
 import re
@@ -16,6 +15,7 @@ from release.promises import add_request, new_surface
 
 import evidence_ledger
 from evidence_ledger import Ledger, Reason
+from evidence_ledger.cli.reference.api import fields_of
 from evidence_ledger.cli.reference.commands import every_command
 from support.shell import Shell
 
@@ -77,17 +77,11 @@ def _add_result(surface, place, hint, entered=()):
         _add_result(surface, place, argument, entered)
     if not (isinstance(hint, type) and hint.__module__.startswith("evidence_ledger.")) or hint in entered:
         return
-    fields = _fields(hint)
+    fields = fields_of(hint)
     surface[place] |= {f"has {name}" for name in (*fields, *({"__bool__"} & vars(hint).keys()))}
     hints = _hints(hint)
     for name in fields:
         _add_result(surface, f"{place}.{name}", hints[name], (*entered, hint))
-
-
-def _fields(kind):
-    if dataclasses.is_dataclass(kind):
-        return [field.name for field in dataclasses.fields(kind)]
-    return getattr(kind, "_fields", ()) or getattr(kind, "__struct_fields__", ())
 
 
 def _hints(kind):

@@ -26,12 +26,20 @@ def end(process: subprocess.Popen[bytes], mark: str | None = None) -> None:
         os.killpg(process.pid, signal.SIGKILL)
     process.kill()
     process.wait()
-    ended: set[int] = set()
-    while mark and (strays := set(_carrying(os.fsencode(mark))) - ended):
-        for stray in strays:
-            with suppress(ProcessLookupError, PermissionError):
-                os.kill(stray, signal.SIGKILL)
-        ended |= strays
+    # All are halted first. Otherwise a shell whose child is killed would go on to its next step.
+    halted: set[int] = set()
+    try:
+        while mark and (strays := set(_carrying(os.fsencode(mark))) - halted):
+            halted |= strays
+            _send(signal.SIGSTOP, strays)
+    finally:
+        _send(signal.SIGKILL, halted)
+
+
+def _send(number: int, processes: Iterable[int]) -> None:
+    for process in processes:
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(process, number)
 
 
 def interruptible() -> AbstractContextManager[None]:
@@ -62,7 +70,8 @@ def handling(handler: Callable[[int, Any], Any], signals: Iterable[int] = _STOPS
 
 
 def _carrying(mark: bytes) -> Iterator[int]:
-    for environment in Path("/proc").glob("[0-9]*/environ"):
+    """Any of them may end at any moment, so each is touched only where that is no error."""
+    for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if mark in environment.read_bytes().split(b"\0"):
-                yield int(environment.parent.name)
+            if mark in (process / "environ").read_bytes().split(b"\0"):
+                yield int(process.name)

@@ -53,9 +53,11 @@ def run(command: click.Command) -> NoReturn:
     except BrokenPipeError:
         _drop_output()
         code = _PIPE_CLOSED
-    except OSError as error:  # such as a full disk under the file that the output goes to
-        _drop_output()
-        code = _failed(Unavailable(f"{error.filename or 'the output'}: {error.strerror or error}"), False)
+    except OSError as error:
+        if is_the_output := not error.filename:  # such as a full disk under the file that it goes to
+            _drop_output()
+        failure = Unavailable(f"{error.filename or 'the output'}: {error.strerror or error}")
+        code = _failed(failure, wants_json and not is_the_output)
     except SystemExit as ending:
         code = ending.code if _is_ours(ending) else _failed(_no_verdict(ending), wants_json)
     except BaseException as error:  # a panic in a compiled library is not an Exception

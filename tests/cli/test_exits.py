@@ -29,6 +29,7 @@ class Panic(BaseException):
         (SystemExit(3), 4, "no verdict"),
         (SystemExit("words"), 4, "words"),
         (click.FileError("a file"), 2, "a file"),
+        (PermissionError(13, "Permission denied", "a file"), 4, "a file: Permission denied"),
     ],
 )
 def test_a_failure_is_no_verdict(shell, monkeypatch, failure, code, named):

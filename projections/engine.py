@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 RULES = 3
 """The rules that admit events now. An entry is judged for ever by those that admitted it."""
 
-VERSION = 3
+VERSION = 4
 """The layout and meaning of the projection tables. Raise it in a release that changes them."""
 
 PROTOCOLS = (LOOPS, SHADOW, PLANS, OUTCOMES, LOG)

@@ -83,11 +83,11 @@ def outdated(case: Case) -> list[Reason]:
 def _lost_reviews(case: Case, how: str) -> Iterator[Reason]:
     """Nothing tells a crash from a review that was ended for going badly, so each takes an answer."""
     round_ = case.loop.round
-    lost = sum(at > round_.output_seq for at in case.loop.reviews.unfinished) if round_ else 0
+    lost = sum(at > round_.code_since for at in case.loop.reviews.unfinished) if round_ else 0
     if lost < 2:  # the review that any output needs makes up for one
         return
     if (owed := lost - sum(each.by.observed and not each.stale for each in case.evaluations)) > 0:
-        message = f"{lost} evaluators of this output have not answered, and may have found a fault."
+        message = f"{lost} evaluators of this code have not answered, and may have found a fault."
         step = f"Wait for them, or get {counted(owed, 'more review')}."
         yield Reason("loop.review_unreadable", f"{message} {step} {how}")
 

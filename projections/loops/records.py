@@ -198,6 +198,8 @@ class Finding(Record, frozen=True):
 class Round(Record, frozen=True):
     output_seq: int
     output_digest: str
+    code_since: int
+    """The position of the first of the outputs in a row that have this code."""
     output_at: str | None = None
     revision: str | None = None
     change_id: str | None = None

@@ -76,9 +76,15 @@ def _round(loop: Loop, event: Recorded[GeneratorOutput]) -> Round:
     digest = sha256(event.sent_json.encode()).hexdigest()[:32]
     blanks = () if output.summary.strip() else ("summary",)
     change = output.git_change if output.revision else None
+    same = last is not None and (
+        output.revision == last.revision
+        if output.revision and last.revision
+        else digest == last.output_digest
+    )
     round_ = Round(
         output_seq=event.seq,
         output_digest=digest,
+        code_since=last.code_since if last and same else event.seq,
         output_at=event.occurred_at or loop.answered_at,
         revision=output.revision,
         change_id=change.id if change else None,
@@ -97,11 +103,6 @@ def _round(loop: Loop, event: Recorded[GeneratorOutput]) -> Round:
     # A round that was blocked before its evaluation passes on what it inherited.
     if (inherited := faulted if last.evaluations else last.inherited) is None:
         return round_
-    same = (
-        output.revision == last.revision
-        if output.revision and last.revision
-        else digest == last.output_digest
-    )
     unchanged = same and (last.evaluations > 0 or last.output_unchanged)
     return replace(round_, inherited=inherited, output_unchanged=unchanged)
 

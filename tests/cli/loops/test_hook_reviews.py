@@ -177,6 +177,18 @@ def test_each_evaluator_that_is_lost_takes_one_that_answers(edited):
 
 
 @slow
+def test_recording_the_same_code_again_makes_up_for_no_lost_review(edited):
+    edited.starts("lost")
+    edited.starts("lost too")
+    edited.runs("loop route blocked --note Stuck")
+    edited.runs("loop generator --summary Again --artifact app.py")
+    edited.evaluate()
+    assert "get 1 more" in edited.runs(COMPLETE, code=1).err
+    edited.evaluate()
+    edited.runs(COMPLETE)
+
+
+@slow
 def test_a_fault_is_fixed_before_lost_reviews_are_made_up_for(edited):
     edited.starts("lost")
     edited.starts("lost too")

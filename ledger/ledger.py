@@ -627,7 +627,8 @@ class Ledger:
         """Records a VerificationResult, and joins every open plan of its subject to the first attempt.
 
         It has to match the subject of `plan_id`, if that is given. `measurements` are further fields of
-        `outcome.observed`. If an outcome is refused, the result and the other outcomes stay recorded.
+        `outcome.observed`, such as `{"actual_cost": {"project_spend_usd": 0.12}}`. If an outcome is refused,
+        the result and the other outcomes stay recorded.
         """
         from .planning import observe
 

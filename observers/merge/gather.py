@@ -100,7 +100,8 @@ def _with_checks(
 ) -> Facts:
     """The commands are the policy's, and no run's.
 
-    The base comes first, and its results stay in this process, so the change's code has no say in them.
+    The base comes first, and its results stay in this process, so the change's code has no say in which tests
+    fail there. A second run, after the change's, tells only which words of a name or a failure vary.
     """
     stream = sys.stderr.buffer  # standard output is the verdict's
     script = shell(setup) if setup and setup.strip() else ()

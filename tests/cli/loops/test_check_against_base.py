@@ -78,10 +78,7 @@ def forge(work, kit=UNITTEST):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "kit",
-    [pytest.param(kit, id=kit.runner, marks=[pytest.mark.slow] * (kit is not UNITTEST)) for kit in KITS],
-)
+@pytest.mark.parametrize("kit", KITS, ids=lambda kit: kit.runner)
 def test_a_test_that_is_left_out_stops_the_run_and_a_forged_run_in_ci(team, kit, monkeypatch):
     monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
     work = start(team, kit)

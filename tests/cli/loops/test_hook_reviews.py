@@ -53,11 +53,11 @@ def in_the_library(agent):
     "verdict",
     [
         pytest.param(lambda agent: agent.runs("gate --strict", code=1).out, id="gate"),
-        pytest.param(lambda agent: agent.runs("status").out, id="status", marks=slow),
-        pytest.param(lambda agent: agent.runs(COMPLETE, code=1).err, id="complete", marks=slow),
-        pytest.param(lambda agent: agent.stop(), id="stop", marks=slow),
-        pytest.param(lambda agent: agent.runs("report -o -").out, id="report", marks=slow),
-        pytest.param(in_the_library, id="library", marks=slow),
+        pytest.param(lambda agent: agent.runs("status").out, id="status"),
+        pytest.param(lambda agent: agent.runs(COMPLETE, code=1).err, id="complete"),
+        pytest.param(lambda agent: agent.stop(), id="stop"),
+        pytest.param(lambda agent: agent.runs("report -o -").out, id="report"),
+        pytest.param(in_the_library, id="library"),
     ],
 )
 def test_a_blocker_that_met_a_locked_ledger_comes_before_the_next_verdict(edited, verdict):

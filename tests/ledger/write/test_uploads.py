@@ -162,11 +162,7 @@ def test_a_slow_pipe_keeps_no_other_writer_waiting(ledger, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "place",
-    ["sqlite", *(pytest.param(far, marks=pytest.mark.slow) for far in ("postgres", "service"))],
-    indirect=True,
-)
+@pytest.mark.parametrize("place", ["sqlite", "postgres", "service"], indirect=True)
 def test_memory_does_not_grow_with_an_attachment(place, tmp_path):
     size = 96 * PART
     with (tmp_path / "large").open("wb") as file:

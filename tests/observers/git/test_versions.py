@@ -95,7 +95,7 @@ class Branch:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 30))])
+@pytest.mark.parametrize("seed", range(30))
 def test_no_unreviewed_line_passes_and_an_honest_branch_does(repository, seed):
     branch = Branch(repository, seed)
     moves = (branch.review, branch.update, branch.slip, branch.leave_out, branch.squash)

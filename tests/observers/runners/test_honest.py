@@ -41,8 +41,6 @@ from support.runners import (
 )
 from support.shell import BIN
 
-SLOW = ("jest", "vitest", "cargo")
-
 
 def scored(project, example, *options, preset=True):
     found = validated(project, example, *options, preset=preset)
@@ -56,9 +54,7 @@ def assert_feedback_has_values_and_no_source(project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "runner", [pytest.param(one, marks=pytest.mark.slow if one in SLOW else ()) for one in EXAMPLES]
-)
+@pytest.mark.parametrize("runner", EXAMPLES)
 def test_a_preset_finds_the_one_bug_and_says_its_values(project, runner):
     set_up(project, EXAMPLES[runner])
     assert scored(project, EXAMPLES[runner]) == (33.3, "held")
